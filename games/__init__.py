@@ -1,0 +1,1 @@
+"""Rules: the batched game interface, the built-in games and their enumeration."""

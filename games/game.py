@@ -1,0 +1,128 @@
+"""The batched `Game` interface, and the capabilities that only some games have.
+
+Shapes: N rows in a batch, P players, A actions, K words in a key, F features.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+States = NDArray[Any]  # [N, ...] numeric rows, or [N] opaque objects
+Keys = NDArray[np.uint64]  # [N, K] one information set a row
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+
+class Transition(NamedTuple):
+    states: States  # [N, ...]
+    rewards: Floats  # [N, P] earned on this step, in the game's own payoff
+    done: Mask  # [N]
+
+
+class Unit(NamedTuple):
+    """How results are reported: a payoff of 1 is `per_payoff` of `name`."""
+
+    name: str = "payoff"
+    per_payoff: float = 1.0
+
+
+class Game(ABC):
+    """Rules that advance many episodes at once.
+
+    A state is always a decision or an end: chance is resolved inside `start` and `step`, from one
+    draw in [0, 1) a row. The same draw gives the same outcome, so callers can stratify or repeat
+    deals. A key holds all that the acting player knows, and nothing else. Keys are what memories
+    store, so a seat, its legal actions and its features all follow from the key alone. Two
+    games with the same rules compare equal.
+    """
+
+    players: int
+    action_names: tuple[str, ...]
+    key_words: int
+    feature_size: int
+    unit: Unit = Unit()
+    can_branch: bool = True  # rows may be copied, and `step` leaves its input as it was
+
+    @property
+    def actions(self) -> int:
+        return len(self.action_names)
+
+    @abstractmethod
+    def start(self, draws: Doubles) -> States:
+        """The first decision of one new episode for each draw."""
+
+    @abstractmethod
+    def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
+        """Take one legal action in each unfinished state."""
+
+    @abstractmethod
+    def keys(self, states: States) -> Keys:
+        """The acting player's information set in each unfinished state."""
+
+    @abstractmethod
+    def seats(self, keys: Keys) -> Indices:
+        """[N] who acts."""
+
+    @abstractmethod
+    def legal(self, keys: Keys) -> Mask:
+        """[N, A] which actions may be taken."""
+
+    @abstractmethod
+    def features(self, keys: Keys) -> Floats:
+        """[N, F] the networks' input."""
+
+
+class Outcomes(NamedTuple):
+    """Everything that chance can make of a batch of moves, M rows in all."""
+
+    source: Indices  # [M] the row of the batch that leads here
+    probability: Doubles  # [M] sums to one over each source
+    transition: Transition
+
+
+class Enumerable(Game):
+    """Chance's outcomes can be listed, so the whole tree can be built if it is small enough."""
+
+    @abstractmethod
+    def start_outcomes(self) -> tuple[States, Doubles]:
+        """Every state that `start` can give, and its probability."""
+
+    @abstractmethod
+    def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
+        """Every transition that `step` can give."""
+
+
+class PerfectRecall(Game):
+    """A key tells the player's own earlier decisions."""
+
+    @abstractmethod
+    def previous(self, keys: Keys) -> tuple[Keys, Indices]:
+        """The same player's last information set and its action there, which is -1 if none."""
+
+
+class Textual(Game):
+    """An information set can be written as text, a spot, and read back."""
+
+    @abstractmethod
+    def describe(self, keys: Keys) -> list[str]: ...
+
+    @abstractmethod
+    def parse(self, spots: Sequence[str]) -> Keys:
+        """Raises `UsageError` for a spot that cannot occur."""
+
+
+class OpenSpielTwin(Game):
+    """OpenSpiel has the same game, and its states can be translated."""
+
+    @abstractmethod
+    def openspiel_name(self) -> str:
+        """The string for `pyspiel.load_game`. Raises `UsageError` if these rules have none."""
+
+    @abstractmethod
+    def from_openspiel(self, state: Any) -> tuple[Keys, dict[int, int]]:
+        """The [1, K] key of a decision, and our action for each of OpenSpiel's legal ones."""

@@ -1,0 +1,70 @@
+"""Finding the distinct keys of a batch, in linear time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from games.game import Indices, Keys
+
+
+class Groups(NamedTuple):
+    keys: Keys  # [G, K] distinct, in order of first appearance
+    of_row: Indices  # [N] each row's group
+    first_row: Indices  # [G]
+
+
+def group_keys(keys: Keys) -> Groups:
+    of_row, first_row = _group(np.ascontiguousarray(keys))
+    return Groups(keys.take(first_row, axis=0), of_row, first_row)
+
+
+def hash_keys(keys: Keys) -> Indices:
+    """[N] non-negative hashes that are the same on every machine."""
+    return _hash_all(np.ascontiguousarray(keys))
+
+
+@njit(inline="always")
+def _hash(keys: Keys, row: int) -> np.int64:
+    mixed = np.uint64(0)
+    for word in range(keys.shape[1]):
+        mixed = (mixed ^ keys[row, word]) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+        mixed ^= mixed >> np.uint64(32)
+    return np.int64(mixed >> np.uint64(1))
+
+
+@njit(cache=True)
+def _hash_all(keys: Keys) -> Indices:
+    hashes = np.empty(len(keys), np.int64)
+    for row in range(len(keys)):
+        hashes[row] = _hash(keys, row)
+    return hashes
+
+
+@njit(cache=True)
+def _group(keys: Keys) -> tuple[Indices, Indices]:
+    rows, words = keys.shape
+    slots = 16
+    while slots < 2 * rows:
+        slots *= 2
+    table = np.zeros(slots, np.int32)  # open addressing; a slot holds its group plus one
+    of_row = np.empty(rows, np.int64)
+    first_row = np.empty(rows, np.int64)
+    groups = 0
+    for row in range(rows):
+        slot = _hash(keys, row) & (slots - 1)
+        while table[slot]:
+            known = first_row[table[slot] - 1]
+            word = 0
+            while word < words and keys[known, word] == keys[row, word]:
+                word += 1
+            if word == words:
+                break
+            slot = (slot + 1) & (slots - 1)
+        if not table[slot]:
+            first_row[groups] = row
+            groups += 1
+            table[slot] = groups
+        of_row[row] = table[slot] - 1
+    return of_row, first_row[:groups].copy()

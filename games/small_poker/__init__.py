@@ -1,0 +1,1 @@
+"""Kuhn, Leduc and Big Leduc: limit poker with one private card and at most one on the board."""

@@ -1,0 +1,168 @@
+"""The family as a `Game`: deals, text and the bridge to OpenSpiel, over the kernels."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from games.errors import UsageError
+from games.game import (
+    Doubles,
+    Enumerable,
+    Floats,
+    Indices,
+    Keys,
+    Mask,
+    OpenSpielTwin,
+    Outcomes,
+    PerfectRecall,
+    States,
+    Textual,
+    Transition,
+    Unit,
+)
+from games.small_poker import kernels
+from games.small_poker.rules import Kuhn, Leduc, Rules
+
+ACTION_LETTERS = "fcr"
+SPOT = re.compile(r"\s*(?P<card>[2-9tjqka])\s*(?P<board>[2-9tjqka])?(?P<betting>[fcr/\s]*)")
+
+
+class SmallPoker(Enumerable, PerfectRecall, Textual, OpenSpielTwin):
+    """All cards are dealt at the start, so that sibling branches share them."""
+
+    action_names = ("fold", "call", "raise")
+    key_words = 1
+    unit = Unit("mA/g", 1000.0)
+
+    def __init__(self, parameters: Kuhn | Leduc) -> None:
+        self.rules = rules = parameters.rules()
+        self.players = rules.players
+        self._rounds = len(rules.bets)
+        self._table = np.array([rules.players, self._rounds, rules.cap, *rules.bets], np.int64)
+        self._rank_names = ("JQK" if rules.ranks <= 3 else "23456789TJQKA")[-rules.ranks :]
+        self._deals, self._deal_probability = _all_deals(rules)
+        self._deal_edges = np.cumsum(self._deal_probability)[:-1]
+        self.feature_size = self.features(self.keys(self._deals[:1])).shape[1]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SmallPoker) and self.rules == other.rules
+
+    def __hash__(self) -> int:
+        return hash(self.rules)
+
+    def start(self, draws: Doubles) -> States:
+        return self._deals.take(np.searchsorted(self._deal_edges, draws, side="right"), axis=0)
+
+    def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
+        return self._bet(states, actions)
+
+    def keys(self, states: States) -> Keys:
+        return kernels.keys(states, self._table)
+
+    def seats(self, keys: Keys) -> Indices:
+        return (keys[:, 0].astype(np.int64) >> kernels.KEY_SEAT) & 7
+
+    def legal(self, keys: Keys) -> Mask:
+        return kernels.legal(keys)
+
+    def features(self, keys: Keys) -> Floats:
+        return kernels.features(keys, self.rules.ranks, self._rounds, self.rules.round_length)
+
+    def start_outcomes(self) -> tuple[States, Doubles]:
+        return self._deals.copy(), self._deal_probability.copy()
+
+    def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
+        return Outcomes(np.arange(len(states)), np.ones(len(states)), self._bet(states, actions))
+
+    def previous(self, keys: Keys) -> tuple[Keys, Indices]:
+        return kernels.previous(keys, self._table)
+
+    def describe(self, keys: Keys) -> list[str]:
+        return [self._describe(int(key)) for key in keys[:, 0]]
+
+    def parse(self, spots: Sequence[str]) -> Keys:
+        return np.array([self._parse(spot) for spot in spots], np.uint64).reshape(-1, 1)
+
+    def openspiel_name(self) -> str:
+        if self._rounds == 1:
+            return f"kuhn_poker(players={self.players})"
+        if self.rules.ranks == self.players + 1 and self.rules.cap == 2:
+            return f"leduc_poker(players={self.players})"
+        raise UsageError("OpenSpiel has Leduc only with cap 2 and one rank more than players")
+
+    def from_openspiel(self, state: Any) -> tuple[Keys, dict[int, int]]:
+        history = state.full_history()
+        ranks = [move.action // self.rules.suits for move in history if move.player < 0]
+        moves = [move.action for move in history if move.player >= 0]
+        ours = self._deal_one(ranks[state.current_player()], [*ranks, -1][self.players])
+        for move in moves:
+            ours = self._bet(ours, np.array([self._openspiel_actions(ours)[move]])).states
+        return self.keys(ours), self._openspiel_actions(ours)
+
+    def _openspiel_actions(self, state: States) -> dict[int, int]:
+        legal = np.flatnonzero(self.legal(self.keys(state))[0]).tolist()
+        # OpenSpiel's Kuhn has only "pass" and "bet", whose meaning depends on the spot.
+        return dict(enumerate(legal)) if self._rounds == 1 else {move: move for move in legal}
+
+    def _bet(self, states: States, actions: Indices) -> Transition:
+        return Transition(*kernels.step(states, actions, self._table))
+
+    def _deal_one(self, card: int, board: int) -> States:
+        """A state that serves for keys alone: whoever acts holds `card`."""
+        return kernels.deal(np.full((1, self.players), card), np.array([board]))
+
+    def _describe(self, key: int) -> str:
+        board = (key >> kernels.KEY_BOARD) & 15
+        words = [self._rank_names[(key >> kernels.KEY_CARD) & 15]]
+        words += [self._rank_names[board - 1]] if board else []
+        rounds = [
+            "".join(
+                ["", *ACTION_LETTERS][(key >> (street * kernels.HISTORY_BITS + shift)) & 3]
+                for shift in range(0, kernels.HISTORY_BITS, 2)
+            )
+            for street in range(2 if board else 1)
+        ]
+        return " ".join([*words, "/".join(rounds)]).rstrip()
+
+    def _parse(self, spot: str) -> int:
+        def impossible(reason: str) -> UsageError:
+            return UsageError(f"cannot read the spot {spot!r}: {reason}")
+
+        match = SPOT.fullmatch(spot.lower())
+        if not match:
+            raise impossible("write your card, any board card, then f, c and r, as in 'K Q rc/c'")
+        cards = [name.upper() for name in match.group("card", "board") if name]
+        for name in cards:
+            if name not in self._rank_names:
+                raise impossible(f"the deck has no {name}, only {' '.join(self._rank_names)}")
+        card, board, *_ = [*map(self._rank_names.index, cards), -1]
+        state = self._deal_one(card, board)
+        for letter in re.sub(r"\s", "", match["betting"]):
+            if letter == "/":
+                if not state[0, kernels.ROUND] or state[0, kernels.LENGTH]:
+                    raise impossible("the / is not at the end of the first round")
+                continue
+            action = ACTION_LETTERS.index(letter)
+            if not self.legal(self.keys(state))[0, action]:
+                raise impossible(f"it has a {self.action_names[action]} where none is legal")
+            state, _rewards, done = self._bet(state, np.array([action]))
+            if done[0]:
+                raise impossible("the hand is over")
+        if bool(state[0, kernels.ROUND]) != (board >= 0):
+            raise impossible("the board card is missing" if board < 0 else "no board is dealt yet")
+        return int(self.keys(state)[0, 0])
+
+
+def _all_deals(rules: Rules) -> tuple[States, Doubles]:
+    """Each sequence of ranks, the board's last, with its chance when drawn without replacement."""
+    dealt = rules.players + len(rules.bets) - 1
+    ranks = np.indices((rules.ranks,) * dealt).reshape(dealt, -1).T
+    probability = np.ones(len(ranks))
+    for position in range(dealt):
+        gone = (ranks[:, :position] == ranks[:, position, None]).sum(axis=1)
+        probability *= np.maximum(rules.suits - gone, 0) / (rules.ranks * rules.suits - position)
+    ranks, probability = ranks[probability > 0], probability[probability > 0]
+    boards = ranks[:, -1].copy() if dealt > rules.players else np.full(len(ranks), -1)
+    return kernels.deal(np.ascontiguousarray(ranks[:, : rules.players]), boards), probability
