@@ -1,0 +1,37 @@
+"""Players that follow a fixed rule."""
+
+import numpy as np
+
+from cfr.policy import Policy
+from games.errors import UsageError
+from games.game import Doubles, Game, Keys
+
+# Each bot takes the first legal action of its list. A check is a call.
+_PREFERENCES = {
+    "always-call": ("call",),
+    "always-raise": ("raise", "call"),
+    "always-fold": ("fold", "call"),
+}
+BOTS = ("uniform", *_PREFERENCES)
+
+
+class Uniform(Policy):
+    def at_keys(self, keys: Keys) -> Doubles:
+        legal = self.game.legal(keys)
+        return legal / legal.sum(axis=1, keepdims=True)
+
+
+class Stubborn(Policy):
+    def __init__(self, game: Game, name: str) -> None:
+        super().__init__(game, name)
+        if not set(_PREFERENCES[name]) <= set(game.action_names):
+            raise UsageError(f"{name} plays only poker")
+        self._order = np.array([game.action_names.index(move) for move in _PREFERENCES[name]])
+
+    def at_keys(self, keys: Keys) -> Doubles:
+        chosen = self._order[self.game.legal(keys)[:, self._order].argmax(axis=1)]
+        return np.eye(self.game.actions)[chosen]
+
+
+def make_bot(game: Game, name: str) -> Policy:
+    return Uniform(game, name) if name == "uniform" else Stubborn(game, name)

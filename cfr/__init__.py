@@ -1,0 +1,1 @@
+"""The mathematics of Deep CFR and Single Deep CFR, in one process."""

@@ -1,0 +1,164 @@
+"""Fitting a network to weighted rows by squared loss, alone or with a team."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from cfr.network import Network, network_inputs
+from cfr.samples import Samples
+from cfr.schedule import share
+from cfr.settings import FitSettings
+from cfr.team import Solo, Team, totals
+from games.game import Game
+
+_SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this add only time
+
+
+class Batch(NamedTuple):
+    inputs: Tensor  # [N, F]
+    targets: Tensor  # [N, A]
+    weights: Tensor  # [N, A] 0 for an illegal action
+
+
+def fit(
+    network: Network,
+    game: Game,
+    rows: Samples,
+    settings: FitSettings,
+    team: Team,
+    rng: np.random.Generator,
+) -> float:
+    """Fit to the rows of all members, who start and end with the same weights.
+
+    Returns the loss as a fraction of the targets' mean square, or NaN if the fit diverged.
+    """
+    (others_rows,) = totals(team, rows.size if team.rank else 0)
+    if others_rows:
+        loss = _fit(network, game, rows, settings, team, rng)
+    else:
+        loss = _fit(network, game, rows, settings, Solo(), rng)
+        team.broadcast_(network.flat)
+    (loss,) = totals(team, loss)
+    return loss if network.flat.isfinite().all() else math.nan
+
+
+def _fit(
+    network: Network,
+    game: Game,
+    rows: Samples,
+    settings: FitSettings,
+    team: Team,
+    rng: np.random.Generator,
+) -> float:
+    squares = np.einsum("n,na,na->", rows.weights, rows.values, rows.values, dtype=np.float64)
+    count, weight, squares = totals(team, rows.size, rows.weights.sum(dtype=np.float64), squares)
+    if not weight:
+        return 0.0
+    # Targets are fitted at unit size, so that one learning rate suits any payoffs.
+    scale = math.sqrt(squares / weight) or 1.0
+
+    def batches(size: int) -> Iterator[Batch]:
+        if count <= size or not rows.size:
+            return repeat(_batch(game, rows, scale, 1 / weight))
+        draw = _draw_by_weight if settings.draw == "weighted" else _draw_uniformly
+        drawn = draw(rows, max(1, share(size, team.rank, team.size)), rng)
+        return (_batch(game, minibatch.merged(), scale, 1 / weight) for minibatch in drawn)
+
+    _scale_output(network, 1 / scale)
+    loss = _descend(network, batches(settings.batch), settings, team)
+    if settings.ridge is not None:
+        loss = _solve_output(network, next(batches(_SOLVE_ROWS)), settings.ridge, team)
+    _scale_output(network, scale)
+    return loss
+
+
+def _draw_uniformly(rows: Samples, size: int, rng: np.random.Generator) -> Iterator[Samples]:
+    """Minibatches whose weights stand for all the rows."""
+    while True:
+        yield rows.take(rng.integers(rows.size, size=size)).scaled(rows.size / size)
+
+
+def _draw_by_weight(rows: Samples, size: int, rng: np.random.Generator) -> Iterator[Samples]:
+    """The same in expectation, with less noise where a few merged rows hold most of the weight."""
+    edges = np.cumsum(rows.weights, dtype=np.float64)
+    spacing = edges[-1] / size
+    weights = np.full(size, spacing, np.float32)
+    while True:
+        drawn = np.searchsorted(edges[:-1], (np.arange(size) + rng.random(size)) * spacing)
+        yield rows.take(drawn)._replace(weights=weights)
+
+
+def _batch(game: Game, rows: Samples, scale: float, factor: float) -> Batch:
+    weights = (rows.weights * np.float32(factor))[:, None] * game.legal(rows.keys)
+    targets = rows.values / np.float32(scale)
+    return Batch(network_inputs(game, rows.keys), *map(torch.from_numpy, (targets, weights)))
+
+
+def _scale_output(network: Network, factor: float) -> None:
+    for parameter in network.output_layer:
+        parameter.detach().mul_(factor)
+
+
+def _descend(
+    network: Network, batches: Iterator[Batch], settings: FitSettings, team: Team
+) -> float:
+    """Returns this member's part of the last step's loss."""
+    parameters = list(network.parameters())
+    update = _optimizer(settings.optimizer, network.flat)
+    for step in range(settings.steps):
+        inputs, targets, weights = next(batches)
+        outputs = network(inputs)
+        errors = outputs.detach() - targets
+        gradients = torch.autograd.grad(outputs, parameters, 2 * weights * errors)
+        gradient = torch.cat([part.reshape(-1) for part in gradients])
+        team.sum_(gradient)
+        if settings.clip is not None and (norm := float(gradient.norm())) > settings.clip:
+            gradient *= settings.clip / norm
+        left = 1 - step / settings.steps if settings.anneal else 1
+        update(gradient, settings.learning_rate * left)
+    return float((weights * errors**2).sum())
+
+
+def _optimizer(name: str, parameters: Tensor) -> Callable[[Tensor, float], object]:
+    if name == "sgd":
+        return lambda gradient, rate: parameters.sub_(gradient, alpha=rate)
+    # The functional form: torch's optimiser classes take seconds to import its compiler.
+    means, squares = [torch.zeros_like(parameters)], [torch.zeros_like(parameters)]
+    steps = [torch.zeros(())]
+    return lambda gradient, rate: adam(
+        [parameters], [gradient], means, squares, [], steps, fused=True, lr=rate,
+        beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
+    )  # fmt: skip
+
+
+@torch.no_grad()
+def _solve_output(network: Network, batch: Batch, ridge: float, team: Team) -> float:
+    """Move the output layer to its least-squares optimum. Returns this member's part of the loss.
+
+    Discounted regret feeds each fit's error into the next target. This takes out at once the
+    error that gradient steps remove most slowly.
+    """
+    weight, bias = network.output_layer
+    hidden = network.last_hidden(batch.inputs)
+    errors = (batch.targets - torch.addmm(bias, hidden, weight.T)).double()
+    design = torch.cat([hidden, torch.ones(len(hidden), 1)], dim=1).double()
+    for action, (row_weights, error) in enumerate(zip(batch.weights.T, errors.T, strict=True)):
+        used = row_weights.nonzero()[:, 0]
+        rows = torch.cat([design[used], error[used, None]], dim=1) * row_weights[used, None].sqrt()
+        products = rows.T @ rows
+        team.sum_(products)
+        gram, moments = products[:-1, :-1], products[:-1, -1:]
+        gram.diagonal().add_(ridge * gram.diagonal().mean())
+        factor, failed = torch.linalg.cholesky_ex(gram)
+        if not failed:  # it fails for an action that is never legal
+            change = torch.cholesky_solve(moments, factor)[:, 0]
+            weight[action] += change[:-1]
+            bias[action] += change[-1]
+            error -= design @ change
+    return float((batch.weights * errors**2).sum())

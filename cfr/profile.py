@@ -1,0 +1,68 @@
+"""What networks play at a fixed batch of information sets, one iteration or averaged over many."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from cfr.best_response import sequence_reach
+from cfr.network import Network, network_inputs
+from cfr.regret_matching import regret_matching
+from cfr.strategy_buffer import IterationStrategy
+from games.game import Doubles, Floats, Game, Indices, Keys
+
+
+class Infosets:
+    """Keys of any seats, with their features made once."""
+
+    def __init__(self, game: Game, keys: Keys) -> None:
+        self._legal = game.legal(keys)
+        seats = game.seats(keys)
+        self._by_seat = [
+            (seat, rows, network_inputs(game, keys[rows]))
+            for seat in range(game.players)
+            if len(rows := np.flatnonzero(seats == seat))
+        ]
+
+    def strategy(self, networks: Sequence[Network]) -> Floats:
+        """[N, A] with one forward pass for each seat's network."""
+        outputs = np.empty(self._legal.shape, np.float32)
+        with torch.inference_mode():
+            for seat, rows, inputs in self._by_seat:
+                outputs[rows] = networks[seat].forward(inputs).numpy()
+        return regret_matching(outputs, self._legal)
+
+
+class ReachAverage:
+    """Steinberger 2019: each iteration counts by its weight times the player's own reach.
+
+    `keys` come parents first, and `parent` holds each one's sequence as in `games.tree`.
+    """
+
+    def __init__(self, game: Game, keys: Keys, parent: Indices) -> None:
+        self._game = game
+        self._infosets = Infosets(game, keys)
+        self._parent = parent
+        self._networks: list[Network] = []
+        self._reached = np.zeros((len(keys), game.actions))
+        self._unreached = np.zeros_like(self._reached)
+
+    def add(self, strategies: Sequence[IterationStrategy]) -> None:
+        """Take one iteration, by seat."""
+        if not self._networks:
+            self._networks = [Network.from_weights(self._game, s.network) for s in strategies]
+        for network, stored in zip(self._networks, strategies, strict=True):
+            network.load(stored.network)
+        strategy = self._infosets.strategy(self._networks).astype(np.float64)
+        reach = sequence_reach(self._parent, strategy)[:-1].reshape(strategy.shape)
+        self._reached += strategies[0].weight * reach
+        self._unreached += strategies[0].weight * strategy
+
+    def strategy(self) -> Doubles:
+        """[N, A]. Where no iteration's own play leads, their weights alone decide."""
+        mass = np.where(self._reached.any(axis=1, keepdims=True), self._reached, self._unreached)
+        return normalised(mass)
+
+
+def normalised(mass: Floats | Doubles) -> Doubles:
+    return mass / mass.sum(axis=1, keepdims=True, dtype=np.float64)

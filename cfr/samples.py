@@ -1,0 +1,66 @@
+"""Weighted rows for a squared loss, the one currency of samplers, memories and fitting."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from games.game import Floats, Game, Indices, Keys
+from games.keys import group_keys
+
+
+class Samples(NamedTuple):
+    keys: Keys  # [N, K]
+    values: Floats  # [N, A] advantages or probabilities, 0 for an illegal action
+    weights: Floats  # [N]
+
+    @property
+    def size(self) -> int:
+        return len(self.weights)
+
+    def take(self, rows: Indices) -> "Samples":
+        return Samples(self.keys.take(rows, 0), self.values.take(rows, 0), self.weights.take(rows))
+
+    def first(self, count: int) -> "Samples":
+        return Samples(self.keys[:count], self.values[:count], self.weights[:count])
+
+    def put(self, rows: Indices | slice, source: "Samples") -> None:
+        self.keys[rows], self.values[rows], self.weights[rows] = source
+
+    def scaled(self, factor: float) -> "Samples":
+        return self._replace(weights=self.weights * np.float32(factor))
+
+    def merged(self) -> "Samples":
+        """One row a key, with the weighted mean and the summed weight: the same gradient."""
+        groups = group_keys(self.keys)
+        return Samples(
+            groups.keys, *_merge(self.values, self.weights, groups.of_row, len(groups.keys))
+        )
+
+
+def empty_samples(game: Game, rows: int = 0) -> Samples:
+    return Samples(
+        np.empty((rows, game.key_words), np.uint64),
+        np.empty((rows, game.actions), np.float32),
+        np.empty(rows, np.float32),
+    )
+
+
+def concatenate(parts: Sequence[Samples]) -> Samples:
+    return Samples(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+
+
+@njit(cache=True, error_model="numpy")
+def _merge(values: Floats, weights: Floats, group: Indices, groups: int) -> tuple[Floats, Floats]:
+    sums = np.zeros((groups, values.shape[1]))
+    totals = np.zeros(groups)
+    for row in range(len(values)):
+        totals[group[row]] += weights[row]
+        for action in range(values.shape[1]):
+            sums[group[row], action] += np.float64(weights[row]) * values[row, action]
+    for row in range(groups):
+        if totals[row] > 0:
+            for action in range(values.shape[1]):
+                sums[row, action] /= totals[row]
+    return sums.astype(np.float32), totals.astype(np.float32)

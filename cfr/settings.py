@@ -1,0 +1,98 @@
+"""The algorithms' part of the config. docs/config.md explains every key."""
+
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from games.settings import AnyCase, Real, Settings, Whole
+
+SchedulePoint = tuple[Annotated[Whole, Field(ge=0)], Annotated[Real, Field(gt=0, le=1e6)]]
+Widths = Annotated[
+    tuple[Annotated[Whole, Field(ge=1, le=4096)], ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value),
+    Field(min_length=1, max_length=16),
+]
+
+
+class SamplerSettings(Settings):
+    name: Annotated[Literal["external", "multi_outcome"], AnyCase] = "external"
+    traversals: Whole = Field(default=4000, ge=1, le=10**9)
+    schedule: tuple[SchedulePoint, ...] = Field(default=((20, 1.0), (100, 3.0)), min_length=1)
+    actions: Whole | None = Field(default=None, ge=1)
+    depth: Whole | None = Field(default=None, ge=0)
+    stratified: bool = True
+    merge_rows: bool = True
+    frontier: Whole = Field(default=65_536, ge=1, le=10**7)
+
+    def width(self, depth: int, actions: int) -> int:
+        """How many of the traverser's actions to visit, `depth` decisions into the game."""
+        if self.name == "external":
+            return actions
+        if self.depth is not None and depth >= self.depth:
+            return 1
+        return min(self.actions or 2, actions)
+
+    @field_validator("schedule")
+    @classmethod
+    def _rises(cls, points: tuple[SchedulePoint, ...]) -> tuple[SchedulePoint, ...]:
+        if any(earlier[0] >= later[0] for earlier, later in pairwise(points)):
+            raise ValueError("the iterations in sampler.schedule must rise from point to point")
+        return points
+
+    @model_validator(mode="after")
+    def _options_have_an_effect(self) -> Self:
+        if self.name == "external" and (self.actions, self.depth) != (None, None):
+            raise ValueError("sampler.actions and sampler.depth need sampler=multi_outcome")
+        return self
+
+
+class RegretSettings(Settings):
+    name: Annotated[Literal["discounted", "linear"], AnyCase] = "discounted"
+    # linear
+    memory: Whole = Field(default=1_000_000, ge=1, le=10**10)
+    weight_exponent: Real = Field(default=1.0, ge=0, le=5)
+    # discounted
+    discount_exponent: Real = Field(default=1.5, ge=0, le=10)
+    discount_offset: Real = Field(default=1.0, ge=0)
+    visit_prior: Real = Field(default=0.1, gt=0, le=1e6)
+    rehearsal: Whole = Field(default=20_000, ge=0, le=10**9)
+    visit_exponent: Real = Field(default=0.5, ge=0, le=2)
+
+
+class FitSettings(Settings):
+    hidden: Widths = (64, 192)
+    steps: Whole = Field(default=4, ge=1, le=10**9)
+    batch: Whole = Field(default=2048, ge=1, le=10**7)
+    draw: Annotated[Literal["weighted", "uniform"], AnyCase] = "weighted"
+    optimizer: Annotated[Literal["adam", "sgd"], AnyCase] = "adam"
+    learning_rate: Real = Field(default=1e-3, gt=0, le=1e12)
+    anneal: bool = True
+    clip: Real | None = Field(default=None, gt=0)
+    ridge: Real | None = Field(default=1e-7, ge=1e-12, le=1)
+    temper: Real = 1.0
+
+
+class AdvantageSettings(FitSettings):
+    start: Annotated[Literal["warm", "scratch"], AnyCase] = "warm"
+
+
+class AverageSettings(FitSettings):
+    steps: Whole = Field(default=100, ge=1, le=10**9)
+    memory: Whole = Field(default=1_000_000, ge=1, le=10**10)
+    weight_exponent: Real | None = Field(default=None, ge=0, le=5)
+    every: Whole | None = Field(default=None, ge=1)
+
+
+class AlgorithmSettings(Settings):
+    sampler: SamplerSettings = SamplerSettings()
+    regret: RegretSettings = RegretSettings()
+    advantage: AdvantageSettings = AdvantageSettings()
+    average: AverageSettings = AverageSettings()
+
+    def iteration_weight(self, iteration: int) -> float:
+        """The weight, in both averages, of the networks fitted in this iteration."""
+        exponent = self.average.weight_exponent
+        if exponent is None:
+            exponent = 2.0 if self.regret.name == "discounted" else 1.0
+        return float(iteration**exponent)

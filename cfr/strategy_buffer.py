@@ -1,0 +1,48 @@
+"""Every iteration's strategy for one player: what Single Deep CFR keeps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from games.game import Floats, Indices
+
+Weights = dict[str, Floats]  # a network's parameters by name, and nothing else
+
+
+@dataclass(frozen=True)
+class IterationStrategy:
+    iteration: int
+    weight: float  # in the average; stored, so that no later setting can change it
+    network: Weights
+
+
+class StrategyBuffer:
+    """Iterations 1, 2 and so on, in order."""
+
+    def __init__(self) -> None:
+        self._weights: list[float] = []
+        self._held: dict[int, IterationStrategy] = {}
+        self._fetch: Callable[[int], IterationStrategy] = self._held.__getitem__
+
+    def __len__(self) -> int:
+        return len(self._weights)
+
+    def append(self, strategy: IterationStrategy) -> None:
+        if strategy.iteration != len(self) + 1:
+            raise ValueError(f"expected iteration {len(self) + 1}, not {strategy.iteration}")
+        self._weights.append(strategy.weight)
+        self._held[strategy.iteration] = strategy
+
+    def at(self, iteration: int) -> IterationStrategy:
+        return self._held.get(iteration) or self._fetch(iteration)
+
+    def offload(self, fetch: Callable[[int], IterationStrategy]) -> None:
+        """Free the networks appended so far. `fetch` gets one back by its iteration."""
+        self._held.clear()
+        self._fetch = fetch
+
+    def draw(self, count: int, rng: np.random.Generator) -> Indices:
+        """[count] iterations, each drawn by weight."""
+        weights = np.array(self._weights)
+        return rng.choice(len(self), size=count, p=weights / weights.sum()) + 1
