@@ -1,0 +1,37 @@
+"""What the training loop needs from the thing that hosts its actors."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+Hosted = TypeVar("Hosted")
+Hosted_co = TypeVar("Hosted_co", covariant=True)
+Result = TypeVar("Result")
+Result_co = TypeVar("Result_co", covariant=True)
+Arguments = ParamSpec("Arguments")
+
+LOOPBACK = "127.0.0.1"
+
+
+class Call(Protocol[Result_co]):
+    def done(self) -> bool: ...
+
+    def result(self) -> Result_co:
+        """Wait, then return or raise what the method did."""
+
+
+class Actor(Protocol[Hosted_co]):
+    def submit(
+        self,
+        method: Callable[Concatenate[Hosted_co, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Call[Result]:
+        """One caller's calls run in order."""
+
+
+class Backend(Protocol):
+    def spawn(self, cls: type[Hosted], *args: Any, name: str, cpus: int) -> Actor[Hosted]:
+        """Actors with a CPU run side by side, so they may wait for each other."""
+
+    def gather(self, calls: Sequence[Call[Result]]) -> list[Result]:
+        """Raises at the first failure: the others may be waiting for the one that failed."""

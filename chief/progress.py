@@ -1,0 +1,34 @@
+"""What a run tells the outside while it trains."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from workers.reports import Iteration, Score
+
+
+@dataclass
+class Progress:
+    iterations: int = 0
+    traversals: int = 0
+    decisions: int = 0
+    traverse_seconds: float = 0.0
+    fit_seconds: float = 0.0
+    seconds: float = 0.0
+    seconds_left: float = 0.0
+    scores: dict[str, Score] = field(default_factory=dict)  # the latest, by policy
+
+    def add(self, iteration: Iteration) -> None:
+        self.iterations = iteration.number
+        self.traversals += iteration.traversals
+        self.decisions += iteration.decisions
+        self.traverse_seconds += iteration.traverse_seconds
+        self.fit_seconds += iteration.fit_seconds
+
+
+class Watcher(Protocol):
+    def phase(self, name: str) -> None:
+        """A wait that has no measure of progress has begun."""
+
+    def notice(self, message: str) -> None: ...
+
+    def update(self, progress: Progress) -> None: ...

@@ -1,0 +1,1 @@
+"""The Learner and the EvalMaster, as plain classes."""

@@ -1,0 +1,164 @@
+"""The Learner: traverses the game, and fits networks together with the other Learners."""
+
+import math
+import time
+from enum import IntEnum
+from functools import partial
+
+import numpy as np
+import psutil
+
+from cfr.fitting import fit
+from cfr.network import Network
+from cfr.profile import Infosets
+from cfr.regret import make_regret_rule
+from cfr.reservoir import Reservoir
+from cfr.samples import Samples
+from cfr.schedule import scheduled_traversals, share
+from cfr.settings import AlgorithmSettings, FitSettings
+from cfr.team import Solo, Team, merge_across
+from cfr.traversal import Traversal
+from games.errors import TrainingError
+from games.game import Floats, Keys
+from games.registry import EnvBuilder
+from workers.gloo_team import Board, GlooTeam
+from workers.reports import AverageCost, FitReport, UpdateReport
+
+
+class Stream(IntEnum):
+    ADVANTAGE_START = 0
+    UPDATE = 1
+    AVERAGE_START = 2
+    AVERAGE_FIT = 3
+
+
+class Learner:
+    """All Learners get the same calls in the same order, and always hold the same networks."""
+
+    def __init__(self, env: EnvBuilder, settings: AlgorithmSettings, seed: int) -> None:
+        self._env = env
+        self._game = env.build()
+        self._settings = settings
+        self._seed = seed
+        self._begin(Solo())
+
+    def warm_up(self) -> None:
+        """Compile every kernel and start torch's libraries, on a Learner that is thrown away."""
+        tiny = {"sampler": {"traversals": 8}, "advantage": {"batch": 2, "steps": 1}}
+        rehearsal = Learner(self._env, AlgorithmSettings.model_validate(tiny), seed=0)
+        rehearsal.update(player=0, iteration=1)
+
+    def join(self, rank: int, size: int, host: str, board: Board) -> None:
+        self._begin(GlooTeam(rank, size, host, board))
+
+    def update(self, player: int, iteration: int) -> UpdateReport:
+        """Traverse for one player, and fit its advantage network."""
+        settings, network = self._settings, self._networks[player]
+        rng = self._random(Stream.UPDATE, player, iteration, self._team.rank)
+        total = scheduled_traversals(settings.sampler, iteration)
+        count = share(total, self._team.rank, self._team.size)
+        traversal = Traversal(self._game, settings.sampler, self._profile, player, rng)
+
+        def keep_advantages(samples: Samples) -> None:
+            self._regrets[player].add(samples.scaled(1 / total), iteration, rng)
+
+        def keep_strategies(seat: int, samples: Samples) -> None:
+            if fitted := self._fitted_in[seat]:  # the initial strategy is not part of the average
+                weight = settings.iteration_weight(fitted) / total
+                self._strategies[seat].add(samples.scaled(weight), rng)
+
+        started = time.perf_counter()
+        heads_up = self._game.players == 2
+        opponent = partial(keep_strategies, 1 - player) if heads_up else None
+        traversal.sample_regrets(count, keep_advantages, opponent)
+
+        fit_started = time.perf_counter()
+        rows = self._regrets[player].targets(network, iteration)
+        if settings.advantage.start == "scratch":
+            network.reset(self._random(Stream.ADVANTAGE_START, player, iteration))
+        loss = fit(network, self._game, rows, settings.advantage, self._team, rng)
+        _require_finite(loss, "advantage", player, iteration)
+        self._fitted_in[player] = iteration
+        fit_seconds = time.perf_counter() - fit_started
+
+        if not heads_up:
+            traversal.sample_strategy(count, partial(keep_strategies, player))
+        return UpdateReport(
+            fit=self._fit_report(network, loss),
+            traversals=count,
+            decisions=traversal.decisions,
+            traverse_seconds=time.perf_counter() - started - fit_seconds,
+            fit_seconds=fit_seconds,
+            advantage_rows=len(self._regrets[player]),
+            strategy_rows=len(self._strategies[player]),
+            resident_bytes=psutil.Process().memory_info().rss,
+        )
+
+    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
+        """Fit Deep CFR's average network from scratch. Later training is not affected."""
+        settings = self._settings.average.model_copy(update={"steps": steps})
+        network, loss = self._fit_average(player, iteration, settings)
+        _require_finite(loss, "average", player, iteration)
+        return self._fit_report(network, loss)
+
+    def time_average(self, iteration: int) -> AverageCost:
+        """What fitting all players' average networks would take now, from two short fits."""
+        steps, marks = 16, [time.perf_counter()]
+        for trial in (1, 1 + steps):
+            self._fit_average(
+                0, iteration, self._settings.average.model_copy(update={"steps": trial})
+            )
+            marks.append(time.perf_counter())
+        short, long = np.diff(marks) * self._game.players
+        # The first fit may be the slower by chance, so some of the second always counts as steps.
+        return AverageCost(fixed=short, per_step=max(long - short, long / 4) / steps)
+
+    def _begin(self, team: Team) -> None:
+        game, settings, seats = self._game, self._settings, range(self._game.players)
+        self._team = team
+        self._networks = [
+            Network(game, settings.advantage.hidden).reset(
+                self._random(Stream.ADVANTAGE_START, seat)
+            )
+            for seat in seats
+        ]
+        self._fitted_in = [0 for _ in seats]
+        self._regrets = [
+            make_regret_rule(game, settings.regret, team, settings.sampler.merge_rows)
+            for _ in seats
+        ]
+        capacity = max(1, share(settings.average.memory, team.rank, team.size))
+        self._strategies = [Reservoir(game, capacity) for _ in seats]
+
+    def _profile(self, keys: Keys) -> Floats:
+        return Infosets(self._game, keys).strategy(self._networks)
+
+    def _fit_average(
+        self, player: int, iteration: int, settings: FitSettings
+    ) -> tuple[Network, float]:
+        network = Network(self._game, settings.hidden)
+        network.reset(self._random(Stream.AVERAGE_START, player, iteration))
+        rows = self._strategies[player].contents()
+        if self._settings.sampler.merge_rows:
+            rows = merge_across(self._team, rows)
+            rows = rows._replace(weights=rows.weights**settings.temper)
+        rng = self._random(Stream.AVERAGE_FIT, player, iteration, self._team.rank)
+        return network, fit(network, self._game, rows, settings, self._team, rng)
+
+    def _fit_report(self, network: Network, loss: float) -> FitReport:
+        return FitReport(network.weights() if self._team.rank == 0 else {}, loss)
+
+    def _random(
+        self, stream: Stream, player: int, iteration: int = 0, rank: int = 0
+    ) -> np.random.Generator:
+        """A stream named by its use, so that no random state outlives a call."""
+        name = (stream, player, iteration, rank)
+        return np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=name))
+
+
+def _require_finite(loss: float, network: str, player: int, iteration: int) -> None:
+    if not math.isfinite(loss):
+        raise TrainingError(
+            f"the loss of player {player}'s {network} network is not finite in iteration"
+            f" {iteration}. Lower {network}.learning_rate, or set {network}.clip"
+        )

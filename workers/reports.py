@@ -1,0 +1,73 @@
+"""What the workers send back. Reading these needs no torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cfr.best_response import Exploitability
+from cfr.strategy_buffer import Weights
+
+
+@dataclass(frozen=True)
+class FitReport:
+    network: Weights  # from the first Learner alone, so that it travels once
+    loss: float
+
+
+@dataclass(frozen=True)
+class UpdateReport:
+    """One Learner's part of one player's update."""
+
+    fit: FitReport
+    traversals: int
+    decisions: int
+    traverse_seconds: float
+    fit_seconds: float
+    advantage_rows: int
+    strategy_rows: int
+    resident_bytes: int
+
+
+@dataclass(frozen=True)
+class Iteration:
+    number: int
+    updates: Sequence[Sequence[UpdateReport]]  # by player, then by Learner
+
+    @property
+    def traversals(self) -> int:
+        return sum(report.traversals for reports in self.updates for report in reports)
+
+    @property
+    def decisions(self) -> int:
+        return sum(report.decisions for reports in self.updates for report in reports)
+
+    @property
+    def traverse_seconds(self) -> float:
+        return sum(max(report.traverse_seconds for report in reports) for reports in self.updates)
+
+    @property
+    def fit_seconds(self) -> float:
+        # The Learner that came last spent none of its fit waiting for the others.
+        return sum(min(report.fit_seconds for report in reports) for reports in self.updates)
+
+
+@dataclass(frozen=True)
+class AverageCost:
+    """Seconds to fit all players' average networks."""
+
+    fixed: float
+    per_step: float
+
+
+@dataclass(frozen=True)
+class Score:
+    policy: str
+    iteration: int
+    unit: str
+    result: Exploitability
+
+
+@dataclass(frozen=True)
+class EvalReport:
+    scores: tuple[Score, ...]
+    seconds: float
+    resident_bytes: int
