@@ -1,0 +1,3 @@
+game: big_leduc
+minutes: 5
+learners: 2

@@ -1,0 +1,2 @@
+game: kuhn
+minutes: 1

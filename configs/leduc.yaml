@@ -1,0 +1,3 @@
+game: leduc
+minutes: 1
+learners: 2

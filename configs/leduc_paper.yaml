@@ -1,0 +1,38 @@
+# The Leduc experiment of the Single Deep CFR paper (Steinberger 2019), with our speed-ups that
+# would change its statistics turned off.
+game: leduc
+iterations: 500
+learners: 1
+
+sampler:
+  traversals: 1500
+  schedule: [[0, 1]]
+  stratified: false
+  merge_rows: false
+
+regret:
+  name: linear
+  memory: 1e6
+
+advantage:
+  hidden: [64, 64, 64]
+  steps: 750
+  batch: 2048
+  draw: uniform
+  learning_rate: 1e-3
+  anneal: false
+  clip: 10
+  ridge: null
+  start: warm
+
+average:
+  hidden: [64, 64, 64]
+  steps: 5000
+  batch: 2048
+  draw: uniform
+  learning_rate: 1e-3
+  anneal: false
+  clip: 10
+  ridge: null
+  memory: 1e6
+  every: 100

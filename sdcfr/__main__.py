@@ -1,0 +1,3 @@
+from sdcfr.cli import main
+
+main()

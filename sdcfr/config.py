@@ -1,0 +1,122 @@
+"""From a preset or a file, and overrides, to a checked plan."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import psutil
+import yaml
+
+import configs
+from cfr.settings import AlgorithmSettings
+from chief.settings import Plan, RunSettings
+from games.errors import UsageError
+from sdcfr.game_spec import env_builder, expand_game
+from sdcfr.validation import known_keys, nearest, unknown_key, validated
+from sdcfr.yaml_source import Setting, read_yaml
+
+Layer = dict[str, Setting]
+
+PRESETS = {file.stem: file for file in sorted(Path(configs.__file__).parent.glob("*.yaml"))}
+DEFAULT_GAME = "leduc"
+_NAMED_SECTIONS = ("game", "sampler", "regret")  # `regret=linear` is short for `regret.name=linear`
+_LIMITS = ("iterations", "minutes")
+_BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any memory fills
+
+
+def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting] = ()) -> Plan:
+    """Overrides go over the config. Under a file, or no config, lies the game's own preset."""
+    layers = [_layer(overrides)]
+    preset = _preset_named(config)
+    if config is not None and not preset:
+        layers.insert(0, _layer(read_yaml(_config_file(config))))
+    if not preset:
+        games = [layer["game.name"].value for layer in layers if "game.name" in layer]
+        preset = PRESETS[games[-1] if games else DEFAULT_GAME]
+    plan = _plan(_stack([_layer(read_yaml(preset)), *layers]))
+    _require_room_for_learners(plan.run)
+    return plan
+
+
+def stored_plan(path: Path) -> Plan:
+    """A run's resolved config. Presets play no part: they may have changed since."""
+    settings = _layer(read_yaml(path))
+    if "game.name" not in settings:
+        raise UsageError(f"{path} is damaged: it names no game")
+    return _plan(settings)
+
+
+def dump_plan(plan: Plan) -> str:
+    """YAML with every key, which `load_plan` reads back to the same plan."""
+    game = {"name": plan.env.name, **plan.env.parameters.model_dump(mode="json")}
+    parts = (
+        {"game": game} | plan.run.model_dump(mode="json") | plan.algorithm.model_dump(mode="json")
+    )
+    return yaml.dump(parts, Dumper=_ListsOnOneLine, sort_keys=False)
+
+
+class _ListsOnOneLine(yaml.SafeDumper):
+    pass
+
+
+_ListsOnOneLine.add_representer(
+    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True)
+)
+
+
+def _preset_named(config: str | os.PathLike[str] | None) -> Path | None:
+    return PRESETS.get(config.lower().replace("-", "_")) if isinstance(config, str) else None
+
+
+def _config_file(config: str | os.PathLike[str]) -> Path:
+    path = Path(config).expanduser()
+    if not os.path.exists(path):
+        guess = nearest(path.stem, PRESETS)
+        raise UsageError(
+            f"{config} is neither a file nor a preset. Did you mean {guess}?"
+            f" The presets are {', '.join(PRESETS)}"
+        )
+    return path
+
+
+def _layer(settings: Iterable[Setting]) -> Layer:
+    layer: Layer = {}
+    for given in settings:
+        if given.key in (*_NAMED_SECTIONS, "eval", "advantage", "average") and given.value is None:
+            continue  # a section whose keys are all commented out
+        setting = given._replace(key=f"{given.key}.name") if given.key in _NAMED_SECTIONS else given
+        for item in expand_game(setting) if setting.key == "game.name" else [setting]:
+            if item.key in layer:
+                raise UsageError(f"{item.origin}{item.key.removesuffix('.name')} is set twice")
+            layer[item.key] = item
+    return layer
+
+
+def _stack(layers: Sequence[Layer]) -> Layer:
+    merged: Layer = {}
+    for layer in layers:
+        lifted: list[str] = []
+        if any(key in layer and layer[key].value is not None for key in _LIMITS):
+            lifted += _LIMITS
+        game = merged.get("game.name")
+        if game and layer.get("game.name", game).value != game.value:
+            lifted += [key for key in merged if key.startswith("game.")]
+        merged = {key: item for key, item in merged.items() if key not in lifted} | layer
+    return merged
+
+
+def _plan(settings: Layer) -> Plan:
+    known = [key for model in (RunSettings, AlgorithmSettings) for key, _ in known_keys(model)]
+    for key, setting in settings.items():
+        if key not in known and not key.startswith("game."):
+            raise unknown_key(setting, [*_NAMED_SECTIONS, "game.players", *known])
+    env = env_builder(settings)
+    return Plan(env, validated(RunSettings, settings), validated(AlgorithmSettings, settings))
+
+
+def _require_room_for_learners(run: RunSettings) -> None:
+    room = max(1, psutil.virtual_memory().total // _BYTES_A_LEARNER)
+    if run.learners > room:
+        raise UsageError(
+            f"learners must be at most {room} here: each needs about 250 MiB of memory"
+        )

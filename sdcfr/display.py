@@ -1,0 +1,167 @@
+"""Showing a run on stderr: a bar in a terminal, plain lines anywhere else."""
+
+import math
+import os
+import shlex
+import sys
+import time
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, SpinnerColumn, TextColumn
+from rich.progress import Progress as Bar
+from rich.table import Column
+
+from chief.progress import Progress
+from chief.settings import Plan
+
+_POLICY_NOTES = {
+    "single": "SD-CFR: all iterations' networks",
+    "average": "Deep CFR: the average network",
+    "current": "the last iteration alone",
+}
+
+
+class Display:
+    """Shows nothing, and is the base of the two that do."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.summary: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        pass
+
+    def begin(self, path: str) -> None:
+        run = self._plan.run
+        limits = [counted(run.iterations, "iteration")] if run.iterations else []
+        limits += [counted(run.minutes, "minute")] if run.minutes else []
+        self.notice(
+            f"Training {self._plan.env} for {' or '.join(limits)} with"
+            f" {counted(run.learners, 'Learner')} ({run.backend}), into {path}"
+        )
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        if run.learners > cores:
+            self.notice(
+                f"This machine has {counted(cores, 'core')}: more Learners only slow it down."
+            )
+
+    def phase(self, name: str) -> None:
+        pass
+
+    def notice(self, message: str) -> None:
+        pass
+
+    def update(self, progress: Progress) -> None:
+        pass
+
+    def finish(self, path: str, progress: Progress) -> None:
+        path = os.path.join(".", path) if path.startswith("-") else path
+        self.summary = [
+            f"Trained {counted(progress.iterations, 'iteration')} in {clock(progress.seconds)}"
+            f" ({progress.traversals:,} traversals, {_throughput(progress)})."
+        ]
+        if progress.scores:
+            self.summary.append("Exploitability (exact, the mean over seats):")
+        for name, note in _POLICY_NOTES.items():
+            if score := progress.scores.get(name):
+                value = score.result.exploitability
+                self.summary.append(f"  {name:<8}{value:>9.2f} {score.unit}   {note}")
+        self.summary.append("Next:")
+        if progress.scores:
+            self.summary.append(f"  sdcfr eval {shlex.quote(path)}")
+        load = f'import sdcfr; print(sdcfr.load({_python_text(path)}).probabilities(["K"]))'
+        self.summary.append(f"  tensorboard --logdir {shlex.quote(path)}")
+        self.summary.append(f"  python -c {shlex.quote(load)}")
+
+    def _status(self, progress: Progress) -> list[str]:
+        parts = [f"iteration {progress.iterations:,}", f"{clock(progress.seconds_left)} left"]
+        parts.append(_throughput(progress))
+        if score := progress.scores.get(self._plan.run.policy) or progress.scores.get("single"):
+            parts.append(f"{score.policy} {score.result.exploitability:.1f} {score.unit}")
+        return parts
+
+
+class PlainLines(Display):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._next_line = 0.0
+
+    def phase(self, name: str) -> None:
+        self.notice(name)
+
+    def notice(self, message: str) -> None:
+        print(message, file=sys.stderr, flush=True)
+
+    def update(self, progress: Progress) -> None:
+        if time.monotonic() >= self._next_line:
+            # Further apart as the run grows, so that a log of days stays readable.
+            self._next_line = time.monotonic() + min(60, max(5, progress.seconds / 20))
+            self.notice(", ".join(self._status(progress)))
+
+
+class TerminalBar(Display):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._bar = Bar(
+            SpinnerColumn(),
+            BarColumn(bar_width=None),
+            TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True)),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=4,
+        )
+        self._task = self._bar.add_task("", total=None)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._bar.stop()
+
+    def phase(self, name: str) -> None:
+        self._bar.update(self._task, description=name)
+
+    def notice(self, message: str) -> None:
+        self._bar.console.print(message, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+    def update(self, progress: Progress) -> None:
+        self._bar.update(
+            self._task,
+            description="  ".join(self._status(progress)),
+            completed=progress.seconds,
+            total=progress.seconds + progress.seconds_left,
+        )
+
+
+def make_display(plan: Plan, quiet: bool = False) -> Display:
+    if quiet:
+        return Display(plan)
+    interactive = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    return TerminalBar(plan) if interactive else PlainLines(plan)
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
+
+
+def clock(seconds: float) -> str:
+    minutes, seconds = divmod(math.ceil(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def _throughput(progress: Progress) -> str:
+    rate = progress.decisions / progress.traverse_seconds
+    return f"{rate / 1e6:.1f}M decisions/s" if rate >= 1e6 else f"{rate / 1e3:.0f}k decisions/s"
+
+
+def _python_text(text: str) -> str:
+    """A literal in double quotes where that is safe, since the shell's own are single."""
+    literal = repr(text)
+    return f'"{literal[1:-1]}"' if '"' not in text else literal

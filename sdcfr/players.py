@@ -1,0 +1,104 @@
+"""PLAYER strings, such as `runs/leduc@100:average` and `uniform`, as policies."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from arena.bots import BOTS, make_bot
+from cfr.policy import Policy
+from cfr.strategy_buffer import StrategyBuffer
+from chief.run_folder import Kind, RunFolder
+from chief.settings import PolicyName
+from games.errors import UsageError
+from games.game import Game
+from games.registry import EnvBuilder
+from sdcfr.config import stored_plan
+from sdcfr.game_spec import parse_game
+
+_POLICIES = get_args(PolicyName)
+_RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/]*))?(:(?P<policy>[^@:/]*))?", re.DOTALL)
+
+
+class Stored(NamedTuple):
+    folder: RunFolder
+    policy: str
+    iteration: int
+
+
+class Player(NamedTuple):
+    """A player that is known to exist. Its networks have not been read yet."""
+
+    env: EnvBuilder
+    source: str | Stored  # a bot's name, or a place in a run
+
+    def load(self, game: Game) -> Policy:
+        if isinstance(self.source, str):
+            return make_bot(game, self.source)
+        from cfr.network_policies import NetworkPolicy, SinglePolicy
+
+        folder, policy, iteration = self.source
+        if policy != "single":
+            return NetworkPolicy(
+                game, policy, iteration, folder.read(_kind(policy), iteration).networks
+            )
+        buffers = [StrategyBuffer() for _ in range(game.players)]
+        for number in range(1, iteration + 1):
+            for buffer, strategy in zip(buffers, folder.strategies(number), strict=True):
+                buffer.append(strategy)
+        return SinglePolicy(game, buffers)
+
+
+def find_player(player: str | os.PathLike[str], game: str | None) -> Player:
+    if isinstance(player, str) and (bot := player.lower().replace("_", "-")) in BOTS:
+        if game is None:
+            raise UsageError(f"{bot} can play many games: name one, as in --game leduc")
+        return Player(parse_game(game), bot)
+
+    path, iteration, policy = _split(os.fspath(player))
+    folder = RunFolder.open(path)
+    plan = stored_plan(folder.config)
+    if game is not None and (asked := parse_game(game)).build() != plan.env.build():
+        raise UsageError(f"{path} was trained on {plan.env}, and cannot play {asked}")
+    policy = policy or plan.run.policy
+    available = folder.stored(_kind(policy))
+    if not available or (iteration is not None and iteration not in available):
+        when = "" if iteration is None else f" at iteration {iteration}"
+        raise UsageError(f"{path} has no {policy} policy{when}. {_inventory(folder)}")
+    return Player(plan.env, Stored(folder, policy, iteration or available[-1]))
+
+
+def _split(text: str) -> tuple[Path, int | None, str | None]:
+    if os.path.isdir(whole := os.path.expanduser(text)):  # a folder's own name may hold @ or :
+        return Path(whole), None, None
+    match = _RUN.fullmatch(whole)
+    assert match  # every part is optional
+    path, iteration, policy = match.group("path", "iteration", "policy")
+    if iteration is not None and os.path.isdir(f"{path}@{iteration}"):
+        path, iteration = f"{path}@{iteration}", None
+    if not os.path.isdir(path):
+        raise UsageError(
+            f"there is no run folder {path}. A player is RUN[@N][:{'|'.join(_POLICIES)}],"
+            f" or one of {', '.join(BOTS)}"
+        )
+    if iteration is not None and not re.fullmatch("[0-9]{1,18}", iteration):
+        raise UsageError(f"after @ comes a number of iterations, not {iteration!r}")
+    if policy is not None and policy.lower() not in _POLICIES:
+        raise UsageError(f"unknown policy {policy!r}: choose from {', '.join(_POLICIES)}")
+    return Path(path), None if iteration is None else int(iteration), policy and policy.lower()
+
+
+def _kind(policy: str) -> Kind:
+    return "average" if policy == "average" else "advantage"
+
+
+def _inventory(folder: RunFolder) -> str:
+    iterations, averages = folder.stored("advantage"), folder.stored("average")
+    if not iterations:
+        return "It has stored no iteration yet"
+    listed = [str(number) for number in averages]
+    if len(listed) > 20:
+        listed[10:-5] = ["..."]
+    return f"It has single and current at 1 to {iterations[-1]}, and " + (
+        f"average at {', '.join(listed)}" if listed else "no average"
+    )

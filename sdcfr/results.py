@@ -1,0 +1,33 @@
+"""What `train` and `evaluate` return. The fields are those of the commands' JSON."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Seconds:
+    traverse: float
+    fit: float
+    total: float
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    run: str  # the folder, which is also a PLAYER
+    iterations: int
+    traversals: int
+    decisions: int
+    seconds: Seconds
+    digest: str
+
+    def __fspath__(self) -> str:
+        return self.run
+
+
+@dataclass(frozen=True)
+class EvalResult:
+    policy: str
+    iteration: int | None
+    unit: str
+    value: list[float]  # by seat
+    nash_conv: float  # summed over seats
+    exploitability: float  # the mean over seats

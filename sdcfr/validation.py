@@ -1,0 +1,103 @@
+"""Checking flat settings against the components' classes, with messages that name the fix."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from games.errors import UsageError
+from games.settings import Settings
+from sdcfr.yaml_source import Setting
+
+Model = TypeVar("Model", bound=Settings)
+
+_LISTS = {
+    "hidden": "a list of 1 to 16 layer widths from 1 to 4,096, such as [64, 64]",
+    "schedule": "a list of [iteration, multiplier above 0] points, such as [[20, 1], [100, 3]]",
+}
+
+
+def known_keys(model: type[Settings], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    for name, field in model.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
+            yield from known_keys(field.annotation, f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+def validated(model: type[Model], settings: Mapping[str, Setting], prefix: str = "") -> Model:
+    """Build the model from those of the settings that are its own."""
+    fields = dict(known_keys(model, prefix))
+    nested: dict[str, Any] = {}
+    for key in fields.keys() & settings.keys():
+        *sections, name = key.removeprefix(prefix).split(".")
+        level = nested
+        for section in sections:
+            level = level.setdefault(section, {})
+        level[name] = settings[key].value
+    try:
+        return model.model_validate(nested)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    key = prefix + ".".join(part for part in error["loc"] if isinstance(part, str))
+    origin = settings[key].origin if key in settings else ""
+    if error["type"] == "value_error":
+        raise UsageError(f"{origin}{error['ctx']['error']}")
+    value = settings[key].value
+    message = f"{origin}{key} must be {_expected(key, fields[key])}, not {_shown(value)}"
+    if isinstance(value, str) and re.fullmatch(r"\d[\d.]*[, ][\d,. ]*\d", value):
+        listed = key.rpartition(".")[2] in _LISTS
+        message += "" if listed else ". Write numbers as 1500, 1.5 or 1e6, with no comma or space"
+    raise UsageError(message)
+
+
+def unknown_key(setting: Setting, known: Iterable[str]) -> UsageError:
+    known = list(known)
+    inside = [key for key in known if key.startswith(setting.key + ".")]
+    if inside:
+        return UsageError(f"{setting.origin}{setting.key} is a section, with {', '.join(inside)}")
+    # A right name in the wrong section, or in none, is likelier than a misspelling.
+    name = setting.key.rpartition(".")[2]
+    misplaced = [key for key in known if key.rpartition(".")[2] == name]
+    suggestion = " or ".join(misplaced) or nearest(setting.key, known)
+    return UsageError(f"{setting.origin}unknown key {setting.key}. Did you mean {suggestion}?")
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    def likeness(key: str) -> float:
+        forms = (key, key.rpartition(".")[2])
+        return max(difflib.SequenceMatcher(None, word[:100], form).ratio() for form in forms)
+
+    return max(known, key=likeness)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_shown, value))}]"
+    return "empty" if value is None else str(value)
+
+
+def _expected(key: str, field: FieldInfo) -> str:
+    if listed := _LISTS.get(key.rpartition(".")[2]):
+        return listed
+    kind, optional = field.annotation, ""
+    if get_origin(kind) in (Union, UnionType):
+        kind, optional = get_args(kind)[0], ", or null"
+    if get_origin(kind) is Annotated:
+        kind = get_args(kind)[0]
+    if get_origin(kind) is Literal:
+        return " or ".join(get_args(kind))
+    if kind is bool:
+        return "true or false"
+    words = {"ge": "at least", "gt": "above", "le": "at most"}
+    bounds = [
+        f"{word} {getattr(rule, name):,}"
+        for name, word in words.items()
+        for rule in field.metadata
+        if hasattr(rule, name)
+    ]
+    return f"{'a whole number' if kind is int else 'a number'}, {' and '.join(bounds)}{optional}"

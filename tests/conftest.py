@@ -1,0 +1,25 @@
+import pytest
+import torch
+from hypothesis import settings
+
+import sdcfr
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def leduc_run(tmp_path_factory):
+    """Twelve iterations, with average networks after 5, 10 and 12."""
+    out = tmp_path_factory.mktemp("runs") / "leduc"
+    return sdcfr.train(
+        "leduc",
+        out=out,
+        quiet=True,
+        iterations=12,
+        backend="inline",
+        learners=1,
+        average={"every": 5},
+        eval={"share": 1},
+    )

@@ -1,0 +1,187 @@
+import json
+import os
+import pty
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+import sdcfr
+from sdcfr.cli import main
+
+ROOT = Path(__file__).parents[1]
+QUICK = ["kuhn", "iterations=6", "backend=inline"]
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as exited:
+            main([os.fspath(argument) for argument in arguments])
+        return exited.value.code, *capsys.readouterr()
+
+    return command
+
+
+def python(code, cwd):
+    return subprocess.run([sys.executable, "-c", code], cwd=cwd, capture_output=True, text=True)
+
+
+def test_json_output_is_one_object(run):
+    status, out, err = run("train", *QUICK, "--json")
+    trained = json.loads(out)
+    assert status == 0
+    assert set(trained) == {"run", "iterations", "traversals", "decisions", "seconds", "digest"}
+    assert set(trained["seconds"]) == {"traverse", "fit", "total"}
+    assert "iteration 1, " in err
+    assert "\x1b" not in err
+    scored = json.loads(run("eval", trained["run"], "--json")[1])
+    assert (scored["unit"], scored["policy"], scored["iteration"]) == ("mA/g", "single", 6)
+    assert scored["exploitability"] == pytest.approx(scored["nash_conv"] / len(scored["value"]))
+    assert [game["name"] for game in json.loads(run("games", "--json")[1])["games"]][:2] == [
+        "kuhn",
+        "leduc",
+    ]
+
+
+def test_every_listed_game_can_be_typed_back(run):
+    specs = [line.split()[0] for line in run("games")[1].split("\n\n")[0].splitlines()]
+    assert [sdcfr.make_game(spec).players for spec in specs] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("name", ['it\'s a [red] $(run) "x"', "-a@3:average"])
+def test_the_suggested_commands_work_for_any_folder_name(run, name):
+    _, out, _ = run("train", *QUICK, f"--out={name}")
+    evaluate, _tensorboard, query = map(shlex.split, out.split("Next:\n")[1].splitlines())
+    assert "policy          single, after iteration 6" in run(*evaluate[1:])[1]
+    assert run("eval", f"./{name}@2:current")[0] == 0
+    exec(query[2])
+
+
+def test_a_run_is_never_overwritten(run):
+    run("train", *QUICK, "--out", "kept")
+    Path("file").write_text("mine")
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    for taken in ("kept", "file", ".", "file/inside"):
+        status, _, err = run("train", *QUICK, "seed=1", "--out", taken)
+        assert status == 2
+        assert "never overwritten" in err or "cannot create" in err
+    assert before == {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_runs_in_the_same_second_get_their_own_folders(run, monkeypatch):
+    monkeypatch.setattr("time.strftime", lambda *_: "now")
+    names = [json.loads(run("train", *QUICK, "--json")[1])["run"] for _ in range(2)]
+    assert names == ["runs/kuhn-now", "runs/kuhn-now-2"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("{run}@7:average", "single and current at 1 to 12, and average at 5, 10, 12"),
+        ("{run}@0", "no single policy at iteration 0"),
+        ("{run}@last", "after @ comes a number"),
+        ("{run}:best", "choose from single, average, current"),
+        ("{run} --game kuhn", "trained on leduc"),
+        ("{run} --method lbr", "the only one is exact"),
+        ("uniform", "--game leduc"),
+        ("nowhere", "no run folder nowhere"),
+        (".", "not a run folder"),
+        ("uniform --game leduc(players=3,ranks=13,cap=4)", "needs the whole game tree"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_a_message(run, leduc_run, arguments, message):
+    status, out, err = run("eval", *arguments.format(run=leduc_run.run).split(), "--json")
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("run.json", b'{"format": 99}', "Upgrade sdcfr"),
+        ("run.json", b"{", "run.json is damaged"),
+        ("config.yaml", b"", "config.yaml is damaged"),
+        ("advantage/000007.safetensors", b"cut short", "000007.safetensors is missing or damaged"),
+    ],
+)
+def test_a_damaged_run_is_named(run, leduc_run, file, content, message):
+    Path(shutil.copytree(leduc_run, "copy"), file).write_bytes(content)
+    status, _, err = run("eval", "copy")
+    assert status == 2
+    assert message in err
+
+
+def test_a_failed_run_exits_with_1(run):
+    status, _, err = run("train", *QUICK, "average.optimizer=sgd", "average.learning_rate=1e9")
+    assert status == 1
+    assert "not finite" in err
+    assert "Iterations 1 to 6 are kept" in err
+
+
+def test_a_full_disk_is_a_message(run, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("chief.run_folder.RunFolder.write", full)
+    status, _, err = run("train", *QUICK)
+    assert status == 1
+    assert "No space left on device" in err
+
+
+def test_a_config_error_comes_before_any_heavy_import_or_file(tmp_path):
+    code = """
+import sys
+from sdcfr.cli import main
+try:
+    main(["train", "learners=0"])
+finally:
+    print(sorted({"ray", "torch", "numba"} & set(sys.modules)))
+"""
+    result = python(code, tmp_path)
+    assert (result.returncode, result.stdout) == (2, "[]\n")
+    assert not list(tmp_path.iterdir())
+
+
+def test_inline_training_imports_no_ray(tmp_path):
+    code = """
+import sdcfr, sys
+sdcfr.train("kuhn", iterations=1, backend="inline")
+print("ray" in sys.modules)
+"""
+    assert python(code, tmp_path).stdout == "False\n"
+
+
+def test_a_hidden_package_is_explained_but_a_plain_folder_hides_none(tmp_path):
+    (tmp_path / "configs").mkdir()
+    assert python("import sdcfr; sdcfr.train", tmp_path).returncode == 0
+    (tmp_path / "games.py").touch()
+    assert "games.py hides sdcfr's own `games` package" in python("import sdcfr", tmp_path).stderr
+
+
+def test_a_terminal_gets_a_progress_bar(tmp_path):
+    ours, theirs = pty.openpty()
+    command = [
+        sys.executable,
+        ROOT / "experiments/run_sdcfr.py",
+        "leduc",
+        "iterations=40",
+        "backend=inline",
+    ]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "80"}
+    process = subprocess.Popen(command, cwd=tmp_path, stdout=theirs, stderr=theirs, env=environment)
+    os.close(theirs)
+    screen = b""
+    with open(ours, "rb", buffering=0) as terminal, suppress(OSError):  # Linux ends a pty with EIO
+        while chunk := terminal.read(4096):
+            screen += chunk
+    assert process.wait() == 0
+    assert re.search(r"━.*iteration \d+ +\d:\d\d left +\S+ decisions/s +single", screen.decode())
+    assert b"Next:" in screen

@@ -1,0 +1,137 @@
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+
+import sdcfr
+from cfr.fitting import fit
+from cfr.network import Network, network_inputs
+from cfr.samples import Samples, concatenate, empty_samples
+from cfr.settings import FitSettings
+from cfr.team import Solo, merge_across
+from games.tree import build_tree
+from workers.gloo_team import GlooTeam
+
+LEDUC = sdcfr.make_game("leduc")
+
+
+def noise(game, count):
+    keys, rng = build_tree(game).keys[:count], np.random.default_rng(0)
+    values = (rng.normal(size=(count, 3)) * game.legal(keys)).astype(np.float32)
+    return Samples(keys, values, rng.uniform(0.5, 2, count).astype(np.float32))
+
+
+def fitted(rows, team=None, game=LEDUC, **overrides):
+    settings = FitSettings(**{"hidden": [32], "steps": 20, "ridge": None} | overrides)
+    network = Network(game, settings.hidden).reset(np.random.default_rng(0))
+    team = team or Solo()
+    return network, fit(network, game, rows, settings, team, np.random.default_rng(team.rank))
+
+
+def outputs(network, rows, game=LEDUC):
+    return network(network_inputs(game, rows.keys)).detach().numpy() * game.legal(rows.keys)
+
+
+class Board(dict):
+    post = dict.__setitem__
+    posted = dict.copy
+
+
+def on_a_team(size, work):
+    board = Board()
+    with ThreadPoolExecutor(size) as pool:
+        return list(pool.map(lambda r: work(GlooTeam(r, size, "127.0.0.1", board)), range(size)))
+
+
+@pytest.mark.parametrize("optimizer", [torch.optim.Adam, torch.optim.SGD])
+def test_steps_equal_those_of_torchs_own_optimiser(optimizer):
+    rows = noise(LEDUC, 50)
+    ours, _ = fitted(rows, optimizer=optimizer.__name__, learning_rate=0.01, anneal=False, clip=0.5)
+    theirs = Network(LEDUC, [32]).reset(np.random.default_rng(0))
+    steps = optimizer(theirs.parameters(), lr=0.01)
+    shares = rows.weights[:, None] / rows.weights.sum()
+    scale = math.sqrt((shares * rows.values**2).sum())
+    for _ in range(20):
+        steps.zero_grad()
+        errors = theirs(network_inputs(LEDUC, rows.keys)) - torch.tensor(rows.values / scale)
+        (torch.tensor(shares * LEDUC.legal(rows.keys)) * errors**2).sum().backward()
+        torch.nn.utils.clip_grad_norm_(theirs.parameters(), 0.5)
+        steps.step()
+    assert outputs(ours, rows) == pytest.approx(scale * outputs(theirs, rows), abs=1e-4)
+
+
+def test_the_solved_output_layer_is_the_least_squares_optimum():
+    rows = noise(LEDUC, 200)
+    network, _ = fitted(rows, ridge=1e-12)
+    hidden = network.last_hidden(network_inputs(LEDUC, rows.keys)).detach().numpy()
+    for action, legal in enumerate(LEDUC.legal(rows.keys).T):
+        design, root = np.c_[hidden, np.ones(200)][legal], np.sqrt(rows.weights[legal])
+        best = np.linalg.lstsq(design * root[:, None], rows.values[legal, action] * root)[0]
+        assert outputs(network, rows)[legal, action] == pytest.approx(design @ best, abs=1e-3)
+
+
+def test_a_memory_smaller_than_a_batch_is_learned():
+    rows = noise(LEDUC, 3)
+    network, loss = fitted(rows, batch=2048, steps=300, learning_rate=0.02)
+    assert loss < 1e-4
+    assert outputs(network, rows) == pytest.approx(rows.values, abs=0.01)
+
+
+@pytest.mark.parametrize("draw", ["weighted", "uniform"])
+def test_minibatches_find_the_weighted_mean(draw):
+    keys = LEDUC.parse(["K"] * 1000)
+    values = np.tile(np.array([[0, 1, 0], [0, 0, 1]], np.float32), (500, 1))
+    rows = Samples(keys, values, np.tile(np.array([3, 1], np.float32), 500))
+    network, _ = fitted(rows, batch=200, draw=draw, steps=300, learning_rate=0.01)
+    assert outputs(network, rows)[0] == pytest.approx([0, 0.75, 0.25], abs=0.02)
+
+
+@pytest.mark.parametrize("ridge", [None, 1e-6])
+def test_an_action_that_is_never_legal_gets_no_loss(ridge):
+    rows = noise(LEDUC, 200)
+    rows = rows.take(np.flatnonzero(~LEDUC.legal(rows.keys)[:, 0]))
+    rows.values[:, 0] = 1
+    weight, bias = fitted(rows, ridge=ridge)[0].output_layer
+    assert not weight[0].any()
+    assert not bias[0]
+    assert weight[1].any()
+
+
+@pytest.mark.parametrize("factor", [2.0**-20, 2.0**20])
+def test_the_size_of_the_payoffs_does_not_matter(factor):
+    rows = noise(LEDUC, 50)
+    scaled, _ = fitted(rows._replace(values=rows.values * np.float32(factor)))
+    assert outputs(scaled, rows) / factor == pytest.approx(outputs(fitted(rows)[0], rows), abs=1e-5)
+
+
+def test_no_rows_leave_the_network_alone():
+    network, loss = fitted(empty_samples(LEDUC))
+    assert loss == 0
+    assert not network.output_layer[0].any()
+
+
+@pytest.mark.parametrize("parts", [(70, 30, 100), (200, 0, 0), (0, 200, 0)])
+def test_a_team_fits_what_one_learner_would(parts):
+    rows = noise(LEDUC, 200)
+    shards = np.split(np.arange(200), np.cumsum(parts))
+    results = on_a_team(3, lambda team: fitted(rows.take(shards[team.rank]), team, ridge=1e-4))
+    alone, loss_alone = fitted(rows, ridge=1e-4)
+    for network, loss in results:
+        assert torch.equal(network.flat, results[0][0].flat)
+        assert outputs(network, rows) == pytest.approx(outputs(alone, rows), abs=1e-3)
+        assert loss == pytest.approx(loss_alone, rel=1e-3)
+
+
+@pytest.mark.parametrize(("count", "holders"), [(100, 1), (3000, 3)])
+def test_rows_merge_across_a_team(count, holders):
+    rows = noise(sdcfr.make_game("big_leduc"), count)
+    own = [rows.scaled(2), rows._replace(values=rows.values * 4), rows.take(np.arange(0))]
+    parts = on_a_team(3, lambda team: merge_across(team, own[team.rank]))
+    assert sum(part.size > 0 for part in parts) == holders
+    merged = concatenate(parts)
+    merged, rows = (part.take(np.argsort(part.keys[:, 0])) for part in (merged, rows))
+    assert (merged.keys == rows.keys).all()
+    assert merged.values == pytest.approx(2 * rows.values, rel=1e-5)
+    assert merged.weights == pytest.approx(3 * rows.weights, rel=1e-5)

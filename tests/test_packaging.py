@@ -1,0 +1,38 @@
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_wheel_trains_away_from_the_checkout(tmp_path):
+    ignored = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__")
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=ignored)
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
+    subprocess.run(build, cwd=source, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+        names = wheel.namelist()
+    assert {f"configs/{file.name}" for file in ROOT.glob("configs/*.yaml")} <= set(names)
+    assert not [name for name in names if name.startswith(("tests", "experiments"))]
+
+    # Without `site`, the editable install of this checkout is out of sight.
+    path = os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])
+    train = [
+        sys.executable,
+        "-S",
+        "-m",
+        "sdcfr",
+        "train",
+        "leduc",
+        "iterations=1",
+        "backend=inline",
+    ]
+    result = subprocess.run(
+        train, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True
+    )
+    assert "Trained 1 iteration" in result.stdout, result.stderr

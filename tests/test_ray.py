@@ -1,0 +1,183 @@
+"""Real Ray, always started by the product's own local start-up."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager, suppress
+from ipaddress import ip_address
+
+import psutil
+import pytest
+
+import sdcfr
+from tests.support import metric, train_inline
+
+SDCFR = shutil.which("sdcfr", path=os.path.dirname(sys.executable))
+
+
+def is_loopback(text):
+    address = ip_address(text)
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+class Command:
+    """A command, and every process that descends from it, even after its parent is gone."""
+
+    def __init__(self, arguments, cwd):
+        self.mark, self.seen = uuid.uuid4().hex, set()
+        self.process = subprocess.Popen(
+            arguments,
+            cwd=cwd,
+            env=os.environ | {"SDCFR_TEST_MARK": self.mark},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+
+    def family(self):
+        with suppress(psutil.Error):
+            self.seen.update(psutil.Process(self.process.pid).children(recursive=True))
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("SDCFR_TEST_MARK") == self.mark:
+                    self.seen.add(process)
+        living = []
+        for process in self.seen:
+            with suppress(psutil.Error):
+                if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                    living.append(process)
+        return living
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 240
+        while not condition():
+            assert self.process.poll() is None, self.process.communicate()
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+    def finish(self):
+        self.family()
+        out, err = self.process.communicate(timeout=300)
+        assert self.family() == []
+        return self.process.returncode, out, err
+
+
+@contextmanager
+def running(arguments, cwd):
+    command = Command(arguments, cwd)
+    try:
+        yield command
+    finally:
+        for process in command.family():
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def test_ray_and_inline_give_one_digest_run_after_run_in_a_process(tmp_path):
+    """Also with Ray imported first, and with the caller's environment and signals left alone."""
+    code = """
+import json, os, signal, ray, sdcfr
+before = os.environ["HOME"], os.getcwd(), signal.getsignal(signal.SIGTERM)
+digests = [
+    sdcfr.train("leduc", iterations=12, learners=learners, quiet=True).digest for learners in (1, 2)
+]
+assert before == (os.environ["HOME"], os.getcwd(), signal.getsignal(signal.SIGTERM))
+assert "RAY_AUTH_TOKEN" not in os.environ
+print(json.dumps(digests))
+"""
+    with running([sys.executable, "-c", code], tmp_path) as command:
+        status, out, err = command.finish()
+    assert status == 0, err
+    inline = [train_inline(tmp_path / str(n), "leduc", iterations=12, learners=n) for n in (1, 2)]
+    assert json.loads(out) == [run.digest for run in inline]
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_a_local_run_never_names_an_outside_address(tmp_path):
+    # More Learners than cores, minibatches split between them, and a file that could hide ours.
+    (tmp_path / "games.py").write_text("raise SystemExit")
+    trace = [
+        "strace",
+        "-fqq",
+        "--seccomp-bpf",
+        "-o",
+        "trace",
+        "-e",
+        "trace=bind,connect,sendto,sendmsg,sendmmsg",
+    ]
+    train = [SDCFR, "train", "big_leduc", "iterations=2", "learners=3", "--out", "run", "--json"]
+    with running([*trace, "-s0", *train], tmp_path) as command:
+        status, out, err = command.finish()
+    assert status == 0, err
+    text = (tmp_path / "trace").read_text()
+    addresses = re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', text)
+    assert len(addresses) > 10
+    assert {address for address in addresses if not is_loopback(address)} == set()
+    assert "htons(53)" not in text  # a resolver on loopback would pass the question on
+    assert json.loads(out)["iterations"] == 2
+    assert metric(tmp_path / "run", "resident_mib/learner_2").keys() == {1, 2}
+    logged = metric(tmp_path / "run", "exploitability/average")[2]
+    assert logged == pytest.approx(sdcfr.evaluate(f"{tmp_path}/run:average").exploitability)
+
+
+def test_ctrl_c_keeps_the_run_and_leaves_no_process(tmp_path):
+    with running(
+        [SDCFR, "train", "leduc", "minutes=10", "learners=2", "--out", "run"], tmp_path
+    ) as command:
+        command.wait_until((tmp_path / "run/advantage/000010.safetensors").exists)
+        family = command.family()
+        titles = " ".join(word for process in family for word in process.cmdline())
+        assert [titles.count(f"ray::{name}") for name in ("Chief", "Learner", "EvalMaster")] == [
+            1,
+            2,
+            1,
+        ]
+        sockets = [socket for process in family for socket in process.net_connections()]
+        assert {s.laddr.ip for s in sockets if not is_loopback(s.laddr.ip)} == set()
+        assert any(socket.status == psutil.CONN_LISTEN for socket in sockets)
+        os.killpg(command.process.pid, signal.SIGINT)
+        status, _, err = command.finish()
+    assert status == 130
+    assert "are kept: sdcfr eval run" in err
+    assert "Traceback" not in err
+    assert sdcfr.evaluate(tmp_path / "run").iteration >= 10
+
+
+def test_a_signal_while_ray_starts_leaves_nothing(tmp_path):
+    with running([SDCFR, "train", "kuhn", "--out", "run"], tmp_path) as command:
+        command.wait_until(lambda: len(command.family()) > 2)
+        command.process.terminate()
+        status, _, err = command.finish()
+    assert status == 143
+    assert "Traceback" not in err
+    assert not list(tmp_path.glob("run/*"))
+
+
+def test_a_lost_learner_ends_the_run_with_a_message(tmp_path):
+    with running(
+        [SDCFR, "train", "leduc", "minutes=10", "learners=2", "--out", "run"], tmp_path
+    ) as command:
+        command.wait_until((tmp_path / "run/advantage/000003.safetensors").exists)
+        next(p for p in command.family() if "ray::Learner" in " ".join(p.cmdline())).kill()
+        status, _, err = command.finish()
+    assert status == 1
+    assert "lost" in err
+    assert "are kept" in err
+    assert "Traceback" not in err
+
+
+def test_an_actors_error_reaches_the_user_as_it_was_raised(tmp_path):
+    wild = ["average.optimizer=sgd", "average.learning_rate=1e9"]
+    with running([SDCFR, "train", "kuhn", "iterations=3", *wild], tmp_path) as command:
+        status, _, err = command.finish()
+    assert status == 1
+    assert "\nerror: the loss of player 0's average network is not finite" in err
+    assert "Iterations 1 to 3 are kept" in err
