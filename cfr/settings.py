@@ -17,7 +17,7 @@ Widths = Annotated[
 
 class SamplerSettings(Settings):
     name: Annotated[Literal["external", "multi_outcome"], AnyCase] = "external"
-    traversals: Whole = Field(default=4000, ge=1, le=10**9)
+    traversals: Whole = Field(default=8000, ge=1, le=10**9)
     schedule: tuple[SchedulePoint, ...] = Field(default=((20, 1.0), (100, 3.0)), min_length=1)
     actions: Whole | None = Field(default=None, ge=1)
     depth: Whole | None = Field(default=None, ge=0)
@@ -55,22 +55,21 @@ class RegretSettings(Settings):
     # discounted
     discount_exponent: Real = Field(default=1.5, ge=0, le=10)
     discount_offset: Real = Field(default=1.0, ge=0)
-    visit_prior: Real = Field(default=0.1, gt=0, le=1e6)
+    visit_prior: Real = Field(default=1e-3, ge=1e-12, le=1e6)
     rehearsal: Whole = Field(default=20_000, ge=0, le=10**9)
-    visit_exponent: Real = Field(default=0.5, ge=0, le=2)
+    visit_exponent: Real = Field(default=1.0, ge=0, le=2)
 
 
 class FitSettings(Settings):
-    hidden: Widths = (64, 192)
-    steps: Whole = Field(default=4, ge=1, le=10**9)
-    batch: Whole = Field(default=2048, ge=1, le=10**7)
+    hidden: Widths = (64, 64)
+    steps: Whole = Field(default=60, ge=1, le=10**9)
+    batch: Whole = Field(default=1024, ge=1, le=10**7)
     draw: Annotated[Literal["weighted", "uniform"], AnyCase] = "weighted"
     optimizer: Annotated[Literal["adam", "sgd"], AnyCase] = "adam"
-    learning_rate: Real = Field(default=1e-3, gt=0, le=1e12)
+    learning_rate: Real = Field(default=1e-2, gt=0, le=1e12)
     anneal: bool = True
     clip: Real | None = Field(default=None, gt=0)
-    ridge: Real | None = Field(default=1e-7, ge=1e-12, le=1)
-    temper: Real = 1.0
+    ridge: Real | None = Field(default=None, ge=1e-12, le=1)
 
 
 class AdvantageSettings(FitSettings):
@@ -78,7 +77,9 @@ class AdvantageSettings(FitSettings):
 
 
 class AverageSettings(FitSettings):
-    steps: Whole = Field(default=100, ge=1, le=10**9)
+    hidden: Widths = (64, 64, 64)
+    learning_rate: Real = Field(default=6e-3, gt=0, le=1e12)
+    steps: Whole = Field(default=1500, ge=1, le=10**9)
     memory: Whole = Field(default=1_000_000, ge=1, le=10**10)
     weight_exponent: Real | None = Field(default=None, ge=0, le=5)
     every: Whole | None = Field(default=None, ge=1)

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
@@ -42,7 +43,7 @@ def local_ray(learners: int) -> Iterator[Backend]:
         token = {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
         stack.enter_context(_environment(_QUIET_AND_LOCAL | token))
         import ray
-        from ray._private import ray_constants
+        from ray._private import ray_constants, utils
         from ray._raylet import AuthenticationTokenLoader
 
         from chief.ray_backend import RayBackend
@@ -53,10 +54,7 @@ def local_ray(learners: int) -> Iterator[Backend]:
                 " Call ray.shutdown() first, or set backend=inline"
             )
         # Ray reads these once a process, perhaps before we came.
-        stack.callback(
-            setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER
-        )
-        ray_constants.ENABLE_RAY_CLUSTER = False
+        stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
         AuthenticationTokenLoader.instance().reset_cache()
         stack.callback(AuthenticationTokenLoader.instance().reset_cache)
 
@@ -69,8 +67,12 @@ def local_ray(learners: int) -> Iterator[Backend]:
         # Without this file in its home, Ray asks the cloud metadata addresses where it runs.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
         stack.callback(stop)
-        # Actors import from Ray's working directory first, where a user's games.py must not be.
-        with _signals_held(), _environment(_for_children(home)), chdir(home):
+        with (
+            _signals_held(),
+            patch.object(utils, "set_sigterm_handler"),  # Ray's would exit in mid-start
+            _environment(_for_children(home)),
+            chdir(home),  # actors import from here first, so a user's games.py must not be here
+        ):
             ray.init(
                 address="local",
                 num_cpus=learners,
@@ -127,7 +129,7 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
 
 @contextmanager
 def _signals_held() -> Iterator[None]:
-    """Put off Ctrl-C while Ray starts or stops, and undo the SIGTERM handler that it installs."""
+    """Put off Ctrl-C while Ray starts or stops, as half a Ray cannot be cleaned up."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

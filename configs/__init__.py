@@ -1,1 +1,1 @@
-"""The presets. A game's own preset has its name."""
+"""The presets, as YAML files."""

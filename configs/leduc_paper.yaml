@@ -1,5 +1,5 @@
-# The Leduc experiment of the Single Deep CFR paper (Steinberger 2019), with our speed-ups that
-# would change its statistics turned off.
+# The Leduc experiment of the Single Deep CFR paper (Steinberger 2019). docs/algorithms.md lists
+# where it departs from the paper.
 game: leduc
 iterations: 500
 learners: 1
@@ -20,9 +20,7 @@ advantage:
   batch: 2048
   draw: uniform
   learning_rate: 1e-3
-  anneal: false
   clip: 10
-  ridge: null
   start: warm
 
 average:
@@ -31,8 +29,6 @@ average:
   batch: 2048
   draw: uniform
   learning_rate: 1e-3
-  anneal: false
   clip: 10
-  ridge: null
   memory: 1e6
   every: 100

@@ -6,7 +6,7 @@ import pkgutil
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from games.settings import Settings
+from games.settings import GameParameters
 from games.small_poker.rules import BigLeduc, Kuhn, Leduc
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Entry(NamedTuple):
-    parameters: type[Settings]
+    parameters: type[GameParameters]
     game_class: str  # a name, so that listing games and checking a config compile nothing
     summary: str
 
@@ -33,7 +33,7 @@ class EnvBuilder:
     """A small, picklable description of a game."""
 
     name: str
-    parameters: Settings
+    parameters: GameParameters
 
     def build(self) -> Game:
         game: Game = pkgutil.resolve_name(GAMES[self.name].game_class)(self.parameters)

@@ -1,6 +1,7 @@
 """The base of every component's part of the config, and the kinds of value it holds."""
 
 import math
+from abc import abstractmethod
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any
 
@@ -9,6 +10,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class GameParameters(Settings):
+    @abstractmethod
+    def preset(self) -> str:
+        """The name of the preset whose training settings suit a game of this size."""
 
 
 def _real(value: Any) -> Any:

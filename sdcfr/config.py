@@ -11,29 +11,32 @@ import configs
 from cfr.settings import AlgorithmSettings
 from chief.settings import Plan, RunSettings
 from games.errors import UsageError
+from games.registry import GAMES
 from sdcfr.game_spec import env_builder, expand_game
 from sdcfr.validation import known_keys, nearest, unknown_key, validated
-from sdcfr.yaml_source import Setting, read_yaml
+from sdcfr.yaml_source import Setting, normal_key, read_yaml
 
 Layer = dict[str, Setting]
 
 PRESETS = {file.stem: file for file in sorted(Path(configs.__file__).parent.glob("*.yaml"))}
 DEFAULT_GAME = "leduc"
 _NAMED_SECTIONS = ("game", "sampler", "regret")  # `regret=linear` is short for `regret.name=linear`
+_OPTIONAL_SECTIONS = ("sampler", "regret", "advantage", "average", "eval")
 _LIMITS = ("iterations", "minutes")
 _BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any memory fills
 
 
 def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting] = ()) -> Plan:
-    """Overrides go over the config. Under a file, or no config, lies the game's own preset."""
-    layers = [_layer(overrides)]
-    preset = _preset_named(config)
-    if config is not None and not preset:
-        layers.insert(0, _layer(read_yaml(_config_file(config))))
-    if not preset:
-        games = [layer["game.name"].value for layer in layers if "game.name" in layer]
-        preset = PRESETS[games[-1] if games else DEFAULT_GAME]
-    plan = _plan(_stack([_layer(read_yaml(preset)), *layers]))
+    """Overrides go over the config. Under a file or a game's name lies the preset for that game."""
+    given, name = _layer(overrides), normal_key(config) if isinstance(config, str) else None
+    if name in GAMES and "game.name" not in given:
+        layers = _over_the_games_preset(name, [given])
+    elif name in PRESETS:
+        layers = [_layer(read_yaml(PRESETS[name])), given]
+    else:
+        file = [] if config is None else [_layer(read_yaml(_config_file(config)))]
+        layers = _over_the_games_preset(DEFAULT_GAME, [*file, given])
+    plan = _plan(_stack(layers))
     _require_room_for_learners(plan.run)
     return plan
 
@@ -64,8 +67,10 @@ _ListsOnOneLine.add_representer(
 )
 
 
-def _preset_named(config: str | os.PathLike[str] | None) -> Path | None:
-    return PRESETS.get(config.lower().replace("-", "_")) if isinstance(config, str) else None
+def _over_the_games_preset(default_game: str, layers: list[Layer]) -> list[Layer]:
+    layers = [_layer([Setting("game", default_game, "")]), *layers]
+    preset = env_builder(_stack(layers)).parameters.preset()
+    return [_layer(read_yaml(PRESETS[preset])), *layers]
 
 
 def _config_file(config: str | os.PathLike[str]) -> Path:
@@ -82,7 +87,7 @@ def _config_file(config: str | os.PathLike[str]) -> Path:
 def _layer(settings: Iterable[Setting]) -> Layer:
     layer: Layer = {}
     for given in settings:
-        if given.key in (*_NAMED_SECTIONS, "eval", "advantage", "average") and given.value is None:
+        if given.key in _OPTIONAL_SECTIONS and given.value is None:
             continue  # a section whose keys are all commented out
         setting = given._replace(key=f"{given.key}.name") if given.key in _NAMED_SECTIONS else given
         for item in expand_game(setting) if setting.key == "game.name" else [setting]:

@@ -18,6 +18,8 @@ def parse_game(spec: str) -> EnvBuilder:
 def expand_game(setting: Setting) -> list[Setting]:
     """A spec as `game.name` and one dotted key for each parameter."""
     spec, origin = str(setting.value or "").strip(), setting.origin
+    if not spec:
+        raise UsageError(f"{origin}game is empty: choose from {', '.join(GAMES)}")
     match = _SPEC.fullmatch(spec)
     if not match:
         raise UsageError(f"{origin}cannot read the game {spec!r}: write it as 'kuhn(players=3)'")

@@ -72,6 +72,7 @@ def _read_argument(argument: str) -> list[Setting]:
         node = yaml.compose(text, yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError):
         raise UsageError(f"cannot read {argument!r}: a bracket or quote does not match") from None
+    assert node  # the text is not blank
     return list(_Reader("").under(key, node, "", 0))
 
 

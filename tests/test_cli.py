@@ -185,3 +185,13 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     assert process.wait() == 0
     assert re.search(r"━.*iteration \d+ +\d:\d\d left +\S+ decisions/s +single", screen.decode())
     assert b"Next:" in screen
+
+
+def test_the_manuals_examples_run(run):
+    program = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    names = {}
+    exec(program, names)
+    assert names["returns"][:, 0].mean() > 0
+    config = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/config.md").read_text(), re.DOTALL)[1]
+    Path("my.yaml").write_text(config)
+    assert run("train", "my.yaml", "iterations=2", "backend=inline")[0] == 0

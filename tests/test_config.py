@@ -60,6 +60,13 @@ def test_a_game_brings_its_own_defaults(from_file):
     assert from_file("game: leduc(cap=3)", "game=kuhn") == plan("kuhn")
 
 
+def test_a_larger_variant_gets_the_settings_for_larger_games():
+    larger = plan("leduc", "game.ranks=8")
+    assert (str(larger.env), larger.algorithm) == ("leduc(ranks=8)", plan("big_leduc").algorithm)
+    assert plan("leduc", "game=leduc(ranks=8)").algorithm == plan("leduc").algorithm
+    assert plan("leduc_paper", "game.ranks=8").algorithm == plan("leduc_paper").algorithm
+
+
 def test_python_overrides_may_be_nested_or_dotted():
     expected = plan("kuhn", "advantage.hidden=[8, 8]", "regret=linear")
     for given_as in ({"advantage": {"hidden": (8, 8)}}, {"advantage.hidden": [8, 8]}):
@@ -110,6 +117,7 @@ def test_anchors_share_settings(from_file):
         ("seed: 1\n\nsampler:\n  traversal: 5\n", "line 4: unknown key.*mean sampler.traversals"),
         ("seed: 1\nminutes: 1:30\n", "line 2: minutes must be a number"),
         ("iterations: 1,500\n", "line 1: .*no comma"),
+        ("game:\nseed: 1\n", "line 1: game is empty"),
         ("seed = 1\n", "line 1: expected lines such as"),
         ("seed: 1\n---\nseed: 2\n", "line 2: broken YAML"),
         ("a: &a {b: *a}\n", "nested too deeply"),

@@ -24,7 +24,7 @@ def noise(game, count):
 
 
 def fitted(rows, team=None, game=LEDUC, **overrides):
-    settings = FitSettings(**{"hidden": [32], "steps": 20, "ridge": None} | overrides)
+    settings = FitSettings(**{"hidden": [32], "steps": 20, "learning_rate": 1e-3} | overrides)
     network = Network(game, settings.hidden).reset(np.random.default_rng(0))
     team = team or Solo()
     return network, fit(network, game, rows, settings, team, np.random.default_rng(team.rank))

@@ -113,7 +113,18 @@ def test_a_local_run_never_names_an_outside_address(tmp_path):
         "-e",
         "trace=bind,connect,sendto,sendmsg,sendmmsg",
     ]
-    train = [SDCFR, "train", "big_leduc", "iterations=2", "learners=3", "--out", "run", "--json"]
+    few_steps = ["advantage.steps=3", "average.steps=3"]
+    train = [
+        SDCFR,
+        "train",
+        "big_leduc",
+        "iterations=2",
+        "learners=3",
+        *few_steps,
+        "--out",
+        "run",
+        "--json",
+    ]
     with running([*trace, "-s0", *train], tmp_path) as command:
         status, out, err = command.finish()
     assert status == 0, err
@@ -151,12 +162,13 @@ def test_ctrl_c_keeps_the_run_and_leaves_no_process(tmp_path):
     assert sdcfr.evaluate(tmp_path / "run").iteration >= 10
 
 
-def test_a_signal_while_ray_starts_leaves_nothing(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_while_ray_starts_leaves_nothing(tmp_path, number):
     with running([SDCFR, "train", "kuhn", "--out", "run"], tmp_path) as command:
         command.wait_until(lambda: len(command.family()) > 2)
-        command.process.terminate()
+        command.process.send_signal(number)
         status, _, err = command.finish()
-    assert status == 143
+    assert status == 128 + number
     assert "Traceback" not in err
     assert not list(tmp_path.glob("run/*"))
 

@@ -74,9 +74,8 @@ def test_evaluating_and_fitting_averages_do_not_change_training(tmp_path):
 
 @pytest.mark.parametrize("start", ["warm", "scratch"])
 def test_refitting_one_player_leaves_the_others(start):
-    learner = Learner(
-        parse_game("kuhn(players=3)"), AlgorithmSettings(advantage={"start": start}), 0
-    )
+    settings = AlgorithmSettings(advantage={"start": start, "steps": 3})
+    learner = Learner(parse_game("kuhn(players=3)"), settings, seed=0)
     for player in range(3):
         learner.update(player, 1)
     before = [network.flat.clone() for network in learner._networks]

@@ -141,7 +141,6 @@ class Learner:
         rows = self._strategies[player].contents()
         if self._settings.sampler.merge_rows:
             rows = merge_across(self._team, rows)
-            rows = rows._replace(weights=rows.weights**settings.temper)
         rng = self._random(Stream.AVERAGE_FIT, player, iteration, self._team.rank)
         return network, fit(network, self._game, rows, settings, self._team, rng)
 

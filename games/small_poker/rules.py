@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from games.settings import Settings, Whole
+from games.settings import GameParameters, Whole
 
 MAX_ROUND_LENGTH = 12  # the actions of one round that fit in a key
 
@@ -24,20 +24,27 @@ class Rules(NamedTuple):
         return (self.cap + 1) * (self.players - 1) + 1
 
 
-class Kuhn(Settings):
+class Kuhn(GameParameters):
     players: Whole = Field(default=2, ge=2, le=6)
 
     def rules(self) -> Rules:
         return Rules(self.players, ranks=self.players + 1, suits=1, bets=(1,), cap=1)
 
+    def preset(self) -> str:
+        return "kuhn" if self.players <= 4 else "big_leduc"
 
-class Leduc(Settings):
+
+class Leduc(GameParameters):
     players: Whole = Field(default=2, ge=2, le=3)
     ranks: Whole = Field(default=3, ge=2, le=13)
     cap: Whole = Field(default=2, ge=1, le=10)
 
     def rules(self) -> Rules:
         return Rules(self.players, self.ranks, suits=2, bets=(2, 4), cap=self.cap)
+
+    def preset(self) -> str:
+        small = self.players == 2 and self.ranks <= 3 and self.cap <= 2
+        return "leduc" if small else "big_leduc"
 
     @model_validator(mode="after")
     def _round_fits_in_a_key(self) -> Self:
