@@ -39,7 +39,7 @@ class Budget:
 
     def allows_another(self, iteration: int, seconds: float, with_average: bool = False) -> bool:
         """Whether an iteration of so many seconds fits, after an average fit if one is due."""
-        needed = seconds + self._reserve * (2 if with_average else 1)
+        needed = 2 * seconds + self._reserve * (2 if with_average else 1)  # the next may be slower
         return iteration < self._iterations and self.elapsed() + needed <= self._seconds
 
     def seconds_left(self, iteration: int, seconds_each: float) -> float:

@@ -1,6 +1,5 @@
 """Showing a run on stderr: a bar in a terminal, plain lines anywhere else."""
 
-import math
 import os
 import shlex
 import sys
@@ -151,7 +150,7 @@ def counted(number: float, noun: str) -> str:
 
 
 def clock(seconds: float) -> str:
-    minutes, seconds = divmod(math.ceil(seconds), 60)
+    minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 

@@ -176,8 +176,8 @@ def test_minutes_end_a_run(tmp_path):
 @pytest.mark.parametrize(
     ("limits", "steps", "iterations", "steps_taken"),
     [
-        ({"minutes": 1}, 80, 49, 80),  # 9 seconds for the last fit, and a margin
-        ({"minutes": 1}, 10_000, 22, 290),  # it gets half the time at most
+        ({"minutes": 1}, 80, 47, 80),  # 9 seconds for the last fit, and a margin
+        ({"minutes": 1}, 10_000, 21, 290),  # it gets half the time at most
         ({"minutes": 1, "iterations": 7}, 80, 7, 80),
         ({"iterations": 500}, 10_000, 500, 10_000),
     ],
@@ -190,4 +190,4 @@ def test_the_budget_leaves_time_for_the_last_fit(limits, steps, iterations, step
             budget.reserve(AverageCost(fixed=0.95, per_step=0.1))
         if not budget.allows_another(now, seconds=1):
             break
-    assert (now, budget.average_steps) == (pytest.approx(iterations, abs=1), steps_taken)
+    assert (now, budget.average_steps) == (iterations, steps_taken)
