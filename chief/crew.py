@@ -1,11 +1,11 @@
-"""Starting the actors of a run, and calling all Learners at once."""
+"""Starting the actors of a run, and calling them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Concatenate
 
 from cfr.strategy_buffer import IterationStrategy, Weights
-from chief.backend import LOOPBACK, Actor, Arguments, Backend, Result
+from chief.backend import LOOPBACK, Actor, Arguments, Backend, Call, Result
 from chief.chief import Chief
 from chief.run_folder import RunFolder
 from chief.settings import Plan
@@ -35,6 +35,7 @@ class ChiefLink:
 class Crew:
     def __init__(self, backend: Backend, plan: Plan, folder: RunFolder) -> None:
         self._backend = backend
+        self._told: Call[None] | None = None
         self.players = plan.env.build().players
         # Actors hold their CPUs for life, so the two that are mostly idle ask for none.
         self.chief = backend.spawn(Chief, folder, self.players, name="chief", cpus=0)
@@ -75,3 +76,17 @@ class Crew:
         **kwargs: Arguments.kwargs,
     ) -> list[Result]:
         return self._backend.gather([one.submit(method, *args, **kwargs) for one in self._learners])
+
+    def tell_chief(
+        self,
+        method: Callable[Concatenate[Chief, Arguments], None],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> None:
+        """The Chief works while the Learners go on, but never falls more than one call behind."""
+        self.wait_for_chief()
+        self._told = self.chief.submit(method, *args, **kwargs)
+
+    def wait_for_chief(self) -> None:
+        if self._told:
+            self._told.result()

@@ -15,9 +15,12 @@ class Progress:
     fit_seconds: float = 0.0
     seconds: float = 0.0
     seconds_left: float = 0.0
+    pace: float = 0.0  # seconds an iteration, of late: the schedule makes later ones longer
     scores: dict[str, Score] = field(default_factory=dict)  # the latest, by policy
 
-    def add(self, iteration: Iteration) -> None:
+    def add(self, iteration: Iteration, seconds: float) -> None:
+        self.pace += (seconds - self.seconds - self.pace) / min(iteration.number, 20)
+        self.seconds = seconds
         self.iterations = iteration.number
         self.traversals += iteration.traversals
         self.decisions += iteration.decisions

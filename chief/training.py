@@ -2,18 +2,17 @@
 
 from contextlib import AbstractContextManager, suppress
 from itertools import count
-from typing import Any
 
-from chief.backend import Backend, Call
+from chief.backend import Backend
 from chief.budget import Budget
 from chief.chief import Chief
 from chief.crew import Crew
+from chief.evaluation import Evaluation
 from chief.progress import Progress, Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
-from workers.eval_master import EvalMaster
 from workers.learner import Learner
-from workers.reports import EvalReport, Iteration
+from workers.reports import Iteration
 
 
 def run_training(plan: Plan, folder: RunFolder, watcher: Watcher) -> tuple[Progress, str]:
@@ -47,108 +46,61 @@ def _open_backend(settings: RunSettings) -> AbstractContextManager[Backend]:
 
 class Training:
     def __init__(self, plan: Plan, crew: Crew, watcher: Watcher) -> None:
-        self._plan = plan
+        self._algorithm = plan.algorithm
         self._crew = crew
         self._watcher = watcher
         self._budget = Budget(plan.run, plan.algorithm.average.steps)
-        self._progress = Progress()
-        self._storing: Call[None] | None = None
-        self._evaluating: Call[EvalReport] | None = None
-        self._evaluated = 0
-        self._evaluation_seconds = 0.0
-        self._newest_average: int | None = None
+        self._evaluation = Evaluation(crew, plan.run.eval)
+        self._progress = Progress(scores=self._evaluation.scores)
 
     def run(self) -> Progress:
-        crew, budget, algorithm = self._crew, self._budget, self._plan.algorithm
+        crew, budget, every = self._crew, self._budget, self._algorithm.average.every
+        newest_average = None
         for number in count(1):
             began = budget.elapsed()
             updates = [crew.all_learners(Learner.update, p, number) for p in range(crew.players)]
-            iteration = Iteration(number, updates)
-            self._tell_chief(
-                Chief.append, iteration, algorithm.iteration_weight(number), budget.elapsed()
-            )
+            iteration, weight = Iteration(number, updates), self._algorithm.iteration_weight(number)
+            crew.tell_chief(Chief.append, iteration, weight, budget.elapsed())
             took = budget.elapsed() - began
             self._report(iteration)
 
             if budget.wants_average_cost():
                 budget.reserve(crew.all_learners(Learner.time_average, number)[0])
-            average_due = bool(algorithm.average.every and number % algorithm.average.every == 0)
+            average_due = every is not None and number % every == 0
             if not budget.allows_another(number, took, average_due):
                 break
             if average_due:
-                self._fit_average()
-            self._evaluate_if_due()
-        return self._finish()
+                self._fit_average(number)
+                newest_average = number
+            self._evaluation.offer(number, newest_average, budget.elapsed())
+        return self._finish(number)
 
-    def _finish(self) -> Progress:
+    def _finish(self, number: int) -> Progress:
         self._watcher.phase("fitting the average network")
-        wanted, steps = self._plan.algorithm.average.steps, self._budget.average_steps
+        wanted, steps = self._algorithm.average.steps, self._budget.average_steps
         if steps < wanted:
             self._watcher.notice(f"The time allows {steps:,} of the {wanted:,} average.steps.")
-        self._fit_average()
-        self._progress.seconds, self._progress.seconds_left = self._budget.elapsed(), 0.0
+        self._fit_average(number)
+        self._progress.seconds = self._budget.elapsed()
         if self._crew.eval_master:
             self._watcher.phase("evaluating the last iteration")
-            self._collect_evaluation()
-            self._start_evaluation()
-            self._collect_evaluation()
-        self._wait_for_chief()
+            self._evaluation.finish(number)
+        self._crew.wait_for_chief()
         return self._progress
 
-    def _fit_average(self) -> None:
-        number, began = self._progress.iterations, self._budget.elapsed()
+    def _fit_average(self, number: int) -> None:
+        crew, steps, began = self._crew, self._budget.average_steps, self._budget.elapsed()
         fits = [
-            self._crew.all_learners(
-                Learner.fit_average, player, number, self._budget.average_steps
-            )[0]
-            for player in range(self._crew.players)
+            crew.all_learners(Learner.fit_average, player, number, steps)[0]
+            for player in range(crew.players)
         ]
         seconds = self._budget.elapsed() - began
-        self._tell_chief(Chief.store_average, number, fits, seconds)
+        crew.tell_chief(Chief.store_average, number, fits, seconds)
         self._progress.fit_seconds += seconds
-        self._newest_average = number
 
     def _report(self, iteration: Iteration) -> None:
-        progress = self._progress
-        progress.add(iteration)
-        progress.seconds = self._budget.elapsed()
-        each = progress.seconds / progress.iterations
-        progress.seconds_left = self._budget.seconds_left(progress.iterations, each)
-        self._watcher.update(progress)
-
-    def _evaluate_if_due(self) -> None:
-        """A busy EvalMaster is not given a queue: when it is free, it gets the newest iteration."""
-        if self._evaluating and not self._evaluating.done():
-            return
-        self._collect_evaluation()
-        settings = self._plan.run.eval
-        affordable = self._evaluation_seconds <= settings.share * self._budget.elapsed()
-        if (
-            affordable
-            and self._progress.iterations // settings.every > self._evaluated // settings.every
-        ):
-            self._start_evaluation()
-
-    def _start_evaluation(self) -> None:
-        if self._crew.eval_master:
-            self._wait_for_chief()
-            self._evaluated = self._progress.iterations
-            self._evaluating = self._crew.eval_master.submit(
-                EvalMaster.evaluate, self._evaluated, self._newest_average
-            )
-
-    def _collect_evaluation(self) -> None:
-        if self._evaluating:
-            report, self._evaluating = self._evaluating.result(), None
-            self._evaluation_seconds += report.seconds
-            self._progress.scores.update({score.policy: score for score in report.scores})
-            self._tell_chief(Chief.record, report)
-
-    def _tell_chief(self, method: Any, *args: Any) -> None:
-        """The Chief works while the Learners go on, but never falls more than one call behind."""
-        self._wait_for_chief()
-        self._storing = self._crew.chief.submit(method, *args)
-
-    def _wait_for_chief(self) -> None:
-        if self._storing:
-            self._storing.result()
+        self._progress.add(iteration, self._budget.elapsed())
+        self._progress.seconds_left = self._budget.seconds_left(
+            iteration.number, self._progress.pace
+        )
+        self._watcher.update(self._progress)

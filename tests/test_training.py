@@ -1,7 +1,9 @@
 """Whole runs, inline. tests/test_ray.py has those on Ray."""
 
+from concurrent.futures import Future
 from itertools import count
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,15 +12,16 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sdcfr
 from cfr.settings import AlgorithmSettings
 from chief.budget import Budget
+from chief.evaluation import Evaluation
 from chief.run_folder import RunFolder
-from chief.settings import RunSettings
+from chief.settings import EvalSettings, RunSettings
 from sdcfr.config import PRESETS
 from sdcfr.game_spec import parse_game
 from tests.support import metric, train_inline
 from workers import learner as learner_module
 from workers.eval_master import EvalMaster
 from workers.learner import Learner
-from workers.reports import AverageCost
+from workers.reports import AverageCost, EvalReport
 
 GRADIENT_ONLY = {"ridge": None, "hidden": [32, 32], "steps": 40, "learning_rate": 0.01}
 
@@ -191,3 +194,23 @@ def test_the_budget_leaves_time_for_the_last_fit(limits, steps, iterations, step
         if not budget.allows_another(now, seconds=1):
             break
     assert (now, budget.average_steps) == (iterations, steps_taken)
+
+
+def test_a_slow_eval_master_skips_to_the_newest_iteration():
+    asked, calls = [], []
+
+    def submit(_method, iteration, _average):
+        asked.append(iteration)
+        calls.append(Future())
+        return calls[-1]
+
+    def finish_in(seconds):
+        calls[-1].set_result(EvalReport((), seconds, 0))
+
+    evaluation = Evaluation(Mock(eval_master=Mock(submit=submit)), EvalSettings(every=5, share=0.1))
+    for iteration in range(1, 60):  # one a second
+        if iteration in (18, 20):
+            finish_in(1 if iteration == 18 else 3)
+        evaluation.offer(iteration, None, elapsed=iteration)
+    # Busy from 5 to 18; then 4 seconds are spent, which are a tenth only at 40.
+    assert asked == [5, 18, 40]

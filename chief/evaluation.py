@@ -1,0 +1,45 @@
+"""When the EvalMaster works: beside training, within its share of the time, and with no queue."""
+
+from chief.backend import Call
+from chief.chief import Chief
+from chief.crew import Crew
+from chief.settings import EvalSettings
+from workers.eval_master import EvalMaster
+from workers.reports import EvalReport, Score
+
+
+class Evaluation:
+    def __init__(self, crew: Crew, settings: EvalSettings) -> None:
+        self.scores: dict[str, Score] = {}  # the latest, by policy
+        self._crew = crew
+        self._settings = settings
+        self._running: Call[EvalReport] | None = None
+        self._last = 0
+        self._spent = 0.0
+
+    def offer(self, iteration: int, newest_average: int | None, elapsed: float) -> None:
+        """Never waits. An EvalMaster that falls behind thus skips to the newest iteration."""
+        if self._running and not self._running.done():
+            return
+        self._collect()
+        every, share = self._settings.every, self._settings.share
+        if iteration // every > self._last // every and self._spent <= share * elapsed:
+            self._start(iteration, newest_average)
+
+    def finish(self, iteration: int) -> None:
+        self._collect()
+        self._start(iteration, iteration)
+        self._collect()
+
+    def _start(self, iteration: int, average: int | None) -> None:
+        if self._crew.eval_master:
+            self._crew.wait_for_chief()  # it must have the networks before they are asked for
+            self._last = iteration
+            self._running = self._crew.eval_master.submit(EvalMaster.evaluate, iteration, average)
+
+    def _collect(self) -> None:
+        if self._running:
+            report, self._running = self._running.result(), None
+            self._spent += report.seconds
+            self.scores.update({score.policy: score for score in report.scores})
+            self._crew.tell_chief(Chief.record, report)
