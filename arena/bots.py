@@ -33,5 +33,10 @@ class Stubborn(Policy):
         return np.eye(self.game.actions)[chosen]
 
 
+def bot_named(player: object) -> str | None:
+    name = player.lower().replace("_", "-") if isinstance(player, str) else None
+    return name if name in BOTS else None
+
+
 def make_bot(game: Game, name: str) -> Policy:
     return Uniform(game, name) if name == "uniform" else Stubborn(game, name)

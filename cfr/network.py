@@ -36,6 +36,10 @@ class Network(nn.Module):
         hidden = [len(weights[f"bias{index}"]) for index in range(len(weights) // 2 - 1)]
         return cls(game, hidden).load(weights)
 
+    @staticmethod
+    def fits(game: Game, weights: Weights) -> bool:
+        return weights["weight0"].shape[1] == game.feature_size
+
     @property
     def output_layer(self) -> tuple[Tensor, Tensor]:
         return self.layers[-1]

@@ -26,6 +26,8 @@ class Policy(ABC):
     def probabilities(self, spots: Sequence[str] | Keys) -> Doubles:
         """[N, A] for spots such as "K Q rc/c", or for keys. Columns follow `game.action_names`."""
         if isinstance(spots, np.ndarray) and spots.dtype == np.uint64:
+            if spots.shape[1:] != (self.game.key_words,):
+                raise UsageError(f"keys must have the shape [N, {self.game.key_words}]")
             return self.at_keys(spots)
         if not isinstance(self.game, Textual):
             raise UsageError("this game has no spots in text: pass keys from game.keys(states)")

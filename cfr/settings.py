@@ -43,7 +43,10 @@ class SamplerSettings(Settings):
     @model_validator(mode="after")
     def _options_have_an_effect(self) -> Self:
         if self.name == "external" and (self.actions, self.depth) != (None, None):
-            raise ValueError("sampler.actions and sampler.depth need sampler=multi_outcome")
+            raise ValueError(
+                "sampler.actions and sampler.depth need sampler=multi_outcome;"
+                " with sampler=external, set them to null"
+            )
         return self
 
 
@@ -58,6 +61,13 @@ class RegretSettings(Settings):
     visit_prior: Real = Field(default=1e-3, ge=1e-12, le=1e6)
     rehearsal: Whole = Field(default=20_000, ge=0, le=10**9)
     visit_exponent: Real = Field(default=1.0, ge=0, le=2)
+
+    def without_effect(self) -> list[str]:
+        """The other rule's keys that were changed. Presets set `visit_*`, so those do not count."""
+        linear = ("memory", "weight_exponent")
+        discounted = ("discount_exponent", "discount_offset", "rehearsal")
+        changed = self.model_dump(exclude_defaults=True)
+        return [key for key in (discounted if self.name == "linear" else linear) if key in changed]
 
 
 class FitSettings(Settings):

@@ -37,11 +37,17 @@ class Budget:
         self.average_steps = int(max(1, min(self._wanted_steps, affordable)))
         self._reserve = _MARGIN * (cost.fixed + cost.per_step * self.average_steps)
 
-    def allows_another(self, iteration: int, seconds: float, with_average: bool = False) -> bool:
-        """Whether an iteration of so many seconds fits, after an average fit if one is due."""
-        needed = 2 * seconds + self._reserve * (2 if with_average else 1)  # the next may be slower
-        return iteration < self._iterations and self.elapsed() + needed <= self._seconds
+    def allows_another(self, iteration: int, seconds: float) -> bool:
+        """Whether there is room for one more iteration like the last, which took `seconds`."""
+        return iteration < self._iterations and self._has(2 * seconds)  # it may be slower
+
+    def allows_extra_average(self, seconds: float) -> bool:
+        """Whether an average fit now still leaves room for that iteration."""
+        return self._has(2 * seconds + self._reserve)
 
     def seconds_left(self, iteration: int, seconds_each: float) -> float:
         by_iterations = (self._iterations - iteration) * seconds_each
         return max(0.0, min(by_iterations, self._seconds - self.elapsed()))
+
+    def _has(self, seconds: float) -> bool:
+        return self.elapsed() + seconds + self._reserve <= self._seconds

@@ -6,15 +6,15 @@ import secrets
 import signal
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, chdir, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
 import psutil
 
 from chief.backend import Backend
+from chief.signals import STOP_SIGNALS, handling
 from games.errors import UsageError
 
 _QUIET_AND_LOCAL = {
@@ -34,6 +34,7 @@ _LONGEST_TEMP_PATH = 24  # Ray adds about 80 characters, and a socket's path may
 @contextmanager
 def local_ray(learners: int) -> Iterator[Backend]:
     with ExitStack() as stack:
+        stack.enter_context(_termination_unwinds())
         short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PATH
         home = stack.enter_context(
             tempfile.TemporaryDirectory(
@@ -127,21 +128,19 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
                 os.environ[name] = value
 
 
+def _termination_unwinds() -> AbstractContextManager[None]:
+    """By default these signals end Python at once, which would leave Ray's agents running."""
+    fatal = [number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    return handling(fatal, lambda number: sys.exit(128 + number))
+
+
 @contextmanager
 def _signals_held() -> Iterator[None]:
     """Put off Ctrl-C while Ray starts or stops, as half a Ray cannot be cleaned up."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
     arrived: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda number, _frame: arrived.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
     try:
-        yield
+        with handling(STOP_SIGNALS, arrived.append):
+            yield
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
         if arrived:
             signal.raise_signal(arrived[0])

@@ -68,7 +68,10 @@ class RunFolder:
         return content
 
     def read(self, kind: Kind, iteration: int) -> StoredNetworks:
-        return read_networks(self._file(kind, iteration))
+        stored = read_networks(file := self._file(kind, iteration))
+        if stored.iteration != iteration:
+            raise UsageError(f"{file} is damaged: it holds iteration {stored.iteration}")
+        return stored
 
     def strategies(self, iteration: int) -> Sequence[IterationStrategy]:
         """By seat."""

@@ -66,10 +66,9 @@ class Training:
 
             if budget.wants_average_cost():
                 budget.reserve(crew.all_learners(Learner.time_average, number)[0])
-            average_due = every is not None and number % every == 0
-            if not budget.allows_another(number, took, average_due):
+            if not budget.allows_another(number, took):
                 break
-            if average_due:
+            if every and number % every == 0 and budget.allows_extra_average(took):
                 self._fit_average(number)
                 newest_average = number
             self._evaluation.offer(number, newest_average, budget.elapsed())

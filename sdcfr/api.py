@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-import shlex
 import time
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import Field
+
 from games.errors import TrainingError, UsageError
+from games.settings import Settings, Whole
 from sdcfr.config import dump_plan, load_plan
 from sdcfr.game_spec import parse_game
 from sdcfr.results import EvalResult, Seconds, TrainResult
+from sdcfr.validation import validated
 from sdcfr.yaml_source import read_mapping
 
 if TYPE_CHECKING:
@@ -37,6 +40,8 @@ def train(
 
     Overrides are config keys, nested as dicts: `train("leduc", sampler={"traversals": 8000})`.
     """
+    if not isinstance(config, str | os.PathLike | None):
+        raise UsageError("config is a preset's name or a file. Pass settings as train(**settings)")
     plan = load_plan(config, read_mapping(overrides))
     from sdcfr.display import make_display
 
@@ -44,6 +49,8 @@ def train(
 
 
 def train_plan(plan: Plan, out: PathLike | None, display: Display) -> TrainResult:
+    from sdcfr.next_steps import eval_command
+
     path, folder = _new_run(plan, out)
     try:
         with display:
@@ -52,16 +59,15 @@ def train_plan(plan: Plan, out: PathLike | None, display: Display) -> TrainResul
 
             progress, digest = run_training(plan, folder, display)
     except BaseException as error:
-        stored = len(folder.stored("advantage"))
-        if stored:
-            error.add_note(f"Iterations 1 to {stored} are kept: sdcfr eval {shlex.quote(path)}")
+        failure = _explained(error)
+        if stored := len(folder.stored("advantage")):
+            command = eval_command(path, "single" if plan.run.policy == "average" else None)
+            failure.add_note(f"The run is kept up to iteration {stored}: {command}")
         else:
             folder.clear()
-        if isinstance(error, OSError | MemoryError):
-            failure = TrainingError(f"training stopped: {error or 'out of memory'}")
-            failure.__notes__ = getattr(error, "__notes__", [])
-            raise failure from error
-        raise
+        if failure is error:
+            raise
+        raise failure from error
     seconds = Seconds(progress.traverse_seconds, progress.fit_seconds, progress.seconds)
     counts = progress.iterations, progress.traversals, progress.decisions
     display.finish(path, progress)
@@ -84,7 +90,7 @@ def evaluate(
         raise UsageError(f"unknown method {method!r}: the only one is exact")
     from cfr.best_response import exploitability
     from games.tree import build_tree
-    from sdcfr.players import find_player
+    from sdcfr.players import find_player, require_game
 
     if isinstance(player, str | os.PathLike):
         found = find_player(player, game)
@@ -92,12 +98,17 @@ def evaluate(
         tree = build_tree(rules)  # first: a game that is too large is refused before any loading
         policy = found.load(rules)
     else:
-        _require_game(player, game)
+        require_game(player, game)
         policy, tree = player, build_tree(player.game)
     unit = policy.game.unit
     result = exploitability(tree, policy.on_tree(tree), unit.per_payoff)
     figures = list(result.value), result.nash_conv, result.exploitability
     return EvalResult(policy.name, policy.iteration, unit.name, *figures)
+
+
+class _PlaySettings(Settings):
+    episodes: Whole = Field(ge=1, le=10**8)
+    seed: Whole = Field(ge=0)
 
 
 def play(
@@ -107,17 +118,14 @@ def play(
     import numpy as np
 
     from cfr.play import play_episodes
+    from sdcfr.players import seat_players
 
-    seated = [load(p, game=game) if isinstance(p, str | os.PathLike) else p for p in players]
-    if not seated or len(seated) != seated[0].game.players:
-        raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
-    if episodes < 1:
-        raise UsageError(f"episodes must be at least 1, not {episodes}")
-    for policy in seated:
-        _require_game(policy, game)
-        if policy.game != seated[0].game:
-            raise UsageError("these players were made for different games")
-    return play_episodes(seated[0].game, seated, episodes, np.random.default_rng(seed))
+    given = {item.key: item for item in read_mapping({"episodes": episodes, "seed": seed})}
+    settings = validated(_PlaySettings, given)
+    seated = seat_players(players, game)
+    return play_episodes(
+        seated[0].game, seated, settings.episodes, np.random.default_rng(settings.seed)
+    )
 
 
 def make_game(spec: str) -> Game:
@@ -125,9 +133,14 @@ def make_game(spec: str) -> Game:
     return parse_game(spec).build()
 
 
-def _require_game(policy: Policy, game: str | None) -> None:
-    if game is not None and make_game(game) != policy.game:
-        raise UsageError(f"this policy was made for another game than {game}")
+def _explained(error: BaseException) -> BaseException:
+    """Failures of the machine as messages. Anything else is a bug, and keeps its traceback."""
+    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):  # torch's words
+        return TrainingError(
+            "training ran out of memory. Lower the networks' hidden or batch, the memories' sizes,"
+            " or sampler.frontier"
+        )
+    return TrainingError(f"training stopped: {error}") if isinstance(error, OSError) else error
 
 
 def _new_run(plan: Plan, out: PathLike | None) -> tuple[str, RunFolder]:

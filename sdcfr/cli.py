@@ -1,7 +1,6 @@
 """The command line. Imports wait inside the commands, so that help and errors come at once."""
 
 import json
-import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,7 +8,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from chief.signals import STOP_SIGNALS, handling
 from games.errors import TrainingError, UsageError
+from sdcfr import __version__
 
 app = typer.Typer(
     help="Deep CFR and Single Deep CFR for imperfect-information games.",
@@ -19,8 +20,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"sdcfr {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -28,7 +43,7 @@ def train(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[CONFIG] [KEY=VALUE]...",
+            metavar="CONFIG KEY=VALUE",
             help="A preset (kuhn, leduc, big_leduc, leduc_paper) or a YAML file, then overrides"
             " such as minutes=5 or game='kuhn(players=3)'.",
         ),
@@ -110,24 +125,18 @@ class _Stopped(BaseException):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    def stop(number: int, _frame: object) -> NoReturn:
+    def stop(number: int) -> NoReturn:
         raise _Stopped(number)
 
-    handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
-    for number, handler in handlers.items():
-        if handler != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, stop)
     try:
-        app(arguments, prog_name="sdcfr")
+        with handling(STOP_SIGNALS, stop):
+            app(arguments, prog_name="sdcfr")
     except UsageError as error:
         _exit(f"error: {error}", error, 2)
     except TrainingError as error:
         _exit(f"error: {error}", error, 1)
     except _Stopped as stopped:
         _exit("Stopped.", stopped, 128 + stopped.args[0])
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
 
 
 def _exit(message: str, cause: BaseException, status: int) -> NoReturn:

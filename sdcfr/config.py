@@ -28,9 +28,9 @@ _BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any 
 
 def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting] = ()) -> Plan:
     """Overrides go over the config. Under a file or a game's name lies the preset for that game."""
-    given, name = _layer(overrides), normal_key(config) if isinstance(config, str) else None
-    if name in GAMES and "game.name" not in given:
-        layers = _over_the_games_preset(name, [given])
+    given, name = _layer(overrides), normal_key(config) if isinstance(config, str) else ""
+    if name.partition("(")[0] in GAMES and (name in GAMES or not os.path.exists(str(config))):
+        layers = _over_the_games_preset(str(config), [given])
     elif name in PRESETS:
         layers = [_layer(read_yaml(PRESETS[name])), given]
     else:
@@ -81,6 +81,10 @@ def _config_file(config: str | os.PathLike[str]) -> Path:
             f"{config} is neither a file nor a preset. Did you mean {guess}?"
             f" The presets are {', '.join(PRESETS)}"
         )
+    if (path / "config.yaml").is_file():
+        raise UsageError(
+            f"{config} is a run. To train with its config, pass {path / 'config.yaml'}"
+        )
     return path
 
 
@@ -114,7 +118,8 @@ def _plan(settings: Layer) -> Plan:
     known = [key for model in (RunSettings, AlgorithmSettings) for key, _ in known_keys(model)]
     for key, setting in settings.items():
         if key not in known and not key.startswith("game."):
-            raise unknown_key(setting, [*_NAMED_SECTIONS, "game.players", *known])
+            parameters = known_keys(GAMES[settings["game.name"].value].parameters, "game.")
+            raise unknown_key(setting, [*_NAMED_SECTIONS, *dict(parameters), *known])
     env = env_builder(settings)
     return Plan(env, validated(RunSettings, settings), validated(AlgorithmSettings, settings))
 

@@ -1,7 +1,6 @@
 """Showing a run on stderr: a bar in a terminal, plain lines anywhere else."""
 
 import os
-import shlex
 import sys
 import time
 from typing import Self
@@ -13,6 +12,7 @@ from rich.table import Column
 
 from chief.progress import Progress
 from chief.settings import Plan
+from sdcfr.next_steps import eval_command, query_command, tensorboard_command
 
 _POLICY_NOTES = {
     "single": "SD-CFR: all iterations' networks",
@@ -42,6 +42,9 @@ class Display:
             f"Training {self._plan.env} for {' or '.join(limits)} with"
             f" {counted(run.learners, 'Learner')} ({run.backend}), into {path}"
         )
+        regret = self._plan.algorithm.regret
+        for key in regret.without_effect():
+            self.notice(f"regret.{key} has no effect with regret={regret.name}.")
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         if run.learners > cores:
             self.notice(
@@ -58,7 +61,6 @@ class Display:
         pass
 
     def finish(self, path: str, progress: Progress) -> None:
-        path = os.path.join(".", path) if path.startswith("-") else path
         self.summary = [
             f"Trained {counted(progress.iterations, 'iteration')} in {clock(progress.seconds)}"
             f" ({progress.traversals:,} traversals, {_throughput(progress)})."
@@ -69,12 +71,9 @@ class Display:
             if score := progress.scores.get(name):
                 value = score.result.exploitability
                 self.summary.append(f"  {name:<8}{value:>9.2f} {score.unit}   {note}")
-        self.summary.append("Next:")
-        if progress.scores:
-            self.summary.append(f"  sdcfr eval {shlex.quote(path)}")
-        load = f'import sdcfr; print(sdcfr.load({_python_text(path)}).probabilities(["K"]))'
-        self.summary.append(f"  tensorboard --logdir {shlex.quote(path)}")
-        self.summary.append(f"  python -c {shlex.quote(load)}")
+        commands = [eval_command(path)] if progress.scores else []
+        commands += [tensorboard_command(path), query_command(path)]
+        self.summary += ["Next:", *(f"  {command}" for command in commands)]
 
     def _status(self, progress: Progress) -> list[str]:
         parts = [f"iteration {progress.iterations:,}", f"{clock(progress.seconds_left)} left"]
@@ -158,9 +157,3 @@ def clock(seconds: float) -> str:
 def _throughput(progress: Progress) -> str:
     rate = progress.decisions / progress.traverse_seconds
     return f"{rate / 1e6:.1f}M decisions/s" if rate >= 1e6 else f"{rate / 1e3:.0f}k decisions/s"
-
-
-def _python_text(text: str) -> str:
-    """A literal in double quotes where that is safe, since the shell's own are single."""
-    literal = repr(text)
-    return f'"{literal[1:-1]}"' if '"' not in text else literal

@@ -17,6 +17,8 @@ def parse_game(spec: str) -> EnvBuilder:
 
 def expand_game(setting: Setting) -> list[Setting]:
     """A spec as `game.name` and one dotted key for each parameter."""
+    if not isinstance(setting.value, str | None):
+        raise UsageError("name the game with a string, such as 'leduc' or 'kuhn(players=3)'")
     spec, origin = str(setting.value or "").strip(), setting.origin
     if not spec:
         raise UsageError(f"{origin}game is empty: choose from {', '.join(GAMES)}")

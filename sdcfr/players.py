@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from arena.bots import BOTS, make_bot
+from arena.bots import BOTS, bot_named, make_bot
 from cfr.policy import Policy
 from cfr.strategy_buffer import StrategyBuffer
 from chief.run_folder import Kind, RunFolder
@@ -35,13 +36,17 @@ class Player(NamedTuple):
     def load(self, game: Game) -> Policy:
         if isinstance(self.source, str):
             return make_bot(game, self.source)
+        from cfr.network import Network
         from cfr.network_policies import NetworkPolicy, SinglePolicy
 
         folder, policy, iteration = self.source
-        if policy != "single":
-            return NetworkPolicy(
-                game, policy, iteration, folder.read(_kind(policy), iteration).networks
+        newest = folder.read(_kind(policy), iteration).networks
+        if len(newest) != game.players or not all(Network.fits(game, one) for one in newest):
+            raise UsageError(
+                f"{folder.config} names {self.env}, but its networks are for another game"
             )
+        if policy != "single":
+            return NetworkPolicy(game, policy, iteration, newest)
         buffers = [StrategyBuffer() for _ in range(game.players)]
         for number in range(1, iteration + 1):
             for buffer, strategy in zip(buffers, folder.strategies(number), strict=True):
@@ -50,9 +55,11 @@ class Player(NamedTuple):
 
 
 def find_player(player: str | os.PathLike[str], game: str | None) -> Player:
-    if isinstance(player, str) and (bot := player.lower().replace("_", "-")) in BOTS:
+    if bot := bot_named(player):
         if game is None:
-            raise UsageError(f"{bot} can play many games: name one, as in --game leduc")
+            raise UsageError(
+                f"{bot} can play many games: name one, as in --game leduc or game='leduc'"
+            )
         return Player(parse_game(game), bot)
 
     path, iteration, policy = _split(os.fspath(player))
@@ -66,6 +73,33 @@ def find_player(player: str | os.PathLike[str], game: str | None) -> Player:
         when = "" if iteration is None else f" at iteration {iteration}"
         raise UsageError(f"{path} has no {policy} policy{when}. {_inventory(folder)}")
     return Player(plan.env, Stored(folder, policy, iteration or available[-1]))
+
+
+def seat_players(
+    players: Sequence[str | os.PathLike[str] | Policy], game: str | None
+) -> list[Policy]:
+    """One policy for each seat. Bots play the others' game."""
+    seated: dict[int, Policy] = {}
+    for seat, player in sorted(enumerate(players), key=lambda entry: bool(bot_named(entry[1]))):
+        known = next((policy.game for policy in seated.values()), None)
+        if isinstance(player, Policy):
+            require_game(player, game)
+            seated[seat] = player
+        elif known and (bot := bot_named(player)):
+            seated[seat] = make_bot(known, bot)
+        else:
+            found = find_player(player, game)
+            seated[seat] = found.load(found.env.build())
+        if known and seated[seat].game != known:
+            raise UsageError("these players were made for different games")
+    if not seated or len(seated) != seated[0].game.players:
+        raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
+    return [seated[seat] for seat in range(len(seated))]
+
+
+def require_game(policy: Policy, game: str | None) -> None:
+    if game is not None and parse_game(game).build() != policy.game:
+        raise UsageError(f"this policy was made for another game than {game}")
 
 
 def _split(text: str) -> tuple[Path, int | None, str | None]:

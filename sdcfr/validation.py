@@ -15,6 +15,7 @@ from sdcfr.yaml_source import Setting
 
 Model = TypeVar("Model", bound=Settings)
 
+_SHORT_NAMES = {"lr": "learning_rate", "batch_size": "batch", "workers": "learners"}
 _LISTS = {
     "hidden": "a list of 1 to 16 layer widths from 1 to 4,096, such as [64, 64]",
     "schedule": "a list of [iteration, multiplier above 0] points, such as [[20, 1], [100, 3]]",
@@ -60,8 +61,13 @@ def unknown_key(setting: Setting, known: Iterable[str]) -> UsageError:
     inside = [key for key in known if key.startswith(setting.key + ".")]
     if inside:
         return UsageError(f"{setting.origin}{setting.key} is a section, with {', '.join(inside)}")
+    if (outer := setting.key.rpartition(".")[0]) in known and outer.rpartition(".")[2] in _LISTS:
+        return UsageError(f"{setting.origin}{outer} must be {_LISTS[outer.rpartition('.')[2]]}")
+    if setting.key in ("out", "json"):
+        return UsageError(f"{setting.origin}{setting.key} is not a config key: use --{setting.key}")
     # A right name in the wrong section, or in none, is likelier than a misspelling.
     name = setting.key.rpartition(".")[2]
+    name = _SHORT_NAMES.get(name, name)
     misplaced = [key for key in known if key.rpartition(".")[2] == name]
     suggestion = " or ".join(misplaced) or nearest(setting.key, known)
     return UsageError(f"{setting.origin}unknown key {setting.key}. Did you mean {suggestion}?")

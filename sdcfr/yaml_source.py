@@ -54,7 +54,9 @@ def read_yaml(path: Path) -> list[Setting]:
 def read_arguments(arguments: Sequence[str]) -> tuple[str | None, list[Setting]]:
     """The CONFIG, if the first argument is one, and the overrides."""
     first = arguments[0] if arguments else None
-    config = first if first is not None and ("=" not in first or os.path.isfile(first)) else None
+    # An = inside brackets belongs to a game, as in kuhn(players=3).
+    is_config = first is not None and ("=" not in first.partition("(")[0] or os.path.isfile(first))
+    config = first if is_config else None
     overrides = arguments if config is None else arguments[1:]
     return config, [setting for argument in overrides for setting in _read_argument(argument)]
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -56,12 +57,15 @@ def test_every_listed_game_can_be_typed_back(run):
     assert [sdcfr.make_game(spec).players for spec in specs] == [2, 2, 2]
 
 
-@pytest.mark.parametrize("name", ['it\'s a [red] $(run) "x"', "-a@3:average"])
-def test_the_suggested_commands_work_for_any_folder_name(run, name):
+@pytest.mark.parametrize("name", ['it\'s a [red] $(run) "x"', "-a@3:average", "uniform"])
+def test_the_suggested_commands_work_for_any_folder_name(run, name, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)  # the environment is not activated
     _, out, _ = run("train", *QUICK, f"--out={name}")
-    evaluate, _tensorboard, query = map(shlex.split, out.split("Next:\n")[1].splitlines())
+    evaluate, tensorboard, query = map(shlex.split, out.split("Next:\n")[1].splitlines())
     assert "policy          single, after iteration 6" in run(*evaluate[1:])[1]
     assert run("eval", f"./{name}@2:current")[0] == 0
+    assert all(shutil.which(command[0]) for command in (evaluate, tensorboard))
+    assert query[0] == sys.executable
     exec(query[2])
 
 
@@ -108,6 +112,8 @@ def test_a_mistake_exits_with_2_and_a_message(run, leduc_run, arguments, message
     [
         ("run.json", b'{"format": 99}', "Upgrade sdcfr"),
         ("run.json", b"{", "run.json is damaged"),
+        ("config.yaml", b"game: kuhn\niterations: 1", "networks are for another game"),
+        ("config.yaml", b"game: leduc(players=3)\niterations: 1", "networks are for another game"),
         ("config.yaml", b"", "config.yaml is damaged"),
         ("advantage/000007.safetensors", b"cut short", "000007.safetensors is missing or damaged"),
     ],
@@ -120,20 +126,43 @@ def test_a_damaged_run_is_named(run, leduc_run, file, content, message):
 
 
 def test_a_failed_run_exits_with_1(run):
-    status, _, err = run("train", *QUICK, "average.optimizer=sgd", "average.learning_rate=1e9")
+    status, _, err = run(
+        "train", *QUICK, "policy=average", "average.optimizer=sgd", "average.learning_rate=1e9"
+    )
     assert status == 1
     assert "not finite" in err
-    assert "Iterations 1 to 6 are kept" in err
+    assert "kept up to iteration 6" in err
+    assert run("eval", shlex.split(err.splitlines()[-1])[-1])[0] == 0
 
 
-def test_a_full_disk_is_a_message(run, monkeypatch):
-    def full(*_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr("chief.run_folder.RunFolder.write", full)
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (OSError(28, "No space left on device"), "No space left on device"),
+        (MemoryError(), "ran out of memory"),
+        (RuntimeError("DefaultCPUAllocator: can't allocate memory"), "ran out of memory"),
+    ],
+)
+def test_a_failure_of_the_machine_is_a_message(run, monkeypatch, error, message):
+    monkeypatch.setattr("chief.run_folder.RunFolder.write", Mock(side_effect=error))
     status, _, err = run("train", *QUICK)
     assert status == 1
-    assert "No space left on device" in err
+    assert message in err
+
+
+def test_a_file_under_another_iterations_name_is_refused(run, leduc_run):
+    folder = Path(shutil.copytree(leduc_run, "copy"), "advantage")
+    shutil.copy(folder / "000003.safetensors", folder / "000002.safetensors")
+    assert "holds iteration 3" in run("eval", "copy")[2]
+
+
+def test_a_key_of_the_other_regret_rule_gets_a_notice(run):
+    assert "regret.memory has no effect" in run("train", *QUICK, "regret.memory=5")[2]
+    assert "no effect" not in run("train", *QUICK, "regret=linear", "regret.memory=5")[2]
+
+
+def test_the_version(run):
+    assert run("--version")[:2] == (0, f"sdcfr {sdcfr.__version__}\n")
 
 
 def test_a_config_error_comes_before_any_heavy_import_or_file(tmp_path):

@@ -63,7 +63,8 @@ def test_a_game_brings_its_own_defaults(from_file):
 def test_a_larger_variant_gets_the_settings_for_larger_games():
     larger = plan("leduc", "game.ranks=8")
     assert (str(larger.env), larger.algorithm) == ("leduc(ranks=8)", plan("big_leduc").algorithm)
-    assert plan("leduc", "game=leduc(ranks=8)").algorithm == plan("leduc").algorithm
+    assert larger == plan("leduc", "game=leduc(ranks=8)") == plan("leduc(ranks=8)")
+    assert larger == plan("game=leduc(ranks=8)") == plan("kuhn", "game=leduc", "game.ranks=8")
     assert plan("leduc_paper", "game.ranks=8").algorithm == plan("leduc_paper").algorithm
 
 
@@ -139,6 +140,10 @@ def test_a_bad_file_is_explained(content, message, from_file):
         ("iteratons=5", "Did you mean iterations?"),
         ("traversals=5", "Did you mean sampler.traversals?"),
         ("learning_rate=1", "advantage.learning_rate or average.learning_rate"),
+        ("ranks=5", "Did you mean game.ranks?"),
+        ("lr=1", "advantage.learning_rate"),
+        ("out=run", "use --out"),
+        ("sampler.schedule.20=1", "sampler.schedule must be a list"),
         ("advantage=3", "advantage is a section"),
         ("learners=0", "learners must be a whole number, at least 1 and at most 4,096, not 0"),
         ("iterations=2.5", "iterations must be a whole number"),

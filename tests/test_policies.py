@@ -119,3 +119,24 @@ def test_a_buffer_draws_by_weight_and_fetches_what_it_offloaded():
     )
     with pytest.raises(ValueError, match="expected iteration 3"):
         buffer.append(IterationStrategy(5, 1.0, {}))
+
+
+def test_a_bot_plays_the_others_game(leduc_run):
+    assert sdcfr.play(["always-fold", leduc_run], 1e2).shape == (100, 2)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda policy: sdcfr.play([policy, policy], 0),
+        lambda policy: sdcfr.play([policy, policy], 5, seed=-1),
+        lambda policy: sdcfr.play([], 5),
+        lambda policy: sdcfr.train({"game": "kuhn"}),
+        lambda policy: sdcfr.evaluate("uniform", game=policy.game),
+        lambda policy: sdcfr.evaluate(policy, game="leduc"),
+        lambda policy: policy.probabilities(policy.game.parse(["K"])[0]),
+    ],
+)
+def test_a_mistake_in_python_is_a_usage_error(mistake):
+    with pytest.raises(sdcfr.UsageError):
+        mistake(sdcfr.load("uniform", game="kuhn"))

@@ -157,7 +157,7 @@ def test_ctrl_c_keeps_the_run_and_leaves_no_process(tmp_path):
         os.killpg(command.process.pid, signal.SIGINT)
         status, _, err = command.finish()
     assert status == 130
-    assert "are kept: sdcfr eval run" in err
+    assert "sdcfr eval run" in err
     assert "Traceback" not in err
     assert sdcfr.evaluate(tmp_path / "run").iteration >= 10
 
@@ -182,7 +182,7 @@ def test_a_lost_learner_ends_the_run_with_a_message(tmp_path):
         status, _, err = command.finish()
     assert status == 1
     assert "lost" in err
-    assert "are kept" in err
+    assert "is kept" in err
     assert "Traceback" not in err
 
 
@@ -192,4 +192,15 @@ def test_an_actors_error_reaches_the_user_as_it_was_raised(tmp_path):
         status, _, err = command.finish()
     assert status == 1
     assert "\nerror: the loss of player 0's average network is not finite" in err
-    assert "Iterations 1 to 3 are kept" in err
+    assert "kept up to iteration 3" in err
+
+
+def test_killing_a_python_program_leaves_no_process_and_no_temporary_folder(tmp_path):
+    code = "import sdcfr; sdcfr.train('kuhn', minutes=10, out='run')"
+    with running([sys.executable, "-c", code], tmp_path) as command:
+        command.wait_until((tmp_path / "run/advantage/000002.safetensors").exists)
+        home = next(p for p in command.family() if p.name() == "raylet").environ()["HOME"]
+        assert os.path.exists(home)
+        command.process.terminate()
+        assert command.finish()[0] == 143
+    assert not os.path.exists(home)

@@ -104,6 +104,7 @@ def test_a_spot_may_be_typed_loosely(spot):
         ("K rc", "board card is missing"),
         ("K Q r", "no board is dealt yet"),
         ("K Q r/c", "not at the end of the first round"),
+        ("K Q rc//r", "not at the end of the first round"),
         ("", "write your card"),
     ],
 )

@@ -119,7 +119,7 @@ def test_a_late_failure_keeps_the_stored_iterations(tmp_path, monkeypatch):
     monkeypatch.setattr(learner_module, "fit", lambda *a: fit(*a) if next(calls) < 8 else np.nan)
     with pytest.raises(sdcfr.TrainingError, match="iteration 4") as failure:
         train_inline(tmp_path / "run", iterations=9)
-    assert "Iterations 1 to 3 are kept" in failure.value.__notes__[0]
+    assert "kept up to iteration 3" in failure.value.__notes__[0]
     assert sdcfr.evaluate(tmp_path / "run").iteration == 3
 
 
@@ -214,3 +214,13 @@ def test_a_slow_eval_master_skips_to_the_newest_iteration():
         evaluation.offer(iteration, None, elapsed=iteration)
     # Busy from 5 to 18; then 4 seconds are spent, which are a tenth only at 40.
     assert asked == [5, 18, 40]
+
+
+def test_an_extra_average_fit_that_does_not_fit_is_skipped_and_training_goes_on():
+    now = 0
+    budget = Budget(RunSettings(minutes=1), 200, clock=lambda: now)
+    budget.reserve(AverageCost(fixed=0, per_step=0.1))
+    assert budget.allows_extra_average(seconds=1)
+    now = 20
+    assert not budget.allows_extra_average(seconds=1)
+    assert budget.allows_another(20, seconds=1)

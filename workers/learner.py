@@ -18,7 +18,7 @@ from cfr.schedule import scheduled_traversals, share
 from cfr.settings import AlgorithmSettings, FitSettings
 from cfr.team import Solo, Team, merge_across
 from cfr.traversal import Traversal
-from games.errors import TrainingError
+from games.errors import TrainingError, UsageError
 from games.game import Floats, Keys
 from games.registry import EnvBuilder
 from workers.gloo_team import Board, GlooTeam
@@ -38,6 +38,8 @@ class Learner:
     def __init__(self, env: EnvBuilder, settings: AlgorithmSettings, seed: int) -> None:
         self._env = env
         self._game = env.build()
+        if not self._game.can_branch:
+            raise UsageError(f"sampler={settings.sampler.name} must copy states, and {env} cannot")
         self._settings = settings
         self._seed = seed
         self._begin(Solo())
@@ -159,5 +161,5 @@ def _require_finite(loss: float, network: str, player: int, iteration: int) -> N
     if not math.isfinite(loss):
         raise TrainingError(
             f"the loss of player {player}'s {network} network is not finite in iteration"
-            f" {iteration}. Lower {network}.learning_rate, or set {network}.clip"
+            f" {iteration}. Lower {network}.learning_rate"
         )

@@ -141,7 +141,8 @@ class SmallPoker(Enumerable, PerfectRecall, Textual, OpenSpielTwin):
         state = self._deal_one(card, board)
         for letter in re.sub(r"\s", "", match["betting"]):
             if letter == "/":
-                if not state[0, kernels.ROUND] or state[0, kernels.LENGTH]:
+                between_rounds = state[0, kernels.ROUND] and not state[0, kernels.LENGTH]
+                if not between_rounds or spot.count("/") > 1:
                     raise impossible("the / is not at the end of the first round")
                 continue
             action = ACTION_LETTERS.index(letter)

@@ -1,0 +1,41 @@
+"""Commands for the user to type next, written so that they work when pasted into this shell."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from arena.bots import bot_named
+
+
+def eval_command(run: str, policy: str | None = None) -> str:
+    player = _as_argument(run) + (f":{policy}" if policy else "")
+    return shlex.join([_program("sdcfr"), "eval", player])
+
+
+def tensorboard_command(run: str) -> str:
+    return shlex.join([_program("tensorboard"), "--logdir", _as_argument(run)])
+
+
+def query_command(run: str) -> str:
+    literal = repr(_as_argument(run))
+    if '"' not in run:  # double quotes read better inside the shell's single ones
+        literal = f'"{literal[1:-1]}"'
+    code = f'import sdcfr; print(sdcfr.load({literal}).probabilities(["K"]))'
+    return shlex.join([_program(Path(sys.executable).name), "-c", code])
+
+
+def _as_argument(run: str) -> str:
+    mistakable = run.startswith("-") or bot_named(run)
+    return os.path.join(".", run) if mistakable else run
+
+
+def _program(name: str) -> str:
+    """With its folder if our environment is not on PATH, as after `make train`."""
+    ours = Path(sys.executable).with_name(name)
+    if not ours.exists() or shutil.which(name) == str(ours):
+        return name
+    return (
+        os.path.join(".", ours.relative_to(Path.cwd())) if Path.cwd() in ours.parents else str(ours)
+    )
