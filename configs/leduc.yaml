@@ -1,5 +1,6 @@
 # A player has 144 information sets, fewer than the last hidden layer has units, so solving the
-# output layer (ridge) fits the targets almost exactly and few gradient steps are needed.
+# output layer (ridge) fits the targets almost exactly and few gradient steps are needed. With a
+# narrower network, or without ridge, raise advantage.steps to 30 or more.
 game: leduc
 minutes: 1
 learners: 2

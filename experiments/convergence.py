@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pyspiel
+import yaml
 from open_spiel.python.algorithms.exploitability import exploitability
 
 import sdcfr
@@ -77,7 +78,8 @@ def main() -> None:
     either.add_argument("--plot", type=Path, help="write the curves to this picture")
     either.add_argument("--no-peer", action="store_true", help="skip MCCFR")
     options = parser.parse_args()
-    overrides = dict(item.split("=", 1) for item in options.overrides)
+    pairs = (item.split("=", 1) for item in options.overrides)
+    overrides = {key: yaml.safe_load(value) for key, value in pairs}
 
     runs = [train_and_check(options.config, overrides, seed) for seed in range(options.seeds)]
     rows, curves, games = zip(*runs, strict=True)

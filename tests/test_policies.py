@@ -6,6 +6,7 @@ import pytest
 from open_spiel.python.algorithms import exploitability, policy_aggregator
 
 import sdcfr
+from cfr.best_response import sequence_reach
 from cfr.strategy_buffer import IterationStrategy, StrategyBuffer
 from chief.run_folder import RunFolder
 from games.tree import build_tree
@@ -140,3 +141,20 @@ def test_a_bot_plays_the_others_game(leduc_run):
 def test_a_mistake_in_python_is_a_usage_error(mistake):
     with pytest.raises(sdcfr.UsageError):
         mistake(sdcfr.load("uniform", game="kuhn"))
+
+
+@pytest.mark.parametrize(("players", "learners"), [(2, 1), (2, 2), (3, 1)])
+def test_the_average_network_learns_the_single_policy(tmp_path, players, learners):
+    """A steep schedule must not tilt it, and with three players nor must the others' reach."""
+    sampler = {"traversals": 5000, "schedule": [[0, 1], [7, 20]]}
+    game = {"name": "kuhn", "players": players}
+    run = train_inline(
+        tmp_path / "run", game=game, iterations=8, learners=learners, sampler=sampler
+    )
+    single, average = sdcfr.load(run), sdcfr.load(f"{run.run}:average")
+    tree = build_tree(single.game)
+    table = single.on_tree(tree)
+    compared = sequence_reach(tree.parent, table)[tree.parent] > 0.05
+    if players == 2:
+        compared &= tree.seats == 0  # the other's newest network is recorded an iteration later
+    assert average.on_tree(tree)[compared] == pytest.approx(table[compared], abs=0.02)
