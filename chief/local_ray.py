@@ -56,6 +56,8 @@ def local_ray(learners: int) -> Iterator[Backend]:
             )
         # Ray reads these once a process, perhaps before we came.
         stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+        # Under `uv run`, Ray would build the actors a new environment, over the network.
+        stack.enter_context(patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
         AuthenticationTokenLoader.instance().reset_cache()
         stack.callback(AuthenticationTokenLoader.instance().reset_cache)
 

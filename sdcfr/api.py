@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -149,10 +148,9 @@ def _new_run(plan: Plan, out: PathLike | None) -> tuple[str, RunFolder]:
     if out is not None:
         path = Path(out).expanduser()
         return str(path), RunFolder.create(path, dump_plan(plan))
-    name = f"{plan.env.name}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for attempt in count(1):
+    name, attempt = f"{plan.env.name}-{time.strftime('%Y%m%d-%H%M%S')}", 1
+    while True:
         try:
             return _new_run(plan, Path("runs", name if attempt == 1 else f"{name}-{attempt}"))
         except RunExistsError:
-            continue
-    raise AssertionError
+            attempt += 1
