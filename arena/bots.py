@@ -6,9 +6,9 @@ from cfr.policy import Policy
 from games.errors import UsageError
 from games.game import Doubles, Game, Keys
 
-# Each bot takes the first legal action of its list. A check is a call.
+# Each bot takes the first legal action of its list. A check is a call, and raises come by size.
 _PREFERENCES = {
-    "always-call": ("call",),
+    "always-call": ("call", "raise"),
     "always-raise": ("raise", "call"),
     "always-fold": ("fold", "call"),
 }
@@ -24,9 +24,10 @@ class Uniform(Policy):
 class Stubborn(Policy):
     def __init__(self, game: Game, name: str) -> None:
         super().__init__(game, name)
-        if not set(_PREFERENCES[name]) <= set(game.action_names):
+        if game.action_names[:2] != ("fold", "call"):
             raise UsageError(f"{name} plays only poker")
-        self._order = np.array([game.action_names.index(move) for move in _PREFERENCES[name]])
+        actions = {"fold": [0], "call": [1], "raise": list(range(2, game.actions))}
+        self._order = np.concatenate([actions[move] for move in _PREFERENCES[name]])
 
     def at_keys(self, keys: Keys) -> Doubles:
         chosen = self._order[self.game.legal(keys)[:, self._order].argmax(axis=1)]

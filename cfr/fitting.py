@@ -1,4 +1,4 @@
-"""Fitting a network to weighted rows by squared loss, alone or with a team."""
+"""Fitting a network to weighted rows by squared loss or cross-entropy, alone or with a team."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,7 +10,9 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from cfr.branching import GOLDEN
 from cfr.network import Network, network_inputs
+from cfr.regret_matching import softmax
 from cfr.samples import Samples
 from cfr.schedule import share
 from cfr.settings import FitSettings
@@ -61,7 +63,7 @@ def _fit(
     if not weight:
         return 0.0
     # Targets are fitted at unit size, so that one learning rate suits any payoffs.
-    scale = math.sqrt(squares / weight) or 1.0
+    scale = 1.0 if network.softmax else math.sqrt(squares / weight) or 1.0
 
     def batches(size: int) -> Iterator[Batch]:
         if count <= size or not rows.size:
@@ -85,12 +87,18 @@ def _draw_uniformly(rows: Samples, size: int, rng: np.random.Generator) -> Itera
 
 
 def _draw_by_weight(rows: Samples, size: int, rng: np.random.Generator) -> Iterator[Samples]:
-    """The same in expectation, with less noise where a few merged rows hold most of the weight."""
+    """The same in expectation, with less noise.
+
+    A batch takes one row from each of `size` slices of equal weight, and successive batches spread
+    evenly within each slice, so few rows come twice before all have come once.
+    """
     edges = np.cumsum(rows.weights, dtype=np.float64)
     spacing = edges[-1] / size
     weights = np.full(size, spacing, np.float32)
+    phases = rng.random(size)
     while True:
-        drawn = np.searchsorted(edges[:-1], (np.arange(size) + rng.random(size)) * spacing)
+        phases = (phases + GOLDEN) % 1
+        drawn = np.searchsorted(edges[:-1], (np.arange(size) + phases) * spacing)
         yield rows.take(drawn)._replace(weights=weights)
 
 
@@ -114,7 +122,10 @@ def _descend(
     for step in range(settings.steps):
         inputs, targets, weights = next(batches)
         outputs = network(inputs)
-        errors = outputs.detach() - targets
+        predicted = outputs.detach()
+        if network.softmax:  # cross-entropy's gradient is then the same expression
+            predicted = torch.from_numpy(softmax(predicted.numpy(), weights.numpy() > 0))
+        errors = predicted - targets
         gradients = torch.autograd.grad(outputs, parameters, 2 * weights * errors)
         gradient = torch.cat([part.reshape(-1) for part in gradients])
         team.sum_(gradient)

@@ -1,5 +1,6 @@
 """The network behind advantages and the average strategy."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -7,38 +8,45 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from cfr.card_layers import Shapes, card_layers, card_shapes
 from cfr.strategy_buffer import Weights
 from games.game import Game, Keys
+
+ROWS_A_PASS = 2048  # activations stay in the processor's cache
 
 
 class Network(nn.Module):
     """ReLU layers under a linear output layer, with all parameters in one flat tensor.
 
-    With `flat`, an optimiser step or an all-reduce is one operation, not one a layer.
+    With `flat`, an optimiser step or an all-reduce is one operation, not one a layer. For a game
+    with `card_groups` the layers are the trunk of the Deep CFR paper's network: they follow its
+    card and bet layers, have skip connections, and end normalised. With `softmax` the outputs are
+    logits, and are stored under that name.
     """
 
-    def __init__(self, game: Game, hidden: Sequence[int]) -> None:
+    def __init__(self, game: Game, hidden: Sequence[int], softmax: bool = False) -> None:
         super().__init__()
-        widths = list(pairwise([game.feature_size, *hidden, game.actions]))
-        sizes = [size for inputs, outputs in widths for size in (outputs * inputs, outputs)]
+        self.softmax = softmax
+        self._on_cards = bool(game.card_groups)
+        shapes = _shapes(game, hidden, softmax)
+        sizes = [math.prod(shape) for shape in shapes.values()]
         self.flat = torch.zeros(sum(sizes))
-        pieces = iter(self.flat.split(sizes))
-        self.layers: list[tuple[Tensor, Tensor]] = []
-        for index, (inputs, outputs) in enumerate(widths):
-            weight = nn.Parameter(next(pieces).view(outputs, inputs))
-            bias = nn.Parameter(next(pieces))
-            self.register_parameter(f"weight{index}", weight)
-            self.register_parameter(f"bias{index}", bias)
-            self.layers.append((weight, bias))
+        self._named: dict[str, Tensor] = {}
+        for (name, shape), piece in zip(shapes.items(), self.flat.split(sizes), strict=True):
+            self._named[name] = parameter = nn.Parameter(piece.view(shape))
+            self.register_parameter(name, parameter)
+        trunk = list(self._named.values())[-2 * (len(hidden) + 1) :]
+        self.layers = list(zip(trunk[::2], trunk[1::2], strict=True))
 
     @classmethod
     def from_weights(cls, game: Game, weights: Weights) -> "Network":
-        hidden = [len(weights[f"bias{index}"]) for index in range(len(weights) // 2 - 1)]
-        return cls(game, hidden).load(weights)
+        return cls(game, *_layout(weights)).load(weights)
 
     @staticmethod
     def fits(game: Game, weights: Weights) -> bool:
-        return weights["weight0"].shape[1] == game.feature_size
+        hidden, softmax = _layout(weights)
+        stored = {name: value.shape for name, value in weights.items()}
+        return bool(hidden) and stored == _shapes(game, hidden, softmax)
 
     @property
     def output_layer(self) -> tuple[Tensor, Tensor]:
@@ -48,27 +56,66 @@ class Network(nn.Module):
         return nn.functional.linear(self.last_hidden(features), *self.output_layer)
 
     def last_hidden(self, features: Tensor) -> Tensor:
+        if self._on_cards:
+            features = card_layers(self._named, features)
         for weight, bias in self.layers[:-1]:
-            features = nn.functional.linear(features, weight, bias).relu_()
-        return features
+            output = nn.functional.linear(features, weight, bias)
+            skip = self._on_cards and output.shape == features.shape
+            features = (output + features if skip else output).relu_()
+        return (
+            nn.functional.layer_norm(features, features.shape[1:]) if self._on_cards else features
+        )
 
     def reset(self, rng: np.random.Generator) -> "Network":
         """He's initialisation, under an output layer of zeros: a fresh network plays uniformly."""
         self.flat.zero_()
-        for weight, bias in self.layers[:-1]:
-            weight.detach().numpy()[:] = rng.normal(0, (2 / weight.shape[1]) ** 0.5, weight.shape)
-            bias.detach().numpy()[:] = rng.uniform(-0.1, 0.1, bias.shape)
+        for name, parameter in list(self._named.items())[:-2]:
+            values = parameter.detach().numpy()
+            if "bias" in name:
+                values[:] = rng.uniform(-0.1, 0.1, values.shape)
+            else:
+                spread = 0.3 if "embedding" in name else (2 / values.shape[1]) ** 0.5
+                values[:] = rng.normal(0, spread, values.shape)
         return self
 
     def weights(self) -> Weights:
-        return {name: value.detach().numpy().copy() for name, value in self.named_parameters()}
+        return {name: value.detach().numpy().copy() for name, value in self._named.items()}
 
     def load(self, weights: Weights) -> "Network":
-        for name, value in self.named_parameters():
+        for name, value in self._named.items():
             value.detach().numpy()[:] = weights[name]
         return self
+
+
+def parameter_count(game: Game, hidden: Sequence[int]) -> int:
+    return sum(map(math.prod, _shapes(game, hidden, softmax=False).values()))
+
+
+def _shapes(game: Game, hidden: Sequence[int], softmax: bool) -> Shapes:
+    shapes = card_shapes(game, hidden[0]) if game.card_groups else {}
+    first = 2 * hidden[0] if game.card_groups else game.feature_size
+    for index, (inputs, outputs) in enumerate(pairwise([first, *hidden, game.actions])):
+        logits = softmax and index == len(hidden)
+        weight, bias = (
+            ("logit_weight", "logit_bias") if logits else (f"weight{index}", f"bias{index}")
+        )
+        shapes |= {weight: (outputs, inputs), bias: (outputs,)}
+    return shapes
+
+
+def _layout(weights: Weights) -> tuple[list[int], bool]:
+    """The `hidden` and `softmax` that these weights were made with."""
+    widths: list[int] = []
+    while (bias := weights.get(f"bias{len(widths)}")) is not None:
+        widths.append(bias.size)
+    softmax = "logit_bias" in weights
+    return widths if softmax else widths[:-1], softmax
 
 
 def network_inputs(game: Game, keys: Keys) -> Tensor:
     # A copy, for torch's alignment: matrix products may round by the address of their input.
     return torch.from_numpy(game.features(keys)).clone()
+
+
+def passes(rows: int) -> list[slice]:
+    return [slice(start, start + ROWS_A_PASS) for start in range(0, rows, ROWS_A_PASS)]

@@ -6,8 +6,8 @@ import numpy as np
 
 from cfr.network import Network
 from cfr.policy import EpisodePlayer, Policy
-from cfr.profile import Infosets, ReachAverage, normalised
-from cfr.strategy_buffer import StrategyBuffer, Weights
+from cfr.profile import ReachAverage, normalised, strategy_at
+from cfr.strategy_buffer import IterationStrategy, StrategyBuffer, Weights
 from games.errors import UsageError
 from games.game import Doubles, Game, Indices, Keys, PerfectRecall
 from games.keys import group_keys
@@ -23,15 +23,25 @@ class NetworkPolicy(Policy):
 
     def at_keys(self, keys: Keys) -> Doubles:
         groups = group_keys(keys)
-        return normalised(Infosets(self.game, groups.keys).strategy(self._networks))[groups.of_row]
+        return normalised(strategy_at(self.game, groups.keys, self._networks))[groups.of_row]
 
 
 class SinglePolicy(Policy):
     """Single Deep CFR. Play and queries give the same distribution over episodes."""
 
-    def __init__(self, game: Game, buffers: Sequence[StrategyBuffer]) -> None:
-        super().__init__(game, "single", len(buffers[0]))
-        self._buffers = buffers
+    def __init__(self, game: Game) -> None:
+        super().__init__(game, "single", 0)
+        self._buffers = [StrategyBuffer() for _ in range(game.players)]
+
+    @property
+    def passes(self) -> int:
+        return len(self._buffers[0])
+
+    def append(self, strategies: Sequence[IterationStrategy]) -> None:
+        """Take the next iteration, by seat."""
+        for buffer, strategy in zip(self._buffers, strategies, strict=True):
+            buffer.append(strategy)
+        self.iteration = strategies[0].iteration
 
     def at_keys(self, keys: Keys) -> Doubles:
         if not isinstance(self.game, PerfectRecall):
@@ -48,14 +58,15 @@ class SinglePolicy(Policy):
         networks = [Network.from_weights(self.game, b.at(1).network) for b in self._buffers]
 
         def play(episodes: Indices, keys: Keys) -> Doubles:
-            iterations = drawn[self.game.seats(keys), episodes]
+            seats = self.game.seats(keys)
+            iterations, acting = drawn[seats, episodes], np.unique(seats).tolist()
             strategy = np.empty((len(keys), self.game.actions))
             for iteration in np.unique(iterations).tolist():
                 rows = np.flatnonzero(iterations == iteration)
-                for network, buffer in zip(networks, self._buffers, strict=True):
-                    network.load(buffer.at(iteration).network)
+                for seat in acting:
+                    networks[seat].load(self._buffers[seat].at(iteration).network)
                 groups = group_keys(keys[rows])
-                strategy[rows] = Infosets(self.game, groups.keys).strategy(networks)[groups.of_row]
+                strategy[rows] = strategy_at(self.game, groups.keys, networks)[groups.of_row]
             return normalised(strategy)
 
         return play
@@ -65,6 +76,21 @@ class SinglePolicy(Policy):
         for iteration in range(1, len(self._buffers[0]) + 1):
             average.add([buffer.at(iteration) for buffer in self._buffers])
         return average.strategy()
+
+
+class RunningSinglePolicy(SinglePolicy):
+    """For one tree alone, on which it keeps a running average in place of the networks."""
+
+    def __init__(self, game: Game, tree: Tree) -> None:
+        super().__init__(game)
+        self._running = ReachAverage(game, tree.keys, tree.parent)
+
+    def append(self, strategies: Sequence[IterationStrategy]) -> None:
+        self._running.add(strategies)
+        self.iteration = strategies[0].iteration
+
+    def on_tree(self, tree: Tree) -> Doubles:
+        return self._running.strategy()
 
 
 def _with_ancestors(game: PerfectRecall, keys: Keys) -> tuple[Keys, Indices, Indices]:

@@ -12,8 +12,14 @@ from games.game import Doubles, Game
 def play_episodes(
     game: Game, seated: Sequence[Policy], count: int, rng: np.random.Generator
 ) -> Doubles:
-    """[count, P] each seat's return in independent episodes."""
-    players = [policy.begin_episodes(count, rng) for policy in seated]
+    """[count, P] each seat's return in independent episodes.
+
+    With the same seed, an episode has the same deal and the same draws whoever sits where.
+    """
+    rng, *private = rng.spawn(1 + len(seated))
+    players = [
+        policy.begin_episodes(count, own) for policy, own in zip(seated, private, strict=True)
+    ]
     returns = np.zeros((count, game.players))
     episodes, states = np.arange(count), game.start(rng.random(count))
     while len(episodes):
@@ -23,8 +29,9 @@ def play_episodes(
         for seat in np.unique(seats):
             rows = seats == seat
             strategy[rows] = players[seat](episodes[rows], keys[rows])
-        actions = sample_actions(strategy, np.arange(len(keys)), rng.random(len(keys)))
-        states, rewards, done = game.step(states, actions, rng.random(len(keys)))
+        choice, chance = (rng.random(count)[episodes] for _ in range(2))
+        actions = sample_actions(strategy, np.arange(len(keys)), choice)
+        states, rewards, done = game.step(states, actions, chance)
         returns[episodes] += rewards
         episodes, states = episodes[~done], states[~done]
     return returns

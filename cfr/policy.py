@@ -23,6 +23,11 @@ class Policy(ABC):
         self.name = name
         self.iteration = iteration
 
+    @property
+    def passes(self) -> int:
+        """How many networks a query runs."""
+        return 1
+
     def probabilities(self, spots: Sequence[str] | Keys) -> Doubles:
         """[N, A] for spots such as "K Q rc/c", or for keys. Columns follow `game.action_names`."""
         if isinstance(spots, np.ndarray) and spots.dtype == np.uint64:

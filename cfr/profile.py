@@ -1,15 +1,22 @@
 """What networks play at a fixed batch of information sets, one iteration or averaged over many."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
 
 from cfr.best_response import sequence_reach
-from cfr.network import Network, network_inputs
-from cfr.regret_matching import regret_matching
+from cfr.network import Network, network_inputs, passes
+from cfr.regret_matching import regret_matching, softmax
 from cfr.strategy_buffer import IterationStrategy
-from games.game import Doubles, Floats, Game, Indices, Keys
+from games.game import Doubles, Floats, Game, Indices, Keys, Mask
+
+_Pass = tuple[int, Indices, torch.Tensor]  # a seat, some of its rows, and their features
+
+
+def strategy_at(game: Game, keys: Keys, networks: Sequence[Network]) -> Floats:
+    """[N, A] for keys of any seats, in memory that does not grow with their features."""
+    return _play(_inputs(game, keys), game.legal(keys), networks)
 
 
 class Infosets:
@@ -17,20 +24,26 @@ class Infosets:
 
     def __init__(self, game: Game, keys: Keys) -> None:
         self._legal = game.legal(keys)
-        seats = game.seats(keys)
-        self._by_seat = [
-            (seat, rows, network_inputs(game, keys[rows]))
-            for seat in range(game.players)
-            if len(rows := np.flatnonzero(seats == seat))
-        ]
+        self._inputs = list(_inputs(game, keys))
 
     def strategy(self, networks: Sequence[Network]) -> Floats:
-        """[N, A] with one forward pass for each seat's network."""
-        outputs = np.empty(self._legal.shape, np.float32)
-        with torch.inference_mode():
-            for seat, rows, inputs in self._by_seat:
-                outputs[rows] = networks[seat].forward(inputs).numpy()
-        return regret_matching(outputs, self._legal)
+        return _play(self._inputs, self._legal, networks)
+
+
+def _inputs(game: Game, keys: Keys) -> Iterator[_Pass]:
+    seats = game.seats(keys)
+    for seat in range(game.players):
+        rows = np.flatnonzero(seats == seat)
+        for part in passes(len(rows)):
+            yield seat, rows[part], network_inputs(game, keys.take(rows[part], axis=0))
+
+
+def _play(inputs: Iterable[_Pass], legal: Mask, networks: Sequence[Network]) -> Floats:
+    outputs = np.empty(legal.shape, np.float32)
+    with torch.inference_mode():
+        for seat, rows, features in inputs:
+            outputs[rows] = networks[seat].forward(features).numpy()
+    return (softmax if networks[0].softmax else regret_matching)(outputs, legal)
 
 
 class ReachAverage:

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from cfr.network import Network, network_inputs
+from cfr.network import Network, network_inputs, passes
 from cfr.reservoir import Reservoir
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.schedule import share
@@ -13,7 +13,8 @@ from cfr.settings import RegretSettings
 from cfr.team import Team, merge_across, totals
 from games.game import Floats, Game
 
-_UNVISITED = 1e-5  # visits per traversal that every row is given, so that rehearsal has weight
+_UNVISITED = 1e-5  # the visits per traversal that a rehearsed row counts as
+_MERGE_FROM = 1_000_000
 
 
 class RegretRule(Protocol):
@@ -61,6 +62,7 @@ class DiscountedRegret:
         self._settings = settings
         self._team = team
         self._fresh: list[Samples] = []
+        self._fresh_rows = 0
         self._rehearsed = empty_samples(game).keys
 
     def __len__(self) -> int:
@@ -69,24 +71,29 @@ class DiscountedRegret:
     def add(self, samples: Samples, iteration: int, rng: np.random.Generator) -> None:
         self._fresh.append(samples)
         # Merging as the pile doubles bounds it by the number of distinct keys.
-        if len(self._fresh) > 64 and sum(p.size for p in self._fresh) > 2 * self._fresh[0].size:
+        self._fresh_rows += samples.size
+        if self._fresh_rows > max(_MERGE_FROM, 2 * self._fresh[0].size):
             self._fresh = [concatenate(self._fresh).merged()]
+            self._fresh_rows = self._fresh[0].size
 
     def targets(self, network: Network, iteration: int) -> Samples:
         settings, count = self._settings, len(self._rehearsed)
         nothing = np.zeros((count, self._game.actions), np.float32), np.zeros(count, np.float32)
         everything = concatenate([*self._fresh, Samples(self._rehearsed, *nothing)])
-        self._fresh = []
+        self._fresh, self._fresh_rows = [], 0
         keys, advantages, visits = merge_across(self._team, everything)
 
-        with torch.no_grad():
-            old = network(network_inputs(self._game, keys)).numpy() * self._game.legal(keys)
+        old = np.empty_like(advantages)
+        with torch.inference_mode():
+            for part in passes(len(keys)):
+                old[part] = network(network_inputs(self._game, keys[part])).numpy()
+        old *= self._game.legal(keys)
         regrets = discounted_target(old, advantages, visits, iteration, settings)
-        weights = (visits + np.float32(_UNVISITED)) ** settings.visit_exponent
+        weights = np.where(visits > 0, visits, np.float32(_UNVISITED)) ** settings.visit_exponent
 
         (rows,) = totals(self._team, len(keys))
         room = settings.rehearsal * len(keys) // max(1, int(rows))
-        self._rehearsed = keys[np.argsort(-visits, kind="stable")[:room]]
+        self._rehearsed = keys[np.argsort(-visits, kind="stable")[:room]] if room else keys[:0]
         return Samples(keys, regrets, weights)
 
 

@@ -1,28 +1,42 @@
-"""A memory in which every row ever added survives with the same chance."""
+"""Memories of bounded size whose weighted rows stand, without bias, for all that were added."""
 
 import numpy as np
 
 from cfr.samples import Samples, concatenate, empty_samples
-from games.game import Game
+from games.game import Floats, Game
+
+_KEPT = 0.7  # of the capacity, after thinning
 
 
-class Reservoir:
-    """Vitter's algorithm R, a batch at a time. Storage grows with use, up to the capacity."""
+class _Memory:
+    """Storage grows with use, up to the capacity."""
 
     def __init__(self, game: Game, capacity: int) -> None:
         self.capacity = capacity
-        self.seen = 0
         self._game = game
         self._storage = empty_samples(game)
+        self._filled = 0
 
     def __len__(self) -> int:
-        return min(self.seen, self.capacity)
+        return self._filled
+
+    def _append(self, samples: Samples) -> None:
+        held, rows = self._storage.size, self._filled + samples.size
+        if rows > held:
+            extra = min(max(rows, 2 * held), self.capacity) - held
+            self._storage = concatenate([self._storage, empty_samples(self._game, extra)])
+        self._storage.put(slice(self._filled, rows), samples)
+        self._filled = rows
+
+
+class Reservoir(_Memory):
+    """Every row survives with the same chance: Vitter's algorithm R, a batch at a time."""
+
+    seen = 0
 
     def add(self, samples: Samples, rng: np.random.Generator) -> None:
-        filled = len(self)
-        room = min(samples.size, self.capacity - filled)
-        self._reserve(filled + room)
-        self._storage.put(slice(filled, filled + room), samples.first(room))
+        room = min(samples.size, self.capacity - len(self))
+        self._append(samples.first(room))
         if room < samples.size:
             slots = rng.integers(self.seen + np.arange(room, samples.size) + 1)
             # Where a batch draws one slot twice, the later row wins, as it would one at a time.
@@ -33,12 +47,48 @@ class Reservoir:
 
     def contents(self) -> Samples:
         """The filled rows. Their weights are scaled up to stand for all rows seen."""
-        filled = len(self)
-        rows = self._storage.first(filled)
-        return rows.scaled(self.seen / filled) if self.seen > filled > 0 else rows
+        rows = self._storage.first(len(self))
+        return rows.scaled(self.seen / len(self)) if self.seen > len(self) > 0 else rows
 
-    def _reserve(self, rows: int) -> None:
-        held = self._storage.size
-        if rows > held:
-            extra = min(max(rows, 2 * held), self.capacity) - held
-            self._storage = concatenate([self._storage, empty_samples(self._game, extra)])
+
+class WeightedReservoir(_Memory):
+    """A row survives by its weight: surely above a threshold, which rises as the memory fills.
+
+    One merged row can stand for thousands of visits. A plain reservoir would drop it as readily as
+    any other, and leave the most common decisions with the noisiest targets.
+    """
+
+    _threshold = 0.0
+
+    def add(self, samples: Samples, rng: np.random.Generator) -> None:
+        samples = self._thinned(samples, rng)
+        if len(self) + samples.size > self.capacity:
+            samples, self._filled = concatenate([self.contents(), samples]).merged(), 0
+            while samples.size > max(1, 0.9 * self.capacity):
+                wanted = _KEPT * self.capacity
+                self._threshold = max(self._threshold, _threshold_for(samples.weights, wanted))
+                samples = self._thinned(samples, rng)
+        self._append(samples)
+
+    def contents(self) -> Samples:
+        return self._storage.first(len(self))
+
+    def _thinned(self, samples: Samples, rng: np.random.Generator) -> Samples:
+        if not self._threshold:
+            return samples
+        kept = samples.take(
+            np.flatnonzero(rng.random(samples.size) * self._threshold < samples.weights)
+        )
+        return kept._replace(weights=np.maximum(kept.weights, np.float32(self._threshold)))
+
+
+def _threshold_for(weights: Floats, rows: float) -> float:
+    """The one at which about so many rows survive. The steps approach it from above."""
+    threshold = float(weights.sum(dtype=np.float64)) / rows
+    for _ in range(4):
+        heavy = weights > threshold
+        light = float(weights.sum(dtype=np.float64, where=~heavy))
+        if not light:
+            break
+        threshold = light / (rows - np.count_nonzero(heavy))
+    return threshold or 1e-30

@@ -5,22 +5,24 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from games.settings import AnyCase, Real, Settings, Whole
+from games.settings import AnyCase, Real, Settings, Whole, listed
 
 SchedulePoint = tuple[Annotated[Whole, Field(ge=0)], Annotated[Real, Field(gt=0, le=1e6)]]
 Widths = Annotated[
     tuple[Annotated[Whole, Field(ge=1, le=4096)], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value),
+    BeforeValidator(listed),
     Field(min_length=1, max_length=16),
 ]
 
 
 class SamplerSettings(Settings):
-    name: Annotated[Literal["external", "multi_outcome"], AnyCase] = "external"
+    name: Annotated[Literal["external", "multi_outcome", "range"], AnyCase] = "external"
     traversals: Whole = Field(default=8000, ge=1, le=10**9)
     schedule: tuple[SchedulePoint, ...] = Field(default=((20, 1.0), (100, 3.0)), min_length=1)
     actions: Whole | None = Field(default=None, ge=1)
     depth: Whole | None = Field(default=None, ge=0)
+    hands: Whole = Field(default=24, ge=1, le=10**4)
+    runouts: Whole = Field(default=0, ge=0, le=10**4)
     stratified: bool = True
     merge_rows: bool = True
     frontier: Whole = Field(default=65_536, ge=1, le=10**7)
@@ -42,10 +44,10 @@ class SamplerSettings(Settings):
 
     @model_validator(mode="after")
     def _options_have_an_effect(self) -> Self:
-        if self.name == "external" and (self.actions, self.depth) != (None, None):
+        if self.name != "multi_outcome" and (self.actions, self.depth) != (None, None):
             raise ValueError(
                 "sampler.actions and sampler.depth need sampler=multi_outcome;"
-                " with sampler=external, set them to null"
+                f" with sampler={self.name}, set them to null"
             )
         return self
 
@@ -92,7 +94,15 @@ class AverageSettings(FitSettings):
     steps: Whole = Field(default=1500, ge=1, le=10**9)
     memory: Whole = Field(default=1_000_000, ge=1, le=10**10)
     weight_exponent: Real | None = Field(default=None, ge=0, le=5)
+    loss: Annotated[Literal["squared", "cross_entropy"], AnyCase] = "squared"
     every: Whole | None = Field(default=None, ge=1)
+    at_minutes: Annotated[tuple[Annotated[Real, Field(gt=0)], ...], BeforeValidator(listed)] = ()
+
+    @model_validator(mode="after")
+    def _ridge_needs_squares(self) -> Self:
+        if self.ridge is not None and self.loss != "squared":
+            raise ValueError("average.ridge needs average.loss=squared: set it to null")
+        return self
 
 
 class AlgorithmSettings(Settings):

@@ -49,9 +49,11 @@ class Chief:
 
     def record(self, report: EvalReport) -> None:
         for score in report.scores:
-            seconds, value = self._reached_at[score.iteration], score.result.exploitability
-            self._metrics.write(score.iteration, seconds, {f"exploitability/{score.policy}": value})
-            self._metrics.plot(round(seconds), {f"exploitability_by_second/{score.policy}": value})
+            seconds, name = self._reached_at[score.iteration], score.policy
+            scalars = {f"{score.measure}/{name}": score.value}
+            scalars |= {f"ci95/{name}": score.ci95} if score.ci95 else {}
+            self._metrics.write(score.iteration, seconds, scalars)
+            self._metrics.plot(round(seconds), {f"{score.measure}_by_second/{name}": score.value})
         now = len(self._buffers[0])
         cost = {
             "seconds/evaluate": report.seconds,

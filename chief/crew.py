@@ -47,8 +47,8 @@ class Crew:
         ]
         self.eval_master: Actor[EvalMaster] | None = None
         if plan.run.eval.share:
-            source = ChiefLink(self.chief)
-            self.eval_master = backend.spawn(EvalMaster, plan.env, source, name="eval", cpus=0)
+            task = plan.env, plan.run.eval, ChiefLink(self.chief)
+            self.eval_master = backend.spawn(EvalMaster, *task, name="eval", cpus=0)
 
     def get_ready(self) -> str | None:
         """Compile and connect. Returns the reason if the game turns out not to be evaluable."""

@@ -1,11 +1,12 @@
 """When the EvalMaster works: beside training, within its share of the time, and with no queue."""
 
+from cfr.parallel import usable_cores
 from chief.backend import Call
 from chief.chief import Chief
 from chief.crew import Crew
-from chief.settings import EvalSettings
 from workers.eval_master import EvalMaster
 from workers.reports import EvalReport, Score
+from workers.settings import EvalSettings
 
 
 class Evaluation:
@@ -15,6 +16,7 @@ class Evaluation:
         self._settings = settings
         self._running: Call[EvalReport] | None = None
         self._last = 0
+        self._last_average: int | None = None
         self._spent = 0.0
 
     def offer(self, iteration: int, newest_average: int | None, elapsed: float) -> None:
@@ -23,19 +25,22 @@ class Evaluation:
             return
         self._collect()
         every, share = self._settings.every, self._settings.share
-        if iteration // every > self._last // every and self._spent <= share * elapsed:
-            self._start(iteration, newest_average)
+        due = iteration // every > self._last // every and self._spent <= share * elapsed
+        news = set(self._settings.policies) != {"average"} or newest_average != self._last_average
+        if due and news:
+            self._start(iteration, newest_average, threads=1)
 
     def finish(self, iteration: int) -> None:
         self._collect()
-        self._start(iteration, iteration)
+        self._start(iteration, iteration, usable_cores())  # the Learners have finished
         self._collect()
 
-    def _start(self, iteration: int, average: int | None) -> None:
+    def _start(self, iteration: int, average: int | None, threads: int) -> None:
         if self._crew.eval_master:
             self._crew.wait_for_chief()  # it must have the networks before they are asked for
-            self._last = iteration
-            self._running = self._crew.eval_master.submit(EvalMaster.evaluate, iteration, average)
+            self._last, self._last_average = iteration, average
+            master = self._crew.eval_master
+            self._running = master.submit(EvalMaster.evaluate, iteration, average, threads)
 
     def _collect(self) -> None:
         if self._running:

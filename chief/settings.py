@@ -8,13 +8,7 @@ from pydantic import Field, model_validator
 from cfr.settings import AlgorithmSettings
 from games.registry import EnvBuilder
 from games.settings import AnyCase, Real, Settings, Whole
-
-PolicyName = Literal["single", "average", "current"]
-
-
-class EvalSettings(Settings):
-    every: Whole = Field(default=5, ge=1)
-    share: Real = Field(default=0.1, ge=0, le=1)
+from workers.settings import EvalSettings, PolicyName
 
 
 class RunSettings(Settings):

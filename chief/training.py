@@ -8,11 +8,26 @@ from chief.budget import Budget
 from chief.chief import Chief
 from chief.crew import Crew
 from chief.evaluation import Evaluation
+from chief.memory_estimate import require_memory
 from chief.progress import Progress, Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
+from games.game import Report
 from workers.learner import Learner
 from workers.reports import Iteration
+from workers.scorers import SCORERS
+
+
+def check_plan(plan: Plan, report: Report) -> int:
+    """Refuse what can only be seen with the game at hand, and build its tables once for everyone.
+
+    Returns the estimate of the run's memory, in bytes.
+    """
+    game, evaluation = plan.env.build(), plan.run.eval
+    if evaluation.share and evaluation.method != "exact":
+        SCORERS[evaluation.method](game, evaluation)
+    game.prepare(report)
+    return require_memory(plan, game)
 
 
 def run_training(plan: Plan, folder: RunFolder, watcher: Watcher) -> tuple[Progress, str]:
@@ -25,6 +40,7 @@ def run_training(plan: Plan, folder: RunFolder, watcher: Watcher) -> tuple[Progr
             if reason := crew.get_ready():
                 watcher.notice(
                     f"Training without evaluation, as the tree is out of reach: {reason}."
+                    " Set eval.method to lbr or match for a sampled one."
                 )
             progress = Training(plan, crew, watcher).run()
         except BaseException:
@@ -50,11 +66,12 @@ class Training:
         self._crew = crew
         self._watcher = watcher
         self._budget = Budget(plan.run, plan.algorithm.average.steps)
+        self._average_marks = set(plan.algorithm.average.at_minutes)
         self._evaluation = Evaluation(crew, plan.run.eval)
         self._progress = Progress(scores=self._evaluation.scores)
 
     def run(self) -> Progress:
-        crew, budget, every = self._crew, self._budget, self._algorithm.average.every
+        crew, budget = self._crew, self._budget
         newest_average = None
         for number in count(1):
             began = budget.elapsed()
@@ -68,11 +85,17 @@ class Training:
                 budget.reserve(crew.all_learners(Learner.time_average, number)[0])
             if not budget.allows_another(number, took):
                 break
-            if every and number % every == 0 and budget.allows_extra_average(took):
+            if self._average_is_due(number) and budget.allows_extra_average(took):
                 self._fit_average(number)
                 newest_average = number
             self._evaluation.offer(number, newest_average, budget.elapsed())
         return self._finish(number)
+
+    def _average_is_due(self, number: int) -> bool:
+        every, minutes = self._algorithm.average.every, self._budget.elapsed() / 60
+        passed = {mark for mark in self._average_marks if mark <= minutes}
+        self._average_marks -= passed
+        return bool(passed) or (every is not None and number % every == 0)
 
     def _finish(self, number: int) -> Progress:
         self._watcher.phase("fitting the average network")

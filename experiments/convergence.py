@@ -77,7 +77,7 @@ def main() -> None:
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--plot", type=Path, help="write the curves to this picture")
     either.add_argument("--no-peer", action="store_true", help="skip MCCFR")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     pairs = (item.split("=", 1) for item in options.overrides)
     overrides = {key: yaml.safe_load(value) for key, value in pairs}
 

@@ -4,8 +4,8 @@ Shapes: N rows in a batch, P players, A actions, K words in a key, F features.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,11 @@ Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+Report = Callable[[str, float], None]  # what is being done, and the share of it that is finished
+
+
+def unreported(task: str, finished: float) -> None:
+    pass
 
 
 class Transition(NamedTuple):
@@ -47,10 +52,18 @@ class Game(ABC):
     feature_size: int
     unit: Unit = Unit()
     can_branch: bool = True  # rows may be copied, and `step` leaves its input as it was
+    card_groups: int = 0  # features begin with so many groups of 52 flags, for card embeddings
 
     @property
     def actions(self) -> int:
         return len(self.action_names)
+
+    def prepare(self, report: Report = unreported) -> None:  # noqa: B027 - most games need none
+        """Build now any table that `features` would build on first use."""
+
+    def with_runouts(self, count: int) -> Self:
+        """The same game with less luck: what no decision follows is averaged over `count` deals."""
+        return self
 
     @abstractmethod
     def start(self, draws: Doubles) -> States:

@@ -42,7 +42,7 @@ def _hash_all(keys: Keys) -> Indices:
     return hashes
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _group(keys: Keys) -> tuple[Indices, Indices]:
     rows, words = keys.shape
     slots = 16

@@ -33,6 +33,11 @@ def _whole(value: Any) -> Any:
     return _real(value)
 
 
+def listed(value: Any) -> Any:
+    """For a list that may be given as its one item."""
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
 Whole = Annotated[int, BeforeValidator(_whole)]  # takes "1e6"
 Real = Annotated[float, BeforeValidator(_real)]
 

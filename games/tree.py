@@ -30,8 +30,8 @@ class Tree:
 class CannotEnumerateError(UsageError):
     def __init__(self, reason: str) -> None:
         super().__init__(
-            f"exact evaluation needs the whole game tree, but {reason}. Choose smaller game"
-            " parameters, or compare policies by sampling with sdcfr.play"
+            f"exact evaluation needs the whole game tree, but {reason}. Use --method lbr for"
+            " heads-up poker, or sdcfr match for any game"
         )
         self.reason = reason
 

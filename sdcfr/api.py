@@ -1,28 +1,23 @@
-"""The functions behind both `import sdcfr` and the commands. Heavy imports wait until needed."""
+"""`train`, `load` and `make_game`. Heavy imports wait until needed."""
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
-
 from games.errors import TrainingError, UsageError
-from games.settings import Settings, Whole
 from sdcfr.config import dump_plan, load_plan
 from sdcfr.game_spec import parse_game
-from sdcfr.results import EvalResult, Seconds, TrainResult
-from sdcfr.validation import validated
+from sdcfr.results import Seconds, TrainResult
 from sdcfr.yaml_source import read_mapping
 
 if TYPE_CHECKING:
     from cfr.policy import Policy
     from chief.run_folder import RunFolder
     from chief.settings import Plan
-    from games.game import Doubles, Game
+    from games.game import Game
     from sdcfr.display import Display
 
 PathLike = str | os.PathLike[str]
@@ -48,19 +43,24 @@ def train(
 
 
 def train_plan(plan: Plan, out: PathLike | None, display: Display) -> TrainResult:
-    from sdcfr.next_steps import eval_command
+    from sdcfr.next_steps import measure_command
+    from sdcfr.task_display import show_tasks
 
     path, folder = _new_run(plan, out)
     try:
-        with display:
-            display.begin(path)
-            from chief.training import run_training
+        from chief.training import check_plan, run_training
 
+        with show_tasks(display.quiet) as report:
+            memory = check_plan(plan, report)
+        with display:
+            display.begin(path, memory)
             progress, digest = run_training(plan, folder, display)
     except BaseException as error:
         failure = _explained(error)
         if stored := len(folder.stored("advantage")):
-            command = eval_command(path, "single" if plan.run.policy == "average" else None)
+            command = measure_command(
+                plan, path, "current" if plan.run.policy == "average" else None
+            )
             failure.add_note(f"The run is kept up to iteration {stored}: {command}")
         else:
             folder.clear()
@@ -75,56 +75,11 @@ def train_plan(plan: Plan, out: PathLike | None, display: Display) -> TrainResul
 
 def load(player: PathLike, *, game: str | None = None) -> Policy:
     """The policy of `RUN[@N][:single|average|current]`, or of a bot such as `uniform`."""
-    from sdcfr.players import find_player
+    from sdcfr.players import load_players
+    from sdcfr.task_display import show_tasks
 
-    found = find_player(player, game)
-    return found.load(found.env.build())
-
-
-def evaluate(
-    player: PathLike | Policy, *, game: str | None = None, method: str = "exact"
-) -> EvalResult:
-    """How much a best response gains against a player, by walking the whole game tree."""
-    if method.lower() != "exact":
-        raise UsageError(f"unknown method {method!r}: the only one is exact")
-    from cfr.best_response import exploitability
-    from games.tree import build_tree
-    from sdcfr.players import find_player, require_game
-
-    if isinstance(player, str | os.PathLike):
-        found = find_player(player, game)
-        rules = found.env.build()
-        tree = build_tree(rules)  # first: a game that is too large is refused before any loading
-        policy = found.load(rules)
-    else:
-        require_game(player, game)
-        policy, tree = player, build_tree(player.game)
-    unit = policy.game.unit
-    result = exploitability(tree, policy.on_tree(tree), unit.per_payoff)
-    figures = list(result.value), result.nash_conv, result.exploitability
-    return EvalResult(policy.name, policy.iteration, unit.name, *figures)
-
-
-class _PlaySettings(Settings):
-    episodes: Whole = Field(ge=1, le=10**8)
-    seed: Whole = Field(ge=0)
-
-
-def play(
-    players: Sequence[PathLike | Policy], episodes: int, *, game: str | None = None, seed: int = 0
-) -> Doubles:
-    """[episodes, seats] returns in the game's own payoff, with one player in each seat."""
-    import numpy as np
-
-    from cfr.play import play_episodes
-    from sdcfr.players import seat_players
-
-    given = {item.key: item for item in read_mapping({"episodes": episodes, "seed": seed})}
-    settings = validated(_PlaySettings, given)
-    seated = seat_players(players, game)
-    return play_episodes(
-        seated[0].game, seated, settings.episodes, np.random.default_rng(settings.seed)
-    )
+    with show_tasks() as report:
+        return load_players([player], game, report)[0]
 
 
 def make_game(spec: str) -> Game:

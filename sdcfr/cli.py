@@ -1,7 +1,9 @@
 """The command line. Imports wait inside the commands, so that help and errors come at once."""
 
 import json
+import re
 import sys
+import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Annotated, NoReturn
@@ -21,6 +23,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+GameOption = Annotated[
+    str | None, typer.Option("--game", metavar="GAME", help="For players that are not runs.")
+]
+HandsOption = Annotated[
+    str | None, typer.Option(metavar="N", help="Hands to play. Default: 100000.")
+]
+SeedOption = Annotated[str | None, typer.Option(metavar="N", help="For the deals. Default: 0.")]
+_PLAYER_HELP = (
+    "RUN[@N][:single|average|current], uniform, always-call, always-raise or always-fold."
+)
 
 
 def _show_version(asked: bool) -> None:
@@ -44,7 +56,7 @@ def train(
         list[str] | None,
         typer.Argument(
             metavar="CONFIG KEY=VALUE",
-            help="A preset (kuhn, leduc, big_leduc, leduc_paper) or a YAML file, then overrides"
+            help="A game, a preset such as leduc_paper, or a YAML file, then overrides"
             " such as minutes=5 or game='kuhn(players=3)'.",
         ),
     ] = None,
@@ -70,41 +82,66 @@ def train(
 
 @app.command("eval")
 def evaluate(
-    player: Annotated[
-        str,
-        typer.Argument(
-            metavar="PLAYER",
-            help="RUN[@N][:single|average|current], uniform, always-call, always-raise or"
-            " always-fold.",
-        ),
-    ],
-    game: Annotated[
-        str | None, typer.Option("--game", metavar="GAME", help="For a player that is not a run.")
-    ] = None,
+    player: Annotated[str, typer.Argument(metavar="PLAYER", help=_PLAYER_HELP)],
+    game: GameOption = None,
     method: Annotated[
-        str, typer.Option(metavar="exact", help="How to find the response.")
+        str,
+        typer.Option(
+            metavar="exact|lbr", help="lbr, local best response, is for large heads-up poker games."
+        ),
     ] = "exact",
+    hands: HandsOption = None,
+    bets: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST",
+            help="lbr: the raises it may make, such as pot,all-in or none. Default: all.",
+        ),
+    ] = None,
+    first_round: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="lbr: it only checks and calls before this round (from 1)."),
+    ] = None,
+    seed: SeedOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure how much a best response gains against a player."""
-    from sdcfr import api
+    from sdcfr import measuring
+    from sdcfr.result_text import evaluation_text
 
-    result = api.evaluate(player, game=game, method=method)
-    if as_json:
-        print(json.dumps(asdict(result)))
-        return
-    after = "" if result.iteration is None else f", after iteration {result.iteration:,}"
-    values = ", ".join(f"{value:+.2f}" for value in result.value)
-    print(f"policy          {result.policy}{after}")
-    print(f"exploitability  {result.exploitability:.2f} {result.unit} (exact, the mean over seats)")
-    print(f"NashConv        {result.nash_conv:.2f} {result.unit} (the sum over seats)")
-    print(f"value by seat   {values} {result.unit}")
+    menu = None if bets is None else re.findall(r"[^\s,\[\]]+", bets.lower().replace("none", ""))
+    result = measuring.evaluate(
+        player, game=game, method=method, hands=hands, bets=menu, first_round=first_round, seed=seed
+    )
+    print(json.dumps(asdict(result)) if as_json else evaluation_text(result))
+
+
+@app.command()
+def match(
+    players: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PLAYER PLAYER...",
+            help=f"{_PLAYER_HELP} The last also takes the seats that are left.",
+        ),
+    ],
+    game: GameOption = None,
+    hands: HandsOption = None,
+    seed: SeedOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play every deal with each player in each seat, and report their winnings."""
+    from sdcfr import measuring
+    from sdcfr.result_text import match_text
+
+    result = measuring.match(players, game=game, hands=hands, seed=seed)
+    print(json.dumps(asdict(result)) if as_json else match_text(players, result))
 
 
 @app.command()
 def games(as_json: AsJson = False) -> None:
     """List the built-in games, with their parameters' defaults."""
-    from games.registry import GAMES
+    from games.registry import GAMES, as_text
 
     defaults = {name: entry.parameters().model_dump() for name, entry in GAMES.items()}
     if as_json:
@@ -115,8 +152,9 @@ def games(as_json: AsJson = False) -> None:
         print(json.dumps({"games": listed}))
         return
     for name, entry in GAMES.items():
-        spec = f"{name}({','.join(f'{key}={value}' for key, value in defaults[name].items())})"
-        print(f"{spec:<38}{entry.summary}")
+        parameters = " ".join(f"{key}={as_text(value)}" for key, value in defaults[name].items())
+        print(f"{name:<14}{entry.summary}")
+        print(textwrap.indent(textwrap.fill(parameters, 66), " " * 14))
     print("\nTrain one with: sdcfr train leduc, or: sdcfr train 'game=kuhn(players=3)'")
 
 

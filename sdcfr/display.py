@@ -1,6 +1,5 @@
 """Showing a run on stderr: a bar in a terminal, plain lines anywhere else."""
 
-import os
 import sys
 import time
 from typing import Self
@@ -10,19 +9,29 @@ from rich.progress import BarColumn, SpinnerColumn, TextColumn
 from rich.progress import Progress as Bar
 from rich.table import Column
 
+from cfr.parallel import usable_cores
 from chief.progress import Progress
 from chief.settings import Plan
-from sdcfr.next_steps import eval_command, query_command, tensorboard_command
+from games.game import Textual
+from sdcfr.next_steps import measure_command, query_command, tensorboard_command
+from sdcfr.task_display import is_interactive
 
 _POLICY_NOTES = {
     "single": "SD-CFR: all iterations' networks",
     "average": "Deep CFR: the average network",
     "current": "the last iteration alone",
 }
+_HEADINGS = {
+    "exact": "Exploitability (exact, the mean over seats):",
+    "lbr": "Local best response wins (a lower bound on exploitability, with its 95% interval):",
+    "match": "Winnings against {} (with their 95% interval):",
+}
 
 
 class Display:
     """Shows nothing, and is the base of the two that do."""
+
+    quiet = True
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -34,7 +43,7 @@ class Display:
     def __exit__(self, *_exception: object) -> None:
         pass
 
-    def begin(self, path: str) -> None:
+    def begin(self, path: str, memory: int) -> None:
         run = self._plan.run
         limits = [counted(run.iterations, "iteration")] if run.iterations else []
         limits += [counted(run.minutes, "minute")] if run.minutes else []
@@ -42,11 +51,11 @@ class Display:
             f"Training {self._plan.env} for {' or '.join(limits)} with"
             f" {counted(run.learners, 'Learner')} ({run.backend}), into {path}"
         )
+        self.notice(f"It may take up to about {memory / 2**30:,.1f} GiB of memory.")
         regret = self._plan.algorithm.regret
         for key in regret.without_effect():
             self.notice(f"regret.{key} has no effect with regret={regret.name}.")
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        if run.learners > cores:
+        if run.learners > (cores := usable_cores()):
             self.notice(
                 f"This machine has {counted(cores, 'core')}: more Learners only slow it down."
             )
@@ -66,24 +75,35 @@ class Display:
             f" ({progress.traversals:,} traversals, {_throughput(progress)})."
         ]
         if progress.scores:
-            self.summary.append("Exploitability (exact, the mean over seats):")
+            evaluation = self._plan.run.eval
+            self.summary.append(
+                _HEADINGS[evaluation.method].format(evaluation.opponent.replace("_", "-"))
+            )
         for name, note in _POLICY_NOTES.items():
             if score := progress.scores.get(name):
-                value = score.result.exploitability
-                self.summary.append(f"  {name:<8}{value:>9.2f} {score.unit}   {note}")
-        commands = [eval_command(path)] if progress.scores else []
-        commands += [tensorboard_command(path), query_command(path)]
+                interval = f" ± {score.ci95:.2f}" if score.ci95 else ""
+                self.summary.append(
+                    f"  {name:<8}{score.value:>9.2f}{interval} {score.unit}   {note}"
+                )
+        commands = [measure_command(self._plan, path)] if progress.scores else []
+        commands.append(tensorboard_command(path))
+        if isinstance(game := self._plan.env.build(), Textual):
+            commands.append(query_command(game, path))
         self.summary += ["Next:", *(f"  {command}" for command in commands)]
 
     def _status(self, progress: Progress) -> list[str]:
         parts = [f"iteration {progress.iterations:,}", f"{clock(progress.seconds_left)} left"]
         parts.append(_throughput(progress))
-        if score := progress.scores.get(self._plan.run.policy) or progress.scores.get("single"):
-            parts.append(f"{score.policy} {score.result.exploitability:.1f} {score.unit}")
+        names = (self._plan.run.policy, *_POLICY_NOTES)
+        if score := next(filter(None, map(progress.scores.get, names)), None):
+            verb = {"lower_bound": " at least", "winnings": " wins"}.get(score.measure, "")
+            parts.append(f"{score.policy}{verb} {score.value:.1f} {score.unit}")
         return parts
 
 
 class PlainLines(Display):
+    quiet = False
+
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
         self._next_line = 0.0
@@ -102,6 +122,8 @@ class PlainLines(Display):
 
 
 class TerminalBar(Display):
+    quiet = False
+
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
         self._bar = Bar(
@@ -140,8 +162,7 @@ class TerminalBar(Display):
 def make_display(plan: Plan, quiet: bool = False) -> Display:
     if quiet:
         return Display(plan)
-    interactive = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    return TerminalBar(plan) if interactive else PlainLines(plan)
+    return TerminalBar(plan) if is_interactive() else PlainLines(plan)
 
 
 def counted(number: float, noun: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from games.errors import UsageError
 from games.registry import GAMES, EnvBuilder
 from sdcfr.validation import known_keys, nearest, validated
-from sdcfr.yaml_source import Setting, normal_key
+from sdcfr.yaml_source import Setting, normal_key, read_value
 
 _SPEC = re.compile(r"(?P<name>[^()]+)(\((?P<parameters>[^()]*)\))?")
 
@@ -32,15 +32,24 @@ def expand_game(setting: Setting) -> list[Setting]:
             " `sdcfr games` lists them"
         )
     expanded = {"game.name": Setting("game.name", name, origin)}
-    for parameter in filter(str.strip, (match["parameters"] or "").split(",")):
+    for parameter in filter(str.strip, _split(match["parameters"] or "")):
         key, equals, value = parameter.partition("=")
         key = f"game.{normal_key(key)}"
         if not equals:
             raise UsageError(f"{origin}in {spec!r}, write {parameter.strip()!r} as name=value")
         if key in expanded:
             raise UsageError(f"{origin}in {spec!r}, {key} is set twice")
-        expanded[key] = Setting(key, value.strip(), origin)
+        expanded |= {item.key: item._replace(origin=origin) for item in read_value(key, value)}
     return list(expanded.values())
+
+
+def _split(parameters: str) -> list[str]:
+    """At the commas that are outside lists."""
+    parts: list[str] = []
+    for piece in parameters.split(","):
+        inside = parts and parts[-1].count("[") > parts[-1].count("]")
+        parts.append(f"{parts.pop()},{piece}" if inside else piece)
+    return parts
 
 
 def env_builder(settings: Mapping[str, Setting]) -> EnvBuilder:

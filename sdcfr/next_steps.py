@@ -6,23 +6,34 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from arena.bots import bot_named
+from chief.settings import Plan
+from games.game import Textual
 
 
-def eval_command(run: str, policy: str | None = None) -> str:
+def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
+    """By the method that the run itself uses."""
     player = _as_argument(run) + (f":{policy}" if policy else "")
-    return shlex.join([_program("sdcfr"), "eval", player])
+    words = {
+        "exact": ["eval", player],
+        "lbr": ["eval", player, "--method", "lbr"],
+        "match": ["match", player, plan.run.eval.opponent.replace("_", "-")],
+    }
+    return shlex.join([_program("sdcfr"), *words[plan.run.eval.method]])
 
 
 def tensorboard_command(run: str) -> str:
     return shlex.join([_program("tensorboard"), "--logdir", _as_argument(run)])
 
 
-def query_command(run: str) -> str:
+def query_command(game: Textual, run: str) -> str:
+    (spot,) = game.describe(game.keys(game.start(np.array([0.99]))))
     literal = repr(_as_argument(run))
     if '"' not in run:  # double quotes read better inside the shell's single ones
         literal = f'"{literal[1:-1]}"'
-    code = f'import sdcfr; print(sdcfr.load({literal}).probabilities(["K"]))'
+    code = f'import sdcfr; print(sdcfr.load({literal}).probabilities(["{spot}"]))'
     return shlex.join([_program(Path(sys.executable).name), "-c", code])
 
 

@@ -2,20 +2,20 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, get_args
 
 from arena.bots import BOTS, bot_named, make_bot
 from cfr.policy import Policy
-from cfr.strategy_buffer import StrategyBuffer
 from chief.run_folder import Kind, RunFolder
-from chief.settings import PolicyName
 from games.errors import UsageError
-from games.game import Game
+from games.game import Game, Report
 from games.registry import EnvBuilder
 from sdcfr.config import stored_plan
 from sdcfr.game_spec import parse_game
+from workers.settings import PolicyName
 
 _POLICIES = get_args(PolicyName)
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/]*))?(:(?P<policy>[^@:/]*))?", re.DOTALL)
@@ -33,12 +33,13 @@ class Player(NamedTuple):
     env: EnvBuilder
     source: str | Stored  # a bot's name, or a place in a run
 
-    def load(self, game: Game) -> Policy:
+    def load(self, game: Game, report: Report) -> Policy:
         if isinstance(self.source, str):
             return make_bot(game, self.source)
         from cfr.network import Network
         from cfr.network_policies import NetworkPolicy, SinglePolicy
 
+        game.prepare(report)
         folder, policy, iteration = self.source
         newest = folder.read(_kind(policy), iteration).networks
         if len(newest) != game.players or not all(Network.fits(game, one) for one in newest):
@@ -47,11 +48,10 @@ class Player(NamedTuple):
             )
         if policy != "single":
             return NetworkPolicy(game, policy, iteration, newest)
-        buffers = [StrategyBuffer() for _ in range(game.players)]
+        single = SinglePolicy(game)
         for number in range(1, iteration + 1):
-            for buffer, strategy in zip(buffers, folder.strategies(number), strict=True):
-                buffer.append(strategy)
-        return SinglePolicy(game, buffers)
+            single.append(folder.strategies(number))
+        return single
 
 
 def find_player(player: str | os.PathLike[str], game: str | None) -> Player:
@@ -75,31 +75,34 @@ def find_player(player: str | os.PathLike[str], game: str | None) -> Player:
     return Player(plan.env, Stored(folder, policy, iteration or available[-1]))
 
 
-def seat_players(
-    players: Sequence[str | os.PathLike[str] | Policy], game: str | None
-) -> list[Policy]:
-    """One policy for each seat. Bots play the others' game."""
-    seated: dict[int, Policy] = {}
-    for seat, player in sorted(enumerate(players), key=lambda entry: bool(bot_named(entry[1]))):
-        known = next((policy.game for policy in seated.values()), None)
-        if isinstance(player, Policy):
-            require_game(player, game)
-            seated[seat] = player
-        elif known and (bot := bot_named(player)):
-            seated[seat] = make_bot(known, bot)
-        else:
-            found = find_player(player, game)
-            seated[seat] = found.load(found.env.build())
-        if known and seated[seat].game != known:
-            raise UsageError("these players were made for different games")
-    if not seated or len(seated) != seated[0].game.players:
-        raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
-    return [seated[seat] for seat in range(len(seated))]
-
-
-def require_game(policy: Policy, game: str | None) -> None:
-    if game is not None and parse_game(game).build() != policy.game:
+def rules_of(
+    player: str | os.PathLike[str] | Policy, game: str | None
+) -> tuple[Game, Callable[[Report], Policy]]:
+    """A player's game, and a call that loads the player."""
+    if not isinstance(player, Policy):
+        found = find_player(player, game)
+        rules = found.env.build()
+        return rules, partial(found.load, rules)
+    if game is not None and parse_game(game).build() != player.game:
         raise UsageError(f"this policy was made for another game than {game}")
+    return player.game, lambda _report: player
+
+
+def load_players(
+    players: Sequence[str | os.PathLike[str] | Policy], game: str | None, report: Report
+) -> list[Policy]:
+    """Policies for one game. Bots play the others'."""
+    loaded: dict[int, Policy] = {}
+    for place, player in sorted(enumerate(players), key=lambda entry: bool(bot_named(entry[1]))):
+        known = next((policy.game for policy in loaded.values()), None)
+        if known and (bot := bot_named(player)):
+            loaded[place] = make_bot(known, bot)
+            continue
+        rules, load = rules_of(player, game)
+        if known and rules != known:
+            raise UsageError("these players were made for different games")
+        loaded[place] = load(report)
+    return [loaded[place] for place in range(len(loaded))]
 
 
 def _split(text: str) -> tuple[Path, int | None, str | None]:

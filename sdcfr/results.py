@@ -1,4 +1,4 @@
-"""What `train` and `evaluate` return. The fields are those of the commands' JSON."""
+"""What `train`, `evaluate` and `match` return. The fields are those of the commands' JSON."""
 
 from dataclasses import dataclass
 
@@ -31,3 +31,27 @@ class EvalResult:
     value: list[float]  # by seat
     nash_conv: float  # summed over seats
     exploitability: float  # the mean over seats
+
+
+@dataclass(frozen=True)
+class BoundResult:
+    policy: str
+    iteration: int | None
+    unit: str
+    value: list[float]  # by seat, sampled
+    lower_bound: float  # on the exploitability, the mean over seats
+    ci95: float  # half the interval's width
+    hands: int
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """The lists are by player."""
+
+    policy: list[str]
+    iteration: list[int | None]
+    unit: str
+    hands: int
+    mean: list[float]  # for one seat in one hand
+    ci95: list[float]
+    invalid_answers: list[int]

@@ -19,6 +19,13 @@ _SHORT_NAMES = {"lr": "learning_rate", "batch_size": "batch", "workers": "learne
 _LISTS = {
     "hidden": "a list of 1 to 16 layer widths from 1 to 4,096, such as [64, 64]",
     "schedule": "a list of [iteration, multiplier above 0] points, such as [[20, 1], [100, 3]]",
+    "stack": "big blinds above 1: one number, or a list by seat such as [100, 40]",
+    "board": "a list of the cards dealt before each later round, from 1 to 5, such as [3, 1, 1]",
+    "bet_sizes": "big blinds above 0: one number, or a list by round such as [1, 1, 2, 2]",
+    "pot_fractions": "a list of numbers from 0.01 to 100, such as [0.5, 1], or one such by round",
+    "at_minutes": "a list of minutes above 0, such as [2, 10]",
+    "policies": "a list of single, average and current",
+    "bets": "a list of the game's raises, such as [pot, all_in], or null for all of them",
 }
 
 

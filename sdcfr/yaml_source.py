@@ -65,7 +65,10 @@ def _read_argument(argument: str) -> list[Setting]:
     key, equals, text = argument.partition("=")
     if not equals or not key.strip():
         raise UsageError(f"expected key=value, as in minutes=5, not {argument!r}")
-    key = normal_key(key)
+    return read_value(normal_key(key), text)
+
+
+def read_value(key: str, text: str) -> list[Setting]:
     if not text.strip():
         raise UsageError(f"{key}= has no value. To unset it, write {key}=null")
     if not text.lstrip().startswith(("[", "{", "'", '"')):
@@ -73,7 +76,7 @@ def _read_argument(argument: str) -> list[Setting]:
     try:
         node = yaml.compose(text, yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError):
-        raise UsageError(f"cannot read {argument!r}: a bracket or quote does not match") from None
+        raise UsageError(f"cannot read {key}={text}: a bracket or quote does not match") from None
     assert node  # the text is not blank
     return list(_Reader("").under(key, node, "", 0))
 

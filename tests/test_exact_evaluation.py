@@ -92,7 +92,7 @@ def test_a_huge_game_is_refused_before_it_is_walked(monkeypatch):
     monkeypatch.setattr(
         game, "step_outcomes", lambda s, a: stepped.append(len(s)) or step_outcomes(s, a)
     )
-    with pytest.raises(sdcfr.UsageError, match="nodes.*smaller game parameters.*sdcfr.play"):
+    with pytest.raises(sdcfr.UsageError, match="nodes.*--method lbr.*sdcfr match"):
         build_tree(game)
     assert sum(stepped) < 300_000
 

@@ -1,5 +1,6 @@
 """Whole runs, inline. tests/test_ray.py has those on Ray."""
 
+import math
 from concurrent.futures import Future
 from itertools import count
 from pathlib import Path
@@ -14,7 +15,7 @@ from cfr.settings import AlgorithmSettings
 from chief.budget import Budget
 from chief.evaluation import Evaluation
 from chief.run_folder import RunFolder
-from chief.settings import EvalSettings, RunSettings
+from chief.settings import RunSettings
 from sdcfr.config import PRESETS
 from sdcfr.game_spec import parse_game
 from tests.support import metric, train_inline
@@ -22,6 +23,7 @@ from workers import learner as learner_module
 from workers.eval_master import EvalMaster
 from workers.learner import Learner
 from workers.reports import AverageCost, EvalReport
+from workers.settings import EvalSettings
 
 GRADIENT_ONLY = {"ridge": None, "hidden": [32, 32], "steps": 40, "learning_rate": 0.01}
 
@@ -57,9 +59,11 @@ def test_leduc_converges(tmp_path):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_trains_on_two_learners(tmp_path, preset):
-    short = {"advantage": {"steps": 3}, "average": {"steps": 3}}
-    run = train_inline(tmp_path / "run", preset, iterations=2, learners=2, **short)
-    assert sdcfr.evaluate(run).iteration == 2
+    short = {"advantage": {"steps": 3}, "average": {"steps": 3}, "sampler": {"traversals": 20}}
+    run = train_inline(tmp_path, preset, iterations=2, learners=2, eval={"share": 0}, **short)
+    result = sdcfr.match([run, "uniform"], hands=100)
+    assert result.iteration == [2, None]
+    assert 0 < result.ci95[0] < math.inf
 
 
 def test_the_digest_follows_the_seed(tmp_path):
@@ -141,13 +145,11 @@ def test_the_eval_master_pulls_each_network_once(leduc_run):
             pulled.extend(range(first, last + 1))
             return [folder.strategies(t) for t in range(first, last + 1)]
 
-    master = EvalMaster(parse_game("leduc"), Source())
+    master = EvalMaster(parse_game("leduc"), EvalSettings(), Source())
     assert master.prepare() is None
     reports = [master.evaluate(iteration, None) for iteration in (2, 12, 12)]
     assert pulled == list(range(1, 13))
-    assert reports[1].scores[0].result.nash_conv == pytest.approx(
-        sdcfr.evaluate(leduc_run).nash_conv
-    )
+    assert reports[1].scores[0].value == pytest.approx(sdcfr.evaluate(leduc_run).exploitability)
     assert reports[2].scores == ()
 
 

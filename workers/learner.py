@@ -10,12 +10,13 @@ import psutil
 
 from cfr.fitting import fit
 from cfr.network import Network
-from cfr.profile import Infosets
+from cfr.profile import strategy_at
+from cfr.range_traversal import BettingTree, RangeTraversal
 from cfr.regret import make_regret_rule
-from cfr.reservoir import Reservoir
+from cfr.reservoir import Reservoir, WeightedReservoir
 from cfr.samples import Samples
 from cfr.schedule import scheduled_traversals, share
-from cfr.settings import AlgorithmSettings, FitSettings
+from cfr.settings import AlgorithmSettings, AverageSettings
 from cfr.team import Solo, Team, merge_across
 from cfr.traversal import Traversal
 from games.errors import TrainingError, UsageError
@@ -37,7 +38,7 @@ class Learner:
 
     def __init__(self, env: EnvBuilder, settings: AlgorithmSettings, seed: int) -> None:
         self._env = env
-        self._game = env.build()
+        self._game = env.build().with_runouts(settings.sampler.runouts)
         if not self._game.can_branch:
             raise UsageError(f"sampler={settings.sampler.name} must copy states, and {env} cannot")
         self._settings = settings
@@ -46,9 +47,14 @@ class Learner:
 
     def warm_up(self) -> None:
         """Compile every kernel and start torch's libraries, on a Learner that is thrown away."""
-        tiny = {"sampler": {"traversals": 8}, "advantage": {"batch": 2, "steps": 1}}
+        sampler = {"name": self._settings.sampler.name, "traversals": 8, "hands": 2}
+        fitting = {"batch": 2, "steps": 1}
+        average = fitting | {"loss": self._settings.average.loss}
+        tiny = {"sampler": sampler, "advantage": fitting, "average": average}
         rehearsal = Learner(self._env, AlgorithmSettings.model_validate(tiny), seed=0)
         rehearsal.update(player=0, iteration=1)
+        rehearsal.update(player=1, iteration=1)
+        rehearsal.fit_average(player=0, iteration=1, steps=1)
 
     def join(self, rank: int, size: int, host: str, board: Board) -> None:
         self._begin(GlooTeam(rank, size, host, board))
@@ -59,7 +65,10 @@ class Learner:
         rng = self._random(Stream.UPDATE, player, iteration, self._team.rank)
         total = scheduled_traversals(settings.sampler, iteration)
         count = share(total, self._team.rank, self._team.size)
-        traversal = Traversal(self._game, settings.sampler, self._profile, player, rng)
+        task = settings.sampler, self._profile, player, rng
+        traversal = (
+            RangeTraversal(self._tree, *task) if self._tree else Traversal(self._game, *task)
+        )
 
         def keep_advantages(samples: Samples) -> None:
             self._regrets[player].add(samples.scaled(1 / total), iteration, rng)
@@ -83,7 +92,7 @@ class Learner:
         self._fitted_in[player] = iteration
         fit_seconds = time.perf_counter() - fit_started
 
-        if not heads_up:
+        if isinstance(traversal, Traversal) and not heads_up:
             traversal.sample_strategy(count, partial(keep_strategies, player))
         return UpdateReport(
             fit=self._fit_report(network, loss),
@@ -130,15 +139,17 @@ class Learner:
             for _ in seats
         ]
         capacity = max(1, share(settings.average.memory, team.rank, team.size))
-        self._strategies = [Reservoir(game, capacity) for _ in seats]
+        memory = WeightedReservoir if settings.sampler.merge_rows else Reservoir
+        self._strategies = [memory(game, capacity) for _ in seats]
+        self._tree = BettingTree(game) if settings.sampler.name == "range" else None
 
     def _profile(self, keys: Keys) -> Floats:
-        return Infosets(self._game, keys).strategy(self._networks)
+        return strategy_at(self._game, keys, self._networks)
 
     def _fit_average(
-        self, player: int, iteration: int, settings: FitSettings
+        self, player: int, iteration: int, settings: AverageSettings
     ) -> tuple[Network, float]:
-        network = Network(self._game, settings.hidden)
+        network = Network(self._game, settings.hidden, softmax=settings.loss == "cross_entropy")
         network.reset(self._random(Stream.AVERAGE_START, player, iteration))
         rows = self._strategies[player].contents()
         if self._settings.sampler.merge_rows:

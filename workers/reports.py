@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cfr.best_response import Exploitability
 from cfr.strategy_buffer import Weights
 
 
@@ -62,8 +61,10 @@ class AverageCost:
 class Score:
     policy: str
     iteration: int
+    measure: str  # exploitability, lower_bound or winnings
     unit: str
-    result: Exploitability
+    value: float
+    ci95: float  # 0 if it is exact
 
 
 @dataclass(frozen=True)

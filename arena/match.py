@@ -1,0 +1,50 @@
+"""Duplicate matches: every deal is played once with each player in each seat."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from cfr.estimate import Estimate
+from cfr.parallel import Workshop
+from cfr.play import play_episodes
+from cfr.policy import Policy
+from games.game import Doubles
+
+RUNOUTS = 1000  # all there are after an all-in on the flop, and a sample before it
+_DEALS_A_CHUNK = 50_000  # large, as `single` pays for each of its networks once a chunk
+
+
+class Match(NamedTuple):
+    winnings: list[Estimate]  # by player, for one seat in one hand, in the game's unit
+    hands: int
+
+
+def play_match(players: Sequence[Policy], hands: int, seed: int, workshop: Workshop) -> Match:
+    """The last player also takes the seats that are left."""
+    game = players[0].game
+    lineup = np.minimum(np.arange(game.players), len(players) - 1)
+    deals = max(2, math.ceil(hands / game.players))
+    sizes = np.diff([*range(0, deals, _DEALS_A_CHUNK), deals]).tolist()
+    rounds = [
+        (chunk, size, turn) for chunk, size in enumerate(sizes) for turn in range(len(lineup))
+    ]
+
+    by_deal = np.zeros((deals, len(players)))
+    results = workshop.map("match", partial(_play, [players[i] for i in lineup], seed), rounds)
+    for (chunk, size, _), returns in zip(rounds, results, strict=True):
+        shares = np.eye(len(players))[lineup] / np.bincount(lineup) / game.players
+        by_deal[chunk * _DEALS_A_CHUNK :][:size] += returns @ shares
+    winnings = [Estimate.of(column * game.unit.per_payoff) for column in by_deal.T]
+    return Match(winnings, deals * game.players)
+
+
+def _play(lineup: Sequence[Policy], seed: int, round_: tuple[int, int, int]) -> Doubles:
+    """[deals, P] returns by place in the lineup, which sits `turn` seats further on."""
+    chunk, deals, turn = round_
+    seated = [lineup[(seat - turn) % len(lineup)] for seat in range(len(lineup))]
+    game = lineup[0].game.with_runouts(RUNOUTS)
+    returns = play_episodes(game, seated, deals, np.random.default_rng([seed, chunk]))
+    return np.roll(returns, -turn, axis=1)

@@ -1,0 +1,48 @@
+"""The front of the Deep CFR paper's network (Brown et al. 2019), for games of plain cards."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from games.game import Game
+
+Shapes = dict[str, tuple[int, ...]]
+_RANKS, _SUITS = 13, 4
+_CARDS = _RANKS * _SUITS
+
+
+def card_shapes(game: Game, width: int) -> Shapes:
+    """The layers end in `2 * width` features."""
+    groups = game.card_groups
+    shapes: Shapes = {
+        "card_embedding": (groups, _SUITS, _RANKS, width),
+        "rank_embedding": (groups, 1, _RANKS, width),
+        "suit_embedding": (groups, _SUITS, 1, width),
+    }
+    inputs = {
+        "cards0": groups * width,
+        "cards1": width,
+        "cards2": width,
+        "bets0": game.feature_size - groups * _CARDS,
+        "bets1": width,
+    }
+    for name, size in inputs.items():
+        shapes |= {f"{name}_weight": (width, size), f"{name}_bias": (width,)}
+    return shapes
+
+
+def card_layers(parameters: Mapping[str, Tensor], features: Tensor) -> Tensor:
+    def layer(name: str, inputs: Tensor) -> Tensor:
+        return nn.functional.linear(
+            inputs, parameters[f"{name}_weight"], parameters[f"{name}_bias"]
+        )
+
+    own, rank, suit = (parameters[f"{kind}_embedding"] for kind in ("card", "rank", "suit"))
+    tables = (own + rank + suit).flatten(1, 2)
+    *groups, bets = features.tensor_split([_CARDS * (n + 1) for n in range(len(tables))], dim=1)
+    cards = torch.cat([flags @ table for flags, table in zip(groups, tables, strict=True)], dim=1)
+    for name in ("cards0", "cards1", "cards2"):
+        cards = layer(name, cards).relu_()
+    bets = layer("bets0", bets).relu_()
+    return torch.cat([cards, (layer("bets1", bets) + bets).relu_()], dim=1)

@@ -1,0 +1,39 @@
+"""Evaluators' work on several cores. Kernels and torch release the GIL, so threads are enough."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+from games.game import Report, unreported
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_MOST_THREADS = 8  # beyond this they mostly wait for the Python between kernels
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class Workshop(NamedTuple):
+    threads: int = 1
+    report: Report = unreported
+
+    def map(
+        self, task: str, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
+        """In order, so that the number of threads cannot change a sum."""
+        import torch
+
+        before = torch.get_num_threads()
+        threads = min(self.threads, _MOST_THREADS)
+        pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+        try:
+            for finished, result in enumerate(pool.map(work, items), 1):
+                self.report(task, finished / len(items))
+                yield result
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(before)

@@ -1,0 +1,124 @@
+"""How much memory a run will need at its peak, by the config key that each part depends on."""
+
+import math
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+from cfr.network import parameter_count
+from cfr.range_traversal import BettingTree
+from cfr.schedule import scheduled_traversals
+from cfr.settings import FitSettings, SamplerSettings
+from chief.settings import Plan
+from games.errors import UsageError
+from games.game import Enumerable, Game
+from games.tree import estimate_nodes
+
+_MEBIBYTE = 2**20
+_A_PROCESS = 330 * _MEBIBYTE  # Python with torch and numba
+_RAY = 3 * _A_PROCESS  # the Chief, the EvalMaster and Ray's own processes
+_COPIES = 5  # of one player's rows, while they are merged and exchanged for a fit
+_A_CHILD = 60  # bytes of indices, draws and values that a level keeps for each child
+_PROBES = 512
+
+
+class Footprint(NamedTuple):
+    """Of one traversal."""
+
+    rows: float  # decisions of the traverser
+    others: float  # and of everyone else
+    levels: list[float]  # states at each depth
+
+
+def require_memory(plan: Plan, game: Game) -> int:
+    """Returns the estimate in bytes, or refuses a run that this machine cannot hold."""
+    parts, available = estimate_memory(plan, game), machine_memory()
+    total = sum(parts.values())
+    if total > available:
+        key, largest = parts.most_common(1)[0]
+        raise UsageError(
+            f"this run needs about {gibibytes(total)} of memory, and this machine has"
+            f" {gibibytes(available)}. Lower {key}, which accounts for {gibibytes(largest)}"
+        )
+    return total
+
+
+def estimate_memory(plan: Plan, game: Game) -> Counter[str]:
+    algorithm, run, sampler = plan.algorithm, plan.run, plan.algorithm.sampler
+    row = 8 * game.key_words + 4 * game.actions + 4
+    iterations = run.iterations or math.inf
+    # The schedule is straight between its points, so its peak is at one of them or at an end.
+    corners = [1, *(min(at + 1, iterations) for at, _ in sampler.schedule)]
+    traversals = max(scheduled_traversals(sampler, int(number)) for number in corners)
+    footprint = _footprint(game, sampler)
+    fresh, recorded = traversals * footprint.rows, traversals * footprint.others
+    if isinstance(game, Enumerable) and sampler.merge_rows:
+        fresh = min(fresh, estimate_nodes(game, stop_at=fresh))
+
+    rows = {"average.memory": min(algorithm.average.memory, recorded * iterations)}
+    if algorithm.regret.name == "linear":
+        rows["regret.memory"] = min(algorithm.regret.memory, fresh * iterations)
+    parts = {key: row * game.players * count for key, count in rows.items()}
+    rows["sampler.traversals"] = fresh
+    fitted = max(rows, key=rows.__getitem__)  # one fit runs at a time
+    parts[fitted] = parts.get(fitted, 0) + row * _COPIES * rows[fitted]
+    on_ray = run.backend == "ray"
+    parts["learners"] = _A_PROCESS + on_ray * (_RAY + run.learners * _A_PROCESS)
+    state = game.start(np.zeros(1)).nbytes + 2 * row + _A_CHILD
+    share = min(sampler.frontier, traversals / run.learners)
+    waiting = sum(min(share * level, sampler.frontier * game.actions) for level in footprint.levels)
+    parts["sampler.frontier"] = run.learners * waiting * state
+    for name, fit in (("advantage", algorithm.advantage), ("average", algorithm.average)):
+        parts[f"{name}.batch"] = min(fit.batch, fresh * iterations) * _activations(game, fit)
+        copies = run.learners * (game.players + 5)  # gradients, Adam's moments, messages
+        parts[f"{name}.hidden"] = 4 * parameter_count(game, fit.hidden) * copies
+    return Counter({key: int(size) for key, size in parts.items()})
+
+
+def machine_memory() -> int:
+    limits = [psutil.virtual_memory().total]
+    for file in ("memory.max", "memory/memory.limit_in_bytes"):  # a container's, by cgroup version
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
+    return min(limits)
+
+
+def gibibytes(size: float) -> str:
+    return f"{size / 2**30:,.1f} GiB"
+
+
+def _activations(game: Game, fit: FitSettings) -> int:
+    return 4 * (2 * game.feature_size + (10 if game.card_groups else 3) * sum(fit.hidden))
+
+
+def _footprint(game: Game, sampler: SamplerSettings) -> Footprint:
+    if sampler.name == "range":
+        tree = BettingTree(game)
+        rows = len(tree.decisions) / 2 * min(sampler.hands, tree.holdings)
+        return Footprint(rows, rows, [])
+    # Trained players make for longer games than uniform ones, so try a liking for each action.
+    return max(_probe(game, sampler, liked) for liked in range(game.actions))
+
+
+def _probe(game: Game, sampler: SamplerSettings, liked: int) -> Footprint:
+    """Knuth's estimate: a random path stands for the product of the branches that it skipped."""
+    rng = np.random.default_rng(0)
+    states, traverser = game.start(rng.random(_PROBES)), np.arange(_PROBES) % game.players
+    stands_for, rows, levels = np.full(_PROBES, 1 / _PROBES), 0.0, list[float]()
+    while len(states):
+        keys = game.keys(states)
+        legal, own = game.legal(keys), game.seats(keys) == traverser
+        rows += stands_for[own].sum()
+        levels.append(stands_for.sum())
+        width = np.minimum(legal.sum(axis=1), sampler.width(len(levels) - 1, game.actions))
+        appeal = rng.random(legal.shape)
+        appeal[~own, liked] += 0.4
+        actions = (appeal + 2 * legal).argmax(axis=1)
+        states, _, done = game.step(states, actions, rng.random(len(states)))
+        stands_for = np.where(own, stands_for * width, stands_for)[~done]
+        states, traverser = states[~done], traverser[~done]
+    return Footprint(rows, sum(levels) - rows, levels)

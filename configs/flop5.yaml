@@ -1,0 +1,30 @@
+game: flop5
+minutes: 5
+learners: 2
+policy: average
+
+sampler:
+  name: range
+  traversals: 600
+  hands: 24
+
+regret:
+  visit_prior: 1e-12
+  visit_exponent: 0.5
+  rehearsal: 0
+
+advantage:
+  hidden: [64, 64, 64]
+  steps: 60
+  learning_rate: 2e-3
+
+average:
+  loss: cross_entropy
+  steps: 6000
+  memory: 4e6
+
+# An exact best response takes about ten minutes.
+eval:
+  method: lbr
+  policies: [average]
+  hands: 50000

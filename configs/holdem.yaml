@@ -1,0 +1,34 @@
+game: holdem
+minutes: 30
+learners: 2
+policy: average # a query of `single` would run hundreds of networks
+
+sampler:
+  traversals: 2000
+  schedule: [[20, 1], [200, 2]]
+  runouts: 8
+
+# Information sets seldom repeat, so every row takes its mean advantage and none is rehearsed.
+regret:
+  visit_prior: 1e-12
+  rehearsal: 0
+
+advantage:
+  hidden: [96, 96, 96]
+  steps: 150
+  batch: 1024
+  learning_rate: 1.5e-3
+
+average:
+  hidden: [128, 128, 128]
+  loss: cross_entropy
+  steps: 10000
+  batch: 1024
+  learning_rate: 3e-3
+  memory: 5e6
+  at_minutes: [2]
+
+eval:
+  method: lbr
+  policies: [average]
+  hands: 10000

@@ -1,0 +1,36 @@
+"""Compiling kernels that call kernels in other files."""
+
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """`njit`, cached on disk and without the GIL.
+
+    numba's cache notices edits to a kernel's own file alone. Naming it after the files of the
+    kernels that its module imports makes it notice those too.
+    """
+    files = sorted(_callee_files(function, set()) - {function.__code__.co_filename})
+    function.__qualname__ += f"_{zlib.crc32(b''.join(map(_content, files))):x}"
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def _callee_files(function: Callable[..., Any], found: set[str]) -> set[str]:
+    found.add(function.__code__.co_filename)
+    for value in list(function.__globals__.values()):
+        if is_jitted(value) and value.py_func.__code__.co_filename not in found:
+            _callee_files(value.py_func, found)
+    return found
+
+
+@cache
+def _content(file: str) -> bytes:
+    return Path(file).read_bytes()

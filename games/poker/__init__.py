@@ -1,0 +1,1 @@
+"""Poker with blinds and board cards: one engine, set by parameters."""

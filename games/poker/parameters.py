@@ -1,0 +1,214 @@
+"""The engine's parameters, and the games that are made of them. docs/poker.md explains each."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from games.settings import AnyCase, GameParameters, Real, Whole, listed
+
+MAX_PLAYERS = 6
+MAX_ROUNDS = 4
+MAX_FRACTIONS = 8
+MAX_ACTIONS_IN_A_HAND = 128
+MAX_CHIPS = 2_000_000  # in a stack: six of them are still exact in a float32
+
+
+def _by_round(value: Any) -> Any:
+    menus = listed(value)
+    return menus if any(isinstance(menu, list | tuple) for menu in menus) else [menus]
+
+
+Positive = Annotated[Real, Field(gt=0, le=100_000)]
+Amounts = Annotated[tuple[Positive, ...], BeforeValidator(listed), Field(min_length=1)]
+Board = Annotated[tuple[Annotated[Whole, Field(ge=1, le=5)], ...], BeforeValidator(listed)]
+Menus = Annotated[
+    tuple[tuple[Annotated[Real, Field(ge=0.01, le=100)], ...], ...], BeforeValidator(_by_round)
+]
+Betting = Annotated[Literal["limit", "pot_limit", "no_limit"], AnyCase]
+Players = Annotated[Whole, Field(ge=2, le=MAX_PLAYERS)]
+Ranks = Annotated[Whole, Field(ge=2, le=13)]
+Suits = Annotated[Whole, Field(ge=1, le=4)]
+HoleCards = Annotated[Whole, Field(ge=1, le=2)]
+Cap = Annotated[Whole | None, Field(ge=1, le=100)]
+Encoder = Annotated[Literal["strength", "cards"], AnyCase]
+
+
+class Holdem(GameParameters):
+    players: Players = 2
+    stack: Amounts = (100.0,)  # in big blinds: one for all, or by seat
+    small_blind: Whole = Field(default=50, ge=0, le=100_000)
+    big_blind: Whole = Field(default=100, ge=1, le=100_000)
+    ante: Whole = Field(default=0, ge=0, le=100_000)
+    ranks: Ranks = 13
+    suits: Suits = 4
+    hole_cards: HoleCards = 2
+    board: Board = (3, 1, 1)  # cards dealt before each round but the first
+    betting: Betting = "no_limit"
+    bet_sizes: Amounts = (1.0,)  # limit, in big blinds: one for all, or by round
+    pot_fractions: Menus = ((0.5, 1.0),)  # otherwise: one menu for all, or by round
+    all_in: bool = True
+    cap: Cap = None
+    limp: bool = True
+    encoder: Encoder = "strength"
+
+    @property
+    def rounds(self) -> int:
+        return len(self.board) + 1
+
+    @property
+    def stacks(self) -> tuple[int, ...]:
+        """In chips, by seat."""
+        return tuple(round(one * self.big_blind) for one in _each(self.stack, self.players))
+
+    @property
+    def least_bets(self) -> tuple[int, ...]:
+        """In chips, by round."""
+        sizes = self.bet_sizes if self.betting == "limit" else (1.0,)
+        return tuple(max(1, round(size * self.big_blind)) for size in _each(sizes, self.rounds))
+
+    @property
+    def menus(self) -> tuple[tuple[float, ...], ...]:
+        """Pot fractions by round. A limit bet is the least that the rules allow, so it is 0."""
+        return _each(((0.0,),) if self.betting == "limit" else self.pot_fractions, self.rounds)
+
+    @property
+    def fractions(self) -> list[float]:
+        return sorted({fraction for menu in self.menus for fraction in menu})
+
+    @property
+    def offers_all_in(self) -> bool:
+        return self.all_in and self.betting != "limit"
+
+    @property
+    def most_raises(self) -> list[int]:
+        """By round, a bound on the bets and raises after the blinds."""
+        limit = self._most_raises_in_a_hand()
+        if self.cap is None:
+            return [limit] * self.rounds
+        return [min(limit, self.cap - (index == 0)) for index in range(self.rounds)]
+
+    @property
+    def longest_hand(self) -> int:
+        """A bound on the actions of one hand."""
+        raises = min(sum(self.most_raises), self._most_raises_in_a_hand())
+        return self.rounds * self.players + raises * (self.players - 1)
+
+    def preset(self) -> str:
+        if self.players > 2:
+            return "holdem_6max"
+        if self.ranks * self.suits <= 8:
+            return "nl_leduc"
+        if self.rounds == 2 and not self.fractions:
+            return "push_fold"
+        if self.rounds == 2 and self.cap is not None and self.cap <= 4 and len(self.fractions) == 1:
+            return "fhp" if self.board[0] <= 3 else "flop5"
+        return "limit_holdem" if self.betting == "limit" else "holdem"
+
+    def _most_raises_in_a_hand(self) -> int:
+        """Each full raise adds the least bet, or a fraction of at least two calls, if more."""
+        level, raises = self.ante + self.big_blind, len(set(self.stacks)) - 1  # short all-ins
+        fraction = min(self.fractions, default=MAX_CHIPS)
+        while level < max(self.stacks) and raises <= MAX_ACTIONS_IN_A_HAND:
+            level += max(min(self.least_bets), math.floor(2 * fraction * level))
+            raises += 1
+        return raises
+
+    @model_validator(mode="after")
+    def _cards_suffice(self) -> Self:
+        if not 1 <= len(self.board) < MAX_ROUNDS or sum(self.board) > 5:
+            raise ValueError("game.board must list 1 to 3 deals, of at most 5 cards in all")
+        dealt, deck = self.players * self.hole_cards + sum(self.board), self.ranks * self.suits
+        if dealt > deck:
+            raise ValueError(
+                f"a hand takes {dealt} cards, and the deck has {deck}: raise game.ranks or"
+                " game.suits"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _lists_have_their_lengths(self) -> Self:
+        lists = [("stack", self.players, "seat")]
+        lists += [
+            ("bet_sizes" if self.betting == "limit" else "pot_fractions", self.rounds, "round")
+        ]
+        for key, wanted, what in lists:
+            if (given := len(getattr(self, key))) not in (1, wanted):
+                raise ValueError(
+                    f"game.{key} must have one entry, or {wanted}, one for each {what}, not {given}"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _chips_make_sense(self) -> Self:
+        if self.small_blind > self.big_blind:
+            raise ValueError("game.small_blind must not exceed game.big_blind")
+        if min(self.stacks) <= self.ante + self.big_blind:
+            raise ValueError("game.stack counts big blinds, and must exceed one and the ante")
+        if max(self.stacks) > MAX_CHIPS:
+            raise ValueError(f"game.stack times game.big_blind must be at most {MAX_CHIPS:,}")
+        return self
+
+    @model_validator(mode="after")
+    def _bets_make_sense(self) -> Self:
+        unused = ("pot_fractions", "all_in") if self.betting == "limit" else ("bet_sizes",)
+        for key in unused:
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"game.{key} has no effect with game.betting={self.betting}")
+        if self.betting == "pot_limit" and max(self.fractions, default=0) > 1:
+            raise ValueError("with game.betting=pot_limit, game.pot_fractions must be at most 1")
+        if len(self.fractions) > MAX_FRACTIONS:
+            raise ValueError(f"game.pot_fractions may hold {MAX_FRACTIONS} different sizes at most")
+        if not self.fractions and not self.all_in:
+            raise ValueError("nobody could bet: set game.pot_fractions, or game.all_in=true")
+        if self.longest_hand > MAX_ACTIONS_IN_A_HAND:
+            raise ValueError(
+                f"a hand could take over {MAX_ACTIONS_IN_A_HAND} actions: set a lower game.cap or"
+                " game.stack, or leave out the smallest bets"
+            )
+        return self
+
+
+class Holdem6Max(Holdem):
+    players: Players = 6
+
+
+class LimitHoldem(Holdem):
+    betting: Betting = "limit"
+    bet_sizes: Amounts = (1.0, 1.0, 2.0, 2.0)
+    cap: Cap = 4
+
+
+class FlopHoldem(Holdem):
+    board: Board = (3,)
+    betting: Betting = "limit"
+    cap: Cap = 4
+
+
+class Flop5(Holdem):
+    stack: Amounts = (200.0,)
+    board: Board = (5,)
+    betting: Betting = "pot_limit"
+    pot_fractions: Menus = ((1.0,),)
+    all_in: bool = False
+    cap: Cap = 2
+    limp: bool = False
+
+
+class NoLimitLeduc(Holdem):
+    ranks: Ranks = 3
+    suits: Suits = 2
+    hole_cards: HoleCards = 1
+    board: Board = (1,)
+
+
+class PushFold(Holdem):
+    stack: Amounts = (10.0,)
+    board: Board = (5,)
+    pot_fractions: Menus = ((),)
+    limp: bool = False
+
+
+def _each(values: Sequence[Any], count: int) -> tuple[Any, ...]:
+    return tuple(values) * (count // len(values))

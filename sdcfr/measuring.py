@@ -1,0 +1,145 @@
+"""`evaluate`, `match` and `play`: from PLAYER strings to figures."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field
+
+from games.errors import UsageError
+from games.settings import AnyCase, Settings, Whole
+from sdcfr.results import BoundResult, EvalResult, MatchResult
+from sdcfr.validation import validated
+from sdcfr.yaml_source import read_mapping
+from workers.settings import Bets, Hands, Round
+
+if TYPE_CHECKING:
+    from cfr.parallel import Workshop
+    from cfr.policy import Policy
+    from games.game import Doubles, Report
+
+    Player = str | os.PathLike[str] | Policy
+
+
+class _Sampling(Settings):
+    method: Annotated[Literal["exact", "lbr"], AnyCase] = "exact"
+    episodes: Whole = Field(default=1, ge=1, le=10**8)
+    hands: Hands = 100_000
+    bets: Bets = None
+    first_round: Round = 1
+    seed: Whole = Field(default=0, ge=0)
+
+
+def evaluate(
+    player: Player,
+    *,
+    game: str | None = None,
+    method: str = "exact",
+    hands: int | str | None = None,
+    bets: Sequence[str] | None = None,
+    first_round: int | str | None = None,
+    seed: int | str | None = None,
+    quiet: bool = False,
+) -> EvalResult | BoundResult:
+    """What a best response gains against a player: exactly, or with `lbr` as a lower bound."""
+    options = _checked(method=method, hands=hands, bets=bets, first_round=first_round, seed=seed)
+    if options.method == "exact" and (extra := options.model_fields_set - {"method"}):
+        raise UsageError(f"{min(extra)} is an option of the method lbr, and this one is exact")
+    from sdcfr.players import rules_of
+    from sdcfr.task_display import show_tasks
+
+    rules, load = rules_of(player, game)  # first: a game is refused before any loading
+    with show_tasks(quiet) as report:
+        if options.method == "lbr":
+            from cfr.local_best_response import LocalBestResponse
+
+            responder = LocalBestResponse(rules, options.bets, options.first_round)
+            policy = load(report)
+            bound = responder.lower_bound(policy, options.hands, options.seed, _workshop(report))
+            facts = policy.name, policy.iteration, rules.unit.name
+            return BoundResult(*facts, _own_values(policy, options), *bound.winnings, bound.hands)
+        from cfr.exact import exact_evaluator
+
+        evaluator, policy = exact_evaluator(rules), load(report)
+        result = evaluator.exploitability(policy, _workshop(report))
+    figures = list(result.value), result.nash_conv, result.exploitability
+    return EvalResult(policy.name, policy.iteration, rules.unit.name, *figures)
+
+
+def match(
+    players: Sequence[Player],
+    *,
+    game: str | None = None,
+    hands: int | str | None = None,
+    seed: int | str | None = None,
+    quiet: bool = False,
+) -> MatchResult:
+    """A duplicate match. The last player also takes the seats that are left."""
+    options = _checked(hands=hands, seed=seed)
+    from arena.match import play_match
+    from sdcfr.players import load_players
+    from sdcfr.task_display import show_tasks
+
+    if isinstance(players, str | os.PathLike) or len(players) < 2:
+        raise UsageError("a match needs at least two players")
+    with show_tasks(quiet) as report:
+        policies = load_players(players, game, report)
+        rules = policies[0].game
+        if len(policies) > rules.players:
+            raise UsageError(
+                f"this game has {rules.players} seats, too few for {len(policies)} players"
+            )
+        winnings, played = play_match(policies, options.hands, options.seed, _workshop(report))
+    return MatchResult(
+        policy=[policy.name for policy in policies],
+        iteration=[policy.iteration for policy in policies],
+        unit=rules.unit.name,
+        hands=played,
+        mean=[one.mean for one in winnings],
+        ci95=[one.ci95 for one in winnings],
+        invalid_answers=[0 for _ in policies],  # a policy is only ever asked for legal actions
+    )
+
+
+def play(
+    players: Sequence[Player], episodes: int, *, game: str | None = None, seed: int = 0
+) -> Doubles:
+    """[episodes, seats] returns in the game's own payoff, with one player in each seat."""
+    options = _checked(episodes=episodes, seed=seed)
+    import numpy as np
+
+    from cfr.play import play_episodes
+    from sdcfr.players import load_players
+    from sdcfr.task_display import show_tasks
+
+    with show_tasks() as report:
+        seated = load_players(players, game, report)
+    if not seated or len(seated) != seated[0].game.players:
+        raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
+    rng = np.random.default_rng(options.seed)
+    return play_episodes(seated[0].game, seated, options.episodes, rng)
+
+
+def _checked(**options: Any) -> _Sampling:
+    given = read_mapping({name: value for name, value in options.items() if value is not None})
+    return validated(_Sampling, {item.key: item for item in given})
+
+
+def _workshop(report: Report) -> Workshop:
+    from cfr.parallel import Workshop, usable_cores
+
+    return Workshop(usable_cores(), report)
+
+
+def _own_values(policy: Policy, options: _Sampling) -> list[float]:
+    """By seat, sampled from the policy's play against itself."""
+    import numpy as np
+
+    from arena.match import RUNOUTS
+    from cfr.play import play_episodes
+
+    game, rng = policy.game.with_runouts(RUNOUTS), np.random.default_rng(options.seed)
+    returns = play_episodes(game, [policy] * game.players, min(options.hands, 10**6), rng)
+    return (returns.mean(axis=0) * game.unit.per_payoff).tolist()

@@ -1,0 +1,53 @@
+"""Showing a long task that is not training on stderr: building a table, evaluating, a match."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import Progress as Bar
+
+from games.game import Report, unreported
+
+_SILENT_SECONDS = 1  # a task that is over by then shows nothing
+
+
+def is_interactive() -> bool:
+    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+
+
+@contextmanager
+def show_tasks(quiet: bool = False) -> Iterator[Report]:
+    """A report of nothing finished is an announcement, and stays on the screen."""
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
+    bar = Bar(
+        *columns,
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    line = bar.add_task("", total=1)
+    started = time.monotonic()
+    next_line = started + _SILENT_SECONDS
+
+    def report(task: str, finished: float) -> None:
+        nonlocal next_line
+        now = time.monotonic()
+        if not finished:
+            print(task, file=sys.stderr, flush=True)
+        elif now >= next_line and is_interactive():
+            bar.start()
+            bar.update(line, description=task, completed=finished)
+        elif now >= next_line:
+            next_line = now + min(60, max(5, (now - started) / 5))
+            print(f"{task}: {finished:.0%}", file=sys.stderr, flush=True)
+
+    try:
+        yield unreported if quiet else report
+    finally:
+        if bar.live.is_started:
+            bar.stop()
