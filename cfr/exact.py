@@ -4,9 +4,9 @@ from cfr.best_response import Exploitability, exploitability
 from cfr.parallel import Workshop
 from cfr.policy import Policy
 from cfr.range_best_response import RangeBestResponse
-from games.game import Enumerable, Game
+from games.game import Game
 from games.poker.game import Poker
-from games.tree import Tree, build_tree
+from games.tree import CannotEnumerateError, Tree, build_tree
 
 
 class TreeBestResponse:
@@ -19,5 +19,9 @@ class TreeBestResponse:
 
 def exact_evaluator(game: Game) -> TreeBestResponse | RangeBestResponse:
     """Raises `CannotEnumerateError` at once for a game that is too large."""
-    by_ranges = isinstance(game, Poker) and not isinstance(game, Enumerable)
-    return RangeBestResponse(game) if by_ranges else TreeBestResponse(game)
+    try:
+        return TreeBestResponse(game)
+    except CannotEnumerateError:
+        if not isinstance(game, Poker):
+            raise
+    return RangeBestResponse(game)

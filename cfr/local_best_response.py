@@ -6,6 +6,7 @@ policy is asked about a board's holdings once for all of them.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -181,7 +182,7 @@ def _raises_named(game: Poker, bets: Sequence[str] | None) -> set[int]:
     menu = {name.removeprefix("raise_"): action for action, name in raises}
     chosen = set()
     for bet in menu if bets is None else bets:
-        name = bet.strip().lower().replace("-", "_").removeprefix("raise_")
+        name = re.sub(r"^(raise_|r(?=[\d.]))", "", bet.lower().replace("-", "_"))
         name = f"{float(name):g}" if name.replace(".", "", 1).isdecimal() else name
         if (name := _SIZE_NAMES.get(name, name)) not in menu:
             raise UsageError(

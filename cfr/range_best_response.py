@@ -33,7 +33,7 @@ class RangeBestResponse:
     def __init__(self, game: Poker) -> None:
         rules = game.parameters
         if game.players != 2 or rules.rounds != 2:
-            raise CannotEnumerateError("ranges reach only heads-up games of two rounds")
+            raise CannotEnumerateError("it is too large unless heads-up and of two rounds")
         self._game = game
         self._root = Node(game)
         self._boards, deals = canonical_boards(game.deck, rules.board[0])

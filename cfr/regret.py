@@ -94,7 +94,7 @@ class DiscountedRegret:
         (rows,) = totals(self._team, len(keys))
         room = settings.rehearsal * len(keys) // max(1, int(rows))
         self._rehearsed = keys[np.argsort(-visits, kind="stable")[:room]] if room else keys[:0]
-        return Samples(keys, regrets, weights)
+        return Samples(keys, regrets, weights.astype(np.float32, copy=False))
 
 
 def discounted_target(

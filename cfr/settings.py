@@ -1,7 +1,7 @@
 """The algorithms' part of the config. docs/config.md explains every key."""
 
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -34,6 +34,12 @@ class SamplerSettings(Settings):
         if self.depth is not None and depth >= self.depth:
             return 1
         return min(self.actions or 2, actions)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_board_is_many_traversals(cls, given: dict[str, Any]) -> dict[str, Any]:
+        by_boards = str(given.get("name")).strip().lower() == "range"
+        return {"traversals": 100} | given if by_boards else given
 
     @field_validator("schedule")
     @classmethod

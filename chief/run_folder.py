@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -22,12 +23,17 @@ class RunFolder:
         self.metrics = self.path / "metrics.jsonl"
         self.tensorboard = self.path / "tensorboard"
 
+    @staticmethod
+    def require_free(path: Path) -> None:
+        with suppress(OSError):  # `create` explains those
+            if path.exists() and (not path.is_dir() or any(path.iterdir())):
+                raise RunExistsError(path)
+
     @classmethod
     def create(cls, path: Path, config_text: str) -> "RunFolder":
         folder = cls(path)
+        cls.require_free(path)
         try:
-            if path.exists() and (not path.is_dir() or any(path.iterdir())):
-                raise FileExistsError
             path.mkdir(parents=True, exist_ok=True)
             (path / "advantage").mkdir()  # of two commands that race for a folder, one fails here
             (path / "average").mkdir()
@@ -36,9 +42,7 @@ class RunFolder:
         except FileExistsError:
             if not path.exists():  # a broken link is in the way
                 raise UsageError(f"cannot create the run folder {path}: broken link") from None
-            raise RunExistsError(
-                f"{path} already exists, and a run is never overwritten. Choose another --out"
-            ) from None
+            raise RunExistsError(path) from None
         except OSError as error:
             raise UsageError(f"cannot create the run folder {path}: {error.strerror}") from None
         return folder
@@ -90,7 +94,10 @@ class RunFolder:
 
 
 class RunExistsError(UsageError):
-    pass
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} already exists, and a run is never overwritten. Choose another --out"
+        )
 
 
 def _write_atomically(path: Path, content: bytes) -> None:

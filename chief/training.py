@@ -12,6 +12,7 @@ from chief.memory_estimate import require_memory
 from chief.progress import Progress, Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
+from games.errors import UsageError
 from games.game import Report
 from workers.learner import Learner
 from workers.reports import Iteration
@@ -25,7 +26,10 @@ def check_plan(plan: Plan, report: Report) -> int:
     """
     game, evaluation = plan.env.build(), plan.run.eval
     if evaluation.share and evaluation.method != "exact":
-        SCORERS[evaluation.method](game, evaluation)
+        try:
+            SCORERS[evaluation.method](game, evaluation)
+        except UsageError as error:
+            raise UsageError(f"eval.method={evaluation.method} cannot run: {error}") from None
     game.prepare(report)
     return require_memory(plan, game)
 
@@ -66,7 +70,8 @@ class Training:
         self._crew = crew
         self._watcher = watcher
         self._budget = Budget(plan.run, plan.algorithm.average.steps)
-        self._average_marks = set(plan.algorithm.average.at_minutes)
+        # A run limited by iterations alone must not depend on the clock.
+        self._average_marks = set(plan.algorithm.average.at_minutes if plan.run.minutes else ())
         self._evaluation = Evaluation(crew, plan.run.eval)
         self._progress = Progress(scores=self._evaluation.scores)
 

@@ -1,13 +1,15 @@
 game: fhp
 minutes: 10
 learners: 2
-policy: average
+policy: average # an exact best response to `single` takes a minute or two for each iteration
 
 sampler:
   name: range
-  traversals: 128
-  hands: 24
+  traversals: 96
+  hands: 32
+  schedule: [[20, 1], [200, 1.5]]
 
+# Information sets seldom repeat, so every row takes its mean advantage and none is rehearsed.
 regret:
   visit_prior: 1e-12
   visit_exponent: 0.5
@@ -15,14 +17,16 @@ regret:
 
 advantage:
   hidden: [96, 96, 96]
-  steps: 120
-  batch: 1024
-  learning_rate: 1e-3
+  steps: 140
+  learning_rate: 1.5e-3
 
 average:
-  hidden: [128, 128, 128]
+  hidden: [96, 96, 96]
   loss: cross_entropy
-  steps: 6000
+  steps: 10000
   batch: 2048
-  learning_rate: 3e-3
+  learning_rate: 4e-3
   memory: 4e6
+
+eval:
+  policies: [average]

@@ -34,7 +34,9 @@ def _whole(value: Any) -> Any:
 
 
 def listed(value: Any) -> Any:
-    """For a list that may be given as its one item."""
+    """For a list that may be given as its one item, or as null."""
+    if value is None:
+        return []
     return list(value) if isinstance(value, list | tuple) else [value]
 
 

@@ -43,15 +43,18 @@ def train(
 
 
 def train_plan(plan: Plan, out: PathLike | None, display: Display) -> TrainResult:
+    from chief.run_folder import RunFolder
     from sdcfr.next_steps import measure_command
     from sdcfr.task_display import show_tasks
 
+    if out is not None:
+        RunFolder.require_free(Path(out).expanduser())  # before the slow imports and tables
+    from chief.training import check_plan, run_training
+
+    with show_tasks(display.quiet) as report:
+        memory = check_plan(plan, report)
     path, folder = _new_run(plan, out)
     try:
-        from chief.training import check_plan, run_training
-
-        with show_tasks(display.quiet) as report:
-            memory = check_plan(plan, report)
         with display:
             display.begin(path, memory)
             progress, digest = run_training(plan, folder, display)

@@ -1,7 +1,6 @@
 """The command line. Imports wait inside the commands, so that help and errors come at once."""
 
 import json
-import re
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -109,9 +108,8 @@ def evaluate(
     from sdcfr import measuring
     from sdcfr.result_text import evaluation_text
 
-    menu = None if bets is None else re.findall(r"[^\s,\[\]]+", bets.lower().replace("none", ""))
     result = measuring.evaluate(
-        player, game=game, method=method, hands=hands, bets=menu, first_round=first_round, seed=seed
+        player, game=game, method=method, hands=hands, bets=bets, first_round=first_round, seed=seed
     )
     print(json.dumps(asdict(result)) if as_json else evaluation_text(result))
 

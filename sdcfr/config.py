@@ -110,8 +110,15 @@ def _stack(layers: Sequence[Layer]) -> Layer:
         game = merged.get("game.name")
         if game and layer.get("game.name", game).value != game.value:
             lifted += [key for key in merged if key.startswith("game.")]
+        if _samples_boards(merged) != _samples_boards(merged | layer):
+            lifted.append("sampler.traversals")
         merged = {key: item for key, item in merged.items() if key not in lifted} | layer
     return merged
+
+
+def _samples_boards(layer: Layer) -> bool:
+    sampler = layer.get("sampler.name")
+    return sampler is not None and normal_key(str(sampler.value)) == "range"
 
 
 def _plan(settings: Layer) -> Plan:

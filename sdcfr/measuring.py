@@ -38,7 +38,7 @@ def evaluate(
     game: str | None = None,
     method: str = "exact",
     hands: int | str | None = None,
-    bets: Sequence[str] | None = None,
+    bets: Sequence[str] | str | None = None,
     first_round: int | str | None = None,
     seed: int | str | None = None,
     quiet: bool = False,

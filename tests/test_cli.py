@@ -13,6 +13,7 @@ from unittest.mock import Mock
 import pytest
 
 import sdcfr
+from games.registry import GAMES
 from sdcfr.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -53,8 +54,23 @@ def test_json_output_is_one_object(run):
 
 
 def test_every_listed_game_can_be_typed_back(run):
-    specs = [line.split()[0] for line in run("games")[1].split("\n\n")[0].splitlines()]
-    assert [sdcfr.make_game(spec).players for spec in specs] == [2, 2, 2]
+    entries = re.findall(r"^(\w+) .*\n((?: .*\n)+)", run("games")[1], re.MULTILINE)
+    assert [name for name, _ in entries] == list(GAMES)
+    for name, parameters in entries:
+        assert sdcfr.make_game(f"{name}({','.join(parameters.split())})") == sdcfr.make_game(name)
+
+
+def test_a_match_and_a_lower_bound_have_their_json_and_their_text(run):
+    match = "match", "always-raise", "Always_Fold", "--game", "holdem_6max", "--hands", "1e3"
+    played = json.loads(run(*match, "--json")[1])
+    assert (played["unit"], played["hands"], played["invalid_answers"]) == ("mbb/g", 1002, [0, 0])
+    assert (played["mean"], played["ci95"]) == (pytest.approx([1250, -250]), pytest.approx([0, 0]))
+    assert re.search(r"\+1250.0 ± 0.0 +always-raise", run(*match)[1])
+    bound = "eval", "always-fold", "--game", "nl_leduc", "--method", "LBR", "--hands", "200"
+    scored = json.loads(run(*bound, "--bets", "pot, All-In", "--json")[1])
+    assert (scored["lower_bound"], scored["ci95"], scored["value"]) == (750, 0, [-500, 500])
+    assert not {"nash_conv", "exploitability"} & set(scored)
+    assert "750.0 ± 0.0" not in run(*bound, "--bets", "none")[1]
 
 
 @pytest.mark.parametrize("name", ['it\'s a [red] $(run) "x"', "-a@3:average", "uniform"])
@@ -94,7 +110,8 @@ def test_runs_in_the_same_second_get_their_own_folders(run, monkeypatch):
         ("{run}@last", "after @ comes a number"),
         ("{run}:best", "choose from single, average, current"),
         ("{run} --game kuhn", "trained on leduc"),
-        ("{run} --method lbr", "the only one is exact"),
+        ("{run} --method guess", "method must be exact or lbr"),
+        ("{run} --method lbr", "needs heads-up poker"),
         ("uniform", "--game leduc"),
         ("nowhere", "no run folder nowhere"),
         (".", "not a run folder"),
@@ -168,6 +185,7 @@ def test_the_version(run):
 def test_a_config_error_comes_before_any_heavy_import_or_file(tmp_path):
     code = """
 import sys
+from games.registry import GAMES
 from sdcfr.cli import main
 try:
     main(["train", "learners=0"])
@@ -220,7 +238,10 @@ def test_the_manuals_examples_run(run):
     program = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
     names = {}
     exec(program, names)
-    assert names["returns"][:, 0].mean() > 0
+    assert names["result"].mean[0] > 0
+    exec(
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/poker.md").read_text(), re.DOTALL)[1], names
+    )
     config = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/config.md").read_text(), re.DOTALL)[1]
     Path("my.yaml").write_text(config)
     assert run("train", "my.yaml", "iterations=2", "backend=inline")[0] == 0

@@ -184,3 +184,20 @@ def test_any_value_gives_a_plan_or_a_message(key, value):
 def test_the_manual_names_every_key():
     manual = Path(__file__).parents[1].joinpath("docs/config.md").read_text()
     assert [key for key in KEYS if f"`{key}`" not in manual] == []
+
+
+def test_a_number_of_boards_is_never_taken_for_a_number_of_traversals():
+    def traversals(*arguments):
+        return plan(*arguments).algorithm.sampler.traversals
+
+    assert traversals("fhp", "sampler=external") == 8000
+    assert traversals("limit_holdem", "sampler=Range") == 100
+    assert traversals("fhp", "sampler=range") == traversals("fhp")
+    assert traversals("fhp", "sampler=external", "sampler.traversals=7") == 7
+
+
+def test_lists_can_be_one_item_or_unset():
+    assert plan("holdem", "average.at_minutes=null").algorithm.average.at_minutes == ()
+    assert plan("holdem", "eval.policies=Single").run.eval.policies == ("single",)
+    bets = [plan("holdem", f"eval.bets={text}").run.eval.bets for text in ("pot,all-in", "[]", "~")]
+    assert bets == [("pot", "all-in"), (), None]

@@ -52,7 +52,8 @@ def test_seven_cards_are_ordered_as_pokerkit_orders_them():
 
 @njit
 def count_pairs(flops, holdings):
-    return len({pack_cards((h, f, 0, 0)) for f in flops for h in holdings if not h & f})
+    words = [pack_cards((h, f, 0, 0)) for f in flops for h in holdings if not h & f]
+    return len(np.unique(np.array(words)))
 
 
 def test_suit_symmetry_leaves_the_known_numbers_of_deals():

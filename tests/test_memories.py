@@ -8,7 +8,7 @@ import sdcfr
 from cfr.network import Network
 from cfr.regret import DiscountedRegret, LinearRegret, discounted_target
 from cfr.regret_matching import regret_matching
-from cfr.reservoir import Reservoir
+from cfr.reservoir import Reservoir, WeightedReservoir
 from cfr.samples import Samples
 from cfr.settings import RegretSettings
 from cfr.team import Solo
@@ -120,3 +120,34 @@ def test_many_small_parts_merge_to_their_mean():
     for value in range(201):
         rule.add(rows(["K"], [[0, value, 0]], [1 / 201]), 1, rng)
     assert rule.targets(Network(KUHN, [4]), 1).values[0] == pytest.approx([0, 50, 0], rel=1e-5)
+
+
+def test_a_weighted_reservoir_is_unbiased_and_keeps_heavy_keys_exactly():
+    rng, repeats = np.random.default_rng(0), 600
+    added = numbered(0, 300)._replace(weights=rng.uniform(0.1, 2, 300).astype(np.float32))
+    added.keys[::10], added.weights[::10] = 0, 100  # one key, again and again
+    totals = np.zeros((repeats, 300))
+    for total in totals:
+        memory = WeightedReservoir(KUHN, 40)
+        for rows in np.split(np.arange(300), 12):
+            memory.add(added.take(rows), rng)
+        held = memory.contents().merged()
+        total[held.keys[:, 0]] = held.weights
+        assert held.values[held.keys[:, 0] == 0] == pytest.approx(145)
+    truth = np.bincount(added.keys[:, 0].astype(int), added.weights, 300)
+    assert (np.abs(totals.mean(0) - truth) <= 5 * totals.std(0) / repeats**0.5 + 1e-3).all()
+    assert totals[:, 1:].sum(axis=1).mean() == pytest.approx(truth[1:].sum(), rel=0.03)
+
+
+@given(
+    st.integers(1, 30),
+    st.lists(st.lists(st.sampled_from([0, 1e-9, 1, 1, 1e9]), max_size=60), max_size=5),
+)
+def test_a_weighted_reservoir_never_outgrows_its_capacity(capacity, batches):
+    memory, rng, first = WeightedReservoir(KUHN, capacity), np.random.default_rng(0), 0
+    for weights in batches:
+        memory.add(numbered(first, len(weights))._replace(weights=np.float32(weights)), rng)
+        first += len(weights)
+        held = memory.contents()
+        assert held.size <= capacity
+        assert np.isfinite(held.weights).all()

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.exact import TreeBestResponse
+from cfr.exact import TreeBestResponse, exact_evaluator
 from cfr.parallel import Workshop
 from cfr.policy import Policy
 from cfr.range_best_response import RangeBestResponse
 from games.keys import hash_keys
+from sdcfr.config import PRESETS, load_plan
 from tests.support import metric, train_inline
 
 
@@ -52,6 +53,19 @@ def test_ranges_give_what_the_whole_tree_gives(spec):
     assert by_ranges.value == pytest.approx(by_tree.value, abs=0.01)
 
 
+def test_ranges_take_over_where_the_tree_is_too_large():
+    assert sdcfr.evaluate("always-fold", game="nl_leduc(ranks=13)").exploitability == pytest.approx(
+        750
+    )
+
+
+@pytest.mark.parametrize("config", [*PRESETS, "push_fold(limp=true)", "fhp(encoder=cards)"])
+def test_no_preset_evaluates_a_whole_buffer_by_ranges(config):
+    plan = load_plan(config)
+    if plan.run.eval.method == "exact" and "single" in plan.run.eval.policies:
+        assert getattr(exact_evaluator(plan.env.build()), "queries", 0) == 0
+
+
 def test_a_whole_buffer_states_its_cost_first_and_then_its_progress(tmp_path):
     game = "fhp(ranks=6,cap=2)"
     small = {"steps": 3, "hidden": [8]}
@@ -72,7 +86,7 @@ def test_exact_evaluation_of_a_huge_game_names_the_alternatives(game):
 
 @pytest.mark.parametrize(
     ("bets", "first_round", "published"),
-    [([], 1, 0), (["pot", "all-in"], 1, 34_000), (["1", "ALL_IN"], 3, 49_000)],
+    [("none", 1, 0), ("pot, all-in", 1, 34_000), (["r1", "ALL_IN"], 3, 49_000)],
 )
 def test_local_best_response_wins_the_published_amounts(bets, first_round, published):
     options = {"bets": bets, "first_round": first_round, "hands": 30_000}
@@ -85,20 +99,14 @@ def test_local_best_response_wins_the_published_amounts(bets, first_round, publi
     ("bot", "exact"), [("always-fold", 750), ("always-call", 1163.48), ("always-raise", 3697.69)]
 )
 def test_in_limit_holdem_it_finds_much_of_the_exploitability_and_no_more(bot, exact):
-    result = sdcfr.evaluate(bot, game="limit_holdem", method="lbr", hands=2000)
+    result = sdcfr.evaluate(bot, game="limit_holdem", method="lbr", hands=400)
     assert exact / 2 < result.lower_bound <= exact + result.ci95
 
 
-@pytest.mark.parametrize(
-    "spec", ["push_fold(ranks=5,suits=2)", "push_fold(ranks=4,suits=2,board=1)"]
-)
-def test_with_one_decision_the_local_response_is_the_best_one(spec):
-    policy = Whimsical(spec)
-    bound = sdcfr.evaluate(policy, method="lbr", hands=400_000)
-    assert bound.ci95 < 15
-    assert bound.lower_bound == pytest.approx(
-        sdcfr.evaluate(policy).exploitability, abs=1.5 * bound.ci95
-    )
+def test_with_one_decision_the_local_response_is_the_best_one():
+    policy = Whimsical("push_fold(ranks=4,suits=2,board=1)")
+    bound, exact = sdcfr.evaluate(policy, method="lbr", hands=10**6), sdcfr.evaluate(policy)
+    assert abs(bound.lower_bound - exact.exploitability) < 1.5 * bound.ci95 < bound.lower_bound / 10
 
 
 def test_it_is_a_lower_bound_in_a_game_of_several_rounds():

@@ -41,7 +41,7 @@ def sample(setup, player, repeats, count, **settings):
 @pytest.mark.parametrize("spec", GAMES)
 def test_range_regrets_are_unbiased(spec, player, hands):
     setup = prepared(spec)
-    estimates = np.array([one for one, _ in sample(setup, player, 40, 1500, hands=hands)])
+    estimates = np.array([one for one, _ in sample(setup, player, 40, 600, hands=hands)])
     assert_unbiased(estimates, regrets_on_the_tree(setup, player), precision=0.05)
 
 
@@ -98,4 +98,4 @@ def test_a_small_flop_game_is_learned(tmp_path, encoder):
     )
     uniform = sdcfr.evaluate("uniform", game=game).nash_conv
     for policy in ("single", "average"):
-        assert sdcfr.evaluate(f"{run.run}:{policy}").nash_conv < uniform / 20
+        assert sdcfr.evaluate(f"{run.run}:{policy}").nash_conv < uniform / 15

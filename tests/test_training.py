@@ -71,6 +71,13 @@ def test_the_digest_follows_the_seed(tmp_path):
     assert runs[0].digest == runs[1].digest != runs[2].digest
 
 
+def test_only_a_run_limited_by_minutes_fits_averages_by_the_clock(tmp_path):
+    marks = {"average": {"at_minutes": [1e-9]}}
+    timed = train_inline(tmp_path / "timed", minutes=1, iterations=4, **marks)
+    assert list(metric(timed, "seconds/fit_average")) == [1, 4]
+    assert train_inline(tmp_path / "a", **marks).digest == train_inline(tmp_path / "b").digest
+
+
 def test_evaluating_and_fitting_averages_do_not_change_training(tmp_path):
     busy = train_inline(tmp_path / "busy", average={"every": 1}, eval={"every": 1, "share": 1})
     calm = train_inline(tmp_path / "calm", eval={"share": 0})

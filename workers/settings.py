@@ -1,6 +1,7 @@
 """The EvalMaster's part of the config."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -9,10 +10,15 @@ from games.settings import AnyCase, Real, Settings, Whole, listed
 PolicyName = Literal["single", "average", "current"]
 Hands = Annotated[Whole, Field(ge=100, le=10**8)]
 Round = Annotated[Whole, Field(ge=1, le=4)]
-Bets = Annotated[
-    tuple[Annotated[str, BeforeValidator(str)], ...] | None,
-    BeforeValidator(lambda value: None if value is None else listed(value)),
-]
+
+
+def _names(value: Any) -> list[str] | None:
+    """From a list or from text such as `pot,all-in` or `none`."""
+    text = ",".join(map(str, listed(value))).lower()
+    return None if value is None else [n for n in re.findall(r"[^\s,\[\]]+", text) if n != "none"]
+
+
+Bets = Annotated[tuple[str, ...] | None, BeforeValidator(_names)]
 
 
 class EvalSettings(Settings):

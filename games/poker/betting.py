@@ -4,9 +4,10 @@ Seat 0 posts the small blind and seat 1 the big one. The last seat has the butto
 heads-up, where seat 0 has it. Amounts are totals over the whole hand, antes included.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numba import int64
 
 from games.compiling import kernel
 from games.poker.cards import count
@@ -23,7 +24,8 @@ NOT_OFFERED = -1.0
 ACTIONS_A_WORD = 16
 
 # Records of fixed size, so that each kernel compiles once for all games.
-Rules = Hand = Any
+Rules: TypeAlias = Any
+Hand: TypeAlias = Any  # one record, or an array of them
 RULES = np.dtype(
     [
         ("players", "i8"),
@@ -93,7 +95,7 @@ def post_blinds(hand: Hand, rules: Rules) -> None:
 @kernel
 def act(hand: Hand, rules: Rules, action: int) -> None:
     """Take a legal action, and pass the turn on. Nobody is pending once the hand is over."""
-    seat = np.int64(hand.seat)
+    seat = int64(hand.seat)
     hand.history[hand.length // ACTIONS_A_WORD] |= action + 1 << 4 * (hand.length % ACTIONS_A_WORD)
     hand.length += 1
     if action == FOLD:

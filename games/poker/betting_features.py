@@ -5,6 +5,7 @@ put in leave only one history possible.
 """
 
 import numpy as np
+from numba import int64
 
 from games.compiling import kernel
 from games.game import Floats, Indices
@@ -29,7 +30,7 @@ def betting_features(keys: Indices, rules: Rules, most_raises: Indices) -> Float
         post_blinds(hand, rules)
         while action_at(keys, row, hand.length) >= 0:
             action = action_at(keys, row, hand.length)
-            seat, round_, level = np.int64(hand.seat), np.int64(hand.round), hand.level
+            seat, round_, level = int64(hand.seat), int64(hand.round), hand.level
             place = first_of_round[round_] + per_raise * (hand.bets - (round_ == 0))
             called = pot(hand, rules) + level - hand.committed[seat]
             act(hand, rules, action)

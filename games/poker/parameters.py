@@ -100,7 +100,7 @@ class Holdem(GameParameters):
             return "holdem_6max"
         if self.ranks * self.suits <= 8:
             return "nl_leduc"
-        if self.rounds == 2 and not self.fractions:
+        if self.rounds == 2 and not self.fractions and not self.limp:
             return "push_fold"
         if self.rounds == 2 and self.cap is not None and self.cap <= 4 and len(self.fractions) == 1:
             return "fhp" if self.board[0] <= 3 else "flop5"
@@ -135,8 +135,10 @@ class Holdem(GameParameters):
         ]
         for key, wanted, what in lists:
             if (given := len(getattr(self, key))) not in (1, wanted):
+                whose = "" if key in self.model_fields_set else ", as in this game's default"
                 raise ValueError(
-                    f"game.{key} must have one entry, or {wanted}, one for each {what}, not {given}"
+                    f"set game.{key} to one entry, or to {wanted}, one for each {what}, not"
+                    f" {given}{whose}"
                 )
         return self
 
@@ -160,8 +162,10 @@ class Holdem(GameParameters):
             raise ValueError("with game.betting=pot_limit, game.pot_fractions must be at most 1")
         if len(self.fractions) > MAX_FRACTIONS:
             raise ValueError(f"game.pot_fractions may hold {MAX_FRACTIONS} different sizes at most")
-        if not self.fractions and not self.all_in:
-            raise ValueError("nobody could bet: set game.pot_fractions, or game.all_in=true")
+        if not self.fractions and not (self.all_in and self.betting == "no_limit"):
+            raise ValueError(
+                "nobody could bet: game.pot_fractions may be empty only for all-in games"
+            )
         if self.longest_hand > MAX_ACTIONS_IN_A_HAND:
             raise ValueError(
                 f"a hand could take over {MAX_ACTIONS_IN_A_HAND} actions: set a lower game.cap or"

@@ -5,6 +5,7 @@ B boards, with H holdings on each. A board is a row of masks, by the round that 
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class Node:
         keys[:, 0] |= cards.ravel().view(np.uint64)
         return keys
 
-    def payoffs(self, seat: int, met: Floats, net: Floats) -> Floats:
+    def payoffs(self, seat: int, met: Any, net: Any) -> Any:
         """At the end of a hand, from what `Ranges.against` gives."""
         if self.folder is None:
             return net * min(self.committed)

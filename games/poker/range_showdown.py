@@ -3,7 +3,7 @@
 import numpy as np
 
 from games.compiling import kernel
-from games.game import Floats, Indices
+from games.game import Doubles, Floats, Indices
 from games.poker.cards import card_pair
 from games.poker.hand_rank import hand_rank
 
@@ -61,7 +61,7 @@ def against_range(
 
 
 @kernel
-def _add(by_card: Floats, holding: int, reach: float) -> float:
+def _add(by_card: Doubles, holding: int, reach: float) -> float:
     first, second = card_pair(holding)
     by_card[first] += reach
     if second != first:

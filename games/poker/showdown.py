@@ -1,6 +1,6 @@
 """Paying a finished hand: side pots, split pots, and the mean over run-outs after an all-in."""
 
-import numpy as np
+from numba import int64
 
 from games.compiling import kernel
 from games.game import Doubles, Indices
@@ -39,12 +39,12 @@ def settle(
 @kernel
 def _award(hand: Hand, rules: Rules, board: int, ranks: Indices, won: Doubles) -> None:
     """Add each pot to its best eligible hands, from the main pot up."""
-    eligible, paid_up_to = np.int64(hand.live), 0
+    eligible, paid_up_to = int64(hand.live), 0
     for seat in range(rules.players):
         shown = eligible >> seat & 1 and count(eligible) > 1
         ranks[seat] = hand_rank(hand.hole[seat] | board) if shown else 0
     while eligible:
-        top, best, winners = np.int64(hand.level), -1, 0
+        top, best, winners = int64(hand.level), -1, 0
         for seat in range(rules.players):
             if eligible >> seat & 1:
                 top = min(top, hand.committed[seat])

@@ -7,7 +7,7 @@ import numpy as np
 
 from games.errors import UsageError
 from games.game import Indices
-from games.poker.betting import HAND, Rules, act, legal_actions, post_blinds
+from games.poker.betting import HAND, Hand, Rules, act, legal_actions, post_blinds
 from games.poker.cards import RANK_NAMES, SUIT_NAMES, card_name, card_names, mask_of
 from games.poker.infosets import action_at, keys_of, unpack_cards
 
@@ -42,7 +42,7 @@ class Spots:
             raise UsageError(f"the spot {spot!r} cannot occur: {error}") from None
         return keys_of(hands, words)[0]
 
-    def _new_hand(self) -> Indices:
+    def _new_hand(self) -> Hand:
         hands = np.zeros(1, HAND)
         post_blinds(hands[0], self._rules)
         hands["legal"] = legal_actions(hands[0], self._rules)
@@ -60,7 +60,7 @@ class Spots:
             text = text[match.end() :]
         return cards, text
 
-    def _play(self, hands: Indices, text: str) -> None:
+    def _play(self, hands: Hand, text: str) -> None:
         hand, slashes = hands[0], 0
         while text:
             if not (match := _MOVE.match(text)):
@@ -84,7 +84,7 @@ class Spots:
         if not hand["legal"]:
             raise UsageError("the hand is over")
 
-    def _deal(self, hands: Indices, cards: list[int]) -> None:
+    def _deal(self, hands: Hand, cards: list[int]) -> None:
         hand = hands[0]
         sizes = [self._rules["hole_cards"], *self._rules["board_cards"][1 : hand["round"] + 1]]
         if len(cards) != sum(sizes):
