@@ -14,7 +14,7 @@ from unittest.mock import patch
 import psutil
 
 from chief.backend import Backend
-from chief.signals import STOP_SIGNALS, handling
+from chief.signals import STOP_SIGNALS, handling, signals_held
 from games.errors import UsageError
 
 _QUIET_AND_LOCAL = {
@@ -62,7 +62,7 @@ def local_ray(learners: int) -> Iterator[Backend]:
         stack.callback(AuthenticationTokenLoader.instance().reset_cache)
 
         def stop() -> None:
-            with _signals_held():
+            with signals_held():
                 processes = _processes_of(home)
                 ray.shutdown()
                 _end([*processes, *_processes_of(home)])
@@ -71,7 +71,7 @@ def local_ray(learners: int) -> Iterator[Backend]:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
         stack.callback(stop)
         with (
-            _signals_held(),
+            signals_held(),  # half a Ray cannot be cleaned up
             patch.object(utils, "set_sigterm_handler"),  # Ray's would exit in mid-start
             _environment(_for_children(home)),
             chdir(home),  # actors import from here first, so a user's games.py must not be here
@@ -134,15 +134,3 @@ def _termination_unwinds() -> AbstractContextManager[None]:
     """By default these signals end Python at once, which would leave Ray's agents running."""
     fatal = [number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
     return handling(fatal, lambda number: sys.exit(128 + number))
-
-
-@contextmanager
-def _signals_held() -> Iterator[None]:
-    """Put off Ctrl-C while Ray starts or stops, as half a Ray cannot be cleaned up."""
-    arrived: list[int] = []
-    try:
-        with handling(STOP_SIGNALS, arrived.append):
-            yield
-    finally:
-        if arrived:
-            signal.raise_signal(arrived[0])

@@ -1,12 +1,14 @@
 """The actors as Ray actors."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, Generic, cast
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import GetTimeoutError, RayError, RayTaskError
 
 from chief.backend import Actor, Call, Hosted, Result
+from chief.signals import signals_held
 from games.errors import TrainingError, UsageError
 
 
@@ -15,7 +17,8 @@ class RayCall(Generic[Result]):
         self.reference = reference
 
     def done(self) -> bool:
-        ready, _ = ray.wait([self.reference], timeout=0)
+        with signals_held():
+            ready, _ = ray.wait([self.reference], timeout=0)
         return bool(ready)
 
     def result(self) -> Result:
@@ -41,7 +44,10 @@ class RayBackend:
 
 def _get(references: list[Any]) -> list[Any]:
     try:
-        return ray.get(references)
+        while True:
+            # Ray's waiting loop loses what a signal handler raises, so let it run between waits.
+            with signals_held(), suppress(GetTimeoutError):
+                return ray.get(references, timeout=0.25)
     except RayTaskError as error:
         if isinstance(error.cause, UsageError | TrainingError | OSError | MemoryError):
             raise error.cause from None

@@ -20,3 +20,15 @@ def handling(numbers: Iterable[int], handler: Callable[[int], object]) -> Iterat
                     before = signal.signal(number, lambda arrived, _frame: handler(arrived))
                     stack.callback(signal.signal, number, before)
         yield
+
+
+@contextmanager
+def signals_held() -> Iterator[None]:
+    """Put off Ctrl-C and its like until the block ends."""
+    arrived: list[int] = []
+    try:
+        with handling(STOP_SIGNALS, arrived.append):
+            yield
+    finally:
+        if arrived:
+            signal.raise_signal(arrived[0])

@@ -5,8 +5,8 @@ policy: average # an exact best response to `single` takes a minute or two for e
 
 sampler:
   name: range
-  traversals: 96
-  hands: 32
+  traversals: 128
+  hands: 24
   schedule: [[20, 1], [200, 1.5]]
 
 # Information sets seldom repeat, so every row takes its mean advantage and none is rehearsed.
@@ -23,8 +23,7 @@ advantage:
 average:
   hidden: [96, 96, 96]
   loss: cross_entropy
-  steps: 10000
-  batch: 2048
+  steps: 8000
   learning_rate: 4e-3
   memory: 4e6
 

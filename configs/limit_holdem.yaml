@@ -20,12 +20,12 @@ advantage:
   learning_rate: 1.5e-3
 
 average:
-  hidden: [128, 128, 128]
+  hidden: [96, 96, 96]
   loss: cross_entropy
   steps: 10000
   batch: 1024
   learning_rate: 3e-3
-  memory: 5e6
+  memory: 4e6
   at_minutes: [2]
 
 eval:

@@ -8,6 +8,7 @@ import torch
 import sdcfr
 from cfr.fitting import fit
 from cfr.network import Network, network_inputs
+from cfr.network_policies import NetworkPolicy
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.settings import FitSettings
 from cfr.team import Solo, merge_across
@@ -135,3 +136,44 @@ def test_rows_merge_across_a_team(count, holders):
     assert (merged.keys == rows.keys).all()
     assert merged.values == pytest.approx(2 * rows.values, rel=1e-5)
     assert merged.weights == pytest.approx(3 * rows.weights, rel=1e-5)
+
+
+def test_cross_entropy_finds_the_mean_strategy_over_the_legal_actions():
+    keys = LEDUC.parse(["K", "K", "Q r", "Q r"])
+    played = np.float32([[0, 1, 0], [0, 0, 1], [0, 0.5, 0.5], [0, 1, 0]])
+    rng = np.random.default_rng(0)
+    network = Network(LEDUC, [16], softmax=True).reset(rng)
+    rows = Samples(keys, played, np.float32([1, 3, 1, 1]))
+    fit(network, LEDUC, rows, FitSettings(steps=500, learning_rate=0.03), Solo(), rng)
+    stored = NetworkPolicy(LEDUC, "average", 1, [network.weights()] * 2)
+    means = np.array([[0, 0.25, 0.75], [0, 0.75, 0.25]])
+    assert stored.at_keys(keys[::2]) == pytest.approx(means, abs=1e-3)
+
+
+def test_the_card_network_is_the_papers():
+    game, rng = sdcfr.make_game("fhp(encoder=cards)"), np.random.default_rng(0)
+    network = Network(game, [8, 8, 8])
+    network.flat[:] = torch.from_numpy(rng.normal(0, 0.5, len(network.flat)))
+    held, features = network.weights(), game.features(game.parse(["AsKs 2s7h7d rc/r"]))[0]
+
+    def layer(weight, bias, inputs, skip=0):
+        return np.maximum(held[weight] @ inputs + held[bias] + skip, 0)
+
+    def embedded(group):
+        suits, ranks = np.divmod(np.flatnonzero(features[52 * group :][:52]), 13)
+        assert sorted(ranks) == [[11, 12], [0, 5, 5]][group]
+        parts = held["card_embedding"][group, suits, ranks], held["rank_embedding"][group, 0, ranks]
+        return sum(parts, held["suit_embedding"][group, suits, 0]).sum(axis=0)
+
+    cards = np.concatenate([embedded(0), embedded(1)])
+    for index in range(3):
+        cards = layer(f"cards{index}_weight", f"cards{index}_bias", cards)
+    bets = layer("bets0_weight", "bets0_bias", features[104:])
+    bets = layer("bets1_weight", "bets1_bias", bets, skip=bets)
+    trunk = layer("weight0", "bias0", np.concatenate([cards, bets]))
+    for index in (1, 2):
+        trunk = layer(f"weight{index}", f"bias{index}", trunk, skip=trunk)
+    expected = held["weight3"] @ ((trunk - trunk.mean()) / trunk.std()) + held["bias3"]
+    assert network(torch.from_numpy(features[None]))[0].tolist() == pytest.approx(
+        expected, rel=1e-3
+    )

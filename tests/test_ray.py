@@ -100,6 +100,20 @@ print(json.dumps(digests))
     assert json.loads(out) == [run.digest for run in inline]
 
 
+def test_poker_on_ray_shares_one_table_and_gives_the_inline_digest(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    settings = {"iterations": 2, "learners": 2, "advantage.steps": 3, "average.steps": 3}
+    settings |= {"sampler.traversals": 8, "eval.method": "lbr", "eval.hands": 100}
+    overrides = [f"{key}={value}" for key, value in settings.items()]
+    arguments = [sys.executable, "-m", "sdcfr", "train", "fhp", *overrides, "--json"]
+    with running(arguments, tmp_path) as command:
+        status, out, err = command.finish()
+    assert status == 0, err
+    assert "Local best response wins" in err
+    assert len(list(tmp_path.glob("cache/sdcfr/*-final.npy"))) == 1
+    assert json.loads(out)["digest"] == train_inline(tmp_path / "inline", "fhp", **settings).digest
+
+
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 def test_a_local_run_never_names_an_outside_address(tmp_path):
     # More Learners than cores, minibatches split between them, and a file that could hide ours.
@@ -204,3 +218,16 @@ def test_killing_a_python_program_leaves_no_process_and_no_temporary_folder(tmp_
         command.process.terminate()
         assert command.finish()[0] == 143
     assert not os.path.exists(home)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_call_that_would_take_hours(tmp_path, number):
+    train = [SDCFR, "train", "kuhn", "iterations=1", "average.steps=1e9", "--out", "run"]
+    with running(train, tmp_path) as command:
+        command.wait_until((tmp_path / "run/advantage/000001.safetensors").exists)
+        time.sleep(1)
+        command.process.send_signal(number)
+        status, _, err = command.finish()
+    assert status == 128 + number
+    assert "kept up to iteration 1" in err
+    assert "Traceback" not in err

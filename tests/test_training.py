@@ -127,7 +127,8 @@ def test_a_diverging_fit_stops_the_run(tmp_path, network, learners):
 
 def test_a_late_failure_keeps_the_stored_iterations(tmp_path, monkeypatch):
     fit, calls = learner_module.fit, count()
-    monkeypatch.setattr(learner_module, "fit", lambda *a: fit(*a) if next(calls) < 8 else np.nan)
+    monkeypatch.setattr(Learner, "warm_up", lambda _self: None)
+    monkeypatch.setattr(learner_module, "fit", lambda *a: fit(*a) if next(calls) < 7 else np.nan)
     with pytest.raises(sdcfr.TrainingError, match="iteration 4") as failure:
         train_inline(tmp_path / "run", iterations=9)
     assert "kept up to iteration 3" in failure.value.__notes__[0]
@@ -205,10 +206,30 @@ def test_the_budget_leaves_time_for_the_last_fit(limits, steps, iterations, step
     assert (now, budget.average_steps) == (iterations, steps_taken)
 
 
+@pytest.mark.parametrize("slow", ["merge_across", "fit"])
+def test_the_last_fits_fixed_cost_is_not_taken_for_the_cost_of_its_steps(monkeypatch, slow):
+    clock = [0.0]
+
+    def merge_across(_team, rows):
+        clock[0] += 5 if slow == "merge_across" else 0
+        return rows
+
+    def fit(_network, _game, _rows, settings, *_):
+        clock[0] += 0.01 * settings.steps + (0.2 if slow == "fit" else 0)
+
+    learner = Learner(parse_game("kuhn"), AlgorithmSettings(), seed=0)
+    monkeypatch.setattr(learner_module, "time", Mock(perf_counter=lambda: clock[0]))
+    monkeypatch.setattr(learner_module, "merge_across", merge_across)
+    monkeypatch.setattr(learner_module, "fit", fit)
+    cost = learner.time_average(1)
+    assert cost.per_step == pytest.approx(2 * 0.01)
+    assert cost.fixed == pytest.approx(2 * (5.01 if slow == "merge_across" else 0.21))
+
+
 def test_a_slow_eval_master_skips_to_the_newest_iteration():
     asked, calls = [], []
 
-    def submit(_method, iteration, _average):
+    def submit(_method, iteration, _average, _threads):
         asked.append(iteration)
         calls.append(Future())
         return calls[-1]

@@ -16,7 +16,7 @@ from cfr.regret import make_regret_rule
 from cfr.reservoir import Reservoir, WeightedReservoir
 from cfr.samples import Samples
 from cfr.schedule import scheduled_traversals, share
-from cfr.settings import AlgorithmSettings, AverageSettings
+from cfr.settings import AlgorithmSettings
 from cfr.team import Solo, Team, merge_across
 from cfr.traversal import Traversal
 from games.errors import TrainingError, UsageError
@@ -107,22 +107,20 @@ class Learner:
 
     def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
         """Fit Deep CFR's average network from scratch. Later training is not affected."""
-        settings = self._settings.average.model_copy(update={"steps": steps})
-        network, loss = self._fit_average(player, iteration, settings)
+        network, loss = self._fit_average(self._strategy_rows(player), player, iteration, steps)
         _require_finite(loss, "average", player, iteration)
         return self._fit_report(network, loss)
 
     def time_average(self, iteration: int) -> AverageCost:
         """What fitting all players' average networks would take now, from two short fits."""
-        steps, marks = 16, [time.perf_counter()]
+        steps, marks = 32, [time.perf_counter()]
+        rows = self._strategy_rows(0)  # timed apart, as it can take as long as a thousand steps
         for trial in (1, 1 + steps):
-            self._fit_average(
-                0, iteration, self._settings.average.model_copy(update={"steps": trial})
-            )
             marks.append(time.perf_counter())
-        short, long = np.diff(marks) * self._game.players
+            self._fit_average(rows, 0, iteration, trial)
+        merging, short, long = np.diff([*marks, time.perf_counter()]) * self._game.players
         # The first fit may be the slower by chance, so some of the second always counts as steps.
-        return AverageCost(fixed=short, per_step=max(long - short, long / 4) / steps)
+        return AverageCost(fixed=merging + short, per_step=max(long - short, long / 4) / steps)
 
     def _begin(self, team: Team) -> None:
         game, settings, seats = self._game, self._settings, range(self._game.players)
@@ -146,14 +144,16 @@ class Learner:
     def _profile(self, keys: Keys) -> Floats:
         return strategy_at(self._game, keys, self._networks)
 
+    def _strategy_rows(self, player: int) -> Samples:
+        rows = self._strategies[player].contents()
+        return merge_across(self._team, rows) if self._settings.sampler.merge_rows else rows
+
     def _fit_average(
-        self, player: int, iteration: int, settings: AverageSettings
+        self, rows: Samples, player: int, iteration: int, steps: int
     ) -> tuple[Network, float]:
+        settings = self._settings.average.model_copy(update={"steps": steps})
         network = Network(self._game, settings.hidden, softmax=settings.loss == "cross_entropy")
         network.reset(self._random(Stream.AVERAGE_START, player, iteration))
-        rows = self._strategies[player].contents()
-        if self._settings.sampler.merge_rows:
-            rows = merge_across(self._team, rows)
         rng = self._random(Stream.AVERAGE_FIT, player, iteration, self._team.rank)
         return network, fit(network, self._game, rows, settings, self._team, rng)
 
