@@ -128,11 +128,16 @@ def _descend(
         errors = predicted - targets
         gradients = torch.autograd.grad(outputs, parameters, 2 * weights * errors)
         gradient = torch.cat([part.reshape(-1) for part in gradients])
-        team.sum_(gradient)
+        if settings.sync == 1:
+            team.sum_(gradient)
+        else:
+            gradient *= team.size  # this member's share stands for the whole batch
         if settings.clip is not None and (norm := float(gradient.norm())) > settings.clip:
             gradient *= settings.clip / norm
         left = 1 - step / settings.steps if settings.anneal else 1
         update(gradient, settings.learning_rate * left)
+        if settings.sync > 1 and (settings.steps - 1 - step) % settings.sync == 0:
+            team.sum_(network.flat.div_(team.size))
     return float((weights * errors**2).sum())
 
 

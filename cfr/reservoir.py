@@ -5,7 +5,7 @@ import numpy as np
 from cfr.samples import Samples, concatenate, empty_samples
 from games.game import Floats, Game
 
-_KEPT = 0.7  # of the capacity, after thinning
+_KEPT = 0.6  # of the capacity, after thinning
 
 
 class _Memory:

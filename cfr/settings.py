@@ -86,6 +86,7 @@ class FitSettings(Settings):
     optimizer: Annotated[Literal["adam", "sgd"], AnyCase] = "adam"
     learning_rate: Real = Field(default=1e-2, gt=0, le=1e12)
     anneal: bool = True
+    sync: Whole = Field(default=1, ge=1, le=10**9)
     clip: Real | None = Field(default=None, gt=0)
     ridge: Real | None = Field(default=None, ge=1e-12, le=1)
 

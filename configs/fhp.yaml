@@ -18,14 +18,16 @@ regret:
 advantage:
   hidden: [96, 96, 96]
   steps: 140
+  sync: 10
   learning_rate: 1.5e-3
 
 average:
   hidden: [96, 96, 96]
   loss: cross_entropy
   steps: 8000
+  sync: 10
   learning_rate: 4e-3
-  memory: 4e6
+  memory: 2.5e6
 
 eval:
   policies: [average]

@@ -16,11 +16,13 @@ regret:
 advantage:
   hidden: [64, 64, 64]
   steps: 60
+  sync: 10
   learning_rate: 2e-3
 
 average:
   loss: cross_entropy
   steps: 6000
+  sync: 10
   memory: 4e6
 
 # An exact best response takes about ten minutes.

@@ -16,6 +16,7 @@ regret:
 advantage:
   hidden: [96, 96, 96]
   steps: 150
+  sync: 10
   batch: 1024
   learning_rate: 1.5e-3
 
@@ -23,6 +24,7 @@ average:
   hidden: [96, 96, 96]
   loss: cross_entropy
   steps: 10000
+  sync: 10
   batch: 1024
   learning_rate: 3e-3
   memory: 4e6

@@ -17,12 +17,14 @@ regret:
 advantage:
   hidden: [64, 64, 64]
   steps: 60
+  sync: 10
   batch: 1024
   learning_rate: 1.5e-3
 
 average:
   loss: cross_entropy
   steps: 2000
+  sync: 10
   learning_rate: 3e-3
 
 eval:

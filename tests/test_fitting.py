@@ -138,6 +138,16 @@ def test_rows_merge_across_a_team(count, holders):
     assert merged.weights == pytest.approx(3 * rows.weights, rel=1e-5)
 
 
+@pytest.mark.parametrize("steps", [3, 603])
+def test_members_that_average_their_weights_now_and_then_end_alike(steps):
+    rows = noise(LEDUC, 12)
+    options = {"steps": steps, "sync": 5, "learning_rate": 0.01}
+    shares = [rows.take(np.arange(rank, 12, 2)) for rank in range(2)]
+    (one, loss), (other, _) = on_a_team(2, lambda team: fitted(shares[team.rank], team, **options))
+    assert torch.equal(one.flat, other.flat)
+    assert (loss < 1e-3) == (steps > 100)
+
+
 def test_cross_entropy_finds_the_mean_strategy_over_the_legal_actions():
     keys = LEDUC.parse(["K", "K", "Q r", "Q r"])
     played = np.float32([[0, 1, 0], [0, 0, 1], [0, 0.5, 0.5], [0, 1, 0]])
