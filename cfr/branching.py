@@ -52,6 +52,7 @@ def choose_children(
 ) -> tuple[Indices, Indices, Floats]:
     """Up to `width` of the traverser's actions, all equally likely, and one of anyone else's.
 
+    `traversing` is by state, and where it is false the action is drawn from the strategy.
     Returns each child's parent row, its action, and one over the chance that the traverser's
     choice included it.
     """
@@ -68,7 +69,7 @@ def choose_children(
     child = 0
     for row in range(len(infoset)):
         group = infoset[row]
-        if traversing[group]:
+        if traversing[row]:
             count = options[group]
             taken = min(width, count)
             position = int(draws[row] * count) if taken < count else 0
@@ -106,7 +107,7 @@ def back_up(
     totals = np.zeros(samples)
     for child in range(len(parent)):
         row, action = parent[child], actions[child]
-        if traversing[infoset[row]]:
+        if traversing[row]:
             values[row] += strategy[infoset[row], action] * child_values[child]
             sums[sample[row], action] += weights[row] * child_values[child]
         else:

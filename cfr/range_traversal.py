@@ -13,7 +13,8 @@ from cfr.samples import Samples
 from cfr.settings import SamplerSettings
 from cfr.traversal import Profile, Sink
 from games.errors import UsageError
-from games.game import Floats, Game
+from games.game import Floats, Game, Keys
+from games.keys import group_keys
 from games.poker.public_tree import Node, Ranges, deal_boards, require_heads_up
 
 MAX_DECISIONS = 10_000
@@ -82,7 +83,7 @@ class RangeTraversal:
             rows = np.flatnonzero(reach)
             self.decisions += len(rows)
             keys, weights = keys.take(rows, axis=0), reach.take(rows)
-            played = self.profile(keys)
+            played = self._strategy(node, keys)
             if opponent:
                 opponent(Samples(keys, played, weights / hands))
             values = np.zeros_like(reach)
@@ -93,7 +94,7 @@ class RangeTraversal:
             return values
 
         self.decisions += len(keys)
-        strategy = self.profile(keys)
+        strategy = self._strategy(node, keys)
         regrets = np.zeros_like(strategy)
         for action, child in node.children.items():
             regrets[:, action] = self._values(child, reach, advantages, opponent).ravel()
@@ -103,3 +104,9 @@ class RangeTraversal:
             regrets[:, action] = (regrets[:, action] - values) / usual
         advantages(Samples(keys, regrets, np.full(len(keys), usual / hands, np.float32)))
         return values.reshape(reach.shape)
+
+    def _strategy(self, node: Node, keys: Keys) -> Floats:
+        if node.round:
+            return self.profile(keys)
+        infosets = group_keys(keys)  # before the board, they repeat many times
+        return self.profile(infosets.keys)[infosets.of_row]

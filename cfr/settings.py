@@ -21,6 +21,7 @@ class SamplerSettings(Settings):
     schedule: tuple[SchedulePoint, ...] = Field(default=((20, 1.0), (100, 3.0)), min_length=1)
     actions: Whole | None = Field(default=None, ge=1)
     depth: Whole | None = Field(default=None, ge=0)
+    explore: Real = Field(default=1.0, gt=0, le=1)
     hands: Whole = Field(default=24, ge=1, le=10**4)
     runouts: Whole = Field(default=0, ge=0, le=10**4)
     stratified: bool = True

@@ -20,7 +20,8 @@ class Traversal:
     """One player's traversals against a fixed profile.
 
     Summed over its samples, an information set's weight times advantage, divided by the number of
-    traversals, is an unbiased estimate of its counterfactual regret.
+    traversals, is an unbiased estimate of its counterfactual regret. With `explore` below 1, the
+    advantages are still right, but lines that the traverser seldom plays have less weight.
     """
 
     game: Game
@@ -75,7 +76,8 @@ class Traversal:
         own = self.game.seats(infosets.keys) == self.traverser
         legal = self.game.legal(infosets.keys)
         strategy = self.profile(infosets.keys)
-        level = (infosets.of_row, own, legal, strategy)
+        branching = own[infosets.of_row] & (weights > 0)  # a state of no weight is only played out
+        level = (infosets.of_row, branching, legal, strategy)
 
         width = self.settings.width(depth, self.game.actions)
         draws = self._draws(infosets.of_row, len(own))
@@ -86,7 +88,11 @@ class Traversal:
         earned = children.rewards[:, self.traverser].copy()
         live = np.flatnonzero(~children.done)
         if len(live):
-            below = children.states.take(live, axis=0), (weights[parent] * boost)[live]
+            inherited = weights[parent] * boost
+            if self.settings.explore < 1:
+                kept = strategy[infosets.of_row[parent], actions] + self.settings.explore
+                inherited[branching[parent] & (self.rng.random(len(parent)) > kept)] = 0
+            below = children.states.take(live, axis=0), inherited[live]
             del children  # one frontier a level stays alive during the descent, not two
             earned[live] += self._values(*below, depth + 1, advantages, opponent)
 
@@ -95,7 +101,7 @@ class Traversal:
             *level, weights, parent, actions, earned * boost, sample, len(group)
         )
         rows = Samples(infosets.keys[group], mean_advantages, visits)
-        advantages(rows.take(np.flatnonzero(own[group])))
+        advantages(rows.take(np.flatnonzero(own[group] & (visits > 0))))
         if opponent:
             opponent(rows._replace(values=strategy[group]).take(np.flatnonzero(~own[group])))
         return values

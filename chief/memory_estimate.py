@@ -65,7 +65,8 @@ def estimate_memory(plan: Plan, game: Game) -> Counter[str]:
     parts = {key: row * game.players * count for key, count in rows.items()}
     rows["sampler.traversals"] = fresh
     fitted = max(rows, key=rows.__getitem__)  # one fit runs at a time
-    parts[fitted] = parts.get(fitted, 0) + row * _COPIES * rows[fitted]
+    merged = sampler.merge_rows or fitted == "sampler.traversals"
+    parts[fitted] = parts.get(fitted, 0) + row * (_COPIES if merged else 2) * rows[fitted]
     on_ray = run.backend == "ray"
     parts["learners"] = _A_PROCESS + on_ray * (_RAY + run.learners * _A_PROCESS)
     state = game.start(np.zeros(1)).nbytes + 2 * row + _A_CHILD

@@ -6,19 +6,22 @@ learners: 2
 policy: single
 
 sampler:
-  traversals: 1500
+  traversals: 3000
   schedule: [[20, 1], [100, 2]]
   runouts: 8
+  # Otherwise nearly all rows come from raising wars that the traverser would never start.
+  explore: 0.1
+  merge_rows: false
 
+# Discounted regret forgets the spots that self-play stops reaching, and ends up folding aces there.
 regret:
-  visit_prior: 1e-12
-  rehearsal: 0
+  name: linear
+  memory: 3e6
 
 advantage:
   hidden: [64, 64, 64]
-  steps: 60
+  steps: 80
   sync: 10
-  batch: 1024
   learning_rate: 1.5e-3
 
 average:
@@ -30,5 +33,5 @@ average:
 eval:
   method: match
   policies: [single]
-  every: 25
+  every: 50
   hands: 30000

@@ -3,10 +3,13 @@ minutes: 2
 learners: 2
 
 sampler:
-  name: range
-  traversals: 12
-  schedule: [[0, 1]]
+  runouts: 4
 
-regret:
-  visit_prior: 1e-12
-  visit_exponent: 0.5
+advantage:
+  learning_rate: 3e-3
+  sync: 10
+
+average:
+  loss: cross_entropy
+  steps: 2500
+  sync: 10

@@ -6,8 +6,8 @@ policy: single
 
 sampler:
   name: range
-  traversals: 200
-  hands: 256
+  traversals: 600
+  hands: 100
 
 regret:
   visit_prior: 1e-12

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, overload
 
 from pydantic import Field
 
@@ -32,7 +32,17 @@ class _Sampling(Settings):
     seed: Whole = Field(default=0, ge=0)
 
 
+@overload
 def evaluate(
+    player: Player, *, game: str | None = None, method: Literal["exact"] = ..., quiet: bool = False
+) -> EvalResult: ...
+
+
+@overload
+def evaluate(player: Player, *, method: str, **options: Any) -> EvalResult | BoundResult: ...
+
+
+def evaluate(  # type: ignore[misc]
     player: Player,
     *,
     game: str | None = None,

@@ -168,3 +168,21 @@ def test_shares_are_even_and_add_up(total, size):
     shares = [share(total, rank, size) for rank in range(size)]
     assert sum(shares) == total
     assert max(shares) - min(shares) <= 1
+
+
+def test_focus_changes_the_weights_but_not_the_advantages():
+    setup, visits, advantages, decisions = prepared("leduc"), [], [], []
+    for explore in (1, 0.05):
+        traversal, parts = setup.traversal(0, np.random.default_rng(0), explore=explore), []
+        traversal.sample_regrets(400_000, parts.append)
+        rows = concatenate(parts).merged()
+        order = np.argsort(setup.rows(rows.keys))
+        visits.append(rows.weights[order])
+        advantages.append(rows.values[order])
+        decisions.append(traversal.decisions)
+    errors = np.abs(advantages[0] - advantages[1]).max(axis=1) * np.sqrt(visits[1])
+    assert errors.max() < 30  # payoffs reach 13
+    first = setup.tree.parent[setup.tree.seats == 0] < 0
+    assert visits[1][first] == pytest.approx(visits[0][first], rel=0.01)
+    assert visits[1][~first].sum() < 0.6 * visits[0][~first].sum()
+    assert decisions[1] < decisions[0]

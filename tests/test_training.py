@@ -66,6 +66,14 @@ def test_every_preset_trains_on_two_learners(tmp_path, preset):
     assert 0 < result.ci95[0] < math.inf
 
 
+def test_focus_leaves_the_average_network_true_to_the_iterations(tmp_path):
+    settings = {"iterations": 12, "sampler": {"explore": 0.01, "traversals": 20_000}}
+    run = train_inline(tmp_path, "kuhn", **settings)
+    single, average = (sdcfr.load(f"{run.run}:{name}") for name in ("single", "average"))
+    spots = ["J c", "Q r", "J", "Q cr"]
+    assert average.probabilities(spots) == pytest.approx(single.probabilities(spots), abs=0.01)
+
+
 def test_the_digest_follows_the_seed(tmp_path):
     runs = [train_inline(tmp_path / str(n), seed=seed) for n, seed in enumerate([1, 1, 2])]
     assert runs[0].digest == runs[1].digest != runs[2].digest

@@ -79,8 +79,9 @@ class Learner:
                 self._strategies[seat].add(samples.scaled(weight), rng)
 
         started = time.perf_counter()
-        heads_up = self._game.players == 2
-        opponent = partial(keep_strategies, 1 - player) if heads_up else None
+        # Otherwise a third player, or the traverser's own strategy, would tilt the other's average.
+        in_passing = self._game.players == 2 and (self._tree or settings.sampler.explore == 1)
+        opponent = partial(keep_strategies, 1 - player) if in_passing else None
         traversal.sample_regrets(count, keep_advantages, opponent)
 
         fit_started = time.perf_counter()
@@ -92,7 +93,7 @@ class Learner:
         self._fitted_in[player] = iteration
         fit_seconds = time.perf_counter() - fit_started
 
-        if isinstance(traversal, Traversal) and not heads_up:
+        if isinstance(traversal, Traversal) and not in_passing:
             traversal.sample_strategy(count, partial(keep_strategies, player))
         return UpdateReport(
             fit=self._fit_report(network, loss),
