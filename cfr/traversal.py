@@ -14,6 +14,10 @@ from games.keys import Groups, group_keys
 Profile = Callable[[Keys], Floats]  # [N, A] every seat's strategy
 Sink = Callable[[Samples], None]
 
+# Under focus, recorded strategies weigh as if the traverser went on with this chance after every
+# action. Any constant keeps the average true; this one gives early and late rounds similar weight.
+_NOMINAL_CHANCE = 0.5
+
 
 @dataclass
 class Traversal:
@@ -34,7 +38,7 @@ class Traversal:
     def sample_regrets(self, count: int, advantages: Sink, opponent: Sink | None = None) -> None:
         """With two players, `opponent` gets the other's strategy, weighted by its own reach."""
         for chunk in self._chunks(count):
-            weights = np.ones(chunk, np.float32)
+            weights = np.ones((chunk, 2), np.float32)
             self._values(self._start(chunk), weights, 0, advantages, opponent)
 
     def sample_strategy(self, count: int, strategies: Sink) -> None:
@@ -64,7 +68,10 @@ class Traversal:
     def _values(
         self, states: States, weights: Floats, depth: int, advantages: Sink, opponent: Sink | None
     ) -> Floats:
-        """[N] the traverser's sampled value of each state."""
+        """[N] the traverser's sampled value of each state.
+
+        `weights` is [N, 2]: of the traverser's advantages, and of the opponent's strategies.
+        """
         limit = self.settings.frontier
         if len(states) > limit:
             parts = [slice(start, start + limit) for start in range(0, len(states), limit)]
@@ -76,7 +83,8 @@ class Traversal:
         own = self.game.seats(infosets.keys) == self.traverser
         legal = self.game.legal(infosets.keys)
         strategy = self.profile(infosets.keys)
-        branching = own[infosets.of_row] & (weights > 0)  # a state of no weight is only played out
+        regret_weights = weights[:, 0].copy()
+        branching = own[infosets.of_row] & (regret_weights > 0)  # otherwise it is only played out
         level = (infosets.of_row, branching, legal, strategy)
 
         width = self.settings.width(depth, self.game.actions)
@@ -88,23 +96,33 @@ class Traversal:
         earned = children.rewards[:, self.traverser].copy()
         live = np.flatnonzero(~children.done)
         if len(live):
-            inherited = weights[parent] * boost
+            inherited = weights.take(parent, axis=0) * boost[:, None]
             if self.settings.explore < 1:
-                kept = strategy[infosets.of_row[parent], actions] + self.settings.explore
-                inherited[branching[parent] & (self.rng.random(len(parent)) > kept)] = 0
-            below = children.states.take(live, axis=0), inherited[live]
+                chosen = np.flatnonzero(branching[parent])
+                played = strategy[infosets.of_row[parent[chosen]], actions[chosen]]
+                inherited[chosen] *= self._focus(played)
+            below = children.states.take(live, axis=0), inherited.take(live, axis=0)
             del children  # one frontier a level stays alive during the descent, not two
             earned[live] += self._values(*below, depth + 1, advantages, opponent)
 
         sample, group = self._sample_rows(infosets)
         values, mean_advantages, visits = back_up(
-            *level, weights, parent, actions, earned * boost, sample, len(group)
+            *level, regret_weights, parent, actions, earned * boost, sample, len(group)
         )
         rows = Samples(infosets.keys[group], mean_advantages, visits)
         advantages(rows.take(np.flatnonzero(own[group] & (visits > 0))))
         if opponent:
-            opponent(rows._replace(values=strategy[group]).take(np.flatnonzero(~own[group])))
+            if self.settings.explore < 1:
+                visits = np.bincount(sample, weights[:, 1]).astype(np.float32)
+            rows = Samples(rows.keys, strategy[group], visits)
+            opponent(rows.take(np.flatnonzero(~own[group] & (visits > 0))))
         return values
+
+    def _focus(self, played: Floats) -> Doubles:
+        """[M, 2] factors for the weights after actions of these probabilities; 0 ends branching."""
+        chance = np.minimum(played + self.settings.explore, 1)
+        goes_on = self.rng.random(len(played)) < chance
+        return np.column_stack([goes_on, goes_on * _NOMINAL_CHANCE / chance])
 
     def _chunks(self, count: int) -> list[int]:
         limit = self.settings.frontier

@@ -4,8 +4,10 @@ learners: 2
 policy: average # a query of `single` would run hundreds of networks
 
 sampler:
-  traversals: 2000
-  schedule: [[20, 1], [200, 2]]
+  traversals: 6000
+  schedule: [[20, 1], [200, 2.5]]
+  # Full branching spends most rows on raising wars; this buys four times the deals.
+  explore: 0.2
   runouts: 8
 
 # Information sets seldom repeat, so every row takes its mean advantage and none is rehearsed.
@@ -14,8 +16,8 @@ regret:
   rehearsal: 0
 
 advantage:
-  hidden: [96, 96, 96]
-  steps: 150
+  hidden: [64, 64, 64]
+  steps: 120
   sync: 10
   batch: 1024
   learning_rate: 1.5e-3
@@ -23,7 +25,7 @@ advantage:
 average:
   hidden: [96, 96, 96]
   loss: cross_entropy
-  steps: 10000
+  steps: 6000
   sync: 10
   batch: 1024
   learning_rate: 3e-3

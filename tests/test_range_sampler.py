@@ -37,11 +37,13 @@ def sample(setup, player, repeats, count, **settings):
         yield setup.summed(advantages) / count, setup.summed(strategies) / count
 
 
-@pytest.mark.parametrize(("player", "hands"), [(0, 1), (1, 3), (0, 1000)])
+@pytest.mark.parametrize(
+    ("player", "hands", "boards"), [(0, 1, 2400), (1, 3, 800), (0, 1000, 600)]
+)
 @pytest.mark.parametrize("spec", GAMES)
-def test_range_regrets_are_unbiased(spec, player, hands):
+def test_range_regrets_are_unbiased(spec, player, hands, boards):
     setup = prepared(spec)
-    estimates = np.array([one for one, _ in sample(setup, player, 40, 600, hands=hands)])
+    estimates = np.array([one for one, _ in sample(setup, player, 40, boards, hands=hands)])
     assert_unbiased(estimates, regrets_on_the_tree(setup, player), precision=0.05)
 
 

@@ -67,11 +67,13 @@ def test_every_preset_trains_on_two_learners(tmp_path, preset):
 
 
 def test_focus_leaves_the_average_network_true_to_the_iterations(tmp_path):
-    settings = {"iterations": 12, "sampler": {"explore": 0.01, "traversals": 20_000}}
+    settings = {"iterations": 12, "sampler": {"explore": 0.05, "traversals": 60_000}}
     run = train_inline(tmp_path, "kuhn", **settings)
-    single, average = (sdcfr.load(f"{run.run}:{name}") for name in ("single", "average"))
-    spots = ["J c", "Q r", "J", "Q cr"]
-    assert average.probabilities(spots) == pytest.approx(single.probabilities(spots), abs=0.01)
+    average = sdcfr.load(f"{run.run}:average")
+    # The second player's last network has not been played against yet.
+    for last, spots in ((12, ["J", "Q cr"]), (11, ["J c", "Q r"])):
+        single = sdcfr.load(f"{run.run}@{last}:single")
+        assert average.probabilities(spots) == pytest.approx(single.probabilities(spots), abs=0.01)
 
 
 def test_the_digest_follows_the_seed(tmp_path):

@@ -79,8 +79,7 @@ class Learner:
                 self._strategies[seat].add(samples.scaled(weight), rng)
 
         started = time.perf_counter()
-        # Otherwise a third player, or the traverser's own strategy, would tilt the other's average.
-        in_passing = self._game.players == 2 and (self._tree or settings.sampler.explore == 1)
+        in_passing = self._game.players == 2  # a third player's strategy would tilt the average
         opponent = partial(keep_strategies, 1 - player) if in_passing else None
         traversal.sample_regrets(count, keep_advantages, opponent)
 
