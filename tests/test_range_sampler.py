@@ -37,9 +37,7 @@ def sample(setup, player, repeats, count, **settings):
         yield setup.summed(advantages) / count, setup.summed(strategies) / count
 
 
-@pytest.mark.parametrize(
-    ("player", "hands", "boards"), [(0, 1, 2400), (1, 3, 800), (0, 1000, 600)]
-)
+@pytest.mark.parametrize(("player", "hands", "boards"), [(0, 1, 2400), (1, 3, 800), (0, 1000, 600)])
 @pytest.mark.parametrize("spec", GAMES)
 def test_range_regrets_are_unbiased(spec, player, hands, boards):
     setup = prepared(spec)
