@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: train test lint install
+.PHONY: train test test-slow test-cluster lint install
 
 # make train ARGS="kuhn minutes=2"
 ARGS ?= leduc
@@ -10,7 +10,14 @@ train: install
 	$(BIN)/python experiments/run_sdcfr.py $(ARGS)
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-slow: install
+	$(BIN)/python -m pytest --numprocesses 2 -m slow
+
+# docs/clusters.md says what these need.
+test-cluster: install
+	$(BIN)/python -m pytest tests/cluster
 
 lint: install
 	$(BIN)/ruff check .
@@ -24,5 +31,5 @@ install: .venv/installed
 .venv/installed: setup.cfg constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sdcfr needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[test,experiments]'
+	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable '.[test,experiments]'
 	touch $@

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import repeat
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from cfr.branching import GOLDEN
-from cfr.network import Network, network_inputs
+from cfr.minibatches import Batch, Minibatches
+from cfr.network import Network
 from cfr.regret_matching import softmax
 from cfr.samples import Samples
 from cfr.schedule import share
@@ -20,12 +18,6 @@ from cfr.team import Solo, Team, totals
 from games.game import Game
 
 _SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this add only time
-
-
-class Batch(NamedTuple):
-    inputs: Tensor  # [N, F]
-    targets: Tensor  # [N, A]
-    weights: Tensor  # [N, A] 0 for an illegal action
 
 
 def fit(
@@ -64,48 +56,20 @@ def _fit(
         return 0.0
     # Targets are fitted at unit size, so that one learning rate suits any payoffs.
     scale = 1.0 if network.softmax else math.sqrt(squares / weight) or 1.0
+    by_weight = settings.draw == "weighted"
+    source = Minibatches(game, rows, scale, 1 / weight, by_weight, network.device, rng)
 
-    def batches(size: int) -> Iterator[Batch]:
+    def batches(size: int, steps: int) -> Iterator[Batch]:
         if count <= size or not rows.size:
-            return repeat(_batch(game, rows, scale, 1 / weight))
-        draw = _draw_by_weight if settings.draw == "weighted" else _draw_uniformly
-        drawn = draw(rows, max(1, share(size, team.rank, team.size)), rng)
-        return (_batch(game, minibatch.merged(), scale, 1 / weight) for minibatch in drawn)
+            return source.whole()
+        return source.drawn(max(1, share(size, team.rank, team.size)), steps)
 
     _scale_output(network, 1 / scale)
-    loss = _descend(network, batches(settings.batch), settings, team)
+    loss = _descend(network, batches(settings.batch, settings.steps), settings, team)
     if settings.ridge is not None:
-        loss = _solve_output(network, next(batches(_SOLVE_ROWS)), settings.ridge, team)
+        loss = _solve_output(network, next(batches(_SOLVE_ROWS, 1)), settings.ridge, team)
     _scale_output(network, scale)
     return loss
-
-
-def _draw_uniformly(rows: Samples, size: int, rng: np.random.Generator) -> Iterator[Samples]:
-    """Minibatches whose weights stand for all the rows."""
-    while True:
-        yield rows.take(rng.integers(rows.size, size=size)).scaled(rows.size / size)
-
-
-def _draw_by_weight(rows: Samples, size: int, rng: np.random.Generator) -> Iterator[Samples]:
-    """The same in expectation, with less noise.
-
-    A batch takes one row from each of `size` slices of equal weight, and successive batches spread
-    evenly within each slice, so few rows come twice before all have come once.
-    """
-    edges = np.cumsum(rows.weights, dtype=np.float64)
-    spacing = edges[-1] / size
-    weights = np.full(size, spacing, np.float32)
-    phases = rng.random(size)
-    while True:
-        phases = (phases + GOLDEN) % 1
-        drawn = np.searchsorted(edges[:-1], (np.arange(size) + phases) * spacing)
-        yield rows.take(drawn)._replace(weights=weights)
-
-
-def _batch(game: Game, rows: Samples, scale: float, factor: float) -> Batch:
-    weights = (rows.weights * np.float32(factor))[:, None] * game.legal(rows.keys)
-    targets = rows.values / np.float32(scale)
-    return Batch(network_inputs(game, rows.keys), *map(torch.from_numpy, (targets, weights)))
 
 
 def _scale_output(network: Network, factor: float) -> None:
@@ -124,7 +88,7 @@ def _descend(
         outputs = network(inputs)
         predicted = outputs.detach()
         if network.softmax:  # cross-entropy's gradient is then the same expression
-            predicted = torch.from_numpy(softmax(predicted.numpy(), weights.numpy() > 0))
+            predicted = _legal_softmax(predicted, weights)
         errors = predicted - targets
         gradients = torch.autograd.grad(outputs, parameters, 2 * weights * errors)
         gradient = torch.cat([part.reshape(-1) for part in gradients])
@@ -141,12 +105,18 @@ def _descend(
     return float((weights * errors**2).sum())
 
 
+def _legal_softmax(logits: Tensor, weights: Tensor) -> Tensor:
+    if logits.is_cpu:
+        return torch.from_numpy(softmax(logits.numpy(), weights.numpy() > 0))
+    return logits.masked_fill(weights == 0, torch.finfo(logits.dtype).min).softmax(dim=1)
+
+
 def _optimizer(name: str, parameters: Tensor) -> Callable[[Tensor, float], object]:
     if name == "sgd":
         return lambda gradient, rate: parameters.sub_(gradient, alpha=rate)
     # The functional form: torch's optimiser classes take seconds to import its compiler.
     means, squares = [torch.zeros_like(parameters)], [torch.zeros_like(parameters)]
-    steps = [torch.zeros(())]
+    steps = [parameters.new_zeros(())]
     return lambda gradient, rate: adam(
         [parameters], [gradient], means, squares, [], steps, fused=True, lr=rate,
         beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
@@ -163,7 +133,7 @@ def _solve_output(network: Network, batch: Batch, ridge: float, team: Team) -> f
     weight, bias = network.output_layer
     hidden = network.last_hidden(batch.inputs)
     errors = (batch.targets - torch.addmm(bias, hidden, weight.T)).double()
-    design = torch.cat([hidden, torch.ones(len(hidden), 1)], dim=1).double()
+    design = torch.cat([hidden, hidden.new_ones(len(hidden), 1)], dim=1).double()
     for action, (row_weights, error) in enumerate(zip(batch.weights.T, errors.T, strict=True)):
         used = row_weights.nonzero()[:, 0]
         rows = torch.cat([design[used], error[used, None]], dim=1) * row_weights[used, None].sqrt()

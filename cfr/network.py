@@ -10,9 +10,10 @@ from torch import Tensor, nn
 
 from cfr.card_layers import Shapes, card_layers, card_shapes
 from cfr.strategy_buffer import Weights
-from games.game import Game, Keys
+from games.game import Floats, Game, Keys
 
 ROWS_A_PASS = 2048  # activations stay in the processor's cache
+_ROWS_A_GPU_PASS = 65_536
 
 
 class Network(nn.Module):
@@ -24,13 +25,17 @@ class Network(nn.Module):
     logits, and are stored under that name.
     """
 
-    def __init__(self, game: Game, hidden: Sequence[int], softmax: bool = False) -> None:
+    def __init__(
+        self, game: Game, hidden: Sequence[int], softmax: bool = False, device: str = "cpu"
+    ) -> None:
         super().__init__()
+        self.device = torch.device(device)
+        self.rows_a_pass = ROWS_A_PASS if device == "cpu" else _ROWS_A_GPU_PASS
         self.softmax = softmax
         self._on_cards = bool(game.card_groups)
         shapes = _shapes(game, hidden, softmax)
         sizes = [math.prod(shape) for shape in shapes.values()]
-        self.flat = torch.zeros(sum(sizes))
+        self.flat = torch.zeros(sum(sizes), device=device)
         self._named: dict[str, Tensor] = {}
         for (name, shape), piece in zip(shapes.items(), self.flat.split(sizes), strict=True):
             self._named[name] = parameter = nn.Parameter(piece.view(shape))
@@ -55,6 +60,10 @@ class Network(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         return nn.functional.linear(self.last_hidden(features), *self.output_layer)
 
+    def outputs(self, features: Tensor) -> Floats:
+        """From the CPU and back to it. The caller turns gradients off."""
+        return self.forward(features.to(self.device)).cpu().numpy()
+
     def last_hidden(self, features: Tensor) -> Tensor:
         if self._on_cards:
             features = card_layers(self._named, features)
@@ -70,20 +79,20 @@ class Network(nn.Module):
         """He's initialisation, under an output layer of zeros: a fresh network plays uniformly."""
         self.flat.zero_()
         for name, parameter in list(self._named.items())[:-2]:
-            values = parameter.detach().numpy()
             if "bias" in name:
-                values[:] = rng.uniform(-0.1, 0.1, values.shape)
+                values = rng.uniform(-0.1, 0.1, parameter.shape)
             else:
-                spread = 0.3 if "embedding" in name else (2 / values.shape[1]) ** 0.5
-                values[:] = rng.normal(0, spread, values.shape)
+                spread = 0.3 if "embedding" in name else (2 / parameter.shape[1]) ** 0.5
+                values = rng.normal(0, spread, parameter.shape)
+            parameter.detach().copy_(torch.from_numpy(values))
         return self
 
     def weights(self) -> Weights:
-        return {name: value.detach().numpy().copy() for name, value in self._named.items()}
+        return {name: value.detach().cpu().numpy().copy() for name, value in self._named.items()}
 
     def load(self, weights: Weights) -> "Network":
         for name, value in self._named.items():
-            value.detach().numpy()[:] = weights[name]
+            value.detach().copy_(torch.tensor(weights[name]))
         return self
 
 
@@ -117,5 +126,5 @@ def network_inputs(game: Game, keys: Keys) -> Tensor:
     return torch.from_numpy(game.features(keys)).clone()
 
 
-def passes(rows: int) -> list[slice]:
-    return [slice(start, start + ROWS_A_PASS) for start in range(0, rows, ROWS_A_PASS)]
+def passes(rows: int, size: int = ROWS_A_PASS) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, rows, size)]

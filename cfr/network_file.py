@@ -1,6 +1,7 @@
 """The file that holds one network for each seat: safetensors, named `seat.parameter`."""
 
 import json
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -26,8 +27,8 @@ def encode_networks(stored: StoredNetworks) -> bytes:
         for name, value in network.items()
     }
     # One entry, as safetensors writes several in an order that changes from run to run.
-    facts = json.dumps({"iteration": stored.iteration, "weight": stored.weight})
-    return save(tensors, {"sdcfr": facts})
+    facts = {"iteration": stored.iteration, "weight": stored.weight, "crc32": _checksum(stored)}
+    return save(tensors, {"sdcfr": json.dumps(facts)})
 
 
 def read_networks(path: Path) -> StoredNetworks:
@@ -39,6 +40,17 @@ def read_networks(path: Path) -> StoredNetworks:
                 seat, name = full_name.split(".", 1)
                 networks.setdefault(int(seat), {})[name] = file.get_tensor(full_name)
         by_seat = [networks[seat] for seat in range(len(networks))]
-        return StoredNetworks(by_seat, facts["iteration"], facts["weight"])
-    except (OSError, SafetensorError, KeyError, ValueError) as error:
+        stored = StoredNetworks(by_seat, facts["iteration"], facts["weight"])
+        if "crc32" in facts and facts["crc32"] != _checksum(stored):
+            raise ValueError("its checksum is wrong")
+    except (OSError, SafetensorError, KeyError, ValueError, TypeError) as error:
         raise UsageError(f"{path} is missing or damaged ({error})") from None
+    return stored
+
+
+def _checksum(stored: StoredNetworks) -> int:
+    checksum = zlib.crc32(json.dumps(stored.weight).encode())
+    for network in stored.networks:
+        for name in sorted(network):
+            checksum = zlib.crc32(network[name].tobytes(), checksum)
+    return checksum

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from cfr.best_response import sequence_reach
-from cfr.network import Network, network_inputs, passes
+from cfr.network import ROWS_A_PASS, Network, network_inputs, passes
 from cfr.regret_matching import regret_matching, softmax
 from cfr.strategy_buffer import IterationStrategy
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask
@@ -16,7 +16,7 @@ _Pass = tuple[int, Indices, torch.Tensor]  # a seat, some of its rows, and their
 
 def strategy_at(game: Game, keys: Keys, networks: Sequence[Network]) -> Floats:
     """[N, A] for keys of any seats, in memory that does not grow with their features."""
-    return _play(_inputs(game, keys), game.legal(keys), networks)
+    return _play(_inputs(game, keys, networks[0].rows_a_pass), game.legal(keys), networks)
 
 
 class Infosets:
@@ -30,11 +30,11 @@ class Infosets:
         return _play(self._inputs, self._legal, networks)
 
 
-def _inputs(game: Game, keys: Keys) -> Iterator[_Pass]:
+def _inputs(game: Game, keys: Keys, size: int = ROWS_A_PASS) -> Iterator[_Pass]:
     seats = game.seats(keys)
     for seat in range(game.players):
         rows = np.flatnonzero(seats == seat)
-        for part in passes(len(rows)):
+        for part in passes(len(rows), size):
             yield seat, rows[part], network_inputs(game, keys.take(rows[part], axis=0))
 
 
@@ -42,7 +42,7 @@ def _play(inputs: Iterable[_Pass], legal: Mask, networks: Sequence[Network]) -> 
     outputs = np.empty(legal.shape, np.float32)
     with torch.inference_mode():
         for seat, rows, features in inputs:
-            outputs[rows] = networks[seat].forward(features).numpy()
+            outputs[rows] = networks[seat].outputs(features)
     return (softmax if networks[0].softmax else regret_matching)(outputs, legal)
 
 

@@ -13,7 +13,7 @@ from cfr.samples import Samples
 from cfr.settings import SamplerSettings
 from cfr.traversal import Profile, Sink
 from games.errors import UsageError
-from games.game import Floats, Game, Keys
+from games.game import Doubles, Floats, Game, Keys
 from games.keys import group_keys
 from games.poker.public_tree import Node, Ranges, deal_boards, require_heads_up
 
@@ -48,6 +48,14 @@ class BettingTree:
         usual = self._usual.get(node, reach)
         self._usual[node] = max(usual + _RECENCY * (reach - usual), _LEAST_REACH)
         return self._usual[node]
+
+    def save(self) -> Doubles:
+        """By decision, with 0 for one that has not been walked."""
+        return np.array([self._usual.get(node, 0.0) for node in self.decisions])
+
+    def restore(self, saved: Doubles) -> None:
+        by_node = zip(self.decisions, saved.tolist(), strict=True)
+        self._usual = {node: usual for node, usual in by_node if usual}
 
 
 @dataclass

@@ -1,12 +1,13 @@
 """The two ways to turn sampled advantages into the rows that an advantage network is fitted to."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 import torch
 
 from cfr.network import Network, network_inputs, passes
-from cfr.reservoir import Reservoir
+from cfr.reservoir import Reservoir, SavedMemory
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.schedule import share
 from cfr.settings import RegretSettings
@@ -29,6 +30,11 @@ class RegretRule(Protocol):
     def targets(self, network: Network, iteration: int) -> Samples:
         """The rows to fit, given the last iteration's network. The whole team calls this."""
 
+    def save(self) -> SavedMemory:
+        """Between updates."""
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None: ...
+
 
 class LinearRegret:
     """Brown et al. 2019: a reservoir of all iterations' advantages, weighted by iteration."""
@@ -48,6 +54,12 @@ class LinearRegret:
     def targets(self, network: Network, iteration: int) -> Samples:
         rows = self._memory.contents()
         return merge_across(self._team, rows) if self._merge_rows else rows
+
+    def save(self) -> SavedMemory:
+        return self._memory.save()
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None:
+        self._memory.restore(parts)
 
 
 class DiscountedRegret:
@@ -77,16 +89,15 @@ class DiscountedRegret:
             self._fresh_rows = self._fresh[0].size
 
     def targets(self, network: Network, iteration: int) -> Samples:
-        settings, count = self._settings, len(self._rehearsed)
-        nothing = np.zeros((count, self._game.actions), np.float32), np.zeros(count, np.float32)
-        everything = concatenate([*self._fresh, Samples(self._rehearsed, *nothing)])
+        settings = self._settings
+        everything = concatenate([*self._fresh, self._rehearsed_rows()])
         self._fresh, self._fresh_rows = [], 0
         keys, advantages, visits = merge_across(self._team, everything)
 
         old = np.empty_like(advantages)
         with torch.inference_mode():
-            for part in passes(len(keys)):
-                old[part] = network(network_inputs(self._game, keys[part])).numpy()
+            for part in passes(len(keys), network.rows_a_pass):
+                old[part] = network.outputs(network_inputs(self._game, keys[part]))
         old *= self._game.legal(keys)
         regrets = discounted_target(old, advantages, visits, iteration, settings)
         weights = np.where(visits > 0, visits, np.float32(_UNVISITED)) ** settings.visit_exponent
@@ -95,6 +106,16 @@ class DiscountedRegret:
         room = settings.rehearsal * len(keys) // max(1, int(rows))
         self._rehearsed = keys[np.argsort(-visits, kind="stable")[:room]] if room else keys[:0]
         return Samples(keys, regrets, weights.astype(np.float32, copy=False))
+
+    def save(self) -> SavedMemory:
+        return SavedMemory(self._rehearsed_rows())
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None:
+        self._rehearsed = np.concatenate([part.rows.keys for part in parts])
+
+    def _rehearsed_rows(self) -> Samples:
+        advantages = np.zeros((len(self), self._game.actions), np.float32)
+        return Samples(self._rehearsed, advantages, np.zeros(len(self), np.float32))
 
 
 def discounted_target(

@@ -1,11 +1,29 @@
 """Memories of bounded size whose weighted rows stand, without bias, for all that were added."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
+from cfr.branching import GOLDEN
 from cfr.samples import Samples, concatenate, empty_samples
 from games.game import Floats, Game
 
 _KEPT = 0.6  # of the capacity, after thinning
+
+
+class SavedMemory(NamedTuple):
+    rows: Samples
+    seen: int = 0  # a `Reservoir`'s
+    threshold: float = 0.0  # a `WeightedReservoir`'s
+
+    def part(self, start: float, stop: float) -> "SavedMemory":
+        """That span of [0, 1), with early and late rows alike."""
+        if stop - start == 1 or not self.rows.size:
+            return self
+        places = np.arange(self.rows.size) * GOLDEN % 1
+        rows = self.rows.take(np.flatnonzero((start <= places) & (places < stop)))
+        return self._replace(rows=rows, seen=round(self.seen * rows.size / self.rows.size))
 
 
 class _Memory:
@@ -19,6 +37,10 @@ class _Memory:
 
     def __len__(self) -> int:
         return self._filled
+
+    def _fill(self, parts: Sequence[Samples]) -> None:
+        self._storage = concatenate(parts)
+        self._filled = self._storage.size
 
     def _append(self, samples: Samples) -> None:
         held, rows = self._storage.size, self._filled + samples.size
@@ -50,6 +72,21 @@ class Reservoir(_Memory):
         rows = self._storage.first(len(self))
         return rows.scaled(self.seen / len(self)) if self.seen > len(self) > 0 else rows
 
+    def save(self) -> SavedMemory:
+        return SavedMemory(self._storage.first(len(self)), self.seen)
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None:
+        self.seen, kept = sum(part.seen for part in parts), sum(part.rows.size for part in parts)
+        # Parts from different Learners kept their rows with slightly different chances.
+        self._fill(
+            [
+                rows.scaled(seen * kept / (rows.size * self.seen)) if rows.size else rows
+                for rows, seen, _ in parts
+            ]
+        )
+        # A row added to free room would be kept surely, unlike those that are here.
+        self.capacity = kept if self.seen > kept else max(kept, self.capacity)
+
 
 class WeightedReservoir(_Memory):
     """A row survives by its weight: surely above a threshold, which rises as the memory fills.
@@ -72,6 +109,13 @@ class WeightedReservoir(_Memory):
 
     def contents(self) -> Samples:
         return self._storage.first(len(self))
+
+    def save(self) -> SavedMemory:
+        return SavedMemory(self.contents(), threshold=self._threshold)
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None:
+        self._fill([part.rows for part in parts])
+        self._threshold = max(part.threshold for part in parts)
 
     def _thinned(self, samples: Samples, rng: np.random.Generator) -> Samples:
         if not self._threshold:

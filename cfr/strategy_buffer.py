@@ -1,6 +1,6 @@
 """Every iteration's strategy for one player: what Single Deep CFR keeps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,16 @@ class StrategyBuffer:
         self._weights: list[float] = []
         self._held: dict[int, IterationStrategy] = {}
         self._fetch: Callable[[int], IterationStrategy] = self._held.__getitem__
+
+    @classmethod
+    def stored(
+        cls, weights: Sequence[float], fetch: Callable[[int], IterationStrategy]
+    ) -> "StrategyBuffer":
+        """One whose iterations so far have been offloaded."""
+        buffer = cls()
+        buffer._weights = list(weights)
+        buffer.offload(fetch)
+        return buffer
 
     def __len__(self) -> int:
         return len(self._weights)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
+from chief.placement import Layout, Place
+
 Hosted = TypeVar("Hosted")
 Hosted_co = TypeVar("Hosted_co", covariant=True)
 Result = TypeVar("Result")
 Result_co = TypeVar("Result_co", covariant=True)
 Arguments = ParamSpec("Arguments")
-
-LOOPBACK = "127.0.0.1"
 
 
 class Call(Protocol[Result_co]):
@@ -30,8 +30,15 @@ class Actor(Protocol[Hosted_co]):
 
 
 class Backend(Protocol):
-    def spawn(self, cls: type[Hosted], *args: Any, name: str, cpus: int) -> Actor[Hosted]:
-        """Actors with a CPU run side by side, so they may wait for each other."""
+    layout: Layout
+
+    def spawn(
+        self, cls: type[Hosted], *args: Any, name: str, place: Place | None = None
+    ) -> Actor[Hosted]:
+        """Actors with a place run side by side, so they may wait for each other.
+
+        The others are mostly idle. They hold no CPU, and run where the run folder is.
+        """
 
     def gather(self, calls: Sequence[Call[Result]]) -> list[Result]:
         """Raises at the first failure: the others may be waiting for the one that failed."""

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from chief.settings import RunSettings
 from workers.reports import AverageCost
@@ -13,18 +14,28 @@ _MARGIN = 1.25
 
 class Budget:
     def __init__(
-        self, settings: RunSettings, average_steps: int, clock: Callable[[], float] = time.monotonic
+        self,
+        settings: RunSettings,
+        average_steps: int,
+        clock: Callable[[], float] = time.monotonic,
+        spent: float = 0.0,
     ) -> None:
         self._iterations = settings.iterations or math.inf
         self._seconds = 60 * settings.minutes if settings.minutes else math.inf
         self._clock = clock
-        self._started = clock()
+        self._started = clock() - spent
         self._wanted_steps = self.average_steps = average_steps
         self._reserve = 0.0
         self._measure_at = list(_MEASURE_AT) if settings.minutes else []
 
     def elapsed(self) -> float:
         return self._clock() - self._started
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        began = self._clock()
+        yield
+        self._started += self._clock() - began
 
     def wants_average_cost(self) -> bool:
         return bool(self._measure_at) and self.elapsed() >= self._measure_at[0] * self._seconds

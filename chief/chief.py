@@ -1,35 +1,47 @@
-"""The Chief: keeps every iteration's strategy, and is the only writer of the run folder."""
+"""The Chief: keeps every iteration's strategy, and writes the run's networks and metrics."""
 
-import hashlib
+import math
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 
 import psutil
 
 from cfr.network_file import StoredNetworks
 from cfr.strategy_buffer import IterationStrategy, StrategyBuffer, Weights
+from chief.checkpoints import Checkpoint, Ledger
 from chief.metrics import Metrics
-from chief.run_folder import RunFolder
+from chief.run_folder import Kind, RunFolder
 from workers.reports import EvalReport, FitReport, Iteration
 
 _MEBIBYTE = 2**20
+_LEARNERS_A_LINE = 8  # more take turns, or they would fill the metrics
 
 
 class Chief:
     def __init__(self, folder: RunFolder, players: int) -> None:
         self._folder = folder
-        self._buffers = [StrategyBuffer() for _ in range(players)]
-        self._metrics = Metrics(folder)
-        self._hashes = {"advantage": hashlib.sha256(), "average": hashlib.sha256()}
-        self._reached_at = {0: 0.0}  # seconds of training, by iteration
-        self._board: dict[str, bytes] = {}  # where Learners find each other
+        self._players = players
+        self._board: list[tuple[str, bytes]] = []  # where Learners find each other
+        self._unflushed: list[tuple[Kind, int]] = []
+        self._opened = ExitStack()
+
+    def open(self, start: Checkpoint, weights: Sequence[float]) -> None:
+        """Take the run up at a checkpoint. `weights` are those of the iterations so far."""
+        self._buffers = [
+            StrategyBuffer.stored(weights, partial(self._read_back, seat))
+            for seat in range(self._players)
+        ]
+        self._ledger = start.ledger
+        self._reached_at = {start.iteration: start.progress.seconds}
+        self._metrics = self._opened.enter_context(closing(Metrics(self._folder)))
 
     def append(self, iteration: Iteration, weight: float, seconds: float) -> None:
         started, number = time.perf_counter(), iteration.number
         networks = [reports[0].fit.network for reports in iteration.updates]
-        content = self._folder.write("advantage", StoredNetworks(networks, number, weight))
-        self._hashes["advantage"].update(content)
+        self._store("advantage", StoredNetworks(networks, number, weight))
         for seat, buffer in enumerate(self._buffers):
             buffer.append(IterationStrategy(number, weight, networks[seat]))
             buffer.offload(partial(self._read_back, seat))  # or memory would grow with the run
@@ -41,8 +53,7 @@ class Chief:
         self._metrics.write(number, seconds, scalars)
 
     def store_average(self, iteration: int, fits: Sequence[FitReport], fit_seconds: float) -> None:
-        stored = StoredNetworks([fit.network for fit in fits], iteration, 1.0)
-        self._hashes["average"].update(self._folder.write("average", stored))
+        self._store("average", StoredNetworks([fit.network for fit in fits], iteration, 1.0))
         scalars = {f"loss/average_player_{seat}": fit.loss for seat, fit in enumerate(fits)}
         scalars["seconds/fit_average"] = fit_seconds
         self._metrics.write(iteration, self._reached_at[iteration], scalars)
@@ -68,15 +79,23 @@ class Chief:
         return self._folder.read("average", iteration).networks
 
     def post(self, key: str, value: bytes) -> None:
-        self._board[key] = value
+        self._board.append((key, value))
 
-    def posted(self) -> dict[str, bytes]:
-        return self._board.copy()
+    def posted(self, seen: int) -> list[tuple[str, bytes]]:
+        return self._board[seen:]
 
-    def close(self) -> str:
-        """Flush the metrics, and return the digest of all stored networks."""
-        self._metrics.close()
-        return hashlib.sha256(b"".join(part.digest() for part in self._hashes.values())).hexdigest()
+    def ledger(self) -> Ledger:
+        """For a checkpoint: all that it covers is safely on disk."""
+        self._folder.flush(self._unflushed)
+        self._unflushed.clear()
+        return replace(self._ledger, metrics_bytes=self._metrics.flush())
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _store(self, kind: Kind, networks: StoredNetworks) -> None:
+        self._ledger = self._ledger.extended(kind, self._folder.write(kind, networks))
+        self._unflushed.append((kind, networks.iteration))
 
     def _read_back(self, seat: int, iteration: int) -> IterationStrategy:
         return self._folder.strategies(iteration)[seat]
@@ -94,6 +113,8 @@ def _iteration_scalars(iteration: Iteration) -> dict[str, float]:
         scalars[f"loss/advantage_player_{seat}"] = reports[0].fit.loss
         scalars[f"memory_rows/advantage_player_{seat}"] = sum(r.advantage_rows for r in reports)
         scalars[f"memory_rows/strategy_player_{seat}"] = sum(r.strategy_rows for r in reports)
-    for rank, report in enumerate(iteration.updates[-1]):
-        scalars[f"resident_mib/learner_{rank}"] = report.resident_bytes / _MEBIBYTE
+    learners = iteration.updates[-1]
+    turns = math.ceil(len(learners) / _LEARNERS_A_LINE)
+    for rank in range(iteration.number % turns, len(learners), turns):
+        scalars[f"resident_mib/learner_{rank}"] = learners[rank].resident_bytes / _MEBIBYTE
     return scalars

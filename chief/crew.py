@@ -1,16 +1,19 @@
 """Starting the actors of a run, and calling them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Concatenate
 
 from cfr.strategy_buffer import IterationStrategy, Weights
-from chief.backend import LOOPBACK, Actor, Arguments, Backend, Call, Result
+from chief.backend import Actor, Arguments, Backend, Call, Result
+from chief.checkpoints import Checkpoint, Checkpoints
 from chief.chief import Chief
 from chief.run_folder import RunFolder
 from chief.settings import Plan
 from workers.eval_master import EvalMaster
 from workers.learner import Learner
+from workers.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,8 @@ class ChiefLink:
     def post(self, key: str, value: bytes) -> None:
         self.chief.submit(Chief.post, key, value).result()
 
-    def posted(self) -> dict[str, bytes]:
-        return self.chief.submit(Chief.posted).result()
+    def posted(self, seen: int) -> Sequence[tuple[str, bytes]]:
+        return self.chief.submit(Chief.posted, seen).result()
 
 
 class Crew:
@@ -37,37 +40,56 @@ class Crew:
         self._backend = backend
         self._told: Call[None] | None = None
         self.players = plan.env.build().players
-        # Actors hold their CPUs for life, so the two that are mostly idle ask for none.
-        self.chief = backend.spawn(Chief, folder, self.players, name="chief", cpus=0)
+        self.chief = backend.spawn(Chief, folder, self.players, name="the Chief")
+        task = plan.env, plan.algorithm, plan.run.seed, backend.layout.devices
         self._learners = [
-            backend.spawn(
-                Learner, plan.env, plan.algorithm, plan.run.seed, name=f"learner_{rank}", cpus=1
-            )
-            for rank in range(plan.run.learners)
+            backend.spawn(Learner, *task, name=f"Learner {rank}", place=place)
+            for rank, place in enumerate(backend.layout.places)
         ]
         self.eval_master: Actor[EvalMaster] | None = None
         if plan.run.eval.share:
-            task = plan.env, plan.run.eval, ChiefLink(self.chief)
-            self.eval_master = backend.spawn(EvalMaster, *task, name="eval", cpus=0)
+            scoring = plan.env, plan.run.eval, ChiefLink(self.chief)
+            self.eval_master = backend.spawn(EvalMaster, *scoring, name="the EvalMaster")
 
     def get_ready(self) -> str | None:
         """Compile and connect. Returns the reason if the game turns out not to be evaluable."""
-        first, *others = self._learners
-        first.submit(Learner.warm_up).result()  # alone, as numba's cache on disk has no lock
-        warming = [learner.submit(Learner.warm_up) for learner in others]
-        reason = self.eval_master.submit(EvalMaster.prepare).result() if self.eval_master else None
-        if reason:
+        layout, size = self._backend.layout, len(self._learners)
+        # numba's cache on disk has no lock, and nodes may or may not share it.
+        leaders = {place.node: rank for rank, place in reversed(list(enumerate(layout.places)))}
+        self._warm_up([0])
+        self._warm_up(set(leaders.values()) - {0})
+        preparing = self.eval_master and self.eval_master.submit(EvalMaster.prepare)
+        self._warm_up(set(range(size)) - set(leaders.values()))
+        if reason := preparing.result() if preparing else None:
             self.eval_master = None
-        self._backend.gather(warming)
-        if others:
-            size, board = len(self._learners), ChiefLink(self.chief)
+        if size > 1:
+            board, hosts = ChiefLink(self.chief), [place.node.host for place in layout.places]
             self._backend.gather(
                 [
-                    learner.submit(Learner.join, rank, size, LOOPBACK, board)
+                    learner.submit(Learner.join, rank, size, hosts[rank], board, layout.nccl)
                     for rank, learner in enumerate(self._learners)
                 ]
             )
         return reason
+
+    def _warm_up(self, ranks: Iterable[int]) -> None:
+        self._backend.gather([self._learners[rank].submit(Learner.warm_up) for rank in ranks])
+
+    def snapshots(self) -> Iterator[Iterator[bytes]]:
+        """By Learner and then by player. Each is fetched when it is read, to bound the memory."""
+        for learner in self._learners:
+            yield (learner.submit(Learner.snapshot, seat).result() for seat in range(self.players))
+
+    def restore(self, checkpoints: Checkpoints, start: Checkpoint) -> None:
+        @lru_cache(maxsize=1)  # Learners who share one come in a row
+        def stored(rank: int, seat: int) -> Snapshot:
+            return Snapshot.decode(checkpoints.snapshot(start, rank, seat))
+
+        for seat in range(self.players if start.iteration else 0):
+            for rank, learner in enumerate(self._learners):
+                spans = inherited_spans(rank, len(self._learners), len(start.snapshots))
+                parts = [stored(one, seat).part(*span).encode() for one, span in spans.items()]
+                learner.submit(Learner.restore, seat, start.iteration, parts).result()
 
     def all_learners(
         self,
@@ -90,3 +112,12 @@ class Crew:
     def wait_for_chief(self) -> None:
         if self._told:
             self._told.result()
+
+
+def inherited_spans(rank: int, learners: int, earlier: int) -> dict[int, tuple[float, float]]:
+    """Lay the earlier Learners' memories end to end, and cut them into equal lengths."""
+    start, stop = rank * earlier, (rank + 1) * earlier  # an earlier memory is `learners` long
+    return {
+        one: (max(0.0, start / learners - one), min(1.0, stop / learners - one))
+        for one in range(start // learners, (stop - 1) // learners + 1)
+    }

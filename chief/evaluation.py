@@ -4,20 +4,21 @@ from cfr.parallel import usable_cores
 from chief.backend import Call
 from chief.chief import Chief
 from chief.crew import Crew
+from games.errors import UsageError
 from workers.eval_master import EvalMaster
 from workers.reports import EvalReport, Score
 from workers.settings import EvalSettings
 
 
 class Evaluation:
-    def __init__(self, crew: Crew, settings: EvalSettings) -> None:
+    def __init__(self, crew: Crew, settings: EvalSettings, trained: float = 0.0) -> None:
         self.scores: dict[str, Score] = {}  # the latest, by policy
         self._crew = crew
         self._settings = settings
         self._running: Call[EvalReport] | None = None
         self._last = 0
         self._last_average: int | None = None
-        self._spent = 0.0
+        self._spent = settings.share * trained  # a resumed run has no time saved up
 
     def offer(self, iteration: int, newest_average: int | None, elapsed: float) -> None:
         """Never waits. An EvalMaster that falls behind thus skips to the newest iteration."""
@@ -44,7 +45,10 @@ class Evaluation:
 
     def _collect(self) -> None:
         if self._running:
-            report, self._running = self._running.result(), None
+            try:
+                report, self._running = self._running.result(), None
+            except UsageError as error:  # a network from before a resume is damaged
+                raise UsageError(f"{error}. To train on regardless, set eval.share=0") from None
             self._spent += report.seconds
             self.scores.update({score.policy: score for score in report.scores})
             self._crew.tell_chief(Chief.record, report)

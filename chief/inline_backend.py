@@ -9,6 +9,7 @@ from typing import Any, Generic, cast
 import torch
 
 from chief.backend import Actor, Backend, Call, Hosted, Result
+from chief.placement import Layout, Place
 
 
 class InlineActor(Generic[Hosted]):
@@ -46,12 +47,15 @@ class InlineActor(Generic[Hosted]):
 class InlineBackend:
     """One Learner runs in the caller's thread, where a debugger or profiler sees it."""
 
-    def __init__(self, learners: int) -> None:
-        self._threaded = learners > 1
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._threaded = len(layout.places) > 1
         self.threads: list[threading.Thread] = []
 
-    def spawn(self, cls: type[Hosted], *args: Any, name: str, cpus: int) -> Actor[Hosted]:
-        return InlineActor(cls(*args), self.threads if cpus and self._threaded else None)
+    def spawn(
+        self, cls: type[Hosted], *args: Any, name: str, place: Place | None = None
+    ) -> Actor[Hosted]:
+        return InlineActor(cls(*args), self.threads if place and self._threaded else None)
 
     def gather(self, calls: Sequence[Call[Result]]) -> list[Result]:
         for future in as_completed(cast(Sequence[Future[Result]], calls)):
@@ -60,8 +64,8 @@ class InlineBackend:
 
 
 @contextmanager
-def inline_backend(learners: int) -> Iterator[Backend]:
-    backend, torch_threads = InlineBackend(learners), torch.get_num_threads()
+def inline_backend(layout: Layout) -> Iterator[Backend]:
+    backend, torch_threads = InlineBackend(layout), torch.get_num_threads()
     torch.set_num_threads(1)  # as on Ray, for the same rounding
     try:
         yield backend

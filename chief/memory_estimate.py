@@ -2,17 +2,16 @@
 
 import math
 from collections import Counter
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import psutil
 
 from cfr.network import parameter_count
 from cfr.range_traversal import BettingTree
 from cfr.schedule import scheduled_traversals
 from cfr.settings import FitSettings, SamplerSettings
+from chief.machine import machine_memory
+from chief.placement import Layout
 from chief.settings import Plan
 from games.errors import UsageError
 from games.game import Enumerable, Game
@@ -34,20 +33,23 @@ class Footprint(NamedTuple):
     levels: list[float]  # states at each depth
 
 
-def require_memory(plan: Plan, game: Game) -> int:
-    """Returns the estimate in bytes, or refuses a run that this machine cannot hold."""
-    parts, available = estimate_memory(plan, game), machine_memory()
-    total = sum(parts.values())
-    if total > available:
-        key, largest = parts.most_common(1)[0]
-        raise UsageError(
-            f"this run needs about {gibibytes(total)} of memory, and this machine has"
-            f" {gibibytes(available)}. Lower {key}, which accounts for {gibibytes(largest)}"
-        )
+def require_memory(plan: Plan, game: Game, layout: Layout) -> int:
+    """Returns the estimate in bytes, or refuses a run that one of its nodes cannot hold."""
+    parts = estimate_memory(plan, game, len(layout.places))
+    total, (key, largest) = parts.total(), parts.most_common(1)[0]
+    for node, learners in layout.by_node.items():
+        share, available = learners / len(layout.places), node.memory or machine_memory()
+        if share * total > available:
+            where = f"on the node {node.host}, which" if node.id else "and this machine"
+            raise UsageError(
+                f"this run needs about {gibibytes(share * total)} of memory, {where} has"
+                f" {gibibytes(available)}. Lower {key}, which accounts for"
+                f" {gibibytes(share * largest)}"
+            )
     return total
 
 
-def estimate_memory(plan: Plan, game: Game) -> Counter[str]:
+def estimate_memory(plan: Plan, game: Game, learners: int) -> Counter[str]:
     algorithm, run, sampler = plan.algorithm, plan.run, plan.algorithm.sampler
     row = 8 * game.key_words + 4 * game.actions + 4
     iterations = run.iterations or math.inf
@@ -68,24 +70,16 @@ def estimate_memory(plan: Plan, game: Game) -> Counter[str]:
     merged = sampler.merge_rows or fitted == "sampler.traversals"
     parts[fitted] = parts.get(fitted, 0) + row * (_COPIES if merged else 2) * rows[fitted]
     on_ray = run.backend == "ray"
-    parts["learners"] = _A_PROCESS + on_ray * (_RAY + run.learners * _A_PROCESS)
+    parts["learners"] = _A_PROCESS + on_ray * (_RAY + learners * _A_PROCESS)
     state = game.start(np.zeros(1)).nbytes + 2 * row + _A_CHILD
-    share = min(sampler.frontier, traversals / run.learners)
+    share = min(sampler.frontier, traversals / learners)
     waiting = sum(min(share * level, sampler.frontier * game.actions) for level in footprint.levels)
-    parts["sampler.frontier"] = run.learners * waiting * state
+    parts["sampler.frontier"] = learners * waiting * state
     for name, fit in (("advantage", algorithm.advantage), ("average", algorithm.average)):
         parts[f"{name}.batch"] = min(fit.batch, fresh * iterations) * _activations(game, fit)
-        copies = run.learners * (game.players + 5)  # gradients, Adam's moments, messages
+        copies = learners * (game.players + 5)  # gradients, Adam's moments, messages
         parts[f"{name}.hidden"] = 4 * parameter_count(game, fit.hidden) * copies
     return Counter({key: int(size) for key, size in parts.items()})
-
-
-def machine_memory() -> int:
-    limits = [psutil.virtual_memory().total]
-    for file in ("memory.max", "memory/memory.limit_in_bytes"):  # a container's, by cgroup version
-        with suppress(OSError, ValueError):
-            limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
-    return min(limits)
 
 
 def gibibytes(size: float) -> str:
@@ -116,6 +110,7 @@ def _probe(game: Game, sampler: SamplerSettings, liked: int) -> Footprint:
         rows += stands_for[own].sum()
         levels.append(stands_for.sum())
         width = np.minimum(legal.sum(axis=1), sampler.width(len(levels) - 1, game.actions))
+        width = np.minimum(width, 1 + sampler.explore * width)  # focus ends the other branches
         appeal = rng.random(legal.shape)
         appeal[~own, liked] += 0.4
         actions = (appeal + 2 * legal).argmax(axis=1)

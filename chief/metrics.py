@@ -9,11 +9,13 @@ from tensorboard.compat.proto import event_pb2, summary_pb2
 from tensorboard.plugins.text.summary_v2 import text_pb
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
+from chief.durable import flush_to_disk
 from chief.run_folder import RunFolder
 
 
 class Metrics:
     def __init__(self, folder: RunFolder) -> None:
+        self._file = folder.metrics
         self._lines = folder.metrics.open("a", buffering=1, encoding="utf-8")
         self._events = EventFileWriter(str(folder.tensorboard), flush_secs=5)
         config = textwrap.indent(folder.config.read_text(encoding="utf-8"), "    ")
@@ -30,6 +32,11 @@ class Metrics:
         for tag, value in scalars.items():
             summary.value.add(tag=tag, simple_value=value)
         self._add(summary, step)
+
+    def flush(self) -> int:
+        """Returns the size of the JSON lines, which are then safely on disk."""
+        flush_to_disk(self._file)
+        return self._file.stat().st_size
 
     def close(self) -> None:
         self._lines.close()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from chief.placement import Layout
 from workers.reports import Iteration, Score
 
 
@@ -16,6 +17,8 @@ class Progress:
     seconds: float = 0.0
     seconds_left: float = 0.0
     pace: float = 0.0  # seconds an iteration, of late: the schedule makes later ones longer
+    averaged: int = 0  # the last iteration with an average network
+    averaged_seconds: float = 0.0  # and when it was reached
     scores: dict[str, Score] = field(default_factory=dict)  # the latest, by policy
 
     def add(self, iteration: Iteration, seconds: float) -> None:
@@ -33,5 +36,8 @@ class Watcher(Protocol):
         """A wait that has no measure of progress has begun."""
 
     def notice(self, message: str) -> None: ...
+
+    def placed(self, layout: Layout, memory: int) -> None:
+        """The Learners have their nodes. `memory` is the estimate for all, in bytes."""
 
     def update(self, progress: Progress) -> None: ...

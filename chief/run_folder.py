@@ -1,14 +1,19 @@
 """The layout of a run on disk. docs/architecture.md describes the format."""
 
 import json
+import os
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
+from filelock import FileLock, Timeout
+
 from cfr.network_file import StoredNetworks, encode_networks, read_networks
 from cfr.strategy_buffer import IterationStrategy
+from chief.checkpoints import Checkpoint, Checkpoints
+from chief.durable import flush_to_disk, write_atomically
 from games.errors import UsageError
 
 FORMAT = 1
@@ -22,6 +27,8 @@ class RunFolder:
         self.config = self.path / "config.yaml"
         self.metrics = self.path / "metrics.jsonl"
         self.tensorboard = self.path / "tensorboard"
+        self.checkpoints = Checkpoints(self.path / "checkpoint")
+        self._lock = self.path / "lock"
 
     @staticmethod
     def require_free(path: Path) -> None:
@@ -37,8 +44,9 @@ class RunFolder:
             path.mkdir(parents=True, exist_ok=True)
             (path / "advantage").mkdir()  # of two commands that race for a folder, one fails here
             (path / "average").mkdir()
-            _write_atomically(folder.config, config_text.encode())
-            _write_atomically(folder.marker, json.dumps({"format": FORMAT}).encode() + b"\n")
+            folder.checkpoints.write(Checkpoint(), [])
+            write_atomically(folder.config, config_text.encode())
+            write_atomically(folder.marker, json.dumps({"format": FORMAT}).encode() + b"\n")
         except FileExistsError:
             if not path.exists():  # a broken link is in the way
                 raise UsageError(f"cannot create the run folder {path}: broken link") from None
@@ -62,14 +70,35 @@ class RunFolder:
             )
         return folder
 
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """For the one trainer. The system frees it when the process ends, however it ends."""
+        lock = FileLock(self._lock, timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise UsageError(
+                f"another process is training {self.path}, and holds {self._lock}: stop it first"
+            ) from None
+        except OSError as error:
+            raise UsageError(f"cannot write to {self.path}: {error.strerror}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
     def stored(self, kind: Kind) -> list[int]:
         names = (file.stem for file in (self.path / kind).glob("*.safetensors"))
         return sorted(int(name) for name in names if name.isdecimal())
 
     def write(self, kind: Kind, networks: StoredNetworks) -> bytes:
         content = encode_networks(networks)
-        _write_atomically(self._file(kind, networks.iteration), content)
+        write_atomically(self._file(kind, networks.iteration), content, to_disk=False)
         return content
+
+    def flush(self, written: Iterable[tuple[Kind, int]]) -> None:
+        files = [self._file(*entry) for entry in written]
+        flush_to_disk(*files, self.path / "advantage", self.path / "average", self.path)
 
     def read(self, kind: Kind, iteration: int) -> StoredNetworks:
         stored = read_networks(file := self._file(kind, iteration))
@@ -82,12 +111,33 @@ class RunFolder:
         stored = self.read("advantage", iteration)
         return [IterationStrategy(iteration, stored.weight, network) for network in stored.networks]
 
+    def rewind(self, start: Checkpoint, config_text: str) -> Path | None:
+        """Take back what came after a checkpoint, which is about to be trained again.
+
+        That may be far if a later checkpoint is damaged. The networks then move to its folder,
+        which is returned.
+        """
+        place = self.checkpoints.set_aside_after(start.iteration)
+        last: dict[Kind, int] = {"average": start.progress.averaged, "advantage": start.iteration}
+        for kind, kept in last.items():
+            # Newest first, so that a reader never meets a gap.
+            for number in reversed([number for number in self.stored(kind) if number > kept]):
+                file = self._file(kind, number)
+                if place:
+                    file.rename(place / f"{kind}_{file.name}")
+                else:
+                    file.unlink()
+        if self.metrics.exists() and self.metrics.stat().st_size > start.ledger.metrics_bytes:
+            os.truncate(self.metrics, start.ledger.metrics_bytes)
+        write_atomically(self.config, config_text.encode())
+        return place
+
     def clear(self) -> None:
         """Take back what `create` and a failed start wrote, so that the path can be used again."""
-        for file in (self.marker, self.config, self.metrics):
+        for file in (self.marker, self.config, self.metrics, self._lock):
             file.unlink(missing_ok=True)
-        for folder in (self.path / "advantage", self.path / "average", self.tensorboard):
-            shutil.rmtree(folder, ignore_errors=True)
+        for name in ("advantage", "average", self.tensorboard.name, self.checkpoints.path.name):
+            shutil.rmtree(self.path / name, ignore_errors=True)
 
     def _file(self, kind: Kind, iteration: int) -> Path:
         return self.path / kind / f"{iteration:06d}.safetensors"
@@ -98,9 +148,3 @@ class RunExistsError(UsageError):
         super().__init__(
             f"{path} already exists, and a run is never overwritten. Choose another --out"
         )
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(content)
-    partial.replace(path)

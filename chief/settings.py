@@ -1,26 +1,64 @@
 """The training loop's part of the config, and the plan that gathers all parts."""
 
+import re
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from cfr.settings import AlgorithmSettings
 from games.registry import EnvBuilder
 from games.settings import AnyCase, Real, Settings, Whole
-from workers.settings import EvalSettings, PolicyName
+from workers.settings import DeviceSettings, EvalSettings, PolicyName
+
+
+class CheckpointSettings(Settings):
+    minutes: Real = Field(default=5.0, gt=0, le=10**7)
+    every: Whole | None = Field(default=None, ge=1)
+
+
+class RecoverySettings(Settings):
+    retries: Whole = Field(default=3, ge=0, le=1000)
+    patience: Real = Field(default=120.0, ge=1, le=10**6)
+
+
+class ClusterSettings(Settings):
+    nodes: Whole = Field(default=1, ge=1, le=10**5)
+    wait: Real = Field(default=60.0, ge=0, le=10**6)
 
 
 class RunSettings(Settings):
     seed: Whole = Field(default=0, ge=0, le=2**63 - 1)
     iterations: Whole | None = Field(default=None, ge=1, le=10**7)
     minutes: Real | None = Field(default=None, gt=0, le=10**7)
-    learners: Whole = Field(default=1, ge=1, le=4096)
+    learners: Annotated[Whole, Field(ge=1, le=4096)] | Annotated[Literal["auto"], AnyCase] = 1
     backend: Annotated[Literal["ray", "inline"], AnyCase] = "ray"
-    address: Annotated[Literal["local"], AnyCase] = "local"
-    device: Annotated[Literal["cpu"], AnyCase] = "cpu"
+    address: str = "local"
+    device: DeviceSettings = DeviceSettings()
     policy: Annotated[PolicyName, AnyCase] = "single"
     eval: EvalSettings = EvalSettings()
+    checkpoint: CheckpointSettings = CheckpointSettings()
+    recovery: RecoverySettings = RecoverySettings()
+    cluster: ClusterSettings = ClusterSettings()
+
+    @property
+    def limits(self) -> tuple[int | None, float | None]:
+        return self.iterations, self.minutes
+
+    @field_validator("address", mode="before")
+    @classmethod
+    def _is_an_address(cls, given: Any) -> str:
+        address = str(given).strip().lower()
+        found = re.fullmatch(r"local|auto|([a-z0-9._-]+|\[[0-9a-f:]+\]):([0-9]{1,5})", address)
+        if not found or int(found[2] or 1) not in range(1, 2**16):
+            raise ValueError(f"address must be local, auto or a Ray head's HOST:PORT, not {given}")
+        return address
+
+    @model_validator(mode="after")
+    def _a_cluster_needs_ray(self) -> Self:
+        if self.backend == "inline" and self.address != "local":
+            raise ValueError("backend=inline runs in this process, so it needs address=local")
+        return self
 
     @model_validator(mode="after")
     def _ends(self) -> Self:

@@ -1,133 +1,119 @@
 """The training loop."""
 
-from contextlib import AbstractContextManager, suppress
-from itertools import count
+from dataclasses import replace
 
-from chief.backend import Backend
 from chief.budget import Budget
+from chief.checkpoints import Checkpoint, Checkpoints
 from chief.chief import Chief
 from chief.crew import Crew
 from chief.evaluation import Evaluation
-from chief.memory_estimate import require_memory
-from chief.progress import Progress, Watcher
-from chief.run_folder import RunFolder
-from chief.settings import Plan, RunSettings
-from games.errors import UsageError
-from games.game import Report
+from chief.progress import Watcher
+from chief.settings import Plan
+from chief.signals import stop_put_off
 from workers.learner import Learner
 from workers.reports import Iteration
-from workers.scorers import SCORERS
-
-
-def check_plan(plan: Plan, report: Report) -> int:
-    """Refuse what can only be seen with the game at hand, and build its tables once for everyone.
-
-    Returns the estimate of the run's memory, in bytes.
-    """
-    game, evaluation = plan.env.build(), plan.run.eval
-    if evaluation.share and evaluation.method != "exact":
-        try:
-            SCORERS[evaluation.method](game, evaluation)
-        except UsageError as error:
-            raise UsageError(f"eval.method={evaluation.method} cannot run: {error}") from None
-    game.prepare(report)
-    return require_memory(plan, game)
-
-
-def run_training(plan: Plan, folder: RunFolder, watcher: Watcher) -> tuple[Progress, str]:
-    """Returns the run's totals and its digest."""
-    watcher.phase("starting Ray" if plan.run.backend == "ray" else "starting")
-    with _open_backend(plan.run) as backend:
-        crew = Crew(backend, plan, folder)
-        try:
-            watcher.phase("preparing the workers (the first run compiles, and takes longer)")
-            if reason := crew.get_ready():
-                watcher.notice(
-                    f"Training without evaluation, as the tree is out of reach: {reason}."
-                    " Set eval.method to lbr or match for a sampled one."
-                )
-            progress = Training(plan, crew, watcher).run()
-        except BaseException:
-            with suppress(Exception):  # let the Chief store what it was already sent
-                crew.chief.submit(Chief.close).result()
-            raise
-        return progress, crew.chief.submit(Chief.close).result()
-
-
-def _open_backend(settings: RunSettings) -> AbstractContextManager[Backend]:
-    if settings.backend == "inline":
-        from chief.inline_backend import inline_backend
-
-        return inline_backend(settings.learners)
-    from chief.local_ray import local_ray
-
-    return local_ray(settings.learners)
 
 
 class Training:
-    def __init__(self, plan: Plan, crew: Crew, watcher: Watcher) -> None:
-        self._algorithm = plan.algorithm
+    def __init__(
+        self, plan: Plan, crew: Crew, checkpoints: Checkpoints, start: Checkpoint, watcher: Watcher
+    ) -> None:
+        self._run, self._algorithm = plan.run, plan.algorithm
         self._crew = crew
+        self._checkpoints = checkpoints
+        self._saved = start
         self._watcher = watcher
-        self._budget = Budget(plan.run, plan.algorithm.average.steps)
+        spent = start.progress.seconds
+        self._budget = Budget(plan.run, plan.algorithm.average.steps, spent=spent)
+        self._evaluation = Evaluation(crew, plan.run.eval, trained=spent)
+        self._progress = replace(start.progress, scores=self._evaluation.scores)
+        self._new_average: int | None = None
+
+    def run(self) -> Checkpoint:
+        took = self._progress.pace
+        with stop_put_off(self._watcher.notice) as signals:
+            while not signals and self._goes_on(took):
+                if self._progress.iterations:
+                    self._between_iterations(took)
+                if not signals:
+                    took = self._iterate()
+            with self._budget.paused():
+                self._save()
+        return self._finish()
+
+    def _iterate(self) -> float:
+        """Returns the seconds that it took."""
+        crew, budget, number = self._crew, self._budget, self._progress.iterations + 1
+        began = budget.elapsed()
+        updates = [crew.all_learners(Learner.update, p, number) for p in range(crew.players)]
+        iteration, weight = Iteration(number, updates), self._algorithm.iteration_weight(number)
+        crew.tell_chief(Chief.append, iteration, weight, budget.elapsed())
+        self._progress.add(iteration, budget.elapsed())
+        self._progress.seconds_left = budget.seconds_left(number, self._progress.pace)
+        self._watcher.update(self._progress)
+        return budget.elapsed() - began
+
+    def _goes_on(self, took: float) -> bool:
+        budget, number = self._budget, self._progress.iterations
+        if number and budget.wants_average_cost():
+            budget.reserve(self._crew.all_learners(Learner.time_average, number)[0])
+        return not number or budget.allows_another(number, took)
+
+    def _between_iterations(self, took: float) -> None:
+        number, settings = self._progress.iterations, self._run.checkpoint
+        if self._average_is_due() and self._budget.allows_extra_average(took):
+            self._fit_average()
+        self._evaluation.offer(number, self._new_average, self._budget.elapsed())
+        unsaved = self._budget.elapsed() - self._saved.progress.seconds
+        if unsaved >= 60 * settings.minutes or (settings.every and number % settings.every == 0):
+            self._save()
+
+    def _average_is_due(self) -> bool:
+        progress, settings = self._progress, self._algorithm.average
         # A run limited by iterations alone must not depend on the clock.
-        self._average_marks = set(plan.algorithm.average.at_minutes if plan.run.minutes else ())
-        self._evaluation = Evaluation(crew, plan.run.eval)
-        self._progress = Progress(scores=self._evaluation.scores)
+        marks = settings.at_minutes if self._run.minutes else ()
+        timed = any(progress.averaged_seconds < 60 * mark <= progress.seconds for mark in marks)
+        counted = settings.every is not None and progress.iterations % settings.every == 0
+        return (timed or counted) and progress.averaged < progress.iterations
 
-    def run(self) -> Progress:
-        crew, budget = self._crew, self._budget
-        newest_average = None
-        for number in count(1):
-            began = budget.elapsed()
-            updates = [crew.all_learners(Learner.update, p, number) for p in range(crew.players)]
-            iteration, weight = Iteration(number, updates), self._algorithm.iteration_weight(number)
-            crew.tell_chief(Chief.append, iteration, weight, budget.elapsed())
-            took = budget.elapsed() - began
-            self._report(iteration)
-
-            if budget.wants_average_cost():
-                budget.reserve(crew.all_learners(Learner.time_average, number)[0])
-            if not budget.allows_another(number, took):
-                break
-            if self._average_is_due(number) and budget.allows_extra_average(took):
-                self._fit_average(number)
-                newest_average = number
-            self._evaluation.offer(number, newest_average, budget.elapsed())
-        return self._finish(number)
-
-    def _average_is_due(self, number: int) -> bool:
-        every, minutes = self._algorithm.average.every, self._budget.elapsed() / 60
-        passed = {mark for mark in self._average_marks if mark <= minutes}
-        self._average_marks -= passed
-        return bool(passed) or (every is not None and number % every == 0)
-
-    def _finish(self, number: int) -> Progress:
-        self._watcher.phase("fitting the average network")
-        wanted, steps = self._algorithm.average.steps, self._budget.average_steps
-        if steps < wanted:
-            self._watcher.notice(f"The time allows {steps:,} of the {wanted:,} average.steps.")
-        self._fit_average(number)
-        self._progress.seconds = self._budget.elapsed()
-        if self._crew.eval_master:
-            self._watcher.phase("evaluating the last iteration")
-            self._evaluation.finish(number)
-        self._crew.wait_for_chief()
-        return self._progress
-
-    def _fit_average(self, number: int) -> None:
-        crew, steps, began = self._crew, self._budget.average_steps, self._budget.elapsed()
+    def _fit_average(self) -> None:
+        crew, progress, began = self._crew, self._progress, self._budget.elapsed()
+        number, steps = progress.iterations, self._budget.average_steps
         fits = [
             crew.all_learners(Learner.fit_average, player, number, steps)[0]
             for player in range(crew.players)
         ]
         seconds = self._budget.elapsed() - began
         crew.tell_chief(Chief.store_average, number, fits, seconds)
-        self._progress.fit_seconds += seconds
+        progress.fit_seconds += seconds
+        progress.averaged_seconds = progress.seconds
+        progress.averaged = self._new_average = number
 
-    def _report(self, iteration: Iteration) -> None:
-        self._progress.add(iteration, self._budget.elapsed())
-        self._progress.seconds_left = self._budget.seconds_left(
-            iteration.number, self._progress.pace
-        )
-        self._watcher.update(self._progress)
+    def _save(self) -> None:
+        self._progress.seconds = self._budget.elapsed()
+        checkpoint = self._checkpoint()
+        if checkpoint.iteration == self._saved.iteration:  # the Learners hold nothing new
+            self._checkpoints.amend(checkpoint)
+            self._saved = checkpoint
+        else:
+            self._saved = self._checkpoints.write(checkpoint, self._crew.snapshots())
+
+    def _checkpoint(self) -> Checkpoint:
+        self._crew.wait_for_chief()
+        ledger = self._crew.chief.submit(Chief.ledger).result()
+        return replace(self._saved, progress=replace(self._progress), ledger=ledger, finished=None)
+
+    def _finish(self) -> Checkpoint:
+        if self._progress.averaged < self._progress.iterations:
+            self._watcher.phase("fitting the average network")
+            wanted, steps = self._algorithm.average.steps, self._budget.average_steps
+            if steps < wanted:
+                self._watcher.notice(f"The time allows {steps:,} of the {wanted:,} average.steps.")
+            self._fit_average()
+            self._save()  # or a stop during the evaluation would lose the fit
+        if self._crew.eval_master:
+            self._watcher.phase("evaluating the last iteration")
+            self._evaluation.finish(self._progress.iterations)
+        end = replace(self._checkpoint(), finished=self._run.limits)
+        self._checkpoints.amend(end)
+        return end

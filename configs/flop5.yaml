@@ -25,7 +25,7 @@ average:
   sync: 10
   memory: 4e6
 
-# An exact best response takes about ten minutes.
+# An exact best response would take six times as long as fhp's.
 eval:
   method: lbr
   policies: [average]

@@ -7,3 +7,7 @@ class UsageError(ValueError):
 
 class TrainingError(RuntimeError):
     """A run failed for a known reason. The command line exits with status 1."""
+
+
+class LostError(TrainingError):
+    """An actor died or froze, through no fault of the config or the game: worth another try."""

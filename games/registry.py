@@ -6,6 +6,7 @@ import pkgutil
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from games.game_file import GameFile
 from games.poker import parameters as poker
 from games.settings import GameParameters
 from games.small_poker.rules import BigLeduc, Kuhn, Leduc
@@ -43,8 +44,16 @@ class EnvBuilder:
 
     name: str
     parameters: GameParameters
+    file: GameFile | None = None
+
+    @property
+    def label(self) -> str:
+        """Safe in the name of a folder or a job."""
+        return self.file.class_name if self.file else self.name
 
     def build(self) -> Game:
+        if self.file:
+            return self.file.build()
         game: Game = pkgutil.resolve_name(GAMES[self.name].maker)(self.parameters)
         return game
 

@@ -9,17 +9,29 @@ require_own_packages()
 
 if TYPE_CHECKING:
     from games.errors import TrainingError, UsageError
-    from sdcfr.api import load, make_game, train
+    from sdcfr.api import load, make_game, resume, train
     from sdcfr.measuring import evaluate, match, play
 
 __version__ = "0.1.0"
-__all__ = ["TrainingError", "UsageError", "evaluate", "load", "make_game", "match", "play", "train"]
+__all__ = [
+    "TrainingError",
+    "UsageError",
+    "evaluate",
+    "load",
+    "make_game",
+    "match",
+    "play",
+    "resume",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:
     """The API is imported on first use, so that `sdcfr --help` does not wait for it."""
     if name not in __all__:
         raise AttributeError(f"module 'sdcfr' has no attribute {name!r}")
+    if name.endswith("Error"):
+        return getattr(import_module("games.errors"), name)
     module = "measuring" if name in ("evaluate", "match", "play") else "api"
     return getattr(import_module(f"sdcfr.{module}"), name)
 

@@ -5,13 +5,14 @@ import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from chief.signals import STOP_SIGNALS, handling
 from games.errors import TrainingError, UsageError
 from sdcfr import __version__
+from sdcfr.results import TrainResult
 
 app = typer.Typer(
     help="Deep CFR and Single Deep CFR for imperfect-information games.",
@@ -23,7 +24,10 @@ app = typer.Typer(
 )
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 GameOption = Annotated[
-    str | None, typer.Option("--game", metavar="GAME", help="For players that are not runs.")
+    str | None, typer.Option("--game", metavar="GAME", help="For bots, and a game in a file.")
+]
+OutOption = Annotated[
+    str | None, typer.Option(metavar="RUN", help="A new folder. Default: one under runs/.")
 ]
 HandsOption = Annotated[
     str | None, typer.Option(metavar="N", help="Hands to play. Default: 100000.")
@@ -59,9 +63,7 @@ def train(
             " such as minutes=5 or game='kuhn(players=3)'.",
         ),
     ] = None,
-    out: Annotated[
-        str | None, typer.Option(metavar="RUN", help="A new folder. Default: one under runs/.")
-    ] = None,
+    out: OutOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a strategy, and store every iteration's networks."""
@@ -69,12 +71,86 @@ def train(
     from sdcfr.yaml_source import read_arguments
 
     plan = load_plan(*read_arguments(arguments or []))
-    from sdcfr.api import train_plan
-    from sdcfr.display import make_display
+    from sdcfr.runs import start_run
 
-    display = make_display(plan)
-    result = train_plan(plan, out, display)
-    print("\n".join(display.summary), file=sys.stderr if as_json else sys.stdout)
+    _show_run(*start_run(plan, out, quiet=False), as_json)
+
+
+@app.command()
+def resume(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")],
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="KEY=VALUE",
+            help="Overrides such as learners=4. minutes and iterations are totals for the run.",
+        ),
+    ] = None,
+    game: Annotated[
+        str | None, typer.Option("--game", metavar="GAME", help="Needed for a game in a file.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go on training a run from its last checkpoint."""
+    from sdcfr.runs import resume_run
+    from sdcfr.yaml_source import read_overrides
+
+    given = [*(arguments or []), *([] if game is None else [f"game={game}"])]
+    _show_run(*resume_run(run, read_overrides(given), quiet=False), as_json)
+
+
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
+@app.command()
+def slurm(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="CONFIG KEY=VALUE", help="As for train. A run as CONFIG is resumed."
+        ),
+    ] = None,
+    out: OutOption = None,
+    nodes: Annotated[str, _option("N", "Nodes to ask for.")] = "1",
+    cpus: Annotated[str, _option("N", "For each node. Every CPU gets a Learner.")] = "4",
+    gpus: Annotated[str | None, _option("[TYPE:]N", "For each node. Sets device=cuda.")] = None,
+    memory: Annotated[str | None, _option("SIZE", "For each node, such as 16G.")] = None,
+    time: Annotated[str, _option("LIMIT", "Of one job. The run may take many.")] = "4:00:00",
+    margin: Annotated[
+        str | None, _option("SECONDS", "Checkpoint so long before the limit. Default: up to 300.")
+    ] = None,
+    partition: Annotated[str | None, _option("NAME", "As for sbatch.")] = None,
+    account: Annotated[str | None, _option("NAME", "As for sbatch.")] = None,
+    sbatch: Annotated[
+        list[str] | None, _option("OPTION", "Any other, as in --sbatch=--qos=long. Repeatable.")
+    ] = None,
+    submit: Annotated[bool, typer.Option("--submit", help="Hand the script to sbatch.")] = False,
+) -> None:
+    """Print or submit a SLURM batch script that trains, and requeues until it is done."""
+    from sdcfr import slurm_script
+
+    request = slurm_script.Request(
+        nodes, cpus, gpus, memory, time, margin, partition, account, sbatch or []
+    )
+    script, run = slurm_script.batch_script(arguments or [], out, request)
+    if submit:
+        print(f"Submitted job {slurm_script.submit(script)}, which trains into {run}")
+    else:
+        print(script, end="")
+
+
+@app.command("slurm-job", hidden=True)
+def slurm_job(run: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """What the scripts of `slurm` run."""
+    from sdcfr.slurm_job import run_job
+
+    if outcome := run_job(run, arguments or []):
+        _show_run(*outcome, as_json=False)
+
+
+def _show_run(result: TrainResult, summary: Sequence[str], as_json: bool) -> None:
+    print("\n".join(summary), file=sys.stderr if as_json else sys.stdout)
     if as_json:
         print(json.dumps(asdict(result)))
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import psutil
 import yaml
@@ -11,30 +12,41 @@ import configs
 from cfr.settings import AlgorithmSettings
 from chief.settings import Plan, RunSettings
 from games.errors import UsageError
+from games.game_file import names_a_file
 from games.registry import GAMES
-from sdcfr.game_spec import env_builder, expand_game
+from sdcfr.game_spec import env_builder, expand_game, game_of_run, parameters_of
 from sdcfr.validation import known_keys, nearest, unknown_key, validated
-from sdcfr.yaml_source import Setting, normal_key, read_yaml
+from sdcfr.yaml_source import Setting, normal_key, read_mapping, read_yaml
 
 Layer = dict[str, Setting]
 
 PRESETS = {file.stem: file for file in sorted(Path(configs.__file__).parent.glob("*.yaml"))}
 DEFAULT_GAME = "leduc"
-_NAMED_SECTIONS = ("game", "sampler", "regret")  # `regret=linear` is short for `regret.name=linear`
-_OPTIONAL_SECTIONS = ("sampler", "regret", "advantage", "average", "eval")
+# `regret=linear` is short for `regret.name=linear`.
+_NAMED_SECTIONS = ("game", "sampler", "regret", "device")
+_OPTIONAL_SECTIONS = (
+    *("sampler", "regret", "advantage", "average", "eval"),
+    *("device", "checkpoint", "recovery", "cluster"),
+)
 _LIMITS = ("iterations", "minutes")
+# What a run's stored networks and memories rest on: keys, and whole sections.
+_FIXED = (
+    *("game", "seed", "sampler.name", "sampler.merge_rows", "sampler.explore", "regret"),
+    *("advantage.hidden", "average.memory", "average.weight_exponent"),
+)
 _BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any memory fills
 
 
 def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting] = ()) -> Plan:
     """Overrides go over the config. Under a file or a game's name lies the preset for that game."""
     given, name = _layer(overrides), normal_key(config) if isinstance(config, str) else ""
-    if name.partition("(")[0] in GAMES and (name in GAMES or not os.path.exists(str(config))):
+    spec = name.partition("(")[0] in GAMES or names_a_file(name)
+    if name in GAMES or (spec and not os.path.exists(str(config))):
         layers = _over_the_games_preset(str(config), [given])
     elif name in PRESETS:
         layers = [_layer(read_yaml(PRESETS[name])), given]
     else:
-        file = [] if config is None else [_layer(read_yaml(_config_file(config)))]
+        file = [] if config is None else [_file_layer(_config_file(config), given)]
         layers = _over_the_games_preset(DEFAULT_GAME, [*file, given])
     plan = _plan(_stack(layers))
     _require_room_for_learners(plan.run)
@@ -43,19 +55,45 @@ def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting
 
 def stored_plan(path: Path) -> Plan:
     """A run's resolved config. Presets play no part: they may have changed since."""
-    settings = _layer(read_yaml(path))
-    if "game.name" not in settings:
-        raise UsageError(f"{path} is damaged: it names no game")
-    return _plan(settings)
+    return _plan(_stored_layer(path), game_by_user=False)
+
+
+def resumed_plan(path: Path, overrides: Iterable[Setting]) -> Plan:
+    """A run's config under overrides, unless they would invalidate what it has stored."""
+    stored, given = stored_plan(path), _layer(overrides)
+    before, named = _layer(read_mapping(_sections(stored))), "game.name" in given
+    plan = _plan(_stack([before, given]), game_by_user=named)
+    if stored.env.file and game_of_run(stored.env, plan.env if named else None):
+        before["game.name"] = given["game.name"]
+    for key, setting in _layer(read_mapping(_sections(plan))).items():
+        fixed = key in _FIXED or key.partition(".")[0] in _FIXED
+        if fixed and setting.value != before[key].value:
+            raise UsageError(
+                f"{key.removesuffix('.name')} cannot change in a resumed run, as what it has stored"
+                f" rests on it. To start afresh with that change, pass {path} to `sdcfr train`"
+            )
+    _require_room_for_learners(plan.run)
+    return plan
 
 
 def dump_plan(plan: Plan) -> str:
     """YAML with every key, which `load_plan` reads back to the same plan."""
+    return yaml.dump(_sections(plan), Dumper=_ListsOnOneLine, sort_keys=False)
+
+
+def _sections(plan: Plan) -> dict[str, Any]:
     game = {"name": plan.env.name, **plan.env.parameters.model_dump(mode="json")}
-    parts = (
-        {"game": game} | plan.run.model_dump(mode="json") | plan.algorithm.model_dump(mode="json")
-    )
-    return yaml.dump(parts, Dumper=_ListsOnOneLine, sort_keys=False)
+    parts = plan.run.model_dump(mode="json") | plan.algorithm.model_dump(mode="json")
+    # A host outlives its cluster, and a run should never send our token to one that it names.
+    address = "local" if plan.run.address == "local" else "auto"
+    return {"game": game} | parts | {"address": address}
+
+
+def _stored_layer(path: Path) -> Layer:
+    settings = _layer(read_yaml(path))
+    if "game.name" not in settings:
+        raise UsageError(f"{path} is damaged: it names no game")
+    return settings
 
 
 class _ListsOnOneLine(yaml.SafeDumper):
@@ -73,6 +111,16 @@ def _over_the_games_preset(default_game: str, layers: list[Layer]) -> list[Layer
     return [_layer(read_yaml(PRESETS[preset])), *layers]
 
 
+def _file_layer(path: Path, given: Layer) -> Layer:
+    """A run's own config is trusted no further here than when the run is loaded."""
+    if path.name != "config.yaml" or not path.with_name("run.json").exists():
+        return _layer(read_yaml(path))
+    stored = stored_plan(path)
+    if stored.env.file and "game.name" not in given:
+        stored.env.file.require_source()
+    return _layer(read_mapping(_sections(stored)))
+
+
 def _config_file(config: str | os.PathLike[str]) -> Path:
     path = Path(config).expanduser()
     if not os.path.exists(path):
@@ -81,9 +129,12 @@ def _config_file(config: str | os.PathLike[str]) -> Path:
             f"{config} is neither a file nor a preset. Did you mean {guess}?"
             f" The presets are {', '.join(PRESETS)}"
         )
+    if path.suffix.lower() == ".py":
+        raise UsageError(f"name the game's class too, as in {config}:MyGame")
     if (path / "config.yaml").is_file():
         raise UsageError(
-            f"{config} is a run. To train with its config, pass {path / 'config.yaml'}"
+            f"{config} is a run. To continue it, use `sdcfr resume`. To train afresh with its"
+            f" config, pass {path / 'config.yaml'}"
         )
     return path
 
@@ -121,19 +172,19 @@ def _samples_boards(layer: Layer) -> bool:
     return sampler is not None and normal_key(str(sampler.value)) == "range"
 
 
-def _plan(settings: Layer) -> Plan:
+def _plan(settings: Layer, *, game_by_user: bool = True) -> Plan:
     known = [key for model in (RunSettings, AlgorithmSettings) for key, _ in known_keys(model)]
     for key, setting in settings.items():
         if key not in known and not key.startswith("game."):
-            parameters = known_keys(GAMES[settings["game.name"].value].parameters, "game.")
+            parameters = known_keys(parameters_of(settings["game.name"].value), "game.")
             raise unknown_key(setting, [*_NAMED_SECTIONS, *dict(parameters), *known])
-    env = env_builder(settings)
+    env = env_builder(settings, by_user=game_by_user)
     return Plan(env, validated(RunSettings, settings), validated(AlgorithmSettings, settings))
 
 
 def _require_room_for_learners(run: RunSettings) -> None:
     room = max(1, psutil.virtual_memory().total // _BYTES_A_LEARNER)
-    if run.learners > room:
+    if run.address == "local" and run.learners != "auto" and run.learners > room:
         raise UsageError(
             f"learners must be at most {room} here: each needs about 250 MiB of memory"
         )

@@ -10,6 +10,7 @@ from rich.progress import Progress as Bar
 from rich.table import Column
 
 from cfr.parallel import usable_cores
+from chief.placement import Layout
 from chief.progress import Progress
 from chief.settings import Plan
 from games.game import Textual
@@ -43,19 +44,30 @@ class Display:
     def __exit__(self, *_exception: object) -> None:
         pass
 
-    def begin(self, path: str, memory: int) -> None:
+    def begin(self, path: str, start: Progress) -> None:
         run = self._plan.run
         limits = [counted(run.iterations, "iteration")] if run.iterations else []
         limits += [counted(run.minutes, "minute")] if run.minutes else []
-        self.notice(
-            f"Training {self._plan.env} for {' or '.join(limits)} with"
-            f" {counted(run.learners, 'Learner')} ({run.backend}), into {path}"
-        )
-        self.notice(f"It may take up to about {memory / 2**30:,.1f} GiB of memory.")
+        self.notice(f"Training {self._plan.env} for {' or '.join(limits)}, into {path}")
+        if start.iterations:
+            self.notice(
+                f"Resuming after iteration {start.iterations:,}, with {clock(start.seconds)} spent."
+            )
         regret = self._plan.algorithm.regret
         for key in regret.without_effect():
             self.notice(f"regret.{key} has no effect with regret={regret.name}.")
-        if run.learners > (cores := usable_cores()):
+
+    def placed(self, layout: Layout, memory: int) -> None:
+        run, learners = self._plan.run, len(layout.places)
+        local = run.address == "local"
+        where = f"({run.backend})" if local else f"on {counted(len(layout.by_node), 'node')}"
+        self.notice(
+            f"Using {counted(learners, 'Learner')} {where},"
+            f" and up to about {memory / 2**30:,.1f} GiB of memory."
+        )
+        if run.device.may_use_gpu:
+            self.notice("Inference is on {}, and fitting on {}.".format(*layout.devices))
+        if local and learners > (cores := usable_cores()):
             self.notice(
                 f"This machine has {counted(cores, 'core')}: more Learners only slow it down."
             )
@@ -88,7 +100,7 @@ class Display:
         commands = [measure_command(self._plan, path)] if progress.scores else []
         commands.append(tensorboard_command(path))
         if isinstance(game := self._plan.env.build(), Textual):
-            commands.append(query_command(game, path))
+            commands.append(query_command(self._plan.env, game, path))
         self.summary += ["Next:", *(f"  {command}" for command in commands)]
 
     def _status(self, progress: Progress) -> list[str]:

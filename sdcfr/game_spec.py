@@ -1,10 +1,12 @@
-"""GAME strings, such as `leduc` and `kuhn(players=3)`."""
+"""GAME strings, such as `leduc`, `kuhn(players=3)` and `my_game.py:MyGame`."""
 
 import re
 from collections.abc import Mapping
 
 from games.errors import UsageError
+from games.game_file import GameFile, NoParameters, names_a_file
 from games.registry import GAMES, EnvBuilder
+from games.settings import GameParameters
 from sdcfr.validation import known_keys, nearest, validated
 from sdcfr.yaml_source import Setting, normal_key, read_value
 
@@ -22,6 +24,10 @@ def expand_game(setting: Setting) -> list[Setting]:
     spec, origin = str(setting.value or "").strip(), setting.origin
     if not spec:
         raise UsageError(f"{origin}game is empty: choose from {', '.join(GAMES)}")
+    if names_a_file(spec):
+        return [Setting("game.name", spec, origin)]
+    if ".py" in spec.lower():
+        raise UsageError(f"{origin}name a game in a file as FILE.py:Class, not {spec!r}")
     match = _SPEC.fullmatch(spec)
     if not match:
         raise UsageError(f"{origin}cannot read the game {spec!r}: write it as 'kuhn(players=3)'")
@@ -52,13 +58,31 @@ def _split(parameters: str) -> list[str]:
     return parts
 
 
-def env_builder(settings: Mapping[str, Setting]) -> EnvBuilder:
+def parameters_of(name: str) -> type[GameParameters]:
+    return NoParameters if names_a_file(name) else GAMES[name].parameters
+
+
+def env_builder(settings: Mapping[str, Setting], *, by_user: bool = True) -> EnvBuilder:
+    """A game file is read only if the user named it, and never on a stored run's word."""
     name = settings["game.name"].value
-    model = GAMES[name].parameters
+    model = parameters_of(name)
     known = [key for key, _ in known_keys(model, "game.")]
     for key, setting in settings.items():
         if key.startswith("game.") and key not in ("game.name", *known):
-            raise UsageError(
-                f"{setting.origin}{name} has no {key}. Did you mean {nearest(key, known)}?"
-            )
-    return EnvBuilder(name, validated(model, settings, "game."))
+            guess = f". Did you mean {nearest(key, known)}?" if known else ""
+            raise UsageError(f"{setting.origin}{name} has no {key}{guess}")
+    file = GameFile.named(name, by_user=by_user) if names_a_file(name) else None
+    return EnvBuilder(name, validated(model, settings, "game."), file)
+
+
+def game_of_run(stored: EnvBuilder, asked: EnvBuilder | None) -> EnvBuilder | None:
+    """The builder to use for a run's game, or None if the game asked for is another.
+
+    A game file may have been moved or mended, so its class's name alone is compared.
+    """
+    if stored.file is None:
+        same = asked is None or (asked.file is None and asked.build() == stored.build())
+        return stored if same else None
+    if asked is None:
+        stored.file.require_source()
+    return asked if asked and asked.file and asked.label == stored.label else None

@@ -11,6 +11,7 @@ import numpy as np
 from arena.bots import bot_named
 from chief.settings import Plan
 from games.game import Textual
+from games.registry import EnvBuilder
 
 
 def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
@@ -21,20 +22,29 @@ def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
         "lbr": ["eval", player, "--method", "lbr"],
         "match": ["match", player, plan.run.eval.opponent.replace("_", "-")],
     }
-    return shlex.join([_program("sdcfr"), *words[plan.run.eval.method]])
+    return shlex.join([_program("sdcfr"), *words[plan.run.eval.method], *_game(plan.env)])
+
+
+def resume_command(plan: Plan, run: str) -> str:
+    return shlex.join([_program("sdcfr"), "resume", _as_argument(run), *_game(plan.env)])
 
 
 def tensorboard_command(run: str) -> str:
     return shlex.join([_program("tensorboard"), "--logdir", _as_argument(run)])
 
 
-def query_command(game: Textual, run: str) -> str:
+def query_command(env: EnvBuilder, game: Textual, run: str) -> str:
     (spot,) = game.describe(game.keys(game.start(np.array([0.99]))))
     literal = repr(_as_argument(run))
     if '"' not in run:  # double quotes read better inside the shell's single ones
         literal = f'"{literal[1:-1]}"'
+    literal += f", game={env.name!r}" if env.file else ""
     code = f'import sdcfr; print(sdcfr.load({literal}).probabilities(["{spot}"]))'
     return shlex.join([_program(Path(sys.executable).name), "-c", code])
+
+
+def _game(env: EnvBuilder) -> list[str]:
+    return [f"--game={env}"] if env.file else []
 
 
 def _as_argument(run: str) -> str:

@@ -14,7 +14,7 @@ from games.errors import UsageError
 from games.game import Game, Report
 from games.registry import EnvBuilder
 from sdcfr.config import stored_plan
-from sdcfr.game_spec import parse_game
+from sdcfr.game_spec import game_of_run, parse_game
 from workers.settings import PolicyName
 
 _POLICIES = get_args(PolicyName)
@@ -65,14 +65,15 @@ def find_player(player: str | os.PathLike[str], game: str | None) -> Player:
     path, iteration, policy = _split(os.fspath(player))
     folder = RunFolder.open(path)
     plan = stored_plan(folder.config)
-    if game is not None and (asked := parse_game(game)).build() != plan.env.build():
+    asked = None if game is None else parse_game(game)
+    if not (env := game_of_run(plan.env, asked)):
         raise UsageError(f"{path} was trained on {plan.env}, and cannot play {asked}")
     policy = policy or plan.run.policy
     available = folder.stored(_kind(policy))
     if not available or (iteration is not None and iteration not in available):
         when = "" if iteration is None else f" at iteration {iteration}"
         raise UsageError(f"{path} has no {policy} policy{when}. {_inventory(folder)}")
-    return Player(plan.env, Stored(folder, policy, iteration or available[-1]))
+    return Player(env, Stored(folder, policy, iteration or available[-1]))
 
 
 def rules_of(

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import ValidationError
@@ -52,11 +52,14 @@ def validated(model: type[Model], settings: Mapping[str, Setting], prefix: str =
     except ValidationError as failure:
         error = failure.errors()[0]
     key = prefix + ".".join(part for part in error["loc"] if isinstance(part, str))
+    while key and key not in fields and "." in key and error["type"] != "value_error":
+        key = key.rpartition(".")[0]  # pydantic adds the member of a union that it tried
     origin = settings[key].origin if key in settings else ""
     if error["type"] == "value_error":
         raise UsageError(f"{origin}{error['ctx']['error']}")
     value = settings[key].value
-    message = f"{origin}{key} must be {_expected(key, fields[key])}, not {_shown(value)}"
+    name = key.removesuffix(".name") if key.startswith("device") else key
+    message = f"{origin}{name} must be {_expected(key, fields[key])}, not {_shown(value)}"
     if isinstance(value, str) and re.fullmatch(r"\d[\d.]*[, ][\d,. ]*\d", value):
         listed = key.rpartition(".")[2] in _LISTS
         message += "" if listed else ". Write numbers as 1500, 1.5 or 1e6, with no comma or space"
@@ -98,10 +101,13 @@ def _expected(key: str, field: FieldInfo) -> str:
     if listed := _LISTS.get(key.rpartition(".")[2]):
         return listed
     kind, optional = field.annotation, ""
+    rules = list(field.metadata)
     if get_origin(kind) in (Union, UnionType):
-        kind, optional = get_args(kind)[0], ", or null"
+        kind, other = get_args(kind)
+        optional = ", or null" if other is NoneType else ", or auto"
     if get_origin(kind) is Annotated:
-        kind = get_args(kind)[0]
+        kind, *notes = get_args(kind)
+        rules += [rule for note in notes if isinstance(note, FieldInfo) for rule in note.metadata]
     if get_origin(kind) is Literal:
         return " or ".join(get_args(kind))
     if kind is bool:
@@ -110,7 +116,7 @@ def _expected(key: str, field: FieldInfo) -> str:
     bounds = [
         f"{word} {getattr(rule, name):,}"
         for name, word in words.items()
-        for rule in field.metadata
+        for rule in rules
         if hasattr(rule, name)
     ]
     return f"{'a whole number' if kind is int else 'a number'}, {' and '.join(bounds)}{optional}"

@@ -58,7 +58,11 @@ def read_arguments(arguments: Sequence[str]) -> tuple[str | None, list[Setting]]
     is_config = first is not None and ("=" not in first.partition("(")[0] or os.path.isfile(first))
     config = first if is_config else None
     overrides = arguments if config is None else arguments[1:]
-    return config, [setting for argument in overrides for setting in _read_argument(argument)]
+    return config, read_overrides(overrides)
+
+
+def read_overrides(arguments: Sequence[str]) -> list[Setting]:
+    return [setting for argument in arguments for setting in _read_argument(argument)]
 
 
 def _read_argument(argument: str) -> list[Setting]:

@@ -23,7 +23,3 @@ def leduc_run(tmp_path_factory):
         average={"every": 5},
         eval={"share": 1},
     )
-
-
-def pytest_addoption(parser):
-    parser.addoption("--pokerkit-hands", type=int, default=1500, help="hands to compare")

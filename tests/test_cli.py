@@ -149,7 +149,7 @@ def test_a_failed_run_exits_with_1(run):
     assert status == 1
     assert "not finite" in err
     assert "kept up to iteration 6" in err
-    assert run("eval", shlex.split(err.splitlines()[-1])[-1])[0] == 0
+    assert run("eval", shlex.split(err.splitlines()[-2])[-1])[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -176,6 +176,10 @@ def test_a_file_under_another_iterations_name_is_refused(run, leduc_run):
 def test_a_key_of_the_other_regret_rule_gets_a_notice(run):
     assert "regret.memory has no effect" in run("train", *QUICK, "regret.memory=5")[2]
     assert "no effect" not in run("train", *QUICK, "regret=linear", "regret.memory=5")[2]
+
+
+def test_every_public_name_exists():
+    assert [getattr(sdcfr, name).__name__ for name in sdcfr.__all__] == sdcfr.__all__
 
 
 def test_the_version(run):

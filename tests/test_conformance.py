@@ -4,7 +4,8 @@ import pytest
 from games.conformance import BrokenGameError, check_game
 from games.game import Game, Transition
 from games.registry import GAMES
-from tests.support import Weather, game_named
+from tests.support import game_named
+from tests.toy_games import Weather
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ import sdcfr
 from cfr.policy import Policy
 from cfr.profile import normalised
 from games.tree import build_tree, estimate_nodes
-from tests.support import Weather, exact_regrets, random_profile
+from tests.support import exact_regrets, random_profile
 from tests.test_conformance import Opaque
+from tests.toy_games import Weather
 
 
 class Fixed(Policy):

@@ -35,9 +35,12 @@ def outputs(network, rows, game=LEDUC):
     return network(network_inputs(game, rows.keys)).detach().numpy() * game.legal(rows.keys)
 
 
-class Board(dict):
-    post = dict.__setitem__
-    posted = dict.copy
+class Board(list):
+    def post(self, key, value):
+        self.append((key, value))
+
+    def posted(self, seen):
+        return self[seen:]
 
 
 def on_a_team(size, work):
@@ -187,3 +190,19 @@ def test_the_card_network_is_the_papers():
     assert network(torch.from_numpy(features[None]))[0].tolist() == pytest.approx(
         expected, rel=1e-3
     )
+
+
+@pytest.mark.parametrize("size", [2, 3, 7, 8])
+def test_all_members_get_the_same_sum_whatever_the_size_of_team_and_tensor(size):
+    rng = np.random.default_rng(size)
+    parts = [rng.normal(size=(size, length)).astype(np.float32) for length in (1, 999, 300_000)]
+
+    def work(team):
+        sums = [torch.tensor(part[team.rank]) for part in parts]
+        for tensor in sums:
+            team.sum_(tensor)
+        return torch.cat(sums).numpy()
+
+    first, *others = on_a_team(size, work)
+    assert np.allclose(first, np.hstack(parts).sum(axis=0), atol=1e-5)
+    assert all((first == other).all() for other in others)

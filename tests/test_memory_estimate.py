@@ -7,6 +7,7 @@ import sdcfr
 from cfr.settings import SamplerSettings
 from cfr.traversal import Traversal
 from chief import memory_estimate
+from chief.placement import local_layout
 from sdcfr.config import load_plan
 from sdcfr.yaml_source import read_arguments
 
@@ -15,7 +16,7 @@ GIB = 2**30
 
 def required(*arguments):
     plan = load_plan(*read_arguments(arguments))
-    return memory_estimate.require_memory(plan, plan.env.build())
+    return memory_estimate.require_memory(plan, plan.env.build(), local_layout(plan.run))
 
 
 @pytest.fixture

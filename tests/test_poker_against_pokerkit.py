@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from games.poker.game import make_poker
 from games.poker.parameters import Holdem
@@ -29,9 +30,10 @@ def random_table(rng):
     return Holdem(**table, pot_fractions=menus, all_in=pick(True, True, False), cap=pick(None, 3))
 
 
-def test_random_hands_agree_on_who_acts_what_is_legal_and_the_payoffs(pytestconfig):
+@pytest.mark.parametrize("hands", [1000, pytest.param(100_000, marks=pytest.mark.slow)])
+def test_random_hands_agree_on_who_acts_what_is_legal_and_the_payoffs(hands):
     rng = np.random.default_rng(0)
-    for _ in range(pytestconfig.getoption("pokerkit_hands") // HANDS_A_TABLE):
+    for _ in range(hands // HANDS_A_TABLE):
         game = make_poker(random_table(rng))
         for _ in range(HANDS_A_TABLE):
             play_both(game, rng)

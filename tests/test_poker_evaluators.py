@@ -27,7 +27,11 @@ class Whimsical(Policy):
 
 
 @pytest.mark.parametrize(
-    ("bot", "gains"), [("uniform", (1746.361, 1298.165)), ("always-call", (388.305, 388.305))]
+    ("bot", "gains"),
+    [
+        ("uniform", (1746.361, 1298.165)),
+        pytest.param("always-call", (388.305, 388.305), marks=pytest.mark.slow),
+    ],
 )
 def test_best_responses_in_flop_holdem_are_the_known_ones(bot, gains):
     game = sdcfr.make_game("fhp")

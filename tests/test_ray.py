@@ -5,80 +5,23 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import sys
 import time
-import uuid
-from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 
 import psutil
 import pytest
 
 import sdcfr
+from tests.processes import SDCFR, running
 from tests.support import metric, train_inline
 
-SDCFR = shutil.which("sdcfr", path=os.path.dirname(sys.executable))
+SLOW = pytest.mark.slow
 
 
 def is_loopback(text):
     address = ip_address(text)
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
-class Command:
-    """A command, and every process that descends from it, even after its parent is gone."""
-
-    def __init__(self, arguments, cwd):
-        self.mark, self.seen = uuid.uuid4().hex, set()
-        self.process = subprocess.Popen(
-            arguments,
-            cwd=cwd,
-            env=os.environ | {"SDCFR_TEST_MARK": self.mark},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        )
-
-    def family(self):
-        with suppress(psutil.Error):
-            self.seen.update(psutil.Process(self.process.pid).children(recursive=True))
-        for process in psutil.process_iter():
-            with suppress(psutil.Error):
-                if process.environ().get("SDCFR_TEST_MARK") == self.mark:
-                    self.seen.add(process)
-        living = []
-        for process in self.seen:
-            with suppress(psutil.Error):
-                if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                    living.append(process)
-        return living
-
-    def wait_until(self, condition):
-        deadline = time.monotonic() + 240
-        while not condition():
-            assert self.process.poll() is None, self.process.communicate()
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-
-    def finish(self):
-        self.family()
-        out, err = self.process.communicate(timeout=300)
-        assert self.family() == []
-        return self.process.returncode, out, err
-
-
-@contextmanager
-def running(arguments, cwd):
-    command = Command(arguments, cwd)
-    try:
-        yield command
-    finally:
-        for process in command.family():
-            with suppress(psutil.Error):
-                process.kill()
 
 
 def test_ray_and_inline_give_one_digest_run_after_run_in_a_process(tmp_path):
@@ -87,7 +30,7 @@ def test_ray_and_inline_give_one_digest_run_after_run_in_a_process(tmp_path):
 import json, os, signal, ray, sdcfr
 before = os.environ["HOME"], os.getcwd(), signal.getsignal(signal.SIGTERM)
 digests = [
-    sdcfr.train("leduc", iterations=12, learners=learners, quiet=True).digest for learners in (1, 2)
+    sdcfr.train("leduc", iterations=12, learners=n, eval={"share": 0}).digest for n in (1, 2)
 ]
 assert before == (os.environ["HOME"], os.getcwd(), signal.getsignal(signal.SIGTERM))
 assert "RAY_AUTH_TOKEN" not in os.environ
@@ -100,6 +43,7 @@ print(json.dumps(digests))
     assert json.loads(out) == [run.digest for run in inline]
 
 
+@SLOW
 def test_poker_on_ray_shares_one_table_and_gives_the_inline_digest(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     settings = {"iterations": 2, "learners": 2, "advantage.steps": 3, "average.steps": 3}
@@ -153,7 +97,7 @@ def test_a_local_run_never_names_an_outside_address(tmp_path):
     assert logged == pytest.approx(sdcfr.evaluate(f"{tmp_path}/run:average").exploitability)
 
 
-def test_ctrl_c_keeps_the_run_and_leaves_no_process(tmp_path):
+def test_a_signal_to_the_whole_group_checkpoints_and_leaves_no_process(tmp_path):
     with running(
         [SDCFR, "train", "leduc", "minutes=10", "learners=2", "--out", "run"], tmp_path
     ) as command:
@@ -168,15 +112,20 @@ def test_ctrl_c_keeps_the_run_and_leaves_no_process(tmp_path):
         sockets = [socket for process in family for socket in process.net_connections()]
         assert {s.laddr.ip for s in sockets if not is_loopback(s.laddr.ip)} == set()
         assert any(socket.status == psutil.CONN_LISTEN for socket in sockets)
-        os.killpg(command.process.pid, signal.SIGINT)
+        os.killpg(command.process.pid, signal.SIGTERM)
         status, _, err = command.finish()
-    assert status == 130
+    assert status == 143
     assert "sdcfr eval run" in err
     assert "Traceback" not in err
-    assert sdcfr.evaluate(tmp_path / "run").iteration >= 10
+    reached = sdcfr.evaluate(tmp_path / "run").iteration
+    assert reached >= 10
+    assert f"To go on from iteration {reached}: " in err
+    resumed = sdcfr.resume(tmp_path / "run", iterations=reached + 1, backend="inline", quiet=True)
+    whole = train_inline(tmp_path / "whole", "leduc", iterations=reached + 1, learners=2)
+    assert resumed.digest == whole.digest
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=SLOW)])
 def test_a_signal_while_ray_starts_leaves_nothing(tmp_path, number):
     with running([SDCFR, "train", "kuhn", "--out", "run"], tmp_path) as command:
         command.wait_until(lambda: len(command.family()) > 2)
@@ -187,21 +136,8 @@ def test_a_signal_while_ray_starts_leaves_nothing(tmp_path, number):
     assert not list(tmp_path.glob("run/*"))
 
 
-def test_a_lost_learner_ends_the_run_with_a_message(tmp_path):
-    with running(
-        [SDCFR, "train", "leduc", "minutes=10", "learners=2", "--out", "run"], tmp_path
-    ) as command:
-        command.wait_until((tmp_path / "run/advantage/000003.safetensors").exists)
-        next(p for p in command.family() if "ray::Learner" in " ".join(p.cmdline())).kill()
-        status, _, err = command.finish()
-    assert status == 1
-    assert "lost" in err
-    assert "is kept" in err
-    assert "Traceback" not in err
-
-
 def test_an_actors_error_reaches_the_user_as_it_was_raised(tmp_path):
-    wild = ["average.optimizer=sgd", "average.learning_rate=1e9"]
+    wild = ["average.optimizer=sgd", "average.learning_rate=1e9", "eval.share=0"]
     with running([SDCFR, "train", "kuhn", "iterations=3", *wild], tmp_path) as command:
         status, _, err = command.finish()
     assert status == 1
@@ -210,7 +146,7 @@ def test_an_actors_error_reaches_the_user_as_it_was_raised(tmp_path):
 
 
 def test_killing_a_python_program_leaves_no_process_and_no_temporary_folder(tmp_path):
-    code = "import sdcfr; sdcfr.train('kuhn', minutes=10, out='run')"
+    code = "import sdcfr; sdcfr.train('kuhn', minutes=10, out='run', eval={'share': 0})"
     with running([sys.executable, "-c", code], tmp_path) as command:
         command.wait_until((tmp_path / "run/advantage/000002.safetensors").exists)
         home = next(p for p in command.family() if p.name() == "raylet").environ()["HOME"]
@@ -220,9 +156,17 @@ def test_killing_a_python_program_leaves_no_process_and_no_temporary_folder(tmp_
     assert not os.path.exists(home)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=SLOW)])
 def test_a_signal_ends_a_call_that_would_take_hours(tmp_path, number):
-    train = [SDCFR, "train", "kuhn", "iterations=1", "average.steps=1e9", "--out", "run"]
+    train = [
+        SDCFR,
+        "train",
+        "kuhn",
+        "iterations=1",
+        "average.steps=1e9",
+        "eval.share=0",
+        "--out=run",
+    ]
     with running(train, tmp_path) as command:
         command.wait_until((tmp_path / "run/advantage/000001.safetensors").exists)
         time.sleep(1)

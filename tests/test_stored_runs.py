@@ -1,11 +1,14 @@
 """Runs that released versions wrote must always load and play as they did. Never remake them."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import sdcfr
+from tests.support import metric
+from workers.snapshot import Snapshot
 
 NASH_CONV = {
     "format1_leduc": {"single": 2923.089, "average": 3537.984, "current": 2871.100},
@@ -41,3 +44,32 @@ def test_a_stored_poker_run_answers_as_it_did(name):
     run, spots = Path(__file__).parent / "stored_runs" / name, list(CALLS[name])
     calls = [sdcfr.load(f"{run}:{one}").probabilities(spots)[:, 1] for one in ("single", "average")]
     assert np.transpose(calls) == pytest.approx(np.array(list(CALLS[name].values())), abs=2e-4)
+
+
+# The start of its digest, its decisions, and its NashConv, after three iterations.
+RESUMABLE = {
+    "format1_resume_linear": ("af129d731e2d0f8c", 855, 202.023),
+    "format1_resume_range": ("5bbed25cb0481ae3", 4280, 748.886),
+}
+
+
+@pytest.mark.parametrize("name", RESUMABLE)
+def test_a_stored_run_resumes(name, tmp_path):
+    run = shutil.copytree(Path(__file__).parent / "stored_runs" / name, tmp_path / "run")
+    digest, decisions, nash_conv = RESUMABLE[name]
+    stored = sdcfr.resume(run, quiet=True)
+    assert (stored.digest[:16], stored.decisions) == (digest, decisions)
+    assert sdcfr.resume(run, iterations=4, learners=1, quiet=True).decisions > decisions
+    assert list(metric(run, "seconds/fit")) == [1, 2, 3, 4]
+    assert sdcfr.evaluate(f"{run}@3").nash_conv == pytest.approx(nash_conv, abs=0.05)
+
+
+def test_stored_memories_read_as_they_did():
+    linear, by_range = (
+        Snapshot.decode(file.read_bytes())
+        for file in sorted(Path(__file__).parent.glob("stored_runs/*/*/*/learner_0_player_1.*"))
+    )
+    assert (linear.regrets.rows.size, linear.regrets.seen, linear.strategies.seen) == (20, 75, 100)
+    assert (by_range.regrets.rows.size, by_range.strategies.rows.size) == (20, 17)
+    assert by_range.strategies.threshold == pytest.approx(0.533919)
+    assert by_range.usual_reach.sum() == pytest.approx(6.94482)

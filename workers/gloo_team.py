@@ -1,53 +1,23 @@
 """A team of Learners over torch.distributed's gloo, bound to one given address."""
 
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch._C._distributed_c10d import Store
 
 from cfr.samples import Samples
-from games.errors import TrainingError
+from games.errors import LostError
 from games.game import Indices
+from workers.board import JOIN_SECONDS, Board, BoardStore
 
-_JOIN_SECONDS = 300
-_PEER_TIMEOUT = timedelta(minutes=30)  # a peer may rightly be this far behind in its traversals
-
-
-class Board(Protocol):
-    """Where the members of a team leave their addresses for each other."""
-
-    def post(self, key: str, value: bytes) -> None: ...
-
-    def posted(self) -> dict[str, bytes]: ...
-
-
-class _BoardStore(Store):
-    """In place of torch's TCPStore, which opens a port and asks DNS for the names of its peers."""
-
-    def __init__(self, board: Board) -> None:
-        super().__init__()
-        self._board = board
-        self._known: dict[str, bytes] = {}
-
-    def set(self, key: str, value: Any) -> None:
-        self._board.post(key, value)
-
-    def get(self, key: str) -> bytes:
-        self.wait([key])
-        return self._known[key]
-
-    def wait(self, keys: list[str], timeout: timedelta | None = None) -> None:
-        deadline = time.monotonic() + _JOIN_SECONDS
-        while not all(key in self._known for key in keys):
-            if time.monotonic() > deadline:
-                raise TimeoutError("another Learner never joined")
-            time.sleep(0.01)
-            self._known = self._board.posted()
+# A peer may be far behind. The driver notices a frozen one sooner; this is for a cut between them.
+PEER_TIMEOUT = timedelta(hours=1)
+_RING_FROM = 2**20  # bytes: from here on, bandwidth counts for more than the number of messages
 
 
 class GlooTeam:
@@ -60,15 +30,22 @@ class GlooTeam:
         options = gloo._Options()
         # By default gloo listens on whatever the host name resolves to.
         options._devices = [gloo.create_device(hostname=host)]
-        options._timeout = _PEER_TIMEOUT
-        self._store = _BoardStore(board)  # gloo does not keep the Python object alive
-        self._group = gloo(self._store, rank, size, options)
+        options._timeout = timedelta(seconds=JOIN_SECONDS)
+        self._store = BoardStore(board)  # gloo does not keep the Python object alive
+        with connected():
+            self._group = gloo(self._store, rank, size, options)
+        self._group.set_timeout(PEER_TIMEOUT)
 
     def sum_(self, tensor: Tensor) -> None:
-        _finish(self._group.allreduce([tensor]))
+        with _on_host(tensor) as here, connected():
+            if here.nbytes < _RING_FROM:
+                self._sum_by_doubling(here)
+            else:
+                self._group.allreduce([here]).wait()
 
     def broadcast_(self, tensor: Tensor) -> None:
-        _finish(self._group.broadcast([tensor]))
+        with _on_host(tensor) as here, connected():
+            self._group.broadcast([here]).wait()
 
     def exchange(self, samples: Samples, owners: Indices) -> Samples:
         sent = np.bincount(owners, minlength=self.size)
@@ -87,17 +64,50 @@ class GlooTeam:
             weights[:, 0].copy().view(np.float32),
         )
 
+    def _sum_by_doubling(self, tensor: Tensor) -> None:
+        """Partners swap sums: 8 rounds for 256 members, where gloo's own ring takes 510.
+
+        Partners add the same two numbers, so all members end with the same bits.
+        """
+        group, rank, paired = self._group, self.rank, 1 << (self.size.bit_length() - 1)
+        if rank >= paired:
+            group.send([tensor], rank - paired, 0).wait()
+            group.recv([tensor], rank - paired, 0).wait()
+            return
+        theirs, guest = torch.empty_like(tensor), rank + paired
+        if guest < self.size:
+            group.recv([theirs], guest, 0).wait()
+            tensor += theirs
+        for partner in (rank ^ (1 << bit) for bit in range(paired.bit_length() - 1)):
+            for work in (group.recv([theirs], partner, 0), group.send([tensor], partner, 0)):
+                work.wait()
+            tensor += theirs
+        if guest < self.size:
+            group.send([tensor], guest, 0).wait()
+
     def _all_to_all(self, rows: Any, sent: Indices, received: Indices) -> Any:
         result = np.empty((received.sum(), *rows.shape[1:]), rows.dtype)
-        work = self._group.alltoall_base(
-            torch.from_numpy(result), torch.from_numpy(rows), received.tolist(), sent.tolist()
-        )
-        _finish(work)
+        with connected():
+            self._group.alltoall_base(
+                torch.from_numpy(result), torch.from_numpy(rows), received.tolist(), sent.tolist()
+            ).wait()
         return result
 
 
-def _finish(work: Any) -> None:
+@contextmanager
+def connected() -> Iterator[None]:
     try:
-        work.wait()
+        yield
+    except torch.OutOfMemoryError:
+        raise
     except RuntimeError as error:
-        raise TrainingError(f"a Learner was lost, perhaps for lack of memory: {error}") from None
+        cause = str(error).partition("\n")[0].rpartition("] ")[2].partition(". ")[0]
+        raise LostError(f"a Learner could not reach another ({cause})") from error
+
+
+@contextmanager
+def _on_host(tensor: Tensor) -> Iterator[Tensor]:
+    here = tensor.cpu()
+    yield here
+    if here is not tensor:
+        tensor.copy_(here)

@@ -2,11 +2,13 @@
 
 import math
 import time
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import partial
 
 import numpy as np
 import psutil
+import torch
 
 from cfr.fitting import fit
 from cfr.network import Network
@@ -22,8 +24,14 @@ from cfr.traversal import Traversal
 from games.errors import TrainingError, UsageError
 from games.game import Floats, Keys
 from games.registry import EnvBuilder
-from workers.gloo_team import Board, GlooTeam
+from workers.board import Board
+from workers.gloo_team import GlooTeam
+from workers.nccl_team import NcclTeam
 from workers.reports import AverageCost, FitReport, UpdateReport
+from workers.settings import Devices
+from workers.snapshot import Snapshot
+
+_ON_CPU = Devices()
 
 
 class Stream(IntEnum):
@@ -36,28 +44,33 @@ class Stream(IntEnum):
 class Learner:
     """All Learners get the same calls in the same order, and always hold the same networks."""
 
-    def __init__(self, env: EnvBuilder, settings: AlgorithmSettings, seed: int) -> None:
+    def __init__(
+        self, env: EnvBuilder, settings: AlgorithmSettings, seed: int, devices: Devices = _ON_CPU
+    ) -> None:
         self._env = env
+        self._devices = devices
         self._game = env.build().with_runouts(settings.sampler.runouts)
-        if not self._game.can_branch:
-            raise UsageError(f"sampler={settings.sampler.name} must copy states, and {env} cannot")
         self._settings = settings
         self._seed = seed
-        self._begin(Solo())
+        if "cuda" not in devices or torch.cuda.is_available():  # else `warm_up` explains
+            self._begin(Solo())
 
     def warm_up(self) -> None:
         """Compile every kernel and start torch's libraries, on a Learner that is thrown away."""
+        if "cuda" in self._devices and not torch.cuda.is_available():
+            raise UsageError("torch cannot use the GPU: check its driver, or set device=cpu")
+        torch.set_num_threads(1)  # a cluster's own setting would change the rounding
         sampler = {"name": self._settings.sampler.name, "traversals": 8, "hands": 2}
         fitting = {"batch": 2, "steps": 1}
         average = fitting | {"loss": self._settings.average.loss}
         tiny = {"sampler": sampler, "advantage": fitting, "average": average}
-        rehearsal = Learner(self._env, AlgorithmSettings.model_validate(tiny), seed=0)
+        rehearsal = Learner(self._env, AlgorithmSettings.model_validate(tiny), 0, self._devices)
         rehearsal.update(player=0, iteration=1)
-        rehearsal.update(player=1, iteration=1)
+        rehearsal.update(player=self._game.players - 1, iteration=1)
         rehearsal.fit_average(player=0, iteration=1, steps=1)
 
-    def join(self, rank: int, size: int, host: str, board: Board) -> None:
-        self._begin(GlooTeam(rank, size, host, board))
+    def join(self, rank: int, size: int, host: str, board: Board, nccl: bool) -> None:
+        self._begin((NcclTeam if nccl else GlooTeam)(rank, size, host, board))
 
     def update(self, player: int, iteration: int) -> UpdateReport:
         """Traverse for one player, and fit its advantage network."""
@@ -89,7 +102,7 @@ class Learner:
             network.reset(self._random(Stream.ADVANTAGE_START, player, iteration))
         loss = fit(network, self._game, rows, settings.advantage, self._team, rng)
         _require_finite(loss, "advantage", player, iteration)
-        self._fitted_in[player] = iteration
+        self._adopt(player, iteration)
         fit_seconds = time.perf_counter() - fit_started
 
         if isinstance(traversal, Traversal) and not in_passing:
@@ -122,15 +135,39 @@ class Learner:
         # The first fit may be the slower by chance, so some of the second always counts as steps.
         return AverageCost(fixed=merging + short, per_step=max(long - short, long / 4) / steps)
 
+    def snapshot(self, player: int) -> bytes:
+        """Between iterations, all that this Learner holds for the player."""
+        memories = self._regrets[player].save(), self._strategies[player].save()
+        reach = self._tree.save() if self._tree else np.empty(0)
+        return Snapshot(self._networks[player].weights(), *memories, reach).encode()
+
+    def restore(self, player: int, iteration: int, parts: Sequence[bytes]) -> None:
+        saved = list(map(Snapshot.decode, parts))
+        first, network = saved[0], self._networks[player]
+        if not Network.fits(self._game, first.network) or (
+            first.strategies.rows.keys.shape[1] != self._game.key_words
+        ):
+            raise UsageError(f"the keys, features or actions of {self._env} are not the run's")
+        self._regrets[player].restore([part.regrets for part in saved])
+        self._strategies[player].restore([part.strategies for part in saved])
+        network.load(first.network)
+        self._adopt(player, iteration)
+        if self._tree:
+            self._tree.restore(first.usual_reach)
+
     def _begin(self, team: Team) -> None:
         game, settings, seats = self._game, self._settings, range(self._game.players)
         self._team = team
-        self._networks = [
-            Network(game, settings.advantage.hidden).reset(
-                self._random(Stream.ADVANTAGE_START, seat)
-            )
-            for seat in seats
-        ]
+        on_device = {
+            device: [
+                Network(game, settings.advantage.hidden, device=device).reset(
+                    self._random(Stream.ADVANTAGE_START, seat)
+                )
+                for seat in seats
+            ]
+            for device in set(self._devices)
+        }
+        self._playing, self._networks = (on_device[device] for device in self._devices)
         self._fitted_in = [0 for _ in seats]
         self._regrets = [
             make_regret_rule(game, settings.regret, team, settings.sampler.merge_rows)
@@ -141,8 +178,14 @@ class Learner:
         self._strategies = [memory(game, capacity) for _ in seats]
         self._tree = BettingTree(game) if settings.sampler.name == "range" else None
 
+    def _adopt(self, player: int, iteration: int) -> None:
+        """Play the network that was fitted."""
+        self._fitted_in[player] = iteration
+        if self._playing is not self._networks:
+            self._playing[player].flat.copy_(self._networks[player].flat)
+
     def _profile(self, keys: Keys) -> Floats:
-        return strategy_at(self._game, keys, self._networks)
+        return strategy_at(self._game, keys, self._playing)
 
     def _strategy_rows(self, player: int) -> Samples:
         rows = self._strategies[player].contents()
@@ -152,7 +195,8 @@ class Learner:
         self, rows: Samples, player: int, iteration: int, steps: int
     ) -> tuple[Network, float]:
         settings = self._settings.average.model_copy(update={"steps": steps})
-        network = Network(self._game, settings.hidden, softmax=settings.loss == "cross_entropy")
+        softmax = settings.loss == "cross_entropy"
+        network = Network(self._game, settings.hidden, softmax, self._devices.fitting)
         network.reset(self._random(Stream.AVERAGE_START, player, iteration))
         rng = self._random(Stream.AVERAGE_FIT, player, iteration, self._team.rank)
         return network, fit(network, self._game, rows, settings, self._team, rng)

@@ -1,7 +1,7 @@
-"""The EvalMaster's part of the config."""
+"""The workers' part of the config."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
@@ -19,6 +19,28 @@ def _names(value: Any) -> list[str] | None:
 
 
 Bets = Annotated[tuple[str, ...] | None, BeforeValidator(_names)]
+
+
+DeviceName = Annotated[Literal["cpu", "cuda", "auto"], AnyCase]
+
+
+class Devices(NamedTuple):
+    inference: str = "cpu"
+    fitting: str = "cpu"
+
+
+class DeviceSettings(Settings):
+    name: DeviceName = "cpu"
+    inference: DeviceName | None = None
+    fitting: DeviceName | None = None
+
+    @property
+    def asked(self) -> Devices:
+        return Devices(self.inference or self.name, self.fitting or self.name)
+
+    @property
+    def may_use_gpu(self) -> bool:
+        return self.asked != Devices()
 
 
 class EvalSettings(Settings):

@@ -1,0 +1,32 @@
+"""Writing files so that a crash, a full disk or a power cut leaves no half of one."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+def write_atomically(path: Path, content: bytes, *, to_disk: bool = True) -> None:
+    """Without `to_disk` it is faster, and safe from a power cut only after `flush_to_disk`."""
+    partial = path.with_name(path.name + ".partial")
+    try:
+        partial.write_bytes(content)
+        if to_disk:
+            flush_to_disk(partial)
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def flush_to_disk(*paths: Path) -> None:
+    """Files, or for a folder the names in it."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError:
+            if not path.is_dir():  # some network file systems refuse it for a folder
+                raise
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,14 @@
+"""How much memory this machine has."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+def machine_memory() -> int:
+    limits = [psutil.virtual_memory().total]
+    for file in ("memory.max", "memory/memory.limit_in_bytes"):  # a container's, by cgroup version
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
+    return min(limits)

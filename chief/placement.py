@@ -1,0 +1,107 @@
+"""Which node each Learner runs on, and with which devices."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cfr.parallel import usable_cores
+from chief.addresses import LOOPBACK
+from chief.settings import RunSettings
+from games.errors import UsageError
+from workers.settings import Devices
+
+
+class Node(NamedTuple):
+    id: str
+    host: str
+    cpus: int  # that are free
+    gpus: int
+    memory: int | None = None  # None for this machine's
+
+
+class Place(NamedTuple):
+    node: Node
+    gpu: float  # its share of one
+
+
+@dataclass(frozen=True)
+class Layout:
+    places: Sequence[Place]  # by Learner
+    devices: Devices
+
+    @property
+    def by_node(self) -> Counter[Node]:
+        return Counter(place.node for place in self.places)
+
+    @property
+    def nccl(self) -> bool:
+        """NCCL refuses two members on one GPU."""
+        return self.devices.fitting == "cuda" and all(place.gpu == 1 for place in self.places)
+
+
+class ShortfallError(UsageError):
+    """The nodes lack what the run asks for."""
+
+
+def lay_out(run: RunSettings, nodes: Sequence[Node], *, shrink: bool = False) -> Layout:
+    """Nodes are filled in their order. With `shrink`, as many Learners as there is room for."""
+    devices = _devices(run, nodes)
+    on_gpu = "cuda" in devices
+    nodes = [node for node in nodes if node.gpus or not on_gpu]
+    # Learners go to the nodes in rounds of one for each GPU.
+    slots = sorted(
+        (turn // node.gpus if on_gpu else 0, index)
+        for index, node in enumerate(nodes)
+        for turn in range(node.cpus)
+    )
+    wanted = sum(not shared for shared, _ in slots) if run.learners == "auto" else run.learners
+    if not slots or (wanted > len(slots) and not shrink):
+        raise ShortfallError(
+            f"learners={run.learners} needs a free CPU for each Learner, and the cluster has"
+            f" {len(slots)}{' beside GPUs' if on_gpu else ''}"
+        )
+    places: list[Place] = []
+    for index, count in sorted(Counter(index for _, index in slots[:wanted]).items()):
+        node = nodes[index]
+        # Ray counts in ten-thousandths.
+        gpu = 10_000 // math.ceil(count / node.gpus) / 10_000 if on_gpu else 0
+        places += [Place(node, gpu)] * count
+    return Layout(places, devices)
+
+
+def local_layout(run: RunSettings) -> Layout:
+    """A run of its own may have more Learners than the machine has cores."""
+    gpus = 0
+    if run.device.may_use_gpu:
+        import torch
+
+        gpus = torch.cuda.device_count()
+    cpus = usable_cores() if run.learners == "auto" else run.learners
+    gpus = min(gpus, 1) if run.backend == "inline" else gpus
+    return lay_out(run, [Node("", LOOPBACK, cpus, gpus)])
+
+
+def _devices(run: RunSettings, nodes: Sequence[Node]) -> Devices:
+    asked, has_gpu = run.device.asked, any(node.gpus for node in nodes)
+    if "cuda" in asked:
+        _require_cuda_build()
+        if not has_gpu:
+            raise ShortfallError("the device cuda needs a GPU, and none is free. Set device=cpu")
+    best = "cuda" if has_gpu and "auto" in asked and _has_cuda_build() else "cpu"
+    return Devices(*(best if name == "auto" else name for name in asked))
+
+
+def _require_cuda_build() -> None:
+    if not _has_cuda_build():
+        raise UsageError(
+            "the device cuda needs a CUDA build of torch, and this one is for the CPU."
+            " Install that build, or set device=cpu"
+        )
+
+
+def _has_cuda_build() -> bool:
+    import torch
+
+    return bool(torch.backends.cuda.is_built())

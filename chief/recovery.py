@@ -1,0 +1,91 @@
+"""Running a plan from its last checkpoint, and again whenever an actor is lost."""
+
+from contextlib import AbstractContextManager, suppress
+
+from chief.backend import Backend
+from chief.checkpoints import Checkpoint
+from chief.chief import Chief
+from chief.crew import Crew
+from chief.memory_estimate import require_memory
+from chief.placement import Layout, local_layout
+from chief.progress import Watcher
+from chief.run_folder import RunFolder
+from chief.settings import Plan, RunSettings
+from chief.training import Training
+from games.errors import LostError, TrainingError
+
+
+def run_training(
+    plan: Plan, config_text: str, folder: RunFolder, start: Checkpoint, watcher: Watcher
+) -> Checkpoint:
+    """Returns the finished run's checkpoint."""
+    losses, retries = 0, plan.run.recovery.retries
+    layout = None
+    while True:
+        try:
+            with _open_backend(plan.run, layout, watcher) as backend:
+                layout = backend.layout
+                watcher.placed(layout, require_memory(plan, plan.env.build(), layout))
+                return _attempt(plan, config_text, folder, start, watcher, backend)
+        except LostError as error:
+            before, start = start.iteration, folder.checkpoints.newest(watcher.notice)
+            losses = 1 if start.iteration > before else losses + 1
+            if losses > retries:
+                raise TrainingError(
+                    f"{error}. That is more losses since one checkpoint than recovery.retries"
+                    f" ({retries}) allows. Look for a lack of memory, or a firewall between nodes"
+                ) from None
+            watcher.notice(
+                f"Going back to iteration {start.iteration:,} (retry {losses} of {retries}):"
+                f" {error}."
+            )
+
+
+def _attempt(
+    plan: Plan,
+    config_text: str,
+    folder: RunFolder,
+    start: Checkpoint,
+    watcher: Watcher,
+    backend: Backend,
+) -> Checkpoint:
+    crew = Crew(backend, plan, folder)
+    try:
+        watcher.phase("preparing the workers (the first run compiles, and takes longer)")
+        if reason := crew.get_ready():
+            watcher.notice(
+                f"Training without evaluation, as the tree is out of reach: {reason}."
+                " Set eval.method to lbr or match for a sampled one."
+            )
+        crew.restore(folder.checkpoints, start)
+        # Only now, so that a resume that cannot start leaves the run as it was.
+        if place := folder.rewind(start, config_text):
+            watcher.notice(f"The networks that came after that checkpoint are kept in {place}")
+        weights = list(map(plan.algorithm.iteration_weight, range(1, start.iteration + 1)))
+        crew.tell_chief(Chief.open, start, weights)
+        end = Training(plan, crew, folder.checkpoints, start, watcher).run()
+    except BaseException:
+        with suppress(Exception):  # let the Chief store what it was already sent
+            crew.chief.submit(Chief.close).result()
+        raise
+    crew.chief.submit(Chief.close).result()
+    return end
+
+
+def _open_backend(
+    run: RunSettings, earlier: Layout | None, watcher: Watcher
+) -> AbstractContextManager[Backend]:
+    if run.backend == "inline":
+        watcher.phase("starting")
+        from chief.inline_backend import inline_backend
+
+        return inline_backend(local_layout(run))
+    if run.address == "local":
+        watcher.phase("starting Ray")
+        from chief.local_ray import local_ray
+
+        return local_ray(local_layout(run), run.recovery.patience)
+    watcher.phase("joining the cluster")
+    from chief.cluster import cluster
+
+    return cluster(run, earlier, watcher.notice)
