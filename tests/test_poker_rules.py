@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
@@ -113,6 +114,16 @@ def test_odd_chips_go_to_the_first_winner_after_the_button():
     deal = {"holes": ["2s3h", "2h3d", "2d3c"], "board": ["AsKsQs", "Js", "Ts"]}
     table = Table("holdem(players=3,small_blind=1,big_blind=2)", "call", "fold", **deal)
     assert table.play(*["call"] * 7).rewards == [-1, 1, 0]
+
+
+@pytest.mark.parametrize("short", list(combinations_with_replacement([11, 12, 14, 17], 3)), ids=str)
+def test_losers_side_pots_give_tied_winners_no_more_odd_chips(short):
+    deal = {"holes": ["AsKh", "AhKs", "JsTh", "QsTd", "QhJh"], "board": ["2c7d9c", "3d", "4h"]}
+    stacks = [3, 3, *(chips / 10 for chips in short)]
+    table = Table(f"holdem(players=5,small_blind=5,big_blind=10,stack={stacks})", **deal)
+    while not table.done:
+        table.play("all_in" if "all_in" in table.legal else "call")
+    assert table.rewards[:2] == [(sum(short) + 1) // 2, sum(short) // 2]
 
 
 def test_flop5_and_push_fold_forbid_limping():

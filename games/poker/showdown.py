@@ -39,7 +39,7 @@ def settle(
 @kernel
 def _award(hand: Hand, rules: Rules, board: int, ranks: Indices, won: Doubles) -> None:
     """Add each pot to its best eligible hands, from the main pot up."""
-    eligible, paid_up_to = int64(hand.live), 0
+    eligible, paid_up_to, chips = int64(hand.live), 0, 0
     for seat in range(rules.players):
         shown = eligible >> seat & 1 and count(eligible) > 1
         ranks[seat] = hand_rank(hand.hole[seat] | board) if shown else 0
@@ -51,14 +51,16 @@ def _award(hand: Hand, rules: Rules, board: int, ranks: Indices, won: Doubles) -
                 if ranks[seat] > best:
                     best, winners = ranks[seat], 0
                 winners |= (ranks[seat] == best) << seat
-        chips = 0
         for seat in range(rules.players):
             chips += max(0, min(hand.committed[seat], top) - paid_up_to)
             if hand.committed[seat] <= top:
                 eligible &= ~(1 << seat)
+        paid_up_to = top
+        if eligible & winners == winners:  # they win the next pot too, and split both as one
+            continue
         each = chips // count(winners)
         for seat in range(rules.players):
             won[seat] += each * (winners >> seat & 1)
         first = after_button(rules)
         won[first if winners >> first & 1 else lowest(winners)] += chips - each * count(winners)
-        paid_up_to = top
+        chips = 0
