@@ -51,7 +51,8 @@ class RunSettings(Settings):
         address = str(given).strip().lower()
         found = re.fullmatch(r"local|auto|([a-z0-9._-]+|\[[0-9a-f:]+\]):([0-9]{1,5})", address)
         if not found or int(found[2] or 1) not in range(1, 2**16):
-            raise ValueError(f"address must be local, auto or a Ray head's HOST:PORT, not {given}")
+            shown = "empty" if given is None else given
+            raise ValueError(f"address must be local, auto or a Ray head's HOST:PORT, not {shown}")
         return address
 
     @model_validator(mode="after")
