@@ -11,7 +11,7 @@ from cfr.estimate import Estimate
 from cfr.parallel import Workshop
 from cfr.play import play_episodes
 from cfr.policy import Policy
-from games.game import Doubles
+from games.game import Doubles, Game
 
 RUNOUTS = 1000  # all there are after an all-in on the flop, and a sample before it
 _DEALS_A_CHUNK = 50_000  # large, as `single` pays for each of its networks once a chunk
@@ -22,12 +22,21 @@ class Match(NamedTuple):
     hands: int
 
 
+def usual_hands(game: Game) -> int:
+    """Enough for a useful interval, in about a minute."""
+    return 4 * game.batch_limit if game.batch_limit else 100_000
+
+
 def play_match(players: Sequence[Policy], hands: int, seed: int, workshop: Workshop) -> Match:
-    """The last player also takes the seats that are left."""
+    """The last player also takes the seats that are left. In a game of one, each plays alone."""
     game = players[0].game
+    if game.players == 1 < len(players):
+        alone = [play_match([player], hands, seed, workshop) for player in players]
+        return Match([match.winnings[0] for match in alone], alone[0].hands)
+    limit = game.batch_limit or _DEALS_A_CHUNK
     lineup = np.minimum(np.arange(game.players), len(players) - 1)
     deals = max(2, math.ceil(hands / game.players))
-    sizes = np.diff([*range(0, deals, _DEALS_A_CHUNK), deals]).tolist()
+    sizes = np.diff([*range(0, deals, limit), deals]).tolist()
     rounds = [
         (chunk, size, turn) for chunk, size in enumerate(sizes) for turn in range(len(lineup))
     ]
@@ -36,9 +45,19 @@ def play_match(players: Sequence[Policy], hands: int, seed: int, workshop: Works
     results = workshop.map("match", partial(_play, [players[i] for i in lineup], seed), rounds)
     for (chunk, size, _), returns in zip(rounds, results, strict=True):
         shares = np.eye(len(players))[lineup] / np.bincount(lineup) / game.players
-        by_deal[chunk * _DEALS_A_CHUNK :][:size] += returns @ shares
+        by_deal[chunk * limit :][:size] += returns @ shares
     winnings = [Estimate.of(column * game.unit.per_payoff) for column in by_deal.T]
     return Match(winnings, deals * game.players)
+
+
+def play_block(
+    first: Policy, second: Policy, hands: int, seed: int, block: int, workshop: Workshop
+) -> tuple[Estimate, Estimate]:
+    """Both players' winnings. With more than two seats, they take turns to be outnumbered."""
+    turn = -1 if block % 2 and first.game.players > 2 else 1
+    match = play_match([first, second][::turn], hands, seed << 32 | block, workshop)
+    own, other = match.winnings[::turn]
+    return own, other
 
 
 def _play(lineup: Sequence[Policy], seed: int, round_: tuple[int, int, int]) -> Doubles:

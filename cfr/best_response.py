@@ -34,6 +34,13 @@ def exploitability(tree: Tree, strategy: Doubles, per_payoff: float = 1.0) -> Ex
     return Exploitability(tuple(values), tuple(best))
 
 
+def counterfactual_values(tree: Tree, strategy: Doubles, reach: Doubles, seat: int) -> Doubles:
+    """[I, A], in the seat's own rows. `reach` is the strategy's `sequence_reach`."""
+    earned = _counterfactual_payoffs(tree.sequences, tree.payoffs, reach, seat)
+    _add_later_decisions(earned, tree.seats, strategy, tree.parent, seat)
+    return earned[:-1].reshape(strategy.shape)
+
+
 @njit(cache=True)
 def sequence_reach(parent: Indices, strategy: Doubles) -> Doubles:
     """[I * A + 1] the product of a player's own probabilities along each sequence."""
@@ -58,6 +65,18 @@ def _counterfactual_payoffs(
                 payoff *= reach[sequences[row, other]]
         earned[sequences[row, seat]] += payoff
     return earned
+
+
+@njit(cache=True)
+def _add_later_decisions(
+    earned: Doubles, seats: Indices, strategy: Doubles, parent: Indices, seat: int
+) -> None:
+    infosets, actions = strategy.shape
+    for infoset in range(infosets - 1, -1, -1):
+        if seats[infoset] == seat:
+            for action in range(actions):
+                value = earned[infoset * actions + action]
+                earned[parent[infoset]] += strategy[infoset, action] * value
 
 
 @njit(cache=True)

@@ -9,20 +9,19 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from cfr.minibatches import Batch, Minibatches
-from cfr.network import Network
+from cfr.network import Encoder, Network
 from cfr.regret_matching import softmax
 from cfr.samples import Samples
 from cfr.schedule import share
 from cfr.settings import FitSettings
 from cfr.team import Solo, Team, totals
-from games.game import Game
 
 _SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this add only time
 
 
 def fit(
     network: Network,
-    game: Game,
+    game: Encoder,
     rows: Samples,
     settings: FitSettings,
     team: Team,
@@ -44,7 +43,7 @@ def fit(
 
 def _fit(
     network: Network,
-    game: Game,
+    game: Encoder,
     rows: Samples,
     settings: FitSettings,
     team: Team,

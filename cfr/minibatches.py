@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 
 from cfr.branching import GOLDEN
-from cfr.network import network_inputs
+from cfr.network import Encoder, network_inputs
 from cfr.samples import Samples
-from games.game import Game
 
 _POOL_BYTES = 2**30  # of features on a GPU at once
 
@@ -25,7 +24,7 @@ class Batch(NamedTuple):
 class Minibatches(NamedTuple):
     """In expectation, every batch's weights stand for all the rows."""
 
-    game: Game
+    game: Encoder
     rows: Samples
     scale: float  # targets are divided by it
     factor: float  # and weights multiplied

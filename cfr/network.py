@@ -1,19 +1,30 @@
 """The network behind advantages and the average strategy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cfr.card_layers import Shapes, card_layers, card_shapes
+from cfr.card_layers import Shapes, affine, card_layers, card_shapes
 from cfr.strategy_buffer import Weights
-from games.game import Floats, Game, Keys
+from games.game import Floats, Game, Keys, Mask
 
 ROWS_A_PASS = 2048  # activations stay in the processor's cache
 _ROWS_A_GPU_PASS = 65_536
+
+
+class Encoder(Protocol):
+    """What a fit needs of a game."""
+
+    feature_size: int
+
+    def legal(self, keys: Keys) -> Mask: ...
+
+    def features(self, keys: Keys) -> Floats: ...
 
 
 class Network(nn.Module):
@@ -32,7 +43,6 @@ class Network(nn.Module):
         self.device = torch.device(device)
         self.rows_a_pass = ROWS_A_PASS if device == "cpu" else _ROWS_A_GPU_PASS
         self.softmax = softmax
-        self._on_cards = bool(game.card_groups)
         shapes = _shapes(game, hidden, softmax)
         sizes = [math.prod(shape) for shape in shapes.values()]
         self.flat = torch.zeros(sum(sizes), device=device)
@@ -64,16 +74,15 @@ class Network(nn.Module):
         """From the CPU and back to it. The caller turns gradients off."""
         return self.forward(features.to(self.device)).cpu().numpy()
 
+    def outputs_at(self, game: Encoder, keys: Keys) -> Floats:
+        outputs = np.empty((len(keys), len(self.output_layer[1])), np.float32)
+        with torch.inference_mode():
+            for part in passes(len(keys), self.rows_a_pass):
+                outputs[part] = self.outputs(network_inputs(game, keys[part]))
+        return outputs
+
     def last_hidden(self, features: Tensor) -> Tensor:
-        if self._on_cards:
-            features = card_layers(self._named, features)
-        for weight, bias in self.layers[:-1]:
-            output = nn.functional.linear(features, weight, bias)
-            skip = self._on_cards and output.shape == features.shape
-            features = (output + features if skip else output).relu_()
-        return (
-            nn.functional.layer_norm(features, features.shape[1:]) if self._on_cards else features
-        )
+        return hidden_layers(self._named, self.layers[:-1], features)
 
     def reset(self, rng: np.random.Generator) -> "Network":
         """He's initialisation, under an output layer of zeros: a fresh network plays uniformly."""
@@ -94,6 +103,19 @@ class Network(nn.Module):
         for name, value in self._named.items():
             value.detach().copy_(torch.tensor(weights[name]))
         return self
+
+
+def hidden_layers(
+    named: Mapping[str, Tensor], layers: Sequence[tuple[Tensor, Tensor]], features: Tensor
+) -> Tensor:
+    """For one network, or for a stack of them."""
+    if on_cards := "card_embedding" in named:
+        features = card_layers(named, features)
+    for weight, bias in layers:
+        output = affine(features, weight, bias)
+        skip = on_cards and output.shape == features.shape
+        features = (output + features if skip else output).relu_()
+    return nn.functional.layer_norm(features, weight.shape[-2:-1]) if on_cards else features
 
 
 def parameter_count(game: Game, hidden: Sequence[int]) -> int:
@@ -121,7 +143,7 @@ def _layout(weights: Weights) -> tuple[list[int], bool]:
     return widths if softmax else widths[:-1], softmax
 
 
-def network_inputs(game: Game, keys: Keys) -> Tensor:
+def network_inputs(game: Encoder, keys: Keys) -> Tensor:
     # A copy, for torch's alignment: matrix products may round by the address of their input.
     return torch.from_numpy(game.features(keys)).clone()
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from cfr.strategy_buffer import Weights
+from cfr.strategy_buffer import IterationStrategy, Weights
 from games.errors import UsageError
 
 
@@ -17,6 +17,9 @@ class StoredNetworks(NamedTuple):
     networks: Sequence[Weights]  # by seat
     iteration: int
     weight: float
+
+    def strategies(self) -> list[IterationStrategy]:
+        return [IterationStrategy(self.iteration, self.weight, one) for one in self.networks]
 
 
 def encode_networks(stored: StoredNetworks) -> bytes:

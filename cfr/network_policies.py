@@ -1,17 +1,25 @@
 """The policies that a run gives: one network a seat, or SD-CFR's average of all iterations."""
 
+import copy
+import threading
 from collections.abc import Sequence
 
 import numpy as np
 
 from cfr.network import Network
+from cfr.network_stack import NetworkStack
 from cfr.policy import EpisodePlayer, Policy
-from cfr.profile import ReachAverage, normalised, strategy_at
-from cfr.strategy_buffer import IterationStrategy, StrategyBuffer, Weights
+from cfr.profile import deployed, normalised, strategy_at
+from cfr.reach_average import ReachAverage
+from cfr.strategy_buffer import IterationStrategy, Weights
+from cfr.tabular import TablePolicy
 from games.errors import UsageError
-from games.game import Doubles, Game, Indices, Keys, PerfectRecall
+from games.game import Doubles, Game, Indices, Keys, Lineage, PerfectRecall
 from games.keys import group_keys
-from games.tree import Tree
+from games.lineage import with_ancestors
+
+_BLOCK = 1024  # iterations are stacked so many at a time, so that few are ever held twice
+_STACKING = threading.Lock()  # evaluators query from several threads
 
 
 class NetworkPolicy(Policy):
@@ -19,11 +27,12 @@ class NetworkPolicy(Policy):
 
     def __init__(self, game: Game, name: str, iteration: int, networks: Sequence[Weights]) -> None:
         super().__init__(game, name, iteration)
-        self._networks = [Network.from_weights(game, weights) for weights in networks]
+        self.networks = [Network.from_weights(game, weights) for weights in networks]
 
     def at_keys(self, keys: Keys) -> Doubles:
         groups = group_keys(keys)
-        return normalised(strategy_at(self.game, groups.keys, self._networks))[groups.of_row]
+        strategy = strategy_at(self.game, groups.keys, self.networks)
+        return deployed(self.game, strategy)[groups.of_row]
 
 
 class SinglePolicy(Policy):
@@ -31,77 +40,110 @@ class SinglePolicy(Policy):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game, "single", 0)
-        self._buffers = [StrategyBuffer() for _ in range(game.players)]
+        self._weights: list[float] = []
+        self._stacked: list[list[NetworkStack]] = []  # by block, then by seat
+        self._unstacked: list[Sequence[IterationStrategy]] = []
 
     @property
     def passes(self) -> int:
-        return len(self._buffers[0])
+        return len(self._weights)
 
     def append(self, strategies: Sequence[IterationStrategy]) -> None:
         """Take the next iteration, by seat."""
-        for buffer, strategy in zip(self._buffers, strategies, strict=True):
-            buffer.append(strategy)
+        self._unstacked.append(strategies)
+        self._weights.append(strategies[0].weight)
         self.iteration = strategies[0].iteration
+        if len(self._unstacked) == _BLOCK:
+            self._blocks()
+
+    def so_far(self) -> Policy:
+        """One that later iterations leave as it is. They share the networks."""
+        twin = copy.copy(self)
+        twin._stacked, twin._unstacked = list(self._blocks()), []
+        twin._weights = list(self._weights)
+        return twin
 
     def at_keys(self, keys: Keys) -> Doubles:
-        if not isinstance(self.game, PerfectRecall):
-            raise UsageError("a query needs the player's earlier decisions, which keys here lack")
-        lineage, parent, rows = _with_ancestors(self.game, keys)
-        return self._average(lineage, parent)[rows]
+        if self.game.players == 1:
+            groups = group_keys(keys)
+            return self.along(Lineage(groups.keys, np.full(len(groups.keys), -1)))[groups.of_row]
+        if not isinstance(self.game, PerfectRecall) or not self.game.recalls:
+            raise UsageError(
+                "a query of `single` needs the player's earlier decisions, which keys here lack."
+                " Use the `average` policy"
+            )
+        lineage, rows = with_ancestors(self.game, keys)
+        return self.along(lineage)[rows]
 
-    def on_tree(self, tree: Tree) -> Doubles:
-        return self._average(tree.keys, tree.parent)
+    def along(self, lineage: Lineage) -> Doubles:
+        average, weights = ReachAverage(self.game, lineage), np.array(self._weights)
+        for stacks in self._blocks():
+            average.add(stacks, weights[: len(stacks[0])])
+            weights = weights[len(stacks[0]) :]
+        return average.strategy()
 
     def begin_episodes(self, count: int, rng: np.random.Generator) -> EpisodePlayer:
         """Each seat draws an iteration of its own for each episode, and keeps it to the end."""
-        drawn = np.stack([buffer.draw(count, rng) for buffer in self._buffers])
-        networks = [Network.from_weights(self.game, b.at(1).network) for b in self._buffers]
+        if self.game.players == 1:
+            return super().begin_episodes(count, rng)
+        drawn, seats = self._draw(count, rng), range(self.game.players)
+        networks = [Network.from_weights(self.game, self._network(seat, 0)) for seat in seats]
 
         def play(episodes: Indices, keys: Keys) -> Doubles:
             seats = self.game.seats(keys)
-            iterations, acting = drawn[seats, episodes], np.unique(seats).tolist()
+            indices, acting = drawn[seats, episodes], np.unique(seats).tolist()
             strategy = np.empty((len(keys), self.game.actions))
-            for iteration in np.unique(iterations).tolist():
-                rows = np.flatnonzero(iterations == iteration)
+            for index in np.unique(indices).tolist():
+                rows = np.flatnonzero(indices == index)
                 for seat in acting:
-                    networks[seat].load(self._buffers[seat].at(iteration).network)
+                    networks[seat].load(self._network(seat, index))
                 groups = group_keys(keys[rows])
                 strategy[rows] = strategy_at(self.game, groups.keys, networks)[groups.of_row]
             return normalised(strategy)
 
         return play
 
-    def _average(self, keys: Keys, parent: Indices) -> Doubles:
-        average = ReachAverage(self.game, keys, parent)
-        for iteration in range(1, len(self._buffers[0]) + 1):
-            average.add([buffer.at(iteration) for buffer in self._buffers])
-        return average.strategy()
+    def for_one_match(self, rng: np.random.Generator) -> Policy:
+        networks = [self._network(*drawn) for drawn in enumerate(self._draw(1, rng)[:, 0])]
+        return NetworkPolicy(self.game, self.name, self.passes, networks)
+
+    def _draw(self, count: int, rng: np.random.Generator) -> Indices:
+        """[P, count] places among the iterations, each drawn by weight."""
+        weights = np.array(self._weights)
+        return rng.choice(self.passes, (self.game.players, count), p=weights / weights.sum())
+
+    def _network(self, seat: int, index: int) -> Weights:
+        for stacks in self._blocks():
+            if index < len(stacks[seat]):
+                break
+            index -= len(stacks[seat])
+        return stacks[seat].network(index)
+
+    def _blocks(self) -> list[list[NetworkStack]]:
+        with _STACKING:
+            if self._unstacked:
+                self._stacked.append(_stacks(self._unstacked))
+                self._unstacked = []
+        return self._stacked
 
 
-class RunningSinglePolicy(SinglePolicy):
-    """For one tree alone, on which it keeps a running average in place of the networks."""
+class RunningSingle:
+    """`single` on one tree, where a running average can stand in for the networks."""
 
-    def __init__(self, game: Game, tree: Tree) -> None:
-        super().__init__(game)
-        self._running = ReachAverage(game, tree.keys, tree.parent)
+    def __init__(self, game: Game, infosets: Lineage) -> None:
+        self._game, self._keys = game, infosets.keys
+        self._running = ReachAverage(game, infosets)
+        self._iteration = 0
 
     def append(self, strategies: Sequence[IterationStrategy]) -> None:
-        self._running.add(strategies)
-        self.iteration = strategies[0].iteration
+        self._running.add(_stacks([strategies]), np.array([strategies[0].weight]))
+        self._iteration = strategies[0].iteration
 
-    def on_tree(self, tree: Tree) -> Doubles:
-        return self._running.strategy()
+    def so_far(self) -> Policy:
+        strategy = self._running.strategy()
+        return TablePolicy(self._game, "single", self._iteration, self._keys, strategy)
 
 
-def _with_ancestors(game: PerfectRecall, keys: Keys) -> tuple[Keys, Indices, Indices]:
-    """The keys and their players' earlier ones, parents first; their sequences; each key's row."""
-    generations = [keys]
-    while len(generations[-1]):
-        earlier, actions = game.previous(generations[-1])
-        generations.append(group_keys(earlier[actions >= 0]).keys)
-    lineage = group_keys(np.concatenate(generations[::-1]))
-    earlier, actions = game.previous(lineage.keys)
-    count = len(lineage.keys)
-    earlier_row = group_keys(np.concatenate([lineage.keys, earlier])).of_row[count:]
-    parent = np.where(actions >= 0, earlier_row * game.actions + actions, -1)
-    return lineage.keys, parent, lineage.of_row[len(lineage.of_row) - len(keys) :]
+def _stacks(iterations: Sequence[Sequence[IterationStrategy]]) -> list[NetworkStack]:
+    by_seat = zip(*iterations, strict=True)
+    return [NetworkStack.of([one.network for one in strategies]) for strategies in by_seat]

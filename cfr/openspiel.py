@@ -1,27 +1,45 @@
-"""Handing a strategy to OpenSpiel, so that its evaluators can check ours."""
+"""Handing a strategy to OpenSpiel, so that its evaluators and bots can use ours."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from games.errors import UsageError
-from games.game import Doubles, Game, Keys, OpenSpielTwin
+from games.adapters.ruled import Ruled
+from games.errors import UsageError, missing_extra
+from games.game import Doubles, Game, Keys, Lineage, OpenSpielTwin, PerfectRecall
 
 
-def to_tabular_policy(game: Game, probabilities: Callable[[Keys], Doubles]) -> Any:
+def to_openspiel_policy(
+    game: Game, at_keys: Callable[[Keys], Doubles], along: Callable[[Lineage], Doubles]
+) -> Any:
+    """A `TabularPolicy`, or where no table can be made, a `Policy` that answers state by state."""
     if not isinstance(game, OpenSpielTwin):
         raise UsageError("OpenSpiel has no game like this one")
     name = game.openspiel_name()
     try:
         import pyspiel
-        from open_spiel.python.policy import TabularPolicy
+        from open_spiel.python.policy import Policy, TabularPolicy
     except ImportError:
-        raise UsageError("to_openspiel needs OpenSpiel: pip install open_spiel") from None
+        raise missing_extra("to_openspiel", "openspiel", "open_spiel") from None
 
-    table = TabularPolicy(pyspiel.load_game(name))
+    twin = pyspiel.load_game(name)
+    recalls = isinstance(game, PerfectRecall) and game.recalls
+    if isinstance(game, Ruled) and not (
+        recalls and twin.get_type().provides_information_state_string
+    ):
+        lineage = game.lineage
+
+        class StateByState(Policy):  # type: ignore[misc]
+            def action_probabilities(self, state: Any, player_id: Any = None) -> dict[int, float]:
+                strategy = along(lineage(state.history()))[-1]
+                return {action: float(strategy[action]) for action in state.legal_actions()}
+
+        return StateByState(twin, list(range(game.players)))
+
+    table = TabularPolicy(twin)
     keys, translations = zip(*map(game.from_openspiel, table.states), strict=True)
-    ours = probabilities(np.concatenate(keys))
+    ours = at_keys(np.concatenate(keys))
     for row, translation in enumerate(translations):
         for theirs, action in translation.items():
             table.action_probability_array[row, theirs] = ours[row, action]

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cfr.openspiel import to_tabular_policy
+from cfr.openspiel import to_openspiel_policy
 from games.errors import UsageError
-from games.game import Doubles, Game, Indices, Keys, Textual
-from games.tree import Tree
+from games.game import Doubles, Game, Indices, Keys, Lineage, Textual
+from games.registry import EnvBuilder
 
 # [N, A] probabilities, given the episode that each key comes from.
 EpisodePlayer = Callable[[Indices, Keys], Doubles]
@@ -22,6 +22,7 @@ class Policy(ABC):
         self.game = game
         self.name = name
         self.iteration = iteration
+        self.env: EnvBuilder | None = None  # what the game was built from, if that is known
 
     @property
     def passes(self) -> int:
@@ -40,14 +41,33 @@ class Policy(ABC):
         return self.at_keys(self.game.parse(texts))
 
     def to_openspiel(self) -> Any:
-        """The same strategy as an OpenSpiel `TabularPolicy`, whose `game` is OpenSpiel's twin."""
-        return to_tabular_policy(self.game, self.at_keys)
+        """The same strategy as an OpenSpiel policy, whose `game` is OpenSpiel's twin."""
+        return to_openspiel_policy(self.game, self.at_keys, self.along)
 
     @abstractmethod
     def at_keys(self, keys: Keys) -> Doubles: ...
 
-    def on_tree(self, tree: Tree) -> Doubles:
-        return self.at_keys(tree.keys)
+    def along(self, lineage: Lineage) -> Doubles:
+        """As `at_keys`, where the player's earlier decisions are known."""
+        return self.at_keys(lineage.keys)
 
     def begin_episodes(self, count: int, rng: np.random.Generator) -> EpisodePlayer:
         return lambda _episodes, keys: self.at_keys(keys)
+
+    def for_one_match(self, rng: np.random.Generator) -> "Policy":
+        """One that is cheap to query, and over many matches plays as this one does."""
+        return self
+
+
+class Greedy(Policy):
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy.game, policy.name, policy.iteration)
+        self._policy = policy
+
+    def at_keys(self, keys: Keys) -> Doubles:
+        return greedy(self._policy.at_keys(keys))
+
+
+def greedy(strategy: Doubles) -> Doubles:
+    """The likeliest action, always."""
+    return (np.arange(strategy.shape[1]) == strategy.argmax(axis=1)[:, None]).astype(np.float64)

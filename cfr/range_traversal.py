@@ -9,9 +9,9 @@ from itertools import islice
 
 import numpy as np
 
+from cfr.sampler import Profile, Sink
 from cfr.samples import Samples
 from cfr.settings import SamplerSettings
-from cfr.traversal import Profile, Sink
 from games.errors import UsageError
 from games.game import Doubles, Floats, Game, Keys
 from games.keys import group_keys

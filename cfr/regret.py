@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
-import torch
 
-from cfr.network import Network, network_inputs, passes
+from cfr.network import Network
 from cfr.reservoir import Reservoir, SavedMemory
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.schedule import share
@@ -94,11 +93,7 @@ class DiscountedRegret:
         self._fresh, self._fresh_rows = [], 0
         keys, advantages, visits = merge_across(self._team, everything)
 
-        old = np.empty_like(advantages)
-        with torch.inference_mode():
-            for part in passes(len(keys), network.rows_a_pass):
-                old[part] = network.outputs(network_inputs(self._game, keys[part]))
-        old *= self._game.legal(keys)
+        old = network.outputs_at(self._game, keys) * self._game.legal(keys)
         regrets = discounted_target(old, advantages, visits, iteration, settings)
         weights = np.where(visits > 0, visits, np.float32(_UNVISITED)) ** settings.visit_exponent
 

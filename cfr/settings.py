@@ -16,12 +16,14 @@ Widths = Annotated[
 
 
 class SamplerSettings(Settings):
-    name: Annotated[Literal["external", "multi_outcome", "range"], AnyCase] = "external"
+    name: Annotated[Literal["external", "multi_outcome", "outcome", "range"], AnyCase] = "external"
     traversals: Whole = Field(default=8000, ge=1, le=10**9)
     schedule: tuple[SchedulePoint, ...] = Field(default=((20, 1.0), (100, 3.0)), min_length=1)
     actions: Whole | None = Field(default=None, ge=1)
     depth: Whole | None = Field(default=None, ge=0)
     explore: Real = Field(default=1.0, gt=0, le=1)
+    epsilon: Real = Field(default=0.6, gt=0, le=1)
+    trace: Real | None = Field(default=None, ge=0, le=1)
     hands: Whole = Field(default=24, ge=1, le=10**4)
     runouts: Whole = Field(default=0, ge=0, le=10**4)
     stratified: bool = True
@@ -32,7 +34,7 @@ class SamplerSettings(Settings):
         """How many of the traverser's actions to visit, `depth` decisions into the game."""
         if self.name == "external":
             return actions
-        if self.depth is not None and depth >= self.depth:
+        if self.name == "outcome" or (self.depth is not None and depth >= self.depth):
             return 1
         return min(self.actions or 2, actions)
 
@@ -96,6 +98,11 @@ class AdvantageSettings(FitSettings):
     start: Annotated[Literal["warm", "scratch"], AnyCase] = "warm"
 
 
+class BaselineSettings(FitSettings):
+    steps: Whole = Field(default=20, ge=1, le=10**9)
+    learning_rate: Real = Field(default=3e-3, gt=0, le=1e12)
+
+
 class AverageSettings(FitSettings):
     hidden: Widths = (64, 64, 64)
     learning_rate: Real = Field(default=6e-3, gt=0, le=1e12)
@@ -118,6 +125,7 @@ class AlgorithmSettings(Settings):
     regret: RegretSettings = RegretSettings()
     advantage: AdvantageSettings = AdvantageSettings()
     average: AverageSettings = AverageSettings()
+    baseline: BaselineSettings = BaselineSettings()
 
     def iteration_weight(self, iteration: int) -> float:
         """The weight, in both averages, of the networks fitted in this iteration."""

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from games.game import Floats, Indices
+from games.game import Floats
 
 Weights = dict[str, Floats]  # a network's parameters by name, and nothing else
 
@@ -51,8 +49,3 @@ class StrategyBuffer:
         """Free the networks appended so far. `fetch` gets one back by its iteration."""
         self._held.clear()
         self._fetch = fetch
-
-    def draw(self, count: int, rng: np.random.Generator) -> Indices:
-        """[count] iterations, each drawn by weight."""
-        weights = np.array(self._weights)
-        return rng.choice(len(self), size=count, p=weights / weights.sum()) + 1

@@ -1,69 +1,31 @@
 """External and multi-outcome sampling, with all traversals advancing together level by level."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 
-from cfr.branching import back_up, choose_children, sample_actions, spread_draws
+from cfr.branching import back_up, choose_children
+from cfr.sampler import Sampler, Sink
 from cfr.samples import Samples
-from cfr.settings import SamplerSettings
-from games.game import Doubles, Floats, Game, Indices, Keys, States
-from games.keys import Groups, group_keys
-
-Profile = Callable[[Keys], Floats]  # [N, A] every seat's strategy
-Sink = Callable[[Samples], None]
+from games.game import Doubles, Floats, States
+from games.keys import group_keys
 
 # Under focus, recorded strategies weigh as if the traverser went on with this chance after every
 # action. Any constant keeps the average true; this one gives early and late rounds similar weight.
 _NOMINAL_CHANCE = 0.5
 
 
-@dataclass
-class Traversal:
-    """One player's traversals against a fixed profile.
+class Traversal(Sampler):
+    """Branches at the traverser's decisions.
 
     Summed over its samples, an information set's weight times advantage, divided by the number of
     traversals, is an unbiased estimate of its counterfactual regret. With `explore` below 1, the
     advantages are still right, but lines that the traverser seldom plays have less weight.
     """
 
-    game: Game
-    settings: SamplerSettings
-    profile: Profile
-    traverser: int
-    rng: np.random.Generator
-    decisions: int = 0  # decision nodes visited so far
-
     def sample_regrets(self, count: int, advantages: Sink, opponent: Sink | None = None) -> None:
         """With two players, `opponent` gets the other's strategy, weighted by its own reach."""
         for chunk in self._chunks(count):
             weights = np.ones((chunk, 2), np.float32)
             self._values(self._start(chunk), weights, 0, advantages, opponent)
-
-    def sample_strategy(self, count: int, strategies: Sink) -> None:
-        """Record the traverser's strategy, weighted by its own reach, for any number of players.
-
-        The others play uniformly, so that their changing strategies cannot tilt the average.
-        """
-        for chunk in self._chunks(count):
-            states = self._start(chunk)
-            while len(states):
-                self.decisions += len(states)
-                infosets = group_keys(self.game.keys(states))
-                own = self.game.seats(infosets.keys) == self.traverser
-                legal = self.game.legal(infosets.keys)
-                strategy = (legal / legal.sum(axis=1, keepdims=True)).astype(np.float32)
-                strategy[own] = self.profile(infosets.keys[own])
-                sample, group = self._sample_rows(infosets)
-                visits = np.bincount(sample).astype(np.float32)
-                rows = Samples(infosets.keys[group], strategy[group], visits)
-                strategies(rows.take(np.flatnonzero(own[group])))
-                draws = self._draws(infosets.of_row, len(own))
-                actions = sample_actions(strategy, infosets.of_row, draws)
-                chance = self._draws(infosets.of_row * self.game.actions + actions, legal.size)
-                children = self.game.step(states, actions, chance)
-                states = children.states[~children.done]
 
     def _values(
         self, states: States, weights: Floats, depth: int, advantages: Sink, opponent: Sink | None
@@ -123,25 +85,3 @@ class Traversal:
         chance = np.minimum(played + self.settings.explore, 1)
         goes_on = self.rng.random(len(played)) < chance
         return np.column_stack([goes_on, goes_on * _NOMINAL_CHANCE / chance])
-
-    def _chunks(self, count: int) -> list[int]:
-        limit = self.settings.frontier
-        return [min(limit, count - start) for start in range(0, count, limit)]
-
-    def _start(self, count: int) -> States:
-        if not self.settings.stratified:
-            return self.game.start(self.rng.random(count))
-        # In order, so that equal deals are neighbours in every stream of later draws.
-        draws = (np.arange(count) + self.rng.random(count)) / count
-        return self.game.start(np.minimum(draws, np.nextafter(1, 0)))
-
-    def _draws(self, stream: Indices, streams: int) -> Doubles:
-        if not self.settings.stratified:
-            return self.rng.random(len(stream))
-        return spread_draws(stream, self.rng.random(streams))
-
-    def _sample_rows(self, infosets: Groups) -> tuple[Indices, Indices]:
-        """The sample that each state adds to, and the information set of each sample."""
-        if self.settings.merge_rows:
-            return infosets.of_row, np.arange(len(infosets.keys))
-        return np.arange(len(infosets.of_row)), infosets.of_row

@@ -10,10 +10,11 @@ from functools import partial
 import psutil
 
 from cfr.network_file import StoredNetworks
+from cfr.policy_file import Kind
 from cfr.strategy_buffer import IterationStrategy, StrategyBuffer, Weights
 from chief.checkpoints import Checkpoint, Ledger
 from chief.metrics import Metrics
-from chief.run_folder import Kind, RunFolder
+from chief.run_folder import RunFolder
 from workers.reports import EvalReport, FitReport, Iteration
 
 _MEBIBYTE = 2**20
@@ -65,6 +66,11 @@ class Chief:
             scalars |= {f"ci95/{name}": score.ci95} if score.ci95 else {}
             self._metrics.write(score.iteration, seconds, scalars)
             self._metrics.plot(round(seconds), {f"{score.measure}_by_second/{name}": score.value})
+        if standing := report.standing:
+            scalars = {f"rating/{name}": value for name, value in standing.rating._asdict().items()}
+            for key, (mean, ci95) in standing.winnings.items():
+                scalars |= {f"winnings_against/{key}": mean, f"ci95_against/{key}": ci95}
+            self._metrics.write(standing.iteration, self._reached_at[standing.iteration], scalars)
         now = len(self._buffers[0])
         cost = {
             "seconds/evaluate": report.seconds,
@@ -98,7 +104,7 @@ class Chief:
         self._unflushed.append((kind, networks.iteration))
 
     def _read_back(self, seat: int, iteration: int) -> IterationStrategy:
-        return self._folder.strategies(iteration)[seat]
+        return self._folder.read("advantage", iteration).strategies()[seat]
 
 
 def _iteration_scalars(iteration: Iteration) -> dict[str, float]:

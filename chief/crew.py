@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Concatenate
 
+from arena.pool import Pool
 from cfr.strategy_buffer import IterationStrategy, Weights
 from chief.backend import Actor, Arguments, Backend, Call, Result
 from chief.checkpoints import Checkpoint, Checkpoints
@@ -36,19 +37,20 @@ class ChiefLink:
 
 
 class Crew:
-    def __init__(self, backend: Backend, plan: Plan, folder: RunFolder) -> None:
+    def __init__(self, backend: Backend, plan: Plan, pool: Pool, folder: RunFolder) -> None:
         self._backend = backend
+        self._rates = bool(plan.run.rated)
         self._told: Call[None] | None = None
         self.players = plan.env.build().players
         self.chief = backend.spawn(Chief, folder, self.players, name="the Chief")
-        task = plan.env, plan.algorithm, plan.run.seed, backend.layout.devices
+        task = plan.env, plan.algorithm, plan.run.seed, backend.layout.devices, pool
         self._learners = [
             backend.spawn(Learner, *task, name=f"Learner {rank}", place=place)
             for rank, place in enumerate(backend.layout.places)
         ]
         self.eval_master: Actor[EvalMaster] | None = None
         if plan.run.eval.share:
-            scoring = plan.env, plan.run.eval, ChiefLink(self.chief)
+            scoring = plan.env, plan.run.eval, ChiefLink(self.chief), plan.run.rated, pool
             self.eval_master = backend.spawn(EvalMaster, *scoring, name="the EvalMaster")
 
     def get_ready(self) -> str | None:
@@ -60,7 +62,8 @@ class Crew:
         self._warm_up(set(leaders.values()) - {0})
         preparing = self.eval_master and self.eval_master.submit(EvalMaster.prepare)
         self._warm_up(set(range(size)) - set(leaders.values()))
-        if reason := preparing.result() if preparing else None:
+        reason = preparing.result() if preparing else None
+        if reason and not self._rates:
             self.eval_master = None
         if size > 1:
             board, hosts = ChiefLink(self.chief), [place.node.host for place in layout.places]

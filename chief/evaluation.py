@@ -4,17 +4,18 @@ from cfr.parallel import usable_cores
 from chief.backend import Call
 from chief.chief import Chief
 from chief.crew import Crew
+from chief.settings import RunSettings
 from games.errors import UsageError
 from workers.eval_master import EvalMaster
 from workers.reports import EvalReport, Score
-from workers.settings import EvalSettings
 
 
 class Evaluation:
-    def __init__(self, crew: Crew, settings: EvalSettings, trained: float = 0.0) -> None:
+    def __init__(self, crew: Crew, run: RunSettings, trained: float = 0.0) -> None:
         self.scores: dict[str, Score] = {}  # the latest, by policy
         self._crew = crew
-        self._settings = settings
+        self._settings = settings = run.eval
+        self._only_averages = {*settings.policies, run.rated} <= {"average", None}
         self._running: Call[EvalReport] | None = None
         self._last = 0
         self._last_average: int | None = None
@@ -27,7 +28,7 @@ class Evaluation:
         self._collect()
         every, share = self._settings.every, self._settings.share
         due = iteration // every > self._last // every and self._spent <= share * elapsed
-        news = set(self._settings.policies) != {"average"} or newest_average != self._last_average
+        news = not self._only_averages or newest_average != self._last_average
         if due and news:
             self._start(iteration, newest_average, threads=1)
 

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from chief.machine import machine_memory
 from chief.placement import Layout
 from chief.settings import Plan
 from games.errors import UsageError
-from games.game import Enumerable, Game
+from games.game import Doubles, Enumerable, Game, Indices, Markov
+from games.size import Footprint, footprint
 from games.tree import estimate_nodes
 
 _MEBIBYTE = 2**20
@@ -22,15 +22,6 @@ _A_PROCESS = 330 * _MEBIBYTE  # Python with torch and numba
 _RAY = 3 * _A_PROCESS  # the Chief, the EvalMaster and Ray's own processes
 _COPIES = 5  # of one player's rows, while they are merged and exchanged for a fit
 _A_CHILD = 60  # bytes of indices, draws and values that a level keeps for each child
-_PROBES = 512
-
-
-class Footprint(NamedTuple):
-    """Of one traversal."""
-
-    rows: float  # decisions of the traverser
-    others: float  # and of everyone else
-    levels: list[float]  # states at each depth
 
 
 def require_memory(plan: Plan, game: Game, layout: Layout) -> int:
@@ -56,12 +47,12 @@ def estimate_memory(plan: Plan, game: Game, learners: int) -> Counter[str]:
     # The schedule is straight between its points, so its peak is at one of them or at an end.
     corners = [1, *(min(at + 1, iterations) for at, _ in sampler.schedule)]
     traversals = max(scheduled_traversals(sampler, int(number)) for number in corners)
-    footprint = _footprint(game, sampler)
-    fresh, recorded = traversals * footprint.rows, traversals * footprint.others
-    if isinstance(game, Enumerable) and sampler.merge_rows:
+    size = sampler_footprint(game, sampler)
+    fresh, recorded = traversals * size.rows, traversals * size.others
+    if isinstance(game, Enumerable) and sampler.merge_rows and not isinstance(game, Markov):
         fresh = min(fresh, estimate_nodes(game, stop_at=fresh))
 
-    rows = {"average.memory": min(algorithm.average.memory, recorded * iterations)}
+    rows = {"average.memory": min(algorithm.average.memory, (recorded or fresh) * iterations)}
     if algorithm.regret.name == "linear":
         rows["regret.memory"] = min(algorithm.regret.memory, fresh * iterations)
     parts = {key: row * game.players * count for key, count in rows.items()}
@@ -73,13 +64,13 @@ def estimate_memory(plan: Plan, game: Game, learners: int) -> Counter[str]:
     parts["learners"] = _A_PROCESS + on_ray * (_RAY + learners * _A_PROCESS)
     state = game.start(np.zeros(1)).nbytes + 2 * row + _A_CHILD
     share = min(sampler.frontier, traversals / learners)
-    waiting = sum(min(share * level, sampler.frontier * game.actions) for level in footprint.levels)
+    waiting = sum(min(share * level, sampler.frontier * game.actions) for level in size.levels)
     parts["sampler.frontier"] = learners * waiting * state
     for name, fit in (("advantage", algorithm.advantage), ("average", algorithm.average)):
         parts[f"{name}.batch"] = min(fit.batch, fresh * iterations) * _activations(game, fit)
         copies = learners * (game.players + 5)  # gradients, Adam's moments, messages
         parts[f"{name}.hidden"] = 4 * parameter_count(game, fit.hidden) * copies
-    return Counter({key: int(size) for key, size in parts.items()})
+    return Counter({key: int(part) for key, part in parts.items()})
 
 
 def gibibytes(size: float) -> str:
@@ -90,31 +81,14 @@ def _activations(game: Game, fit: FitSettings) -> int:
     return 4 * (2 * game.feature_size + (10 if game.card_groups else 3) * sum(fit.hidden))
 
 
-def _footprint(game: Game, sampler: SamplerSettings) -> Footprint:
+def sampler_footprint(game: Game, sampler: SamplerSettings) -> Footprint:
     if sampler.name == "range":
         tree = BettingTree(game)
         rows = len(tree.decisions) / 2 * min(sampler.hands, tree.holdings)
         return Footprint(rows, rows, [])
-    # Trained players make for longer games than uniform ones, so try a liking for each action.
-    return max(_probe(game, sampler, liked) for liked in range(game.actions))
 
+    def branches(depth: int, legal: Indices) -> Doubles:
+        width = np.minimum(legal, sampler.width(depth, game.actions))
+        return np.minimum(width, 1 + sampler.explore * width)  # focus ends the other branches
 
-def _probe(game: Game, sampler: SamplerSettings, liked: int) -> Footprint:
-    """Knuth's estimate: a random path stands for the product of the branches that it skipped."""
-    rng = np.random.default_rng(0)
-    states, traverser = game.start(rng.random(_PROBES)), np.arange(_PROBES) % game.players
-    stands_for, rows, levels = np.full(_PROBES, 1 / _PROBES), 0.0, list[float]()
-    while len(states):
-        keys = game.keys(states)
-        legal, own = game.legal(keys), game.seats(keys) == traverser
-        rows += stands_for[own].sum()
-        levels.append(stands_for.sum())
-        width = np.minimum(legal.sum(axis=1), sampler.width(len(levels) - 1, game.actions))
-        width = np.minimum(width, 1 + sampler.explore * width)  # focus ends the other branches
-        appeal = rng.random(legal.shape)
-        appeal[~own, liked] += 0.4
-        actions = (appeal + 2 * legal).argmax(axis=1)
-        states, _, done = game.step(states, actions, rng.random(len(states)))
-        stands_for = np.where(own, stands_for * width, stands_for)[~done]
-        states, traverser = states[~done], traverser[~done]
-    return Footprint(rows, sum(levels) - rows, levels)
+    return footprint(game, branches)

@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager, suppress
 
+from arena.pool import Pool
 from chief.backend import Backend
 from chief.checkpoints import Checkpoint
 from chief.chief import Chief
@@ -16,7 +17,7 @@ from games.errors import LostError, TrainingError
 
 
 def run_training(
-    plan: Plan, config_text: str, folder: RunFolder, start: Checkpoint, watcher: Watcher
+    plan: Plan, pool: Pool, config_text: str, folder: RunFolder, start: Checkpoint, watcher: Watcher
 ) -> Checkpoint:
     """Returns the finished run's checkpoint."""
     losses, retries = 0, plan.run.recovery.retries
@@ -26,7 +27,8 @@ def run_training(
             with _open_backend(plan.run, layout, watcher) as backend:
                 layout = backend.layout
                 watcher.placed(layout, require_memory(plan, plan.env.build(), layout))
-                return _attempt(plan, config_text, folder, start, watcher, backend)
+                crew = Crew(backend, plan, pool, folder)
+                return _attempt(plan, config_text, folder, start, watcher, crew)
         except LostError as error:
             before, start = start.iteration, folder.checkpoints.newest(watcher.notice)
             losses = 1 if start.iteration > before else losses + 1
@@ -47,9 +49,8 @@ def _attempt(
     folder: RunFolder,
     start: Checkpoint,
     watcher: Watcher,
-    backend: Backend,
+    crew: Crew,
 ) -> Checkpoint:
-    crew = Crew(backend, plan, folder)
     try:
         watcher.phase("preparing the workers (the first run compiles, and takes longer)")
         if reason := crew.get_ready():

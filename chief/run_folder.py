@@ -3,21 +3,19 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
 
 from filelock import FileLock, Timeout
 
 from cfr.network_file import StoredNetworks, encode_networks, read_networks
-from cfr.strategy_buffer import IterationStrategy
+from cfr.policy_file import Kind
 from chief.checkpoints import Checkpoint, Checkpoints
 from chief.durable import flush_to_disk, write_atomically
 from games.errors import UsageError
 
 FORMAT = 1
-Kind = Literal["advantage", "average"]
 
 
 class RunFolder:
@@ -28,6 +26,7 @@ class RunFolder:
         self.metrics = self.path / "metrics.jsonl"
         self.tensorboard = self.path / "tensorboard"
         self.checkpoints = Checkpoints(self.path / "checkpoint")
+        self.pool = self.path / "pool"
         self._lock = self.path / "lock"
 
     @staticmethod
@@ -37,7 +36,8 @@ class RunFolder:
                 raise RunExistsError(path)
 
     @classmethod
-    def create(cls, path: Path, config_text: str) -> "RunFolder":
+    def create(cls, path: Path, config_text: str, pool: Mapping[int, bytes] = {}) -> "RunFolder":
+        """`pool` holds the opponents' policy files, by their place in the config."""
         folder = cls(path)
         cls.require_free(path)
         try:
@@ -45,6 +45,9 @@ class RunFolder:
             (path / "advantage").mkdir()  # of two commands that race for a folder, one fails here
             (path / "average").mkdir()
             folder.checkpoints.write(Checkpoint(), [])
+            for place, content in pool.items():
+                folder.pool.mkdir(exist_ok=True)
+                write_atomically(folder.opponent(place), content)
             write_atomically(folder.config, config_text.encode())
             write_atomically(folder.marker, json.dumps({"format": FORMAT}).encode() + b"\n")
         except FileExistsError:
@@ -87,6 +90,9 @@ class RunFolder:
         finally:
             lock.release()
 
+    def opponent(self, place: int) -> Path:
+        return self.pool / f"{place}.sdcfr"
+
     def stored(self, kind: Kind) -> list[int]:
         names = (file.stem for file in (self.path / kind).glob("*.safetensors"))
         return sorted(int(name) for name in names if name.isdecimal())
@@ -105,11 +111,6 @@ class RunFolder:
         if stored.iteration != iteration:
             raise UsageError(f"{file} is damaged: it holds iteration {stored.iteration}")
         return stored
-
-    def strategies(self, iteration: int) -> Sequence[IterationStrategy]:
-        """By seat."""
-        stored = self.read("advantage", iteration)
-        return [IterationStrategy(iteration, stored.weight, network) for network in stored.networks]
 
     def rewind(self, start: Checkpoint, config_text: str) -> Path | None:
         """Take back what came after a checkpoint, which is about to be trained again.
@@ -136,8 +137,8 @@ class RunFolder:
         """Take back what `create` and a failed start wrote, so that the path can be used again."""
         for file in (self.marker, self.config, self.metrics, self._lock):
             file.unlink(missing_ok=True)
-        for name in ("advantage", "average", self.tensorboard.name, self.checkpoints.path.name):
-            shutil.rmtree(self.path / name, ignore_errors=True)
+        for folder in ("advantage", "average", self.tensorboard, self.checkpoints.path, self.pool):
+            shutil.rmtree(self.path / folder, ignore_errors=True)
 
     def _file(self, kind: Kind, iteration: int) -> Path:
         return self.path / kind / f"{iteration:06d}.safetensors"

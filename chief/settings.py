@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from arena.settings import MatchmakerSettings
 from cfr.settings import AlgorithmSettings
 from games.registry import EnvBuilder
 from games.settings import AnyCase, Real, Settings, Whole
@@ -36,6 +37,7 @@ class RunSettings(Settings):
     address: str = "local"
     device: DeviceSettings = DeviceSettings()
     policy: Annotated[PolicyName, AnyCase] = "single"
+    matchmaker: MatchmakerSettings = MatchmakerSettings()
     eval: EvalSettings = EvalSettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
     recovery: RecoverySettings = RecoverySettings()
@@ -44,6 +46,12 @@ class RunSettings(Settings):
     @property
     def limits(self) -> tuple[int | None, float | None]:
         return self.iterations, self.minutes
+
+    @property
+    def rated(self) -> PolicyName | None:
+        """The policy that the EvalMaster rates. By default it does so only beside a pool."""
+        by_default = any(entry.eval for entry in self.matchmaker.pool)
+        return self.policy if (by_default if self.eval.rate is None else self.eval.rate) else None
 
     @field_validator("address", mode="before")
     @classmethod

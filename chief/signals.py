@@ -28,12 +28,12 @@ def handling(numbers: Iterable[int], handler: Callable[[int], object]) -> Iterat
 
 
 @contextmanager
-def signals_held() -> Iterator[None]:
-    """Put off Ctrl-C and its like until the block ends."""
+def signals_held() -> Iterator[list[int]]:
+    """Put off Ctrl-C and its like until the block ends. It gets the list of those that came."""
     arrived: list[int] = []
     try:
         with handling(STOP_SIGNALS, arrived.append):
-            yield
+            yield arrived
     finally:
         if arrived:
             signal.raise_signal(arrived[0])

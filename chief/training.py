@@ -25,7 +25,7 @@ class Training:
         self._watcher = watcher
         spent = start.progress.seconds
         self._budget = Budget(plan.run, plan.algorithm.average.steps, spent=spent)
-        self._evaluation = Evaluation(crew, plan.run.eval, trained=spent)
+        self._evaluation = Evaluation(crew, plan.run, trained=spent)
         self._progress = replace(start.progress, scores=self._evaluation.scores)
         self._new_average: int | None = None
 

@@ -5,7 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from games.errors import UsageError
+from games.adapters.checked import Checked
+from games.adapters.plain import PlainRules
+from games.adapters.ruled import Ruled
+from games.errors import BrokenGameError
 from games.game import (
     Doubles,
     Enumerable,
@@ -23,12 +26,11 @@ from games.keys import group_keys
 _CHANCE_DRAWS = 20_000
 
 
-class BrokenGameError(UsageError):
-    pass
-
-
 def check_game(game: Game, *, episodes: int = 1000, max_moves: int = 10_000, seed: int = 0) -> None:
     """Raise `BrokenGameError` with the rule that the game breaks, and the moves that lead there."""
+    if isinstance(game, Ruled) and isinstance(game.rules, PlainRules):
+        Checked(game.rules).play(episodes, max_moves, seed)
+    episodes = min(episodes, game.batch_limit or episodes)
     _Check(game, episodes, np.random.default_rng(seed)).run(max_moves)
 
 
@@ -57,7 +59,7 @@ class _Check:
             keys = game.keys(states)
             seats, legal = self.check_infosets(keys)
             actions = (self.rng.random(legal.shape) + legal).argmax(axis=1)
-            if isinstance(game, PerfectRecall):
+            if isinstance(game, PerfectRecall) and game.recalls:
                 self.check_recall(game, keys, seats, actions)
             if isinstance(game, Textual):
                 again = game.parse(game.describe(keys[:16]))
@@ -89,7 +91,8 @@ class _Check:
             steady[row] = self.answers.setdefault(key, answer) == answer
             distinct[row] = self.key_of_encoding.setdefault(encoding, key) == key
         self.require(steady, "one information set must have one seat, legal set and encoding")
-        self.require(distinct, "two information sets of a seat must not share their features")
+        if game.distinct_features:
+            self.require(distinct, "two information sets of a seat must not share their features")
         return seats, legal
 
     def check_recall(
@@ -174,9 +177,7 @@ class _Check:
     def require(self, holds: Mask | np.bool_ | bool, rule: str) -> None:
         """`holds` is one answer for the batch, or one for each of its first rows."""
         if not np.all(holds):
-            moves = self.moves[self.episodes[np.argmin(holds)]]
-            shown = ", ".join(moves if len(moves) <= 40 else [*moves[:40], "..."])
-            raise BrokenGameError(f"{rule} ({f'after {shown}' if moves else 'at the start'})")
+            raise BrokenGameError.after(rule, self.moves[self.episodes[np.argmin(holds)]])
 
 
 def _same(one: States, other: States) -> Mask:

@@ -52,6 +52,8 @@ class Game(ABC):
     feature_size: int
     unit: Unit = Unit()
     can_branch: bool = True  # rows may be copied, and `step` leaves its input as it was
+    batch_limit: int | None = None  # episodes at once, if each is an object that steps alone
+    distinct_features: bool = True  # if not, information sets that play alike may share them
     card_groups: int = 0  # features begin with so many groups of 52 flags, for card embeddings
 
     @property
@@ -110,8 +112,29 @@ class Enumerable(Game):
         """Every transition that `step` can give."""
 
 
+class Markov(Enumerable):
+    """One player, whose key is the whole state and never recurs at another depth."""
+
+
+class Lineage(NamedTuple):
+    """Information sets with their players' earlier ones, which come first."""
+
+    keys: Keys  # [I, K]
+    parent: Indices  # [I] `row * A + action` of the same player's last decision, or -1
+
+    @classmethod
+    def of_path(cls, keys: Keys, taken: Sequence[int], actions: int) -> Self:
+        """One player's decisions in one episode, and what it did at all but the last."""
+        return cls(keys, np.array([-1, *(row * actions + one for row, one in enumerate(taken))]))
+
+
 class PerfectRecall(Game):
     """A key tells the player's own earlier decisions."""
+
+    @property
+    def recalls(self) -> bool:
+        """False in an adapter whose rules turn out to let a player forget."""
+        return True
 
     @abstractmethod
     def previous(self, keys: Keys) -> tuple[Keys, Indices]:

@@ -12,21 +12,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from games.errors import UsageError
-from games.settings import GameParameters
-
-if TYPE_CHECKING:
-    from games.game import Game
+from games.errors import BrokenGameError, UsageError
 
 _SPEC = re.compile(r"(?P<path>.+\.py):(?P<name>\w+)", re.IGNORECASE | re.DOTALL)
 _LARGEST = 10**7
-
-
-class NoParameters(GameParameters):
-    def preset(self) -> str:
-        return "big_leduc"
 
 
 def names_a_file(spec: str) -> bool:
@@ -37,13 +28,13 @@ def names_a_file(spec: str) -> bool:
 class GameFile:
     path: str
     class_name: str
-    source: bytes | None = field(repr=False)  # None if a run named it, and not the user
+    source: bytes = field(repr=False)  # empty if a run named it, and not the user
 
     @classmethod
     def named(cls, spec: str, *, by_user: bool) -> Self:
         path, _, class_name = spec.rpartition(":")
         if not by_user:
-            return cls(path, class_name, None)
+            return cls(path, class_name, b"")
         file = Path(path).expanduser().absolute()
         try:
             if file.stat().st_size > _LARGEST:
@@ -52,35 +43,25 @@ class GameFile:
         except OSError as error:
             raise UsageError(f"cannot read the game file {path}: {error.strerror}") from None
 
-    def require_source(self) -> bytes:
-        if self.source is None:
-            raise UsageError(
-                f"this run's game is code in a file, which runs only if you name it: if you trust"
-                f" it, pass --game {self.path}:{self.class_name} (to train, game=)"
-            )
-        return self.source
-
-    def build(self) -> Game:
-        return _build(self)
+    def load_class(self) -> type:
+        found = getattr(_execute(self.path, self.source), self.class_name, None)
+        if not isinstance(found, type):
+            raise UsageError(f"{self.path} has no class {self.class_name}")
+        return found
 
 
-@cache  # one instance, since a user's class may not compare by its rules
-def _build(file: GameFile) -> Game:
-    from games.game import Game
+@cache
+def _execute(path: str, source: bytes) -> ModuleType:
+    from games.adapters.checked import raised
 
-    source = file.require_source()
     digest = hashlib.sha256(source).hexdigest()[:16]
     module = sys.modules[f"sdcfr_game_{digest}"] = ModuleType(f"sdcfr_game_{digest}")
-    module.__file__ = _on_this_machine(Path(file.path), source, digest)
-    exec(compile(source, module.__file__, "exec", dont_inherit=True), module.__dict__)
-    found = getattr(module, file.class_name, None)
-    if not isinstance(found, type):
-        raise UsageError(f"{file.path} has no class {file.class_name}")
-    if not issubclass(found, Game):
-        raise UsageError(f"{file.class_name} must be a subclass of games.game.Game")
-    if missing := sorted(found.__abstractmethods__):
-        raise UsageError(f"{file.class_name} lacks {', '.join(missing)}")
-    return found()
+    module.__file__ = _on_this_machine(Path(path), source, digest)
+    try:
+        exec(compile(source, module.__file__, "exec", dont_inherit=True), module.__dict__)
+    except Exception as error:
+        raise BrokenGameError(raised(error)) from error
+    return module
 
 
 def _on_this_machine(path: Path, source: bytes, digest: str) -> str:

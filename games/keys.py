@@ -1,4 +1,4 @@
-"""Finding the distinct keys of a batch, in linear time."""
+"""Finding the distinct keys of a batch, in linear time, and finding keys in a table."""
 
 from typing import NamedTuple
 
@@ -22,6 +22,20 @@ def group_keys(keys: Keys) -> Groups:
 def hash_keys(keys: Keys) -> Indices:
     """[N] non-negative hashes that are the same on every machine."""
     return _hash_all(np.ascontiguousarray(keys))
+
+
+class KeyIndex:
+    """Finds rows among distinct keys."""
+
+    def __init__(self, keys: Keys) -> None:
+        hashes = hash_keys(keys)
+        self._keys, self._order = keys, np.argsort(hashes)
+        self._hashes = hashes[self._order]
+
+    def rows(self, keys: Keys) -> Indices:
+        """[N], with -1 for a key that is not there."""
+        rows = self._order[np.searchsorted(self._hashes[:-1], hash_keys(keys))]
+        return np.where((self._keys[rows] == keys).all(axis=1), rows, -1)
 
 
 @njit(inline="always")

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import pkgutil
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from games.adapters.parameters import FreeParameters
+from games.errors import UntrustedError
 from games.game_file import GameFile
+from games.outlaw.rules import Outlaw
 from games.poker import parameters as poker
 from games.settings import GameParameters
 from games.small_poker.rules import BigLeduc, Kuhn, Leduc
@@ -35,6 +40,11 @@ GAMES = {
     "limit_holdem": Entry(poker.LimitHoldem, _POKER, "heads-up limit hold'em"),
     "holdem": Entry(poker.Holdem, _POKER, "heads-up no-limit hold'em"),
     "holdem_6max": Entry(poker.Holdem6Max, _POKER, "no-limit hold'em for six"),
+    "outlaw": Entry(Outlaw, "games.outlaw.game:OutlawGame", "one player: a rogue's rotation"),
+}
+LIBRARIES = {
+    "gym": "games.adapters.gym:make_gym",
+    "openspiel": "games.adapters.openspiel:make_openspiel",
 }
 
 
@@ -45,17 +55,33 @@ class EnvBuilder:
     name: str
     parameters: GameParameters
     file: GameFile | None = None
+    by_user: bool = field(default=True, compare=False)  # or named by a stored run
 
     @property
     def label(self) -> str:
         """Safe in the name of a folder or a job."""
-        return self.file.class_name if self.file else self.name
+        return re.sub(r"[^\w-]", "-", self.name.rpartition(":")[2])
+
+    @property
+    def is_users_code(self) -> bool:
+        """A file, or a module that Gymnasium would import."""
+        return bool(self.file) or self.name.count(":") > 1
+
+    def require_trust(self) -> None:
+        if self.is_users_code and not self.by_user:
+            raise UntrustedError(
+                f"this run's game is code in a file, which runs only if you name it: if you trust"
+                f" it, pass --game {self.name} (to train, game=)"
+            )
 
     def build(self) -> Game:
+        self.require_trust()
         if self.file:
-            return self.file.build()
-        game: Game = pkgutil.resolve_name(GAMES[self.name].maker)(self.parameters)
-        return game
+            return _from_file(self.file, self.parameters)
+        library, _, name = self.name.partition(":")
+        if name:
+            return pkgutil.resolve_name(LIBRARIES[library])(name, self.parameters)
+        return pkgutil.resolve_name(GAMES[self.name].maker)(self.parameters)
 
     def __str__(self) -> str:
         changed = self.parameters.model_dump(exclude_defaults=True)
@@ -63,8 +89,17 @@ class EnvBuilder:
         return f"{self.name}({listed})" if listed else self.name
 
 
+@cache  # one instance, since a user's class may not compare by its rules
+def _from_file(file: GameFile, parameters: FreeParameters) -> Game:
+    from games.adapters.user_class import make_from_class
+
+    return make_from_class(file.load_class(), parameters)
+
+
 def as_text(value: object) -> str:
     """A parameter's value as a GAME string has it."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, tuple):
         return f"[{','.join(map(as_text, value))}]"
     return "null" if value is None else str(value).lower().removesuffix(".0")

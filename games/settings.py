@@ -14,8 +14,8 @@ class Settings(BaseModel):
 
 class GameParameters(Settings):
     @abstractmethod
-    def preset(self) -> str:
-        """The name of the preset whose training settings suit a game of this size."""
+    def preset(self) -> str | None:
+        """The preset that suits a game of this size, or None if only the game itself can tell."""
 
 
 def _real(value: Any) -> Any:

@@ -31,7 +31,7 @@ class CannotEnumerateError(UsageError):
     def __init__(self, reason: str) -> None:
         super().__init__(
             f"exact evaluation needs the whole game tree, but {reason}. Use --method lbr for"
-            " heads-up poker, or sdcfr match for any game"
+            " heads-up poker, and --method learned or sdcfr match for any game"
         )
         self.reason = reason
 
@@ -39,7 +39,7 @@ class CannotEnumerateError(UsageError):
 def require_enumerable(game: Game, max_nodes: int = MAX_NODES) -> Enumerable:
     """Refuse a game without building anything, if it is plain that its tree cannot be built."""
     if not isinstance(game, Enumerable):
-        raise CannotEnumerateError("this game cannot list its chance outcomes")
+        raise CannotEnumerateError("this game is too large, or cannot list its chance outcomes")
     estimate = estimate_nodes(game, stop_at=1e6 * max_nodes)
     if estimate > max_nodes:
         raise CannotEnumerateError(f"it has about {estimate:.1e} nodes, over {max_nodes:,}")

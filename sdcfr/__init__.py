@@ -7,33 +7,60 @@ from sdcfr.shadowing import require_own_packages
 
 require_own_packages()
 
+from games.outlaw.registration import register_outlaw  # noqa: E402 - only now is it surely ours
+
+register_outlaw()
+
 if TYPE_CHECKING:
+    from games.adapters.plain import State
     from games.errors import TrainingError, UsageError
-    from sdcfr.api import load, make_game, resume, train
+    from games.game import Game, Transition
+    from games.outlaw.environment import OutlawEnvironment
+    from sdcfr.api import check_game, load, make_game, resume, train
+    from sdcfr.exporting import export
     from sdcfr.measuring import evaluate, match, play
+    from sdcfr.querying import query
+    from sdcfr.solving import solve
 
 __version__ = "0.1.0"
 __all__ = [
+    "Game",
+    "OutlawEnvironment",
+    "State",
     "TrainingError",
+    "Transition",
     "UsageError",
+    "check_game",
     "evaluate",
+    "export",
     "load",
     "make_game",
     "match",
     "play",
+    "query",
     "resume",
+    "solve",
     "train",
 ]
+_HOMES = {
+    "games.adapters.plain": ("State",),
+    "games.errors": ("TrainingError", "UsageError"),
+    "games.game": ("Game", "Transition"),
+    "games.outlaw.environment": ("OutlawEnvironment",),
+    "sdcfr.api": ("check_game", "load", "make_game", "resume", "train"),
+    "sdcfr.measuring": ("evaluate", "match", "play"),
+    "sdcfr.exporting": ("export",),
+    "sdcfr.querying": ("query",),
+    "sdcfr.solving": ("solve",),
+}
 
 
 def __getattr__(name: str) -> Any:
     """The API is imported on first use, so that `sdcfr --help` does not wait for it."""
-    if name not in __all__:
-        raise AttributeError(f"module 'sdcfr' has no attribute {name!r}")
-    if name.endswith("Error"):
-        return getattr(import_module("games.errors"), name)
-    module = "measuring" if name in ("evaluate", "match", "play") else "api"
-    return getattr(import_module(f"sdcfr.{module}"), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'sdcfr' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""`train`, `resume`, `load` and `make_game`. Heavy imports wait until needed."""
+"""Training, loading, and making and checking games. Heavy imports wait until needed."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def resume(
 
 
 def load(player: PathLike, *, game: str | None = None) -> Policy:
-    """The policy of `RUN[@N][:single|average|current]`, or of a bot such as `uniform`."""
+    """The policy of `RUN[@N][:single|average|current]`, of a file, or of a bot like `uniform`."""
     from sdcfr.players import load_players
     from sdcfr.task_display import show_tasks
 
@@ -59,3 +59,21 @@ def load(player: PathLike, *, game: str | None = None) -> Policy:
 def make_game(spec: str) -> Game:
     """A batched game from a string such as `leduc` or `kuhn(players=3)`."""
     return parse_game(spec).build()
+
+
+def check_game(
+    game: str | type | Game, *, episodes: int = 1000, max_moves: int = 10_000, seed: int = 0
+) -> None:
+    """Raise `UsageError` with the rule that a game breaks, and the moves that lead there.
+
+    It takes a GAME string, a class of any of the three kinds, or a batched game.
+    """
+    from games import conformance
+    from games.adapters.parameters import FreeParameters
+    from games.adapters.user_class import make_from_class
+
+    if isinstance(game, str):
+        game = make_game(game)
+    elif isinstance(game, type):
+        game = make_from_class(game, FreeParameters())
+    conformance.check_game(game, episodes=episodes, max_moves=max_moves, seed=seed)

@@ -8,31 +8,37 @@ from typing import Any
 import psutil
 import yaml
 
-import configs
 from cfr.settings import AlgorithmSettings
 from chief.settings import Plan, RunSettings
 from games.errors import UsageError
-from games.game_file import names_a_file
-from games.registry import GAMES
-from sdcfr.game_spec import env_builder, expand_game, game_of_run, parameters_of
+from games.registry import GAMES, EnvBuilder
+from sdcfr.game_spec import (
+    env_builder,
+    expand_game,
+    game_of_run,
+    game_section,
+    names_a_game,
+    parameters_of,
+)
+from sdcfr.presets import PRESETS, defaults_for
 from sdcfr.validation import known_keys, nearest, unknown_key, validated
 from sdcfr.yaml_source import Setting, normal_key, read_mapping, read_yaml
 
 Layer = dict[str, Setting]
 
-PRESETS = {file.stem: file for file in sorted(Path(configs.__file__).parent.glob("*.yaml"))}
 DEFAULT_GAME = "leduc"
 # `regret=linear` is short for `regret.name=linear`.
-_NAMED_SECTIONS = ("game", "sampler", "regret", "device")
+_NAMED_SECTIONS = ("game", "sampler", "regret", "device", "matchmaker")
 _OPTIONAL_SECTIONS = (
-    *("sampler", "regret", "advantage", "average", "eval"),
-    *("device", "checkpoint", "recovery", "cluster"),
+    *("sampler", "regret", "advantage", "average", "baseline", "eval"),
+    *("device", "matchmaker", "checkpoint", "recovery", "cluster"),
 )
 _LIMITS = ("iterations", "minutes")
 # What a run's stored networks and memories rest on: keys, and whole sections.
 _FIXED = (
     *("game", "seed", "sampler.name", "sampler.merge_rows", "sampler.explore", "regret"),
-    *("advantage.hidden", "average.memory", "average.weight_exponent"),
+    *("advantage.hidden", "baseline.hidden", "average.memory", "average.weight_exponent"),
+    *("matchmaker.name", "matchmaker.pool"),
 )
 _BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any memory fills
 
@@ -40,8 +46,7 @@ _BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any 
 def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting] = ()) -> Plan:
     """Overrides go over the config. Under a file or a game's name lies the preset for that game."""
     given, name = _layer(overrides), normal_key(config) if isinstance(config, str) else ""
-    spec = name.partition("(")[0] in GAMES or names_a_file(name)
-    if name in GAMES or (spec and not os.path.exists(str(config))):
+    if name in GAMES or (names_a_game(name) and not os.path.exists(str(config))):
         layers = _over_the_games_preset(str(config), [given])
     elif name in PRESETS:
         layers = [_layer(read_yaml(PRESETS[name])), given]
@@ -53,6 +58,11 @@ def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting
     return plan
 
 
+def usual_algorithm(env: EnvBuilder) -> AlgorithmSettings:
+    """What a game is trained with if nothing else is said."""
+    return validated(AlgorithmSettings, _layer(defaults_for(env)))
+
+
 def stored_plan(path: Path) -> Plan:
     """A run's resolved config. Presets play no part: they may have changed since."""
     return _plan(_stored_layer(path), game_by_user=False)
@@ -62,12 +72,12 @@ def resumed_plan(path: Path, overrides: Iterable[Setting]) -> Plan:
     """A run's config under overrides, unless they would invalidate what it has stored."""
     stored, given = stored_plan(path), _layer(overrides)
     before, named = _layer(read_mapping(_sections(stored))), "game.name" in given
-    plan = _plan(_stack([before, given]), game_by_user=named)
-    if stored.env.file and game_of_run(stored.env, plan.env if named else None):
+    if stored.env.is_users_code and game_of_run(stored.env, env_builder(given) if named else None):
         before["game.name"] = given["game.name"]
+    plan = _plan(_stack([before, given]), game_by_user=named)
     for key, setting in _layer(read_mapping(_sections(plan))).items():
         fixed = key in _FIXED or key.partition(".")[0] in _FIXED
-        if fixed and setting.value != before[key].value:
+        if fixed and (key not in before or setting.value != before[key].value):
             raise UsageError(
                 f"{key.removesuffix('.name')} cannot change in a resumed run, as what it has stored"
                 f" rests on it. To start afresh with that change, pass {path} to `sdcfr train`"
@@ -82,11 +92,10 @@ def dump_plan(plan: Plan) -> str:
 
 
 def _sections(plan: Plan) -> dict[str, Any]:
-    game = {"name": plan.env.name, **plan.env.parameters.model_dump(mode="json")}
     parts = plan.run.model_dump(mode="json") | plan.algorithm.model_dump(mode="json")
     # A host outlives its cluster, and a run should never send our token to one that it names.
     address = "local" if plan.run.address == "local" else "auto"
-    return {"game": game} | parts | {"address": address}
+    return {"game": game_section(plan.env)} | parts | {"address": address}
 
 
 def _stored_layer(path: Path) -> Layer:
@@ -107,8 +116,7 @@ _ListsOnOneLine.add_representer(
 
 def _over_the_games_preset(default_game: str, layers: list[Layer]) -> list[Layer]:
     layers = [_layer([Setting("game", default_game, "")]), *layers]
-    preset = env_builder(_stack(layers)).parameters.preset()
-    return [_layer(read_yaml(PRESETS[preset])), *layers]
+    return [_layer(defaults_for(env_builder(_stack(layers)))), *layers]
 
 
 def _file_layer(path: Path, given: Layer) -> Layer:
@@ -116,8 +124,8 @@ def _file_layer(path: Path, given: Layer) -> Layer:
     if path.name != "config.yaml" or not path.with_name("run.json").exists():
         return _layer(read_yaml(path))
     stored = stored_plan(path)
-    if stored.env.file and "game.name" not in given:
-        stored.env.file.require_source()
+    if "game.name" not in given:
+        stored.env.require_trust()
     return _layer(read_mapping(_sections(stored)))
 
 
@@ -161,6 +169,8 @@ def _stack(layers: Sequence[Layer]) -> Layer:
         game = merged.get("game.name")
         if game and layer.get("game.name", game).value != game.value:
             lifted += [key for key in merged if key.startswith("game.")]
+        if "matchmaker.pool" in layer:  # it implies its matchmaker
+            lifted.append("matchmaker.name")
         if _samples_boards(merged) != _samples_boards(merged | layer):
             lifted.append("sampler.traversals")
         merged = {key: item for key, item in merged.items() if key not in lifted} | layer

@@ -13,8 +13,9 @@ from cfr.parallel import usable_cores
 from chief.placement import Layout
 from chief.progress import Progress
 from chief.settings import Plan
-from games.game import Textual
-from sdcfr.next_steps import measure_command, query_command, tensorboard_command
+from games.adapters.ruled import Ruled
+from sdcfr.next_steps import measure_command, tensorboard_command, use_command
+from sdcfr.result_text import figure, interval
 from sdcfr.task_display import is_interactive
 
 _POLICY_NOTES = {
@@ -26,6 +27,10 @@ _HEADINGS = {
     "exact": "Exploitability (exact, the mean over seats):",
     "lbr": "Local best response wins (a lower bound on exploitability, with its 95% interval):",
     "match": "Winnings against {} (with their 95% interval):",
+}
+_HEADINGS_ALONE = {
+    "exact": "Distance from the optimum (exact):",
+    "match": "Mean return (with its 95% interval):",
 }
 
 
@@ -88,19 +93,17 @@ class Display:
         ]
         if progress.scores:
             evaluation = self._plan.run.eval
-            self.summary.append(
-                _HEADINGS[evaluation.method].format(evaluation.opponent.replace("_", "-"))
-            )
+            headings = _HEADINGS if self._plan.env.build().players > 1 else _HEADINGS_ALONE
+            self.summary.append(headings[evaluation.method].format(evaluation.opponent_in(2)))
         for name, note in _POLICY_NOTES.items():
             if score := progress.scores.get(name):
-                interval = f" ± {score.ci95:.2f}" if score.ci95 else ""
-                self.summary.append(
-                    f"  {name:<8}{score.value:>9.2f}{interval} {score.unit}   {note}"
-                )
+                value = interval(score.value, score.ci95, "") if score.ci95 else figure(score.value)
+                self.summary.append(f"  {name:<8}{value:>9} {score.unit}   {note}")
         commands = [measure_command(self._plan, path)] if progress.scores else []
         commands.append(tensorboard_command(path))
-        if isinstance(game := self._plan.env.build(), Textual):
-            commands.append(query_command(self._plan.env, game, path))
+        # Other games begin with chance's moves, which a query would have to list.
+        uses = ["query"] * (not isinstance(self._plan.env.build(), Ruled)) + ["play", "report"]
+        commands += [use_command(command, self._plan.env, path) for command in uses]
         self.summary += ["Next:", *(f"  {command}" for command in commands)]
 
     def _status(self, progress: Progress) -> list[str]:
@@ -109,7 +112,7 @@ class Display:
         names = (self._plan.run.policy, *_POLICY_NOTES)
         if score := next(filter(None, map(progress.scores.get, names)), None):
             verb = {"lower_bound": " at least", "winnings": " wins"}.get(score.measure, "")
-            parts.append(f"{score.policy}{verb} {score.value:.1f} {score.unit}")
+            parts.append(f"{score.policy}{verb} {figure(score.value)} {score.unit}")
         return parts
 
 

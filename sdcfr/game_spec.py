@@ -1,16 +1,41 @@
-"""GAME strings, such as `leduc`, `kuhn(players=3)` and `my_game.py:MyGame`."""
+"""GAME strings, such as `kuhn(players=3)`, `gym:CartPole-v1` and `my_game.py:MyGame`."""
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
+from games.adapters.parameters import FreeParameters
 from games.errors import UsageError
-from games.game_file import GameFile, NoParameters, names_a_file
-from games.registry import GAMES, EnvBuilder
+from games.game_file import GameFile, names_a_file
+from games.registry import GAMES, LIBRARIES, EnvBuilder
 from games.settings import GameParameters
 from sdcfr.validation import known_keys, nearest, validated
-from sdcfr.yaml_source import Setting, normal_key, read_value
+from sdcfr.yaml_source import Setting, normal_key, read_mapping, read_value
 
-_SPEC = re.compile(r"(?P<name>[^()]+)(\((?P<parameters>[^()]*)\))?")
+# A file's path may hold brackets, and OpenSpiel nests games in parameters.
+_SPEC = re.compile(
+    r"(?P<name>.+?\.py:\w+|[^()]+)\s*(\((?P<parameters>.*)\))?", re.IGNORECASE | re.DOTALL
+)
+_LIBRARY_NAMES = {"gymnasium": "gym", "open_spiel": "openspiel"}
+
+
+def names_a_game(text: str) -> bool:
+    found = _SPEC.match(text)
+    name = found["name"] if found else ""
+    return normal_key(name) in GAMES or names_a_file(name) or bool(_in_library(name))
+
+
+def game_section(env: EnvBuilder) -> dict[str, Any]:
+    """As a config holds it."""
+    return {"name": env.name, **env.parameters.model_dump(mode="json")}
+
+
+def stored_game(section: Mapping[str, Any]) -> EnvBuilder:
+    """From `game_section`, as a file holds it."""
+    settings = {item.key: item for item in read_mapping(section, "game.")}
+    settings |= {item.key: item for item in expand_game(settings["game.name"])}
+    return env_builder(settings, by_user=False)
 
 
 def parse_game(spec: str) -> EnvBuilder:
@@ -24,19 +49,10 @@ def expand_game(setting: Setting) -> list[Setting]:
     spec, origin = str(setting.value or "").strip(), setting.origin
     if not spec:
         raise UsageError(f"{origin}game is empty: choose from {', '.join(GAMES)}")
-    if names_a_file(spec):
-        return [Setting("game.name", spec, origin)]
-    if ".py" in spec.lower():
-        raise UsageError(f"{origin}name a game in a file as FILE.py:Class, not {spec!r}")
     match = _SPEC.fullmatch(spec)
-    if not match:
+    if not match or any(map(_is_open, _split(match["parameters"] or ""))):
         raise UsageError(f"{origin}cannot read the game {spec!r}: write it as 'kuhn(players=3)'")
-    name = normal_key(match["name"])
-    if name not in GAMES:
-        raise UsageError(
-            f"{origin}unknown game {match['name'].strip()}. Did you mean {nearest(name, GAMES)}?"
-            " `sdcfr games` lists them"
-        )
+    name = _game_name(match["name"].strip(), origin)
     expanded = {"game.name": Setting("game.name", name, origin)}
     for parameter in filter(str.strip, _split(match["parameters"] or "")):
         key, equals, value = parameter.partition("=")
@@ -49,40 +65,76 @@ def expand_game(setting: Setting) -> list[Setting]:
     return list(expanded.values())
 
 
+def _game_name(text: str, origin: str) -> str:
+    if names_a_file(text):
+        return text
+    if ".py" in text.lower() and not _in_library(text):
+        raise UsageError(f"{origin}name a game in a file as FILE.py:Class, not {text!r}")
+    if (name := _in_library(text) or normal_key(text)) in GAMES or _in_library(text):
+        return name
+    raise UsageError(
+        f"{origin}unknown game {text}. Did you mean {nearest(name, GAMES)}? `sdcfr games` lists"
+        " them, and others are openspiel:GAME, gym:ID or FILE.py:Class"
+    )
+
+
+def _in_library(text: str) -> str | None:
+    """In its usual spelling. Gymnasium's ids keep their letter case."""
+    library, _, name = map(str.strip, text.partition(":"))
+    library = _LIBRARY_NAMES.get(normal_key(library), normal_key(library))
+    if library not in LIBRARIES or not name:
+        return None
+    return f"{library}:{name if library == 'gym' else normal_key(name)}"
+
+
 def _split(parameters: str) -> list[str]:
-    """At the commas that are outside lists."""
+    """At the commas that are outside brackets."""
     parts: list[str] = []
     for piece in parameters.split(","):
-        inside = parts and parts[-1].count("[") > parts[-1].count("]")
+        inside = parts and (_is_open(parts[-1]) or parts[-1].count("[") > parts[-1].count("]"))
         parts.append(f"{parts.pop()},{piece}" if inside else piece)
     return parts
 
 
+def _is_open(text: str) -> bool:
+    return text.count("(") != text.count(")") or text.find(")") < text.find("(")
+
+
 def parameters_of(name: str) -> type[GameParameters]:
-    return NoParameters if names_a_file(name) else GAMES[name].parameters
+    return GAMES[name].parameters if name in GAMES else FreeParameters
 
 
 def env_builder(settings: Mapping[str, Setting], *, by_user: bool = True) -> EnvBuilder:
-    """A game file is read only if the user named it, and never on a stored run's word."""
+    """A user's code is read only if the user named it, and never on a stored run's word."""
     name = settings["game.name"].value
-    model = parameters_of(name)
-    known = [key for key, _ in known_keys(model, "game.")]
-    for key, setting in settings.items():
-        if key.startswith("game.") and key not in ("game.name", *known):
-            guess = f". Did you mean {nearest(key, known)}?" if known else ""
-            raise UsageError(f"{setting.origin}{name} has no {key}{guess}")
-    file = GameFile.named(name, by_user=by_user) if names_a_file(name) else None
-    return EnvBuilder(name, validated(model, settings, "game."), file)
+    own = {
+        key: one for key, one in settings.items() if key.startswith("game.") and key != "game.name"
+    }
+    if name not in GAMES:
+        given = {key.removeprefix("game."): one.value for key, one in own.items()}
+        file = GameFile.named(name, by_user=by_user) if names_a_file(name) else None
+        return EnvBuilder(name, FreeParameters.model_validate(given), file, by_user)
+    known = [key for key, _ in known_keys(parameters_of(name), "game.")]
+    for key, setting in own.items():
+        if key not in known:
+            raise UsageError(
+                f"{setting.origin}{name} has no {key}. Did you mean {nearest(key, known)}?"
+            )
+    return EnvBuilder(name, validated(parameters_of(name), settings, "game."))
 
 
 def game_of_run(stored: EnvBuilder, asked: EnvBuilder | None) -> EnvBuilder | None:
     """The builder to use for a run's game, or None if the game asked for is another.
 
-    A game file may have been moved or mended, so its class's name alone is compared.
+    A user's code may have been moved or mended, so only its name and parameters are compared, and
+    the parameters need not be repeated.
     """
-    if stored.file is None:
-        same = asked is None or (asked.file is None and asked.build() == stored.build())
-        return stored if same else None
     if asked is None:
-        stored.file.require_source()
-    return asked if asked and asked.file and asked.label == stored.label else None
+        stored.require_trust()
+        return stored
+    if not stored.is_users_code:
+        return stored if not asked.is_users_code and asked.build() == stored.build() else None
+    agrees = asked.parameters.model_dump().items() <= stored.parameters.model_dump().items()
+    if asked.is_users_code and asked.label == stored.label and agrees:
+        return replace(asked, parameters=stored.parameters)
+    return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, overload
@@ -9,27 +10,40 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, overload
 from pydantic import Field
 
 from games.errors import UsageError
-from games.settings import AnyCase, Settings, Whole
+from games.settings import AnyCase, Real, Settings, Whole
 from sdcfr.results import BoundResult, EvalResult, MatchResult
-from sdcfr.validation import validated
-from sdcfr.yaml_source import read_mapping
+from sdcfr.validation import checked_options
 from workers.settings import Bets, Hands, Round
 
 if TYPE_CHECKING:
     from cfr.parallel import Workshop
     from cfr.policy import Policy
-    from games.game import Doubles, Report
+    from games.game import Doubles, Game, Report
 
     Player = str | os.PathLike[str] | Policy
 
 
+_OPTIONS = {
+    "exact": (),
+    "lbr": ("hands", "seed", "bets", "first_round"),
+    "learned": ("hands", "seed", "minutes", "iterations"),
+}
+
+
 class _Sampling(Settings):
-    method: Annotated[Literal["exact", "lbr"], AnyCase] = "exact"
+    method: Annotated[Literal["exact", "lbr", "learned"], AnyCase] = "exact"
     episodes: Whole = Field(default=1, ge=1, le=10**8)
-    hands: Hands = 100_000
+    hands: Hands | None = None
     bets: Bets = None
     first_round: Round = 1
+    minutes: Real | None = Field(default=None, gt=0, le=10**7)
+    iterations: Whole | None = Field(default=None, ge=1, le=10**7)
     seed: Whole = Field(default=0, ge=0)
+
+    def hands_in(self, game: Game) -> int:
+        from arena.match import usual_hands
+
+        return self.hands or usual_hands(game)
 
 
 @overload
@@ -50,24 +64,42 @@ def evaluate(  # type: ignore[misc]
     hands: int | str | None = None,
     bets: Sequence[str] | str | None = None,
     first_round: int | str | None = None,
+    minutes: float | str | None = None,
+    iterations: int | str | None = None,
     seed: int | str | None = None,
     quiet: bool = False,
 ) -> EvalResult | BoundResult:
-    """What a best response gains against a player: exactly, or with `lbr` as a lower bound."""
-    options = _checked(method=method, hands=hands, bets=bets, first_round=first_round, seed=seed)
-    if options.method == "exact" and (extra := options.model_fields_set - {"method"}):
-        raise UsageError(f"{min(extra)} is an option of the method lbr, and this one is exact")
+    """What a best response gains against a player: exactly, or as a lower bound."""
+    options = checked_options(
+        _Sampling,
+        method=method,
+        hands=hands,
+        bets=bets,
+        first_round=first_round,
+        minutes=minutes,
+        iterations=iterations,
+        seed=seed,
+    )
+    for name in sorted(options.model_fields_set - {"method", *_OPTIONS[options.method]}):
+        methods = " and ".join(method for method, names in _OPTIONS.items() if name in names)
+        raise UsageError(
+            f"{name} is an option of the method {methods}, and this one is {options.method}"
+        )
     from sdcfr.players import rules_of
     from sdcfr.task_display import show_tasks
 
     rules, load = rules_of(player, game)  # first: a game is refused before any loading
     with show_tasks(quiet) as report:
+        if options.method == "learned":
+            return _learned(load(report), options, report)
         if options.method == "lbr":
             from cfr.local_best_response import LocalBestResponse
 
             responder = LocalBestResponse(rules, options.bets, options.first_round)
             policy = load(report)
-            bound = responder.lower_bound(policy, options.hands, options.seed, _workshop(report))
+            bound = responder.lower_bound(
+                policy, options.hands_in(rules), options.seed, _workshop(report)
+            )
             facts = policy.name, policy.iteration, rules.unit.name
             return BoundResult(*facts, _own_values(policy, options), *bound.winnings, bound.hands)
         from cfr.exact import exact_evaluator
@@ -87,21 +119,25 @@ def match(
     quiet: bool = False,
 ) -> MatchResult:
     """A duplicate match. The last player also takes the seats that are left."""
-    options = _checked(hands=hands, seed=seed)
+    options = checked_options(_Sampling, hands=hands, seed=seed)
     from arena.match import play_match
     from sdcfr.players import load_players
     from sdcfr.task_display import show_tasks
 
-    if isinstance(players, str | os.PathLike) or len(players) < 2:
-        raise UsageError("a match needs at least two players")
+    if isinstance(players, str | os.PathLike) or not players:
+        raise UsageError("a match needs a list of at least two players")
     with show_tasks(quiet) as report:
         policies = load_players(players, game, report)
         rules = policies[0].game
-        if len(policies) > rules.players:
+        if len(policies) < 2 <= rules.players:
+            raise UsageError("a match needs at least two players")
+        if len(policies) > rules.players > 1:
             raise UsageError(
                 f"this game has {rules.players} seats, too few for {len(policies)} players"
             )
-        winnings, played = play_match(policies, options.hands, options.seed, _workshop(report))
+        winnings, played = play_match(
+            policies, options.hands_in(rules), options.seed, _workshop(report)
+        )
     return MatchResult(
         policy=[policy.name for policy in policies],
         iteration=[policy.iteration for policy in policies],
@@ -117,7 +153,7 @@ def play(
     players: Sequence[Player], episodes: int, *, game: str | None = None, seed: int = 0
 ) -> Doubles:
     """[episodes, seats] returns in the game's own payoff, with one player in each seat."""
-    options = _checked(episodes=episodes, seed=seed)
+    options = checked_options(_Sampling, episodes=episodes, seed=seed)
     import numpy as np
 
     from cfr.play import play_episodes
@@ -132,9 +168,20 @@ def play(
     return play_episodes(seated[0].game, seated, options.episodes, rng)
 
 
-def _checked(**options: Any) -> _Sampling:
-    given = read_mapping({name: value for name, value in options.items() if value is not None})
-    return validated(_Sampling, {item.key: item for item in given})
+def _learned(policy: Policy, options: _Sampling, report: Report) -> BoundResult:
+    from sdcfr.config import usual_algorithm
+    from workers.learned_response import Effort, learn_response, measure_gain
+
+    if not (env := policy.env):
+        raise UsageError("a learned best response needs a policy from sdcfr.load")
+    minutes = options.minutes or (math.inf if options.iterations else 1)
+    effort, hands = (
+        Effort(options.iterations or math.inf, 60 * minutes),
+        options.hands_in(policy.game),
+    )
+    response = learn_response(env, usual_algorithm(env), policy, effort, options.seed, report)
+    value, gain, played = measure_gain(policy, response, hands, options.seed, _workshop(report))
+    return BoundResult(policy.name, policy.iteration, policy.game.unit.name, value, *gain, played)
 
 
 def _workshop(report: Report) -> Workshop:
@@ -151,5 +198,5 @@ def _own_values(policy: Policy, options: _Sampling) -> list[float]:
     from cfr.play import play_episodes
 
     game, rng = policy.game.with_runouts(RUNOUTS), np.random.default_rng(options.seed)
-    returns = play_episodes(game, [policy] * game.players, min(options.hands, 10**6), rng)
+    returns = play_episodes(game, [policy] * game.players, min(options.hands_in(game), 10**6), rng)
     return (returns.mean(axis=0) * game.unit.per_payoff).tolist()

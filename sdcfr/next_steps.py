@@ -6,11 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from arena.bots import bot_named
 from chief.settings import Plan
-from games.game import Textual
 from games.registry import EnvBuilder
 
 
@@ -20,31 +17,25 @@ def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
     words = {
         "exact": ["eval", player],
         "lbr": ["eval", player, "--method", "lbr"],
-        "match": ["match", player, plan.run.eval.opponent.replace("_", "-")],
+        "match": ["match", player, plan.run.eval.opponent_in(plan.env.build().players)],
     }
     return shlex.join([_program("sdcfr"), *words[plan.run.eval.method], *_game(plan.env)])
 
 
 def resume_command(plan: Plan, run: str) -> str:
-    return shlex.join([_program("sdcfr"), "resume", _as_argument(run), *_game(plan.env)])
+    return use_command("resume", plan.env, run)
 
 
 def tensorboard_command(run: str) -> str:
     return shlex.join([_program("tensorboard"), "--logdir", _as_argument(run)])
 
 
-def query_command(env: EnvBuilder, game: Textual, run: str) -> str:
-    (spot,) = game.describe(game.keys(game.start(np.array([0.99]))))
-    literal = repr(_as_argument(run))
-    if '"' not in run:  # double quotes read better inside the shell's single ones
-        literal = f'"{literal[1:-1]}"'
-    literal += f", game={env.name!r}" if env.file else ""
-    code = f'import sdcfr; print(sdcfr.load({literal}).probabilities(["{spot}"]))'
-    return shlex.join([_program(Path(sys.executable).name), "-c", code])
+def use_command(command: str, env: EnvBuilder, run: str) -> str:
+    return shlex.join([_program("sdcfr"), command, _as_argument(run), *_game(env)])
 
 
 def _game(env: EnvBuilder) -> list[str]:
-    return [f"--game={env}"] if env.file else []
+    return [f"--game={env.name}"] if env.is_users_code else []
 
 
 def _as_argument(run: str) -> str:

@@ -1,96 +1,92 @@
-"""PLAYER strings, such as `runs/leduc@100:average` and `uniform`, as policies."""
+"""PLAYER strings, such as `runs/leduc@100:average`, `leduc.sdcfr` and `uniform`, as policies."""
 
 import os
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from arena.bots import BOTS, bot_named, make_bot
 from cfr.policy import Policy
-from chief.run_folder import Kind, RunFolder
+from cfr.policy_file import PolicyFile
+from cfr.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations
+from chief.run_folder import RunFolder
 from games.errors import UsageError
 from games.game import Game, Report
 from games.registry import EnvBuilder
 from sdcfr.config import stored_plan
-from sdcfr.game_spec import game_of_run, parse_game
-from workers.settings import PolicyName
+from sdcfr.game_spec import game_of_run, parse_game, stored_game
 
-_POLICIES = get_args(PolicyName)
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/]*))?(:(?P<policy>[^@:/]*))?", re.DOTALL)
-
-
-class Stored(NamedTuple):
-    folder: RunFolder
-    policy: str
-    iteration: int
+Named = str | os.PathLike[str]
+GameName = str | EnvBuilder | None
 
 
 class Player(NamedTuple):
-    """A player that is known to exist. Its networks have not been read yet."""
+    """A player that is known to exist."""
 
     env: EnvBuilder
-    source: str | Stored  # a bot's name, or a place in a run
+    source: str | StoredPolicy  # a bot's name, or a place in a run or a file
+    chose_policy: bool = False  # or took the default
 
     def load(self, game: Game, report: Report) -> Policy:
         if isinstance(self.source, str):
-            return make_bot(game, self.source)
-        from cfr.network import Network
-        from cfr.network_policies import NetworkPolicy, SinglePolicy
-
-        game.prepare(report)
-        folder, policy, iteration = self.source
-        newest = folder.read(_kind(policy), iteration).networks
-        if len(newest) != game.players or not all(Network.fits(game, one) for one in newest):
-            raise UsageError(
-                f"{folder.config} names {self.env}, but its networks are for another game"
-            )
-        if policy != "single":
-            return NetworkPolicy(game, policy, iteration, newest)
-        single = SinglePolicy(game)
-        for number in range(1, iteration + 1):
-            single.append(folder.strategies(number))
-        return single
+            policy = make_bot(game, self.source)
+        else:
+            policy = self.source.load(game, report)
+        policy.env = self.env
+        return policy
 
 
-def find_player(player: str | os.PathLike[str], game: str | None) -> Player:
+def find_player(player: Named, game: GameName, default: str | None = None) -> Player:
+    asked = game if isinstance(game, EnvBuilder | None) else parse_game(game)
     if bot := bot_named(player):
-        if game is None:
+        if asked is None:
             raise UsageError(
                 f"{bot} can play many games: name one, as in --game leduc or game='leduc'"
             )
-        return Player(parse_game(game), bot)
+        return Player(asked, bot)
 
-    path, iteration, policy = _split(os.fspath(player))
-    folder = RunFolder.open(path)
-    plan = stored_plan(folder.config)
-    asked = None if game is None else parse_game(game)
-    if not (env := game_of_run(plan.env, asked)):
-        raise UsageError(f"{path} was trained on {plan.env}, and cannot play {asked}")
-    policy = policy or plan.run.policy
-    available = folder.stored(_kind(policy))
+    path, iteration, chosen = split_player(os.fspath(player))
+    store, stored_env, usual = _open(path)
+    if not (env := game_of_run(stored_env, asked)):
+        raise UsageError(f"{path} was trained on {stored_env}, and cannot play {asked}")
+    if chosen not in (None, usual, *NETWORK_POLICIES):
+        raise UsageError(f"unknown policy {chosen!r}: choose from {', '.join(NETWORK_POLICIES)}")
+    policy = chosen or default or usual
+    available = iterations(store, policy)
     if not available or (iteration is not None and iteration not in available):
         when = "" if iteration is None else f" at iteration {iteration}"
-        raise UsageError(f"{path} has no {policy} policy{when}. {_inventory(folder)}")
-    return Player(env, Stored(folder, policy, iteration or available[-1]))
+        raise UsageError(f"{path} has no {policy} policy{when}. {_inventory(store)}")
+    stored = StoredPolicy(store, policy, iteration or available[-1], str(path))
+    return Player(env, stored, chosen is not None)
 
 
-def rules_of(
-    player: str | os.PathLike[str] | Policy, game: str | None
-) -> tuple[Game, Callable[[Report], Policy]]:
+def find_players(players: Sequence[Named], game: GameName) -> list[Player]:
+    """For one game. Bots play the others'."""
+    found = {one: find_player(one, game) for one in players if not bot_named(one)}
+    envs = [player.env for player in found.values()]
+    if any(env.build() != envs[0].build() for env in envs[1:]):
+        raise UsageError("these players were made for different games")
+    return [found.get(one) or find_player(one, envs[0] if envs else game) for one in players]
+
+
+def rules_of(player: Named | Policy, game: str | None) -> tuple[Game, Callable[[Report], Policy]]:
     """A player's game, and a call that loads the player."""
     if not isinstance(player, Policy):
         found = find_player(player, game)
         rules = found.env.build()
         return rules, partial(found.load, rules)
-    if game is not None and parse_game(game).build() != player.game:
-        raise UsageError(f"this policy was made for another game than {game}")
+    if game is not None:
+        asked = parse_game(game)
+        if not (game_of_run(player.env, asked) if player.env else asked.build() == player.game):
+            raise UsageError(f"this policy was made for another game than {game}")
     return player.game, lambda _report: player
 
 
 def load_players(
-    players: Sequence[str | os.PathLike[str] | Policy], game: str | None, report: Report
+    players: Sequence[Named | Policy], game: str | None, report: Report
 ) -> list[Policy]:
     """Policies for one game. Bots play the others'."""
     loaded: dict[int, Policy] = {}
@@ -106,37 +102,58 @@ def load_players(
     return [loaded[place] for place in range(len(loaded))]
 
 
-def _split(text: str) -> tuple[Path, int | None, str | None]:
-    if os.path.isdir(whole := os.path.expanduser(text)):  # a folder's own name may hold @ or :
+def _open(path: Path) -> tuple[Store, EnvBuilder, str]:
+    """With its game and its default policy."""
+    if path.is_dir():
+        folder = RunFolder.open(path)
+        plan = stored_plan(folder.config)
+        return folder, plan.env, plan.run.policy
+    if path.suffix.lower() == ".onnx":
+        raise UsageError(
+            f"{path} is for other programs. As a PLAYER, export a file such as x.sdcfr"
+        )
+    try:
+        file = PolicyFile(path.read_bytes(), str(path))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    return file, stored_game(file.game), file.policies[0]
+
+
+def split_player(text: str) -> tuple[Path, int | None, str | None]:
+    """Its path, and any iteration and policy."""
+    if _exists(whole := os.path.expanduser(text)):  # a path's own name may hold @ or :
         return Path(whole), None, None
+    if text.strip().lower() == "human":
+        raise UsageError("a human plays with `sdcfr play PLAYER`")
     match = _RUN.fullmatch(whole)
     assert match  # every part is optional
     path, iteration, policy = match.group("path", "iteration", "policy")
-    if iteration is not None and os.path.isdir(f"{path}@{iteration}"):
+    if iteration is not None and _exists(f"{path}@{iteration}"):
         path, iteration = f"{path}@{iteration}", None
-    if not os.path.isdir(path):
+    if not _exists(path):
         raise UsageError(
-            f"there is no run folder {path}. A player is RUN[@N][:{'|'.join(_POLICIES)}],"
-            f" or one of {', '.join(BOTS)}"
+            f"there is no run folder {path}, and no such file. A player is"
+            f" RUN[@N][:{'|'.join(NETWORK_POLICIES)}], a policy file, or one of {', '.join(BOTS)}"
         )
     if iteration is not None and not re.fullmatch("[0-9]{1,18}", iteration):
         raise UsageError(f"after @ comes a number of iterations, not {iteration!r}")
-    if policy is not None and policy.lower() not in _POLICIES:
-        raise UsageError(f"unknown policy {policy!r}: choose from {', '.join(_POLICIES)}")
     return Path(path), None if iteration is None else int(iteration), policy and policy.lower()
 
 
-def _kind(policy: str) -> Kind:
-    return "average" if policy == "average" else "advantage"
+def _exists(path: str) -> bool:
+    return os.path.isdir(path) or os.path.isfile(path)
 
 
-def _inventory(folder: RunFolder) -> str:
-    iterations, averages = folder.stored("advantage"), folder.stored("average")
-    if not iterations:
+def _inventory(store: Store) -> str:
+    if isinstance(store, PolicyFile):
+        held = (f"{name} at {iterations(store, name)[-1]}" for name in store.policies)
+        return f"It has {', '.join(held)}"
+    advantages, averages = store.stored("advantage"), store.stored("average")
+    if not advantages:
         return "It has stored no iteration yet"
     listed = [str(number) for number in averages]
     if len(listed) > 20:
         listed[10:-5] = ["..."]
-    return f"It has single and current at 1 to {iterations[-1]}, and " + (
+    return f"It has single and current at 1 to {advantages[-1]}, and " + (
         f"average at {', '.join(listed)}" if listed else "no average"
     )

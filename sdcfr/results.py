@@ -1,4 +1,4 @@
-"""What `train`, `evaluate` and `match` return. The fields are those of the commands' JSON."""
+"""What the functions return. The fields are those of the commands' JSON."""
 
 from dataclasses import dataclass
 
@@ -34,6 +34,15 @@ class EvalResult:
 
 
 @dataclass(frozen=True)
+class SolveResult(EvalResult):
+    file: str  # which is also a PLAYER
+    seconds: float
+
+    def __fspath__(self) -> str:
+        return self.file
+
+
+@dataclass(frozen=True)
 class BoundResult:
     policy: str
     iteration: int | None
@@ -55,3 +64,52 @@ class MatchResult:
     mean: list[float]  # for one seat in one hand
     ci95: list[float]
     invalid_answers: list[int]
+
+
+@dataclass(frozen=True)
+class HandResult:
+    hand: str
+    probabilities: list[float]
+    reach: float  # the chance that the player's own earlier actions lead here with this hand
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    policy: str
+    iteration: int | None
+    spot: str  # as it was understood
+    seat: int
+    actions: list[str]  # the legal ones
+    probabilities: list[float]  # for a range, over the hands that get here
+    hands: list[HandResult]  # in poker
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    file: str
+    policies: list[str]  # the first is the default
+    iteration: int
+    bytes: int
+
+    def __fspath__(self) -> str:
+        return self.file
+
+
+@dataclass(frozen=True)
+class LeaguePlayer:
+    name: str
+    player: str
+    rating: float
+    ci95: float
+    blocks: int
+
+
+@dataclass(frozen=True)
+class LeagueResult:
+    unit: str
+    hands: int  # in a block
+    players: list[LeaguePlayer]  # the best first
+    mean: list[list[float | None]]  # what the row's player wins against the column's
+    ci95: list[list[float | None]]
+    log: str

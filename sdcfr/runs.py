@@ -1,9 +1,12 @@
 """Starting and resuming a run. Each returns the result, and the lines that sum it up."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chief.checkpoints import Checkpoint
 from chief.run_folder import RunExistsError, RunFolder
@@ -17,17 +20,20 @@ from sdcfr.run_names import new_run_path
 from sdcfr.task_display import show_tasks
 from sdcfr.yaml_source import Setting
 
+if TYPE_CHECKING:
+    from arena.pool import Pool
+
 Outcome = tuple[TrainResult, list[str]]
 
 
 def start_run(plan: Plan, out: str | os.PathLike[str] | None, quiet: bool) -> Outcome:
     if out is not None:
         RunFolder.require_free(Path(out).expanduser())  # before the slow imports and tables
-    _check(plan, quiet)
-    path, folder = _new_run(plan, out)
+    pool = _check(plan, quiet)
+    path, folder = _new_run(plan, pool, out)
     with folder.locked():
         try:
-            return _train(plan, path, folder, Checkpoint(), make_display(plan, quiet))
+            return _train(plan, pool, path, folder, Checkpoint(), make_display(plan, quiet))
         except BaseException:
             if not folder.stored("advantage"):
                 folder.clear()
@@ -47,15 +53,16 @@ def resume_run(run: str | os.PathLike[str], overrides: Iterable[Setting], quiet:
         if _is_complete(start, plan.run):
             advice = "To go on, raise minutes or iterations, which are totals for the whole run."
             return _result(path, start), [f"{path} is complete, with {done}.", advice]
-        _check(plan, quiet)
-        return _train(plan, path, folder, start, display)
+        return _train(plan, _check(plan, quiet, folder), path, folder, start, display)
 
 
-def _check(plan: Plan, quiet: bool) -> None:
+def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> Pool:
     from chief.plan_check import check_plan
+    from sdcfr.opponents import gather_pool
 
     with show_tasks(quiet) as report:
         check_plan(plan, report)
+    return gather_pool(plan, resumed)
 
 
 def _is_complete(start: Checkpoint, run: RunSettings) -> bool:
@@ -65,14 +72,14 @@ def _is_complete(start: Checkpoint, run: RunSettings) -> bool:
 
 
 def _train(
-    plan: Plan, path: str, folder: RunFolder, start: Checkpoint, display: Display
+    plan: Plan, pool: Pool, path: str, folder: RunFolder, start: Checkpoint, display: Display
 ) -> Outcome:
     from chief.recovery import run_training
 
     try:
         with display:
             display.begin(path, start.progress)
-            end = run_training(plan, dump_plan(plan), folder, start, display)
+            end = run_training(plan, pool, dump_plan(plan), folder, start, display)
     except BaseException as error:
         failure = _explained(error)
         with suppress(OSError):
@@ -111,10 +118,12 @@ def _explained(error: BaseException) -> BaseException:
     return TrainingError(f"training stopped: {error}") if isinstance(error, OSError) else error
 
 
-def _new_run(plan: Plan, out: str | os.PathLike[str] | None) -> tuple[str, RunFolder]:
+def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tuple[str, RunFolder]:
+    from sdcfr.opponents import pool_files
+
     if out is not None:
         path = Path(out).expanduser()
-        return str(path), RunFolder.create(path, dump_plan(plan))
+        return str(path), RunFolder.create(path, dump_plan(plan), pool_files(pool))
     while True:
         with suppress(RunExistsError):  # another command took the name
-            return _new_run(plan, new_run_path(plan.env))
+            return _new_run(plan, pool, new_run_path(plan.env))

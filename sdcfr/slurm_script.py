@@ -113,7 +113,9 @@ def batch_script(arguments: Sequence[str], out: str | None, request: Request) ->
         path = new_run_path(plan.env, f"-{secrets.token_hex(2)}") if out is None else Path(out)
         run = str(path.expanduser().absolute())
         RunFolder.require_free(Path(run))
-        if plan.env.file and "game" not in keys:  # a resumed run opens no file unless told to
+        if (
+            plan.env.is_users_code and "game" not in keys
+        ):  # a resumed run opens no file unless told to
             added.append(f"game={plan.env}")
 
     job = [sys.executable, "-P", "-m", "sdcfr", "slurm-job", "--", run, *arguments, *added]

@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
 
 from games.errors import UsageError
-from games.settings import Settings
+from games.settings import Settings, listed
 from sdcfr.yaml_source import Setting
 
 Model = TypeVar("Model", bound=Settings)
@@ -25,6 +26,7 @@ _LISTS = {
     "pot_fractions": "a list of numbers from 0.01 to 100, such as [0.5, 1], or one such by round",
     "at_minutes": "a list of minutes above 0, such as [2, 10]",
     "policies": "a list of single, average and current",
+    "pool": "a list of players, or of entries such as {key: fish, player: always-call, prob: 2}",
     "bets": "a list of the game's raises, such as [pot, all_in], or null for all of them",
 }
 
@@ -52,18 +54,50 @@ def validated(model: type[Model], settings: Mapping[str, Setting], prefix: str =
     except ValidationError as failure:
         error = failure.errors()[0]
     key = prefix + ".".join(part for part in error["loc"] if isinstance(part, str))
+    _explain_an_entry(error, fields, settings, prefix)
     while key and key not in fields and "." in key and error["type"] != "value_error":
         key = key.rpartition(".")[0]  # pydantic adds the member of a union that it tried
     origin = settings[key].origin if key in settings else ""
     if error["type"] == "value_error":
         raise UsageError(f"{origin}{error['ctx']['error']}")
     value = settings[key].value
-    name = key.removesuffix(".name") if key.startswith("device") else key
+    name = key.removesuffix(".name") if key.startswith(("device", "matchmaker")) else key
     message = f"{origin}{name} must be {_expected(key, fields[key])}, not {_shown(value)}"
     if isinstance(value, str) and re.fullmatch(r"\d[\d.]*[, ][\d,. ]*\d", value):
-        listed = key.rpartition(".")[2] in _LISTS
-        message += "" if listed else ". Write numbers as 1500, 1.5 or 1e6, with no comma or space"
+        is_list = key.rpartition(".")[2] in _LISTS
+        message += "" if is_list else ". Write numbers as 1500, 1.5 or 1e6, with no comma or space"
     raise UsageError(message)
+
+
+def _explain_an_entry(
+    error: ErrorDetails,
+    fields: Mapping[str, FieldInfo],
+    settings: Mapping[str, Setting],
+    prefix: str,
+) -> None:
+    """Raises if the error is in one of a list of mappings."""
+    *path, place, name = (None, None, *error["loc"])
+    key = prefix + ".".join(map(str, path[2:]))
+    if not isinstance(place, int) or not isinstance(name, str) or key not in fields:
+        return
+    known, entry = (
+        get_args(fields[key].annotation)[0].model_fields,
+        listed(settings[key].value)[place],
+    )
+    where = f"{getattr(entry, 'origin', settings[key].origin)}entry {place + 1} of {key}"
+    if name not in known:
+        raise UsageError(f"{where} has an unknown key {name}. Did you mean {nearest(name, known)}?")
+    if error["type"] == "missing" or known[name].annotation is str:
+        raise UsageError(f"{where} needs a {name}, in a few words of text")
+    raise UsageError(
+        f"{where}: {name} must be {_expected(name, known[name])}, not {error['input']}"
+    )
+
+
+def checked_options(model: type[Model], **options: Any) -> Model:
+    """A command's or a function's, where None means that one was not given."""
+    given = {name: Setting(name, value, "") for name, value in options.items() if value is not None}
+    return validated(model, given)
 
 
 def unknown_key(setting: Setting, known: Iterable[str]) -> UsageError:
@@ -98,8 +132,8 @@ def _shown(value: Any) -> str:
 
 
 def _expected(key: str, field: FieldInfo) -> str:
-    if listed := _LISTS.get(key.rpartition(".")[2]):
-        return listed
+    if described := _LISTS.get(key.rpartition(".")[2]):
+        return described
     kind, optional = field.annotation, ""
     rules = list(field.metadata)
     if get_origin(kind) in (Union, UnionType):

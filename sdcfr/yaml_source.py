@@ -26,6 +26,14 @@ class Setting(NamedTuple):
     origin: str  # a prefix for messages, such as "my.yaml, line 3: "
 
 
+class Entry(dict[str, Any]):
+    """A mapping inside a list."""
+
+    def __init__(self, origin: str, values: Mapping[str, Any]) -> None:
+        super().__init__(values)
+        self.origin = origin
+
+
 def read_yaml(path: Path) -> list[Setting]:
     try:
         with path.open("rb") as file:
@@ -135,7 +143,8 @@ class _Reader:
             return _scalar(node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, depth + 1) for item in node.value]
-        raise UsageError(f"{origin}a list here holds numbers or lists, as in [[20, 1], [100, 3]]")
+        assert isinstance(node, yaml.MappingNode)
+        return Entry(origin, {item.key: item.value for item in self.flatten(node, "", depth + 1)})
 
     def _visit(self, node: yaml.Node, depth: int) -> str:
         origin = self._file_name and f"{self._file_name}, line {node.start_mark.line + 1}: "

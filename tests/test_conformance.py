@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from games.conformance import BrokenGameError, check_game
+from games.conformance import check_game
+from games.errors import BrokenGameError
 from games.game import Game, Transition
 from games.registry import GAMES
 from tests.support import game_named

@@ -11,7 +11,7 @@ def exact_winnings(lineup):
     """By place in the lineup, as the mean over its rotations."""
     game, seats = lineup[0].game, len(lineup)
     tree, totals = build_tree(game), np.zeros(seats)
-    tables = np.array([policy.on_tree(tree) for policy in lineup])
+    tables = np.array([policy.at_keys(tree.keys) for policy in lineup])
     for turn in range(seats):
         strategy = tables[(tree.seats - turn) % seats, np.arange(len(tree.seats))]
         totals += np.roll(exploitability(tree, strategy, game.unit.per_payoff).value, -turn)

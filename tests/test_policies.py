@@ -38,7 +38,7 @@ def test_single_is_openspiels_mixture_of_the_iterations(tmp_path, spec):
 def test_a_lone_query_equals_the_whole_tree(leduc_run):
     policy = sdcfr.load(leduc_run)
     tree = build_tree(policy.game)
-    table = policy.on_tree(tree)
+    table = policy.at_keys(tree.keys)
     assert not table[~tree.legal].any()
     assert table.sum(axis=1) == pytest.approx(np.ones(288))
     for rows in ([287], [200, 3, 200, 150], []):
@@ -109,15 +109,12 @@ def test_a_stored_iteration_holds_parameters_and_nothing_else(leduc_run):
     assert Path(leduc_run, "advantage", "000003.safetensors").stat().st_size < parameters + 2000
 
 
-def test_a_buffer_draws_by_weight_and_fetches_what_it_offloaded():
+def test_a_buffer_fetches_what_it_offloaded():
     buffer = StrategyBuffer()
     buffer.append(IterationStrategy(1, 1.0, {}))
     buffer.offload(lambda iteration: f"fetched {iteration}")
     buffer.append(IterationStrategy(2, 3.0, {}))
     assert (buffer.at(1), buffer.at(2).weight) == ("fetched 1", 3.0)
-    assert (buffer.draw(20_000, np.random.default_rng(0)) == 2).mean() == pytest.approx(
-        0.75, abs=0.02
-    )
     with pytest.raises(ValueError, match="expected iteration 3"):
         buffer.append(IterationStrategy(5, 1.0, {}))
 
@@ -153,8 +150,8 @@ def test_the_average_network_learns_the_single_policy(tmp_path, players, learner
     )
     single, average = sdcfr.load(run), sdcfr.load(f"{run.run}:average")
     tree = build_tree(single.game)
-    table = single.on_tree(tree)
+    table = single.at_keys(tree.keys)
     compared = sequence_reach(tree.parent, table)[tree.parent] > 0.05
     if players == 2:
         compared &= tree.seats == 0  # the other's newest network is recorded an iteration later
-    assert average.on_tree(tree)[compared] == pytest.approx(table[compared], abs=0.02)
+    assert average.at_keys(tree.keys)[compared] == pytest.approx(table[compared], abs=0.02)

@@ -4,18 +4,24 @@ import math
 import time
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import psutil
 import torch
 
+from arena.matchmakers import LATEST, make_matchmaker, training_matches
+from arena.pool import Pool, seated_profile
+from cfr.baseline import Baseline
 from cfr.fitting import fit
 from cfr.network import Network
+from cfr.outcome import OutcomeSampler
+from cfr.policy import Policy
 from cfr.profile import strategy_at
 from cfr.range_traversal import BettingTree, RangeTraversal
 from cfr.regret import make_regret_rule
 from cfr.reservoir import Reservoir, WeightedReservoir
+from cfr.sampler import Profile
 from cfr.samples import Samples
 from cfr.schedule import scheduled_traversals, share
 from cfr.settings import AlgorithmSettings
@@ -30,8 +36,10 @@ from workers.nccl_team import NcclTeam
 from workers.reports import AverageCost, FitReport, UpdateReport
 from workers.settings import Devices
 from workers.snapshot import Snapshot
+from workers.training_match import TrainingMatch
 
 _ON_CPU = Devices()
+_SELF_PLAY = Pool()
 
 
 class Stream(IntEnum):
@@ -39,19 +47,30 @@ class Stream(IntEnum):
     UPDATE = 1
     AVERAGE_START = 2
     AVERAGE_FIT = 3
+    BASELINE_START = 4
+    MATCHES = 5
 
 
 class Learner:
     """All Learners get the same calls in the same order, and always hold the same networks."""
 
     def __init__(
-        self, env: EnvBuilder, settings: AlgorithmSettings, seed: int, devices: Devices = _ON_CPU
+        self,
+        env: EnvBuilder,
+        settings: AlgorithmSettings,
+        seed: int,
+        devices: Devices = _ON_CPU,
+        pool: Pool = _SELF_PLAY,
+        averages: bool = True,
     ) -> None:
         self._env = env
         self._devices = devices
         self._game = env.build().with_runouts(settings.sampler.runouts)
         self._settings = settings
         self._seed = seed
+        self._averages = averages
+        self._pool = pool
+        self._matchmaker = make_matchmaker(pool.settings, self._game.players)
         if "cuda" not in devices or torch.cuda.is_available():  # else `warm_up` explains
             self._begin(Solo())
 
@@ -60,14 +79,17 @@ class Learner:
         if "cuda" in self._devices and not torch.cuda.is_available():
             raise UsageError("torch cannot use the GPU: check its driver, or set device=cpu")
         torch.set_num_threads(1)  # a cluster's own setting would change the rounding
-        sampler = {"name": self._settings.sampler.name, "traversals": 8, "hands": 2}
+        few = {"traversals": 8, "hands": 2, "schedule": [(0, 1)]}
+        sampler = self._settings.sampler.model_dump() | few
         fitting = {"batch": 2, "steps": 1}
         average = fitting | {"loss": self._settings.average.loss}
-        tiny = {"sampler": sampler, "advantage": fitting, "average": average}
+        tiny = {"sampler": sampler, "advantage": fitting, "baseline": fitting, "average": average}
         rehearsal = Learner(self._env, AlgorithmSettings.model_validate(tiny), 0, self._devices)
         rehearsal.update(player=0, iteration=1)
         rehearsal.update(player=self._game.players - 1, iteration=1)
         rehearsal.fit_average(player=0, iteration=1, steps=1)
+        for opponent in self._opponents.values():
+            opponent.for_one_match(np.random.default_rng(0))
 
     def join(self, rank: int, size: int, host: str, board: Board, nccl: bool) -> None:
         self._begin((NcclTeam if nccl else GlooTeam)(rank, size, host, board))
@@ -77,10 +99,8 @@ class Learner:
         settings, network = self._settings, self._networks[player]
         rng = self._random(Stream.UPDATE, player, iteration, self._team.rank)
         total = scheduled_traversals(settings.sampler, iteration)
-        count = share(total, self._team.rank, self._team.size)
-        task = settings.sampler, self._profile, player, rng
-        traversal = (
-            RangeTraversal(self._tree, *task) if self._tree else Traversal(self._game, *task)
+        matches = self._matches(
+            player, iteration, share(total, self._team.rank, self._team.size), rng
         )
 
         def keep_advantages(samples: Samples) -> None:
@@ -92,9 +112,10 @@ class Learner:
                 self._strategies[seat].add(samples.scaled(weight), rng)
 
         started = time.perf_counter()
-        in_passing = self._game.players == 2  # a third player's strategy would tilt the average
-        opponent = partial(keep_strategies, 1 - player) if in_passing else None
-        traversal.sample_regrets(count, keep_advantages, opponent)
+        in_passing = partial(keep_strategies, self._game.players - 1 - player)
+        for match in matches:
+            recorded = in_passing if self._averages and match.records_in_passing else None
+            match.sampler.sample_regrets(match.traversals, keep_advantages, recorded)
 
         fit_started = time.perf_counter()
         rows = self._regrets[player].targets(network, iteration)
@@ -103,14 +124,17 @@ class Learner:
         loss = fit(network, self._game, rows, settings.advantage, self._team, rng)
         _require_finite(loss, "advantage", player, iteration)
         self._adopt(player, iteration)
+        if self._baselines:
+            _require_finite(self._baselines[player].refit(rng), "baseline", player, iteration)
         fit_seconds = time.perf_counter() - fit_started
 
-        if isinstance(traversal, Traversal) and not in_passing:
-            traversal.sample_strategy(count, partial(keep_strategies, player))
+        for match in matches:
+            if self._averages and not match.records_in_passing:
+                match.sample_strategy(partial(keep_strategies, player))
         return UpdateReport(
             fit=self._fit_report(network, loss),
-            traversals=count,
-            decisions=traversal.decisions,
+            traversals=sum(match.traversals for match in matches),
+            decisions=sum(match.sampler.decisions for match in matches),
             traverse_seconds=time.perf_counter() - started - fit_seconds,
             fit_seconds=fit_seconds,
             advantage_rows=len(self._regrets[player]),
@@ -139,7 +163,8 @@ class Learner:
         """Between iterations, all that this Learner holds for the player."""
         memories = self._regrets[player].save(), self._strategies[player].save()
         reach = self._tree.save() if self._tree else np.empty(0)
-        return Snapshot(self._networks[player].weights(), *memories, reach).encode()
+        baseline = self._baselines[player].network.weights() if self._baselines else {}
+        return Snapshot(self._networks[player].weights(), *memories, reach, baseline).encode()
 
     def restore(self, player: int, iteration: int, parts: Sequence[bytes]) -> None:
         saved = list(map(Snapshot.decode, parts))
@@ -154,6 +179,8 @@ class Learner:
         self._adopt(player, iteration)
         if self._tree:
             self._tree.restore(first.usual_reach)
+        if self._baselines:
+            self._baselines[player].network.load(first.baseline)
 
     def _begin(self, team: Team) -> None:
         game, settings, seats = self._game, self._settings, range(self._game.players)
@@ -177,6 +204,37 @@ class Learner:
         memory = WeightedReservoir if settings.sampler.merge_rows else Reservoir
         self._strategies = [memory(game, capacity) for _ in seats]
         self._tree = BettingTree(game) if settings.sampler.name == "range" else None
+        self._baselines = [
+            self._baseline(seat) for seat in seats if settings.sampler.name == "outcome"
+        ]
+
+    def _baseline(self, seat: int) -> Baseline:
+        settings = self._settings.baseline
+        network = Network(self._game, settings.hidden, device=self._devices.fitting)
+        network.reset(self._random(Stream.BASELINE_START, seat))
+        return Baseline(self._game, network, settings, self._team)
+
+    @cached_property
+    def _opponents(self) -> dict[str, Policy]:
+        return self._pool.load()
+
+    def _matches(
+        self, player: int, iteration: int, count: int, rng: np.random.Generator
+    ) -> list[TrainingMatch]:
+        drawing, matches = self._random(Stream.MATCHES, player, iteration, self._team.rank), []
+        for seats, traversals in training_matches(self._matchmaker, player, count, drawing).items():
+            profile = seated_profile(self._game, seats, self._profile, self._opponents, drawing)
+            sampler = self._sampler(profile, player, rng)
+            matches.append(TrainingMatch(sampler, traversals, set(seats) == {LATEST}))
+        return matches
+
+    def _sampler(
+        self, profile: Profile, player: int, rng: np.random.Generator
+    ) -> Traversal | OutcomeSampler | RangeTraversal:
+        task = self._settings.sampler, profile, player, rng
+        if self._baselines:
+            return OutcomeSampler(self._game, *task, baseline=self._baselines[player])
+        return RangeTraversal(self._tree, *task) if self._tree else Traversal(self._game, *task)
 
     def _adopt(self, player: int, iteration: int) -> None:
         """Play the network that was fitted."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from arena.ratings import Standing
 from cfr.strategy_buffer import Weights
 
 
@@ -72,3 +73,4 @@ class EvalReport:
     scores: tuple[Score, ...]
     seconds: float
     resident_bytes: int
+    standing: Standing | None = None

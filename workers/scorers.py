@@ -40,11 +40,12 @@ class LocalScorer:
 
 class MatchScorer:
     def __init__(self, game: Game, settings: EvalSettings) -> None:
-        self._opponent = make_bot(game, settings.opponent.replace("_", "-"))
+        self._opponent = make_bot(game, settings.opponent_in(game.players))
         self._hands = settings.hands
 
     def score(self, policy: Policy, workshop: Workshop) -> Estimate:
-        return play_match([policy, self._opponent], self._hands, _SEED, workshop).winnings[0]
+        players = [policy, self._opponent][: policy.game.players]
+        return play_match(players, self._hands, _SEED, workshop).winnings[0]
 
 
 SCORERS: dict[str, Callable[[Game, EvalSettings], Scorer]] = {

@@ -53,6 +53,11 @@ class EvalSettings(Settings):
     hands: Hands = 20_000
     bets: Bets = None
     first_round: Round = 1
+    rate: bool | None = None
     opponent: Annotated[
         Literal["uniform", "always_call", "always_raise", "always_fold"], AnyCase
     ] = "always_call"
+
+    def opponent_in(self, players: int) -> str:
+        """As a PLAYER. A lone player has none, and any bot will do for the sake of a comparison."""
+        return self.opponent.replace("_", "-") if players > 1 else "uniform"

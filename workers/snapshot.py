@@ -11,8 +11,6 @@ from cfr.samples import Samples
 from cfr.strategy_buffer import Weights
 from games.game import Doubles
 
-_NETWORK = "network."
-
 
 class Snapshot(NamedTuple):
     """Optimisers start afresh in each fit and random streams are named, so neither has state."""
@@ -21,15 +19,17 @@ class Snapshot(NamedTuple):
     regrets: SavedMemory
     strategies: SavedMemory
     usual_reach: Doubles  # the `range` sampler's, by betting node
+    baseline: Weights  # the `outcome` sampler's
 
     def part(self, start: float, stop: float) -> "Snapshot":
         """With that span of each memory, for when the number of Learners changes."""
         memories = self.regrets.part(start, stop), self.strategies.part(start, stop)
-        return Snapshot(self.network, *memories, self.usual_reach)
+        return Snapshot(self.network, *memories, self.usual_reach, self.baseline)
 
     def encode(self) -> bytes:
         tensors: dict[str, NDArray[Any]] = {"usual_reach": self.usual_reach}
-        tensors |= {_NETWORK + name: value for name, value in self.network.items()}
+        for name, weights in (("network", self.network), ("baseline", self.baseline)):
+            tensors |= {f"{name}.{part}": value for part, value in weights.items()}
         for name, memory in (("regrets", self.regrets), ("strategies", self.strategies)):
             tensors |= {f"{name}.{part}": value for part, value in memory.rows._asdict().items()}
             tensors[f"{name}.seen"] = np.array([memory.seen], np.int64)
@@ -45,9 +45,9 @@ class Snapshot(NamedTuple):
             seen, threshold = tensors[f"{name}.seen"], tensors[f"{name}.threshold"]
             return SavedMemory(rows, seen.item(), threshold.item())
 
-        network = {
-            name.removeprefix(_NETWORK): value
-            for name, value in tensors.items()
-            if name.startswith(_NETWORK)
-        }
-        return cls(network, memory("regrets"), memory("strategies"), tensors["usual_reach"])
+        def weights(name: str) -> Weights:
+            parts = (full_name.partition(".") for full_name in tensors)
+            return {part: tensors[f"{name}.{part}"] for owner, _, part in parts if owner == name}
+
+        memories = memory("regrets"), memory("strategies")
+        return cls(weights("network"), *memories, tensors["usual_reach"], weights("baseline"))

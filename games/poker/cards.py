@@ -26,6 +26,10 @@ def mask_of(cards: Iterable[int]) -> int:
     return sum(1 << card for card in cards)
 
 
+def cards_in(mask: int) -> list[int]:
+    return [card for card in range(64) if mask >> card & 1]
+
+
 def subsets(cards: Iterable[int], size: int) -> Indices:
     """Sorted masks."""
     chosen = combinations([1 << card for card in cards], size)
@@ -38,8 +42,7 @@ def card_name(card: int) -> str:
 
 def card_names(mask: int) -> str:
     """Highest first, as in AsKd."""
-    cards = [card for card in range(64) if mask >> card & 1]
-    return "".join(map(card_name, sorted(cards, key=lambda card: -(card & 15))))
+    return "".join(map(card_name, sorted(cards_in(mask), key=lambda card: -(card & 15))))
 
 
 @intrinsic

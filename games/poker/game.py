@@ -17,10 +17,8 @@ from games.game import (
     Keys,
     Mask,
     Outcomes,
-    PerfectRecall,
     Report,
     States,
-    Textual,
     Transition,
     Unit,
     unreported,
@@ -34,6 +32,7 @@ from games.poker.cards import deck_of, subsets
 from games.poker.parameters import Holdem
 from games.poker.spots import Spots
 from games.poker.strength import StrengthTable, load_strength
+from games.questions import Question, Ranged
 
 _MOST_LISTED_DEALS = 100_000
 
@@ -45,7 +44,7 @@ def make_poker(parameters: Holdem) -> "Poker":
     return (EnumerablePoker if deals <= _MOST_LISTED_DEALS else Poker)(parameters)
 
 
-class Poker(PerfectRecall, Textual):
+class Poker(Ranged):
     """All cards are dealt at the start, so that sibling branches share them. Payoffs are chips."""
 
     def __init__(self, parameters: Holdem) -> None:
@@ -60,7 +59,7 @@ class Poker(PerfectRecall, Textual):
         self.unit = Unit("mbb/g", 1000 / parameters.big_blind)
         self.card_groups = parameters.rounds if parameters.encoder == "cards" else 0
         self._most_raises = np.array(parameters.most_raises)
-        self._spots = Spots(self.rules, self.deck, self.action_names)
+        self._spots = Spots(parameters, self.rules, self.deck, self.action_names, self.key_words)
         self._strength: StrengthTable | None = None
         self._runouts = 0
 
@@ -126,8 +125,14 @@ class Poker(PerfectRecall, Textual):
         return [self._spots.describe(key) for key in _signed(keys)]
 
     def parse(self, spots: Sequence[str]) -> Keys:
-        keys = np.array([self._spots.parse(spot, self.key_words) for spot in spots], np.int64)
+        keys = np.array([self._spots.parse(spot) for spot in spots], np.int64)
         return keys.reshape(-1, self.key_words).view(np.uint64)
+
+    def ask(self, spot: str) -> Question:
+        return self._spots.ask(spot)
+
+    def continuations(self, spot: str, board: str | None) -> dict[str, str]:
+        return self._spots.continuations(spot, board)
 
     def _identity(self) -> bytes:
         return self.rules.tobytes() + self.deck.tobytes()

@@ -1,29 +1,35 @@
 """Information sets as text: `AsKd 7h8h9c rc/c`, or with a bet menu `AsKd r0.5 all-in`."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
 from games.errors import UsageError
 from games.game import Indices
-from games.poker.betting import HAND, Hand, Rules, act, legal_actions, post_blinds
-from games.poker.cards import RANK_NAMES, SUIT_NAMES, card_name, card_names, mask_of
+from games.poker.betting import Hand, Rules, act, legal_actions
+from games.poker.cards import RANK_NAMES, card_name, card_names, cards_in, mask_of, subsets
 from games.poker.infosets import action_at, keys_of, unpack_cards
+from games.poker.lines import Dealer
+from games.poker.parameters import Holdem
+from games.poker.spot_words import Words, read_words
+from games.questions import Question
 
-_CARD = re.compile(r"[\s,]*(10|[2-9tjqka])([shdc])")
-_MOVE = re.compile(r"[\s,]*(all[-_ ]?in|[fc/]|r(\d*\.?\d+)?)")
+_MOST_LETTERS = 2000
+_EXAMPLE_BOARD = "Ks9h4d2cJs"
 
 
 class Spots:
-    def __init__(self, rules: Rules, deck: Indices, action_names: Sequence[str]) -> None:
-        self._rules = rules
-        self._deck = deck
+    def __init__(
+        self, game: Holdem, rules: Rules, deck: Indices, action_names: Sequence[str], words: int
+    ) -> None:
+        self._game, self._rules, self._deck, self._words = game, rules, deck.tolist(), words
         short = {"fold": "f", "call": "c", "all_in": "all-in"}
         self._moves = [short.get(name, "r" + name.partition("_")[2]) for name in action_names]
+        self._action_names = action_names
 
     def describe(self, key: Indices) -> str:
-        hand, moves = self._new_hand()[0], []
+        hand, moves = self._dealer(False).lines[0].hands[0], []
         while (action := action_at(key[None], 0, int(hand["length"]))) >= 0:
             before = hand["round"]
             act(hand, self._rules, action)
@@ -32,64 +38,109 @@ class Spots:
         betting = ("" if self._moves[2] == "r" else " ").join(moves)
         return " ".join(filter(None, [hole, "".join(board), betting]))
 
-    def parse(self, spot: str, words: int) -> Indices:
-        try:
-            hands = self._new_hand()
-            cards, betting = self._read_cards(spot.lower().rstrip())
-            self._play(hands, betting)
-            self._deal(hands, cards)
-        except UsageError as error:
-            raise UsageError(f"the spot {spot!r} cannot occur: {error}") from None
-        return keys_of(hands, words)[0]
+    def parse(self, spot: str) -> Indices:
+        with _explained(spot):
+            words, dealer = self._read(spot, translates=False)
+            hands = dealer.lines[0].hands
+            hole, board = self._split_cards(words, hands[0], needs_hole=True)
+        return self._keys(hands, np.array([hole]), board)[0]
 
-    def _new_hand(self) -> Hand:
-        hands = np.zeros(1, HAND)
-        post_blinds(hands[0], self._rules)
-        hands["legal"] = legal_actions(hands[0], self._rules)
-        return hands
+    def ask(self, spot: str) -> Question:
+        with _explained(spot):
+            words, dealer = self._read(spot, translates=True)
+            first = dealer.lines[0].hands[0]
+            hole, board = self._split_cards(words, first, needs_hole=False)
+            holdings, names = self._holdings(words, hole, sum(board))
+        hands, places = np.unique(names, return_inverse=True)
+        keys = [self._keys(line.hands, holdings, board) for line in dealer.lines]
+        weights = np.repeat([line.chance for line in dealer.lines], len(holdings))
+        parts = [words.hand_class or card_names(hole), "".join(map(card_names, board))]
+        understood = " ".join(filter(None, [*parts, *(move.text for move in words.moves)]))
+        rows = np.concatenate(keys).view(np.uint64), np.tile(places, len(keys)), weights
+        return Question(understood, int(first["seat"]), hands.tolist(), *rows, dealer.notes)
 
-    def _read_cards(self, text: str) -> tuple[list[int], str]:
-        cards: list[int] = []
-        while match := _CARD.match(text):
-            rank = RANK_NAMES.index(match[1].replace("10", "t").upper())
-            card = 16 * SUIT_NAMES.index(match[2]) + rank
-            if card in cards or card not in self._deck:
-                problem = "appears twice" if card in cards else "is not in this game's deck"
-                raise UsageError(f"{card_name(card)} {problem}")
-            cards.append(card)
-            text = text[match.end() :]
-        return cards, text
+    def continuations(self, spot: str, board: str | None) -> dict[str, str]:
+        words, dealer = self._read(spot, translates=False)
+        with _explained(board or ""):
+            chosen = self._cards(read_words(board or ""))
+        spare = [card for card in read_words(_EXAMPLE_BOARD).cards if card in self._deck]
+        cards = list(dict.fromkeys([*words.cards, *chosen, *spare, *self._deck[::-1]]))
+        hands, later = dealer.lines[0].hands, {}
+        for action, name in enumerate(self._action_names):
+            if hands[0]["legal"] >> action & 1:
+                act(child := hands.copy()[0], self._rules, action)
+                if legal_actions(child, self._rules):
+                    shown = "".join(
+                        map(card_name, cards[: sum(self._game.board[: child["round"]])])
+                    )
+                    moves = [*(move.text for move in words.moves), self._moves[action]]
+                    later[name] = " ".join(filter(None, [shown, *moves]))
+        return later
 
-    def _play(self, hands: Hand, text: str) -> None:
-        hand, slashes = hands[0], 0
-        while text:
-            if not (match := _MOVE.match(text)):
-                raise UsageError(
-                    f"{text.strip()!r} is neither a card, such as As, nor one of the moves"
-                    f" {', '.join(self._moves)}"
-                )
-            text, move = text[match.end() :], "all-in" if match[1][0] == "a" else match[1]
-            if move == "/":
-                if (slashes := slashes + 1) > hand["round"]:
-                    raise UsageError("a / comes before its round is over")
-                continue
-            move = f"r{float(match[2]):g}" if match[2] else move
-            legal = [one for action, one in enumerate(self._moves) if hand["legal"] >> action & 1]
-            if move not in legal:
-                reason = f"the legal moves there are {', '.join(legal)}" if legal else "it is over"
-                raise UsageError(f"move {hand['length'] + 1} of the hand is {move}, but {reason}")
-            slashes = int(hand["round"])
-            act(hand, self._rules, self._moves.index(move))
-            hand["legal"] = legal_actions(hand, self._rules)
-        if not hand["legal"]:
-            raise UsageError("the hand is over")
+    def _dealer(self, translates: bool) -> Dealer:
+        return Dealer(self._game, self._rules, self._moves, translates)
 
-    def _deal(self, hands: Hand, cards: list[int]) -> None:
-        hand = hands[0]
-        sizes = [self._rules["hole_cards"], *self._rules["board_cards"][1 : hand["round"] + 1]]
-        if len(cards) != sum(sizes):
+    def _read(self, spot: str, translates: bool) -> tuple[Words, Dealer]:
+        if len(spot) > _MOST_LETTERS:
+            raise UsageError(f"it has over {_MOST_LETTERS:,} letters")
+        words, dealer = read_words(spot), self._dealer(translates)
+        self._cards(words)
+        dealer.play(words.moves)
+        return words, dealer
+
+    def _cards(self, words: Words) -> list[int]:
+        for place, card in enumerate(words.cards):
+            if card not in self._deck:
+                raise UsageError(f"{card_name(card)} is not in this game's deck")
+            if card in words.cards[:place]:
+                raise UsageError(f"{card_name(card)} appears twice")
+        return words.cards
+
+    def _split_cards(self, words: Words, hand: Hand, needs_hole: bool) -> tuple[int, list[int]]:
+        """The hole cards or 0, and each later round's board cards."""
+        sizes, cards = [self._game.hole_cards, *self._game.board[: hand["round"]]], words.cards
+        if not needs_hole and len(cards) == sum(sizes[1:]):
+            sizes[0] = 0
+        elif len(cards) != sum(sizes) or words.hand_class:
+            given = len(cards) + 2 * bool(words.hand_class)
+            hint = ". Write the cards with their suits" if given == sum(sizes) else ""
             raise UsageError(
-                f"the player has seen {sum(sizes)} cards, hole cards first, not {len(cards)}"
+                f"after these moves the player has seen {sum(sizes)} cards, hole cards first and"
+                f" then {sum(sizes[1:])} on the board, not {given}{hint}"
             )
-        hole, *board = (mask_of(group.tolist()) for group in np.split(cards, np.cumsum(sizes)[:-1]))
-        hand["hole"][hand["seat"]], hand["board"][1 : len(sizes)] = hole, board
+        hole, *board = (mask_of(map(int, one)) for one in np.split(cards, np.cumsum(sizes)[:-1]))
+        return hole, board
+
+    def _holdings(self, words: Words, hole: int, board: int) -> tuple[Indices, list[str]]:
+        if hole:
+            return np.array([hole]), [card_names(hole)]
+        possible = subsets(set(self._deck) - set(cards_in(board)), self._game.hole_cards)
+        names = [hand_class(holding) for holding in possible.tolist()]
+        if words.hand_class is None:
+            return possible, names
+        wanted = [name.startswith(words.hand_class) for name in names]
+        if not any(wanted):
+            raise UsageError(f"no {words.hand_class} can be dealt there")
+        return possible[wanted], [words.hand_class] * sum(wanted)
+
+    def _keys(self, hands: Hand, holdings: Indices, board: list[int]) -> Indices:
+        hands = hands.repeat(len(holdings))
+        hands["hole"][:, hands[0]["seat"]], hands["board"][:, 1 : 1 + len(board)] = holdings, board
+        return keys_of(hands, self._words)
+
+
+def hand_class(holding: int) -> str:
+    """As on a range chart: AA, AKs, AKo, or one card's rank."""
+    cards = sorted(cards_in(holding), key=lambda card: -(card & 15))
+    ranks = "".join(RANK_NAMES[card & 15] for card in cards)
+    if len(set(ranks)) == 1:
+        return ranks
+    return ranks + ("s" if cards[0] >> 4 == cards[1] >> 4 else "o")
+
+
+@contextmanager
+def _explained(spot: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"the spot {spot[:200]!r} cannot occur: {error}") from None

@@ -1,6 +1,5 @@
-"""The family as a `Game`: deals, text and the bridge to OpenSpiel, over the kernels."""
+"""The family as a `Game`: deals and the bridge to OpenSpiel, over the kernels."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,20 +15,17 @@ from games.game import (
     Mask,
     OpenSpielTwin,
     Outcomes,
-    PerfectRecall,
     States,
-    Textual,
     Transition,
     Unit,
 )
+from games.questions import Question, Ranged
 from games.small_poker import kernels
 from games.small_poker.rules import Kuhn, Leduc, Rules
-
-ACTION_LETTERS = "fcr"
-SPOT = re.compile(r"\s*(?P<card>[2-9tjqka])\s*(?P<board>[2-9tjqka])?(?P<betting>[fcr/\s]*)")
+from games.small_poker.spots import Spot, describe
 
 
-class SmallPoker(Enumerable, PerfectRecall, Textual, OpenSpielTwin):
+class SmallPoker(Enumerable, Ranged, OpenSpielTwin):
     """All cards are dealt at the start, so that sibling branches share them."""
 
     action_names = ("fold", "call", "raise")
@@ -41,7 +37,7 @@ class SmallPoker(Enumerable, PerfectRecall, Textual, OpenSpielTwin):
         self.players = rules.players
         self._rounds = len(rules.bets)
         self._table = np.array([rules.players, self._rounds, rules.cap, *rules.bets], np.int64)
-        self._rank_names = ("JQK" if rules.ranks <= 3 else "23456789TJQKA")[-rules.ranks :]
+        self.rank_names = ("JQK" if rules.ranks <= 3 else "23456789TJQKA")[-rules.ranks :]
         self._deals, self._deal_probability = _all_deals(rules)
         self._deal_edges = np.cumsum(self._deal_probability)[:-1]
         self.feature_size = self.features(self.keys(self._deals[:1])).shape[1]
@@ -56,7 +52,7 @@ class SmallPoker(Enumerable, PerfectRecall, Textual, OpenSpielTwin):
         return self._deals.take(np.searchsorted(self._deal_edges, draws, side="right"), axis=0)
 
     def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
-        return self._bet(states, actions)
+        return self.bet(states, actions)
 
     def keys(self, states: States) -> Keys:
         return kernels.keys(states, self._table)
@@ -74,16 +70,22 @@ class SmallPoker(Enumerable, PerfectRecall, Textual, OpenSpielTwin):
         return self._deals.copy(), self._deal_probability.copy()
 
     def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
-        return Outcomes(np.arange(len(states)), np.ones(len(states)), self._bet(states, actions))
+        return Outcomes(np.arange(len(states)), np.ones(len(states)), self.bet(states, actions))
 
     def previous(self, keys: Keys) -> tuple[Keys, Indices]:
         return kernels.previous(keys, self._table)
 
     def describe(self, keys: Keys) -> list[str]:
-        return [self._describe(int(key)) for key in keys[:, 0]]
+        return [describe(self, int(key)) for key in keys[:, 0]]
 
     def parse(self, spots: Sequence[str]) -> Keys:
-        return np.array([self._parse(spot) for spot in spots], np.uint64).reshape(-1, 1)
+        return np.array([Spot(self, spot).key() for spot in spots], np.uint64).reshape(-1, 1)
+
+    def ask(self, spot: str) -> Question:
+        return Spot(self, spot).question()
+
+    def continuations(self, spot: str, board: str | None) -> dict[str, str]:
+        return Spot(self, spot).continuations()
 
     def openspiel_name(self) -> str:
         if self._rounds == 1:
@@ -96,9 +98,9 @@ class SmallPoker(Enumerable, PerfectRecall, Textual, OpenSpielTwin):
         history = state.full_history()
         ranks = [move.action // self.rules.suits for move in history if move.player < 0]
         moves = [move.action for move in history if move.player >= 0]
-        ours = self._deal_one(ranks[state.current_player()], [*ranks, -1][self.players])
+        ours = self.deal_one(ranks[state.current_player()], [*ranks, -1][self.players])
         for move in moves:
-            ours = self._bet(ours, np.array([self._openspiel_actions(ours)[move]])).states
+            ours = self.bet(ours, np.array([self._openspiel_actions(ours)[move]])).states
         return self.keys(ours), self._openspiel_actions(ours)
 
     def _openspiel_actions(self, state: States) -> dict[int, int]:
@@ -106,54 +108,12 @@ class SmallPoker(Enumerable, PerfectRecall, Textual, OpenSpielTwin):
         # OpenSpiel's Kuhn has only "pass" and "bet", whose meaning depends on the spot.
         return dict(enumerate(legal)) if self._rounds == 1 else {move: move for move in legal}
 
-    def _bet(self, states: States, actions: Indices) -> Transition:
+    def bet(self, states: States, actions: Indices) -> Transition:
         return Transition(*kernels.step(states, actions, self._table))
 
-    def _deal_one(self, card: int, board: int) -> States:
+    def deal_one(self, card: int, board: int) -> States:
         """A state that serves for keys alone: whoever acts holds `card`."""
         return kernels.deal(np.full((1, self.players), card), np.array([board]))
-
-    def _describe(self, key: int) -> str:
-        board = (key >> kernels.KEY_BOARD) & 15
-        words = [self._rank_names[(key >> kernels.KEY_CARD) & 15]]
-        words += [self._rank_names[board - 1]] if board else []
-        rounds = [
-            "".join(
-                ["", *ACTION_LETTERS][(key >> (street * kernels.HISTORY_BITS + shift)) & 3]
-                for shift in range(0, kernels.HISTORY_BITS, 2)
-            )
-            for street in range(2 if board else 1)
-        ]
-        return " ".join([*words, "/".join(rounds)]).rstrip()
-
-    def _parse(self, spot: str) -> int:
-        def impossible(reason: str) -> UsageError:
-            return UsageError(f"cannot read the spot {spot!r}: {reason}")
-
-        match = SPOT.fullmatch(spot.lower())
-        if not match:
-            raise impossible("write your card, any board card, then f, c and r, as in 'K Q rc/c'")
-        cards = [name.upper() for name in match.group("card", "board") if name]
-        for name in cards:
-            if name not in self._rank_names:
-                raise impossible(f"the deck has no {name}, only {' '.join(self._rank_names)}")
-        card, board, *_ = [*map(self._rank_names.index, cards), -1]
-        state = self._deal_one(card, board)
-        for letter in re.sub(r"\s", "", match["betting"]):
-            if letter == "/":
-                between_rounds = state[0, kernels.ROUND] and not state[0, kernels.LENGTH]
-                if not between_rounds or spot.count("/") > 1:
-                    raise impossible("the / is not at the end of the first round")
-                continue
-            action = ACTION_LETTERS.index(letter)
-            if not self.legal(self.keys(state))[0, action]:
-                raise impossible(f"it has a {self.action_names[action]} where none is legal")
-            state, _rewards, done = self._bet(state, np.array([action]))
-            if done[0]:
-                raise impossible("the hand is over")
-        if bool(state[0, kernels.ROUND]) != (board >= 0):
-            raise impossible("the board card is missing" if board < 0 else "no board is dealt yet")
-        return int(self.keys(state)[0, 0])
 
 
 def _all_deals(rules: Rules) -> tuple[States, Doubles]:

@@ -1,0 +1,59 @@
+"""DREAM's baseline: a network for the return that each of a player's actions leads to."""
+
+import numpy as np
+
+from cfr.fitting import fit
+from cfr.network import Network
+from cfr.samples import Samples, concatenate
+from cfr.settings import FitSettings
+from cfr.team import Team, merge_across
+from games.game import Doubles, Floats, Game, Keys, Mask
+
+
+class Baseline:
+    """It is fitted after the traversals that use it, so its errors add noise and no bias."""
+
+    def __init__(self, game: Game, network: Network, settings: FitSettings, team: Team) -> None:
+        self.network = network
+        self._game = game
+        self._settings = settings
+        self._team = team
+        self._moves = _Moves(game)
+        self._fresh = [self._moves.none()]
+
+    def values(self, keys: Keys) -> Floats:
+        return self.network.outputs_at(self._game, keys)
+
+    def record(self, keys: Keys, expected: Floats, surprises: Doubles, taken: Doubles) -> None:
+        """[N, A] `surprises` are sums over visits whose weights add up to `taken`."""
+        rows, actions = moves = np.nonzero(taken)
+        returns = np.zeros((len(rows), self._game.actions), np.float32)
+        returns[np.arange(len(rows)), actions] = expected[moves] + surprises[moves] / taken[moves]
+        move_keys = np.column_stack([keys[rows], actions.astype(np.uint64)])
+        self._fresh.append(Samples(move_keys, returns, taken[moves].astype(np.float32)))
+
+    def refit(self, rng: np.random.Generator) -> float:
+        """To what was recorded since the last fit. The whole team calls this. Returns the loss."""
+        rows, self._fresh = concatenate(self._fresh), [self._moves.none()]
+        rows = merge_across(self._team, rows)
+        # By the root of their visits: the actions that are seldom tried are the ones to get right.
+        rows = rows._replace(weights=np.sqrt(rows.weights))
+        return fit(self.network, self._moves, rows, self._settings, self._team, rng)
+
+
+class _Moves:
+    """Keys with an action as their last word. A row's loss counts that action alone."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self.feature_size = game.feature_size
+
+    def none(self) -> Samples:
+        keys = np.empty((0, self._game.key_words + 1), np.uint64)
+        return Samples(keys, np.empty((0, self._game.actions), np.float32), np.empty(0, np.float32))
+
+    def legal(self, keys: Keys) -> Mask:
+        return keys[:, -1:] == np.arange(self._game.actions, dtype=np.uint64)
+
+    def features(self, keys: Keys) -> Floats:
+        return self._game.features(np.ascontiguousarray(keys[:, :-1]))

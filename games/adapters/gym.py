@@ -1,0 +1,176 @@
+"""A Gymnasium environment as a game of one player.
+
+The steps left are part of what the player sees, so a time limit is an end like any other, and
+what is maximised is exactly an episode's return.
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from games.adapters.checked import raised
+from games.adapters.observations import Observations
+from games.adapters.packed import Packed, object_array
+from games.adapters.parameters import FreeParameters, typed
+from games.errors import BrokenGameError, UsageError
+from games.game import Doubles, Floats, Indices, Keys, States, Textual, Transition
+from games.outlaw.registration import register_outlaw
+
+Env = gymnasium.Env[Any, Any]
+LIMIT = "max_episode_steps"
+MAX_ACTIONS = 4096
+_DEFAULT_LIMIT = 1000
+_MAX_LIMIT = 10**6
+_NO_NAME = bytes(8)
+_SPOT = re.compile(r"(?P<numbers>[^@|]*)(@\s*(?P<steps>[0-9]{1,9})\s*)?(\|(?P<legal>[0-9\s,]+))?")
+
+
+class Running(NamedTuple):
+    env: Env
+    steps: int
+    key: bytes
+
+
+@cache
+def make_gym(name: str, parameters: FreeParameters) -> "GymGame":
+    register_outlaw()
+    options = {key: typed(value) for key, value in parameters.spelled_as(()).items()}
+    limit = options.pop(LIMIT, None)
+    # Each of hundreds of copies would repeat the checker's warnings, and the game counts steps.
+    make = partial(gymnasium.make, name, max_episode_steps=-1, disable_env_checker=True, **options)
+    try:
+        first = make()
+    except gymnasium.error.UnregisteredEnv as error:
+        advice = "If a module registers it, write gym:MODULE:ID"
+        raise UsageError(f"Gymnasium has no {name}: {error} {advice}") from None
+    except Exception as error:
+        raise UsageError(f"Gymnasium cannot make {name}: {error}") from None
+    registered = first.unwrapped.spec and gymnasium.registry.get(first.unwrapped.spec.id)
+    return GymGame(make, limit or (registered and registered.max_episode_steps), first)
+
+
+class GymGame(Packed, Textual):
+    """An environment is seeded from the start's draw, and then rolls its own dice."""
+
+    players = 1
+    can_branch = False
+    batch_limit = 250
+
+    def __init__(self, make: Callable[[], Env], limit: Any, first: Env | None = None) -> None:
+        self._make, self.horizon = make, _DEFAULT_LIMIT if limit is None else limit
+        if type(self.horizon) is not int or not 1 <= self.horizon <= _MAX_LIMIT:
+            raise UsageError(f"game.{LIMIT} must be from 1 to {_MAX_LIMIT:,}, not {limit}")
+        first = first or make()
+        self._idle = [first]
+        self.env_actions = _listed_actions(first.action_space)
+        self.action_names = tuple(" ".join(map(str, np.ravel(one))) for one in self.env_actions)
+        self._observations = Observations(first.observation_space)
+        self._asks_for_masks = first.has_wrapper_attr("action_masks")
+        self.feature_size = self._observations.feature_size + 3
+        super().__init__(self._observations.size + 1)
+
+    def observe(self, observation: Any, steps: int, mask: Any = None) -> Keys:
+        """The [1, K] key of an observation that comes after so many steps of its episode."""
+        return self.unpack([self._key(observation, min(steps, self.horizon - 1), mask)])
+
+    def start(self, draws: Doubles) -> States:
+        return object_array([self._reset(int(draw * 2**53)) for draw in draws.tolist()])
+
+    def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
+        children, rewards = list[Running | None](), np.empty((len(states), 1), np.float32)
+        for row, ((env, steps, _), action) in enumerate(zip(states, actions.tolist(), strict=True)):
+            try:
+                seen, rewards[row, 0], ended, truncated, info = env.step(self.env_actions[action])
+            except Exception as error:
+                raise BrokenGameError(raised(error)) from error
+            if ended or truncated or steps + 1 == self.horizon:
+                self._idle.append(env)
+                children.append(None)
+            else:
+                children.append(self._running(env, steps + 1, seen, info))
+        done = np.array([child is None for child in children], bool)
+        return Transition(object_array(children), rewards, done)
+
+    def features(self, keys: Keys) -> Floats:
+        numbers = self.numbers(keys)
+        left = self.horizon - numbers[:, -1:]
+        clock = [left / self.horizon, 4 / (4 + left), 32 / (32 + left)]
+        return np.hstack([self._observations.features(numbers[:, :-1]), *clock], dtype=np.float32)
+
+    def describe(self, keys: Keys) -> list[str]:
+        spots = []
+        for (*numbers, steps), legal in zip(self.numbers(keys), self.legal(keys), strict=True):
+            seen = " ".join(str(number).removesuffix(".0") for number in numbers)
+            masked = "" if legal.all() else f" | {' '.join(map(str, np.flatnonzero(legal)))}"
+            spots.append(f"{seen} @{steps:.0f}{masked}")
+        return spots
+
+    def parse(self, spots: Sequence[str]) -> Keys:
+        return self.unpack(list(map(self._parse, spots)))
+
+    def _parse(self, spot: str) -> bytes:
+        found, size = _SPOT.fullmatch(spot), self._observations.size
+        words = re.findall(r"[^\s,\[\]()]+", found["numbers"]) if found else []
+        numbers = [one for one in map(typed, words) if type(one) in (int, float)]
+        if not found or not len(words) == len(numbers) == size:
+            raise UsageError(
+                f"cannot read the spot {spot!r}: write the observation's {size} number(s), then"
+                " any steps taken after @ and legal actions after |, as in '14 @20 | 0 2'"
+            )
+        steps = int(found["steps"] or 0)
+        legal = set(map(int, re.findall("[0-9]+", found["legal"] or ""))) or range(self.actions)
+        if steps >= self.horizon or max(legal) >= self.actions:
+            limits = f"{self.horizon:,} steps and {self.actions} actions"
+            raise UsageError(f"the spot {spot!r} cannot occur in a game of {limits}")
+        return self.pack(_NO_NAME, 0, legal, np.array([*numbers, steps], np.float32))
+
+    def _reset(self, seed: int) -> Running:
+        try:
+            env = self._idle.pop()
+        except IndexError:
+            env = self._make()
+        try:
+            seen, info = env.reset(seed=seed)
+        except Exception as error:
+            raise BrokenGameError(raised(error)) from error
+        return self._running(env, 0, seen, info)
+
+    def _running(self, env: Env, steps: int, observation: Any, info: Mapping[str, Any]) -> Running:
+        mask = info.get("action_mask")
+        if mask is None and self._asks_for_masks:
+            mask = env.get_wrapper_attr("action_masks")()
+        return Running(env, steps, self._key(observation, steps, mask))
+
+    def _key(self, observation: Any, steps: int, mask: Any) -> bytes:
+        if mask is None and isinstance(observation, dict):
+            mask = observation.get("action_mask")
+        legal = range(self.actions) if mask is None else np.flatnonzero(mask).tolist()
+        if mask is not None and (np.size(mask) != self.actions or not legal):
+            rule = f"an action mask needs {self.actions} flags, with a legal action among them"
+            raise BrokenGameError(f"{rule} (after {steps} steps)")
+        numbers = np.array([*self._observations.row(observation), steps], np.float32)
+        return self.pack(_NO_NAME, 0, legal, numbers)
+
+
+def _listed_actions(space: spaces.Space[Any]) -> list[Any]:
+    if isinstance(space, spaces.Discrete):
+        starts, counts = [int(space.start)], [int(space.n)]
+    elif isinstance(space, spaces.MultiDiscrete):
+        starts, counts = space.start.ravel().tolist(), space.nvec.ravel().tolist()
+    elif isinstance(space, spaces.MultiBinary):
+        starts, counts = [0] * math.prod(space.shape), [2] * math.prod(space.shape)
+    else:
+        raise UsageError(f"the environment's actions must be discrete, and they are {space}")
+    if math.prod(counts) > MAX_ACTIONS:
+        raise UsageError(f"an environment may have {MAX_ACTIONS:,} actions, and {space} has more")
+    choices = [range(start, start + count) for start, count in zip(starts, counts, strict=True)]
+    if isinstance(space, spaces.Discrete):
+        return list(choices[0])
+    return [np.array(one, space.dtype).reshape(space.shape) for one in itertools.product(*choices)]

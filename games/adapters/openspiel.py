@@ -1,0 +1,190 @@
+"""OpenSpiel's games. Simultaneous moves become turns in which nobody sees the earlier ones."""
+
+import difflib
+import os
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from games.adapters.enumeration import enumerate_rules
+from games.adapters.flat import Flat
+from games.adapters.parameters import FreeParameters, require_known, typed
+from games.adapters.ruled import Ruled
+from games.adapters.rules import CHANCE, OVER, Rules, random_path
+from games.adapters.stepwise import Stepwise
+from games.adapters.text_features import TEXT_FEATURES, text_features
+from games.errors import UsageError, missing_extra
+from games.game import Floats, Keys, OpenSpielTwin
+
+try:
+    import pyspiel
+except ImportError:
+    raise missing_extra("an OpenSpiel game", "openspiel", "open_spiel") from None
+
+_TURNS = {int(pyspiel.PlayerId.CHANCE): CHANCE, int(pyspiel.PlayerId.TERMINAL): OVER}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
+
+
+def make_openspiel(name: str, parameters: FreeParameters) -> Ruled:
+    types = {kind.short_name: kind for kind in pyspiel.registered_games()}
+    if name not in types:
+        (guess,) = difflib.get_close_matches(name[:100], types, 1, 0)
+        raise UsageError(f"OpenSpiel has no game {name}. Did you mean openspiel:{guess}?")
+    defaults = types[name].parameter_specification
+    given = parameters.spelled_as(defaults)
+    require_known(name, given, list(defaults))
+    try:
+        with _silenced():
+            values = {key: _value(key, text, defaults[key]) for key, text in given.items()}
+            game = pyspiel.load_game(name, values)
+            if game.get_type().dynamics == pyspiel.GameType.Dynamics.MEAN_FIELD:
+                raise UsageError(f"{name} is a mean-field game, and those cannot be trained")
+            game.new_initial_state()
+            # With the defaults filled in, so that equal rules are one game.
+            return _batched(
+                pyspiel.game_parameters_to_string(game.get_parameters() | {"name": name})
+            )
+    except (pyspiel.SpielError, IndexError, TypeError) as error:
+        reason = str(error).strip().splitlines()[0]
+        raise UsageError(f"OpenSpiel cannot run {name} with these parameters: {reason}") from None
+
+
+class OpenSpielRules(Rules):
+    def __init__(self, game: Any) -> None:
+        kind = game.get_type()
+        sees_all = kind.information == pyspiel.GameType.Information.PERFECT_INFORMATION
+        self._at_once = kind.dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS
+        if self._at_once:
+            game = pyspiel.convert_to_turn_based(game)
+        self.game, kind = game, game.get_type()
+        self.players = game.num_players()
+        self.lists_chance = kind.chance_mode != pyspiel.GameType.ChanceMode.SAMPLED_STOCHASTIC
+        if kind.provides_information_state_string:
+            self._text = pyspiel.State.information_state_string
+        elif sees_all and not self._at_once:
+            self._text = pyspiel.State.history_str
+        elif kind.provides_observation_string:
+            self._text = _observation
+        else:
+            raise UsageError(f"OpenSpiel does not tell what a player of {kind.short_name} knows")
+
+        self._tensor, self.feature_size = None, 0
+        if kind.provides_information_state_tensor:
+            self._tensor = pyspiel.State.information_state_tensor
+            self.feature_size = game.information_state_tensor_size()
+        elif kind.provides_observation_tensor:
+            self._tensor = pyspiel.State.observation_tensor
+            self.feature_size = game.observation_tensor_size()
+        # An observation leaves out the past, which matters only where something is hidden.
+        self._reads_text = not (
+            kind.provides_information_state_tensor or (sees_all and self._tensor)
+        )
+        self.feature_size += self._reads_text * TEXT_FEATURES
+        self.distinct_features = self._reads_text  # even an information tensor may drop the order
+        self.action_names = self._name_actions()
+
+    def root(self) -> Any:
+        return self.game.new_initial_state()
+
+    def turn(self, state: Any) -> int:
+        player = state.current_player()
+        return _TURNS.get(player, player)
+
+    def chances(self, state: Any) -> Sequence[tuple[Any, float]]:
+        return state.chance_outcomes()
+
+    def legal(self, state: Any) -> Sequence[int]:
+        return state.legal_actions()
+
+    def after(self, state: Any, move: Any) -> Any:
+        return state.child(move)
+
+    def information(self, state: Any) -> str:
+        return self._text(state)
+
+    def features(self, state: Any) -> Floats:
+        numbers = np.fromiter(self._tensor(state) if self._tensor else (), np.float32)
+        if self._reads_text:
+            return np.concatenate([numbers, text_features(self._text(state))])
+        return numbers
+
+    def payoffs(self, state: Any) -> Sequence[float]:
+        return state.returns()
+
+    def move_name(self, state: Any, move: Any) -> str:
+        return state.action_to_string(move)
+
+    def view(self, state: Any) -> str:
+        kind = self.game.get_type()
+        sees_all = kind.information == pyspiel.GameType.Information.PERFECT_INFORMATION
+        return str(state) if sees_all and not self._at_once else self.information(state)
+
+    def _name_actions(self) -> tuple[str, ...]:
+        """OpenSpiel names an action only within a state. One without a steady name keeps its id."""
+        rng, seen = random.Random(0), dict[int, set[str]]()
+        for _ in range(20):
+            for state, turn, moves in random_path(self, rng, 50):
+                for move in moves if turn >= 0 else ():
+                    seen.setdefault(move, set()).add(self.move_name(state, move))
+        ids = range(self.game.num_distinct_actions())
+        names = tuple(min(seen[one]) if len(seen.get(one, ())) == 1 else str(one) for one in ids)
+        return names if len(set(names)) == len(names) else tuple(map(str, ids))
+
+
+class _Twin(Ruled, OpenSpielTwin):
+    rules: OpenSpielRules
+
+    def openspiel_name(self) -> str:
+        return str(self.rules.game)
+
+    def from_openspiel(self, state: Any) -> tuple[Keys, dict[int, int]]:
+        return self.key_of(state), {action: action for action in state.legal_actions()}
+
+
+class _FlatTwin(Flat, _Twin):
+    pass
+
+
+class _StepwiseTwin(Stepwise, _Twin):
+    pass
+
+
+@cache
+def _batched(description: str) -> Ruled:
+    rules = OpenSpielRules(pyspiel.load_game(description))
+    tables = enumerate_rules(rules)
+    return _StepwiseTwin(rules) if tables is None else _FlatTwin(rules, tables)
+
+
+def _observation(state: Any) -> str:
+    return f"{state.observation_string()} {state.legal_actions()}"
+
+
+def _value(key: str, text: Any, default: Any) -> Any:
+    if isinstance(default, dict):
+        return pyspiel.game_parameters_from_string(str(text))
+    if isinstance(default, str):
+        return "" if text is None else str(text)
+    value = typed(text)
+    if type(value) is not type(default) and (type(value), type(default)) != (int, float):
+        raise UsageError(f"game.{key} must be {_KINDS[type(default)]}, not {text}")
+    return type(default)(value)
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """OpenSpiel prints each exception as it raises it, some with a list of all its games."""
+    sys.stderr.flush()
+    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+        os.close(nowhere)

@@ -1,0 +1,70 @@
+"""Parameters of a game whose own code, and not ours, knows their names and types."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from pydantic import ConfigDict, model_validator
+
+from games.errors import UsageError
+from games.settings import GameParameters
+
+
+class FreeParameters(GameParameters):
+    """Held as text, as in a config file, until the game is built."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_text(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: _text(value) for name, value in sorted(given.items())}
+
+    def preset(self) -> None:
+        return None
+
+    def spelled_as(self, names: Iterable[str]) -> dict[str, Any]:
+        """Config keys are in lower case, and the game's may not be."""
+        spelling = {name.lower(): name for name in names}
+        return {spelling.get(key, key): value for key, value in (self.model_extra or {}).items()}
+
+    def arguments_for(self, maker: Callable[..., Any], also: Iterable[str] = ()) -> dict[str, Any]:
+        """Keyword arguments with the types that their text suggests. Refuses unknown ones."""
+        accepted = inspect.signature(maker).parameters
+        known = [*accepted, *also]
+        given = self.spelled_as(known)
+        if not any(one.kind is one.VAR_KEYWORD for one in accepted.values()):
+            require_known(maker.__name__, given, known)
+        return {
+            name: value
+            if name in accepted and isinstance(accepted[name].default, str)
+            else typed(value)
+            for name, value in given.items()
+        }
+
+
+def require_known(game: str, given: Mapping[str, Any], known: Iterable[str]) -> None:
+    for name in sorted(given.keys() - set(known)):
+        raise UsageError(f"{game} has no parameter {name}. It has {', '.join(known) or 'none'}")
+
+
+def typed(text: Any) -> Any:
+    if isinstance(text, tuple):
+        return list(map(typed, text))
+    if text in (None, "true", "false"):
+        return text and text == "true"
+    if re.fullmatch(r"[+-]?[0-9]{1,30}", text):
+        return int(text)
+    if re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?", text):
+        number = float(text)
+        return int(number) if "e" in text.lower() and number.is_integer() else number
+    return text
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return tuple(map(_text, value))
+    if value is None:
+        return None
+    return str(value).lower() if str(value).lower() in ("true", "false") else str(value)

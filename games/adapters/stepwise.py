@@ -1,0 +1,91 @@
+"""Rules too large to enumerate: states step one by one, and networks see them in batches."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from games.adapters.packed import Packed, object_array
+from games.adapters.ruled import Ruled
+from games.adapters.rules import CHANCE, NO_DECISION, OVER, Rules, name_hash
+from games.game import Doubles, Floats, Indices, Keys, States, Transition
+
+_CACHED_BYTES = 2**26
+_WORD = 2**64
+
+
+class Position(NamedTuple):
+    state: Any
+    turn: int
+    paid: Sequence[float]
+    key: bytes
+
+
+class Stepwise(Packed, Ruled):
+    batch_limit = 2500
+
+    def __init__(self, rules: Rules) -> None:
+        Ruled.__init__(self, rules)
+        Packed.__init__(self, rules.feature_size)
+        self.can_branch = rules.lists_chance
+        self._known: dict[tuple[int, str], bytes] = {}
+        blank = np.zeros(self.feature_size, np.float32)
+        self._no_decision = self.pack(name_hash(0, NO_DECISION), 0, [0], blank)
+
+    def start(self, draws: Doubles) -> States:
+        unpaid = (0.0,) * self.players
+        positions = [self._settle(self.rules.root(), draw) for draw in draws.tolist()]
+        return object_array([position._replace(paid=unpaid) for position in positions])
+
+    def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
+        after = self.rules.after
+        children = [
+            self._settle(state if turn == OVER else after(state, action), draw)
+            for (state, turn, _, _), action, draw in zip(
+                states, actions.tolist(), draws.tolist(), strict=True
+            )
+        ]
+        earned = np.subtract([one.paid for one in children], [one.paid for one in states])
+        done = np.array([child.turn == OVER for child in children], bool)
+        rewards = earned.astype(np.float32).reshape(-1, self.players)
+        return Transition(object_array(children), rewards, done)
+
+    def features(self, keys: Keys) -> Floats:
+        return self.numbers(keys)
+
+    def key_of(self, state: Any) -> Keys:
+        return self.unpack([self._key(state, self.rules.turn(state))])
+
+    def _settle(self, state: Any, draw: float) -> Position:
+        rules = self.rules
+        while (turn := rules.turn(state)) == CHANCE:
+            state, draw = rules.after(state, _outcome(rules.chances(state), draw)), _next(draw)
+        key = self._no_decision if turn == OVER else self._key(state, turn)
+        return Position(state, turn, rules.payoffs(state), key)
+
+    def _key(self, state: Any, seat: int) -> bytes:
+        rules = self.rules
+        name = seat, rules.information(state)
+        if (key := self._known.get(name)) is None:
+            if len(self._known) * (8 * self.key_words + len(name[1]) + 200) > _CACHED_BYTES:
+                self._known.clear()
+            key = self.pack(name_hash(*name), seat, rules.legal(state), rules.features(state))
+            self._known[name] = key
+        return key
+
+
+def _outcome(chances: Sequence[tuple[Any, float]], draw: float) -> Any:
+    for outcome, chance in chances:
+        if chance > 0:  # rounding can leave some of the draw over, for the last possible outcome
+            chosen, draw = outcome, draw - chance
+            if draw < 0:
+                break
+    return chosen
+
+
+def _next(draw: float) -> float:
+    """A draw that looks independent of this one: a deal of many cards needs more than 53 bits."""
+    mixed = (int(draw * _WORD) + 0x9E3779B97F4A7C15) % _WORD
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 % _WORD
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB % _WORD
+    return ((mixed ^ mixed >> 31) >> 11) / 2**53

@@ -1,0 +1,57 @@
+"""A user's class as a game, whichever of the three kinds it is."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from games.adapters.checked import Checked, raised
+from games.adapters.enumeration import enumerate_rules
+from games.adapters.flat import Flat
+from games.adapters.parameters import FreeParameters
+from games.adapters.plain import PlainRules
+from games.adapters.stepwise import Stepwise
+from games.errors import BrokenGameError, UsageError
+from games.game import Game
+
+
+def make_from_class(cls: type, parameters: FreeParameters) -> Game:
+    if missing := sorted(getattr(cls, "__abstractmethods__", ())):
+        raise UsageError(f"{cls.__name__} lacks {', '.join(missing)}")
+    if "gymnasium" in sys.modules and issubclass(cls, sys.modules["gymnasium"].Env):
+        from games.adapters.gym import LIMIT, GymGame
+
+        options = parameters.arguments_for(cls, also=[LIMIT])
+        limit = options.pop(LIMIT, None)
+        return GymGame(partial(_guarded, cls, options), limit)
+    if issubclass(cls, Game):
+        return _guarded(cls, parameters.arguments_for(cls))
+    if not hasattr(cls, "after"):
+        raise UsageError(
+            f"{cls.__name__} must describe a state, with methods such as after(move), or be a"
+            " subclass of sdcfr.Game or gymnasium.Env"
+        )
+    return _from_plain(partial(_guarded, cls, parameters.arguments_for(cls)))
+
+
+def _from_plain(make: Callable[[], Any]) -> Game:
+    """It is checked on a little random play, and if it is small in all its states."""
+    rules = PlainRules(make)
+    checked = Checked(rules)
+    rules.measure_features(checked)
+    checked.play(episodes=100, max_moves=100_000, seed=0, most_states=2000)
+    tables = enumerate_rules(checked)
+    return Stepwise(rules) if tables is None else Flat(rules, tables)
+
+
+def _guarded(cls: type, arguments: dict[str, Any]) -> Any:
+    try:
+        return cls(**arguments)
+    except Exception as error:
+        try:
+            inspect.signature(cls).bind(**arguments)
+        except TypeError as unbound:
+            advice = f"Give it as in FILE.py:{cls.__name__}(name=value), or give it a default"
+            raise UsageError(f"{cls.__name__} is {unbound}. {advice}") from None
+        raise BrokenGameError(raised(error)) from error

@@ -1,0 +1,1 @@
+"""Outlaw: one player chooses a rogue's abilities to deal the most damage."""

@@ -1,0 +1,78 @@
+"""One hand of poker in words."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from games.episode import Episode
+from games.poker.betting import CALL, FOLD, Hand, pot, raise_to
+from games.poker.cards import card_names
+from games.poker.game import Poker, as_hands
+
+
+class Played(NamedTuple):
+    seat: int
+    round: int
+    action: int
+    total: int  # for a raise, all that the player has then bet in the round
+
+
+class PokerEpisode(Episode):
+    game: Poker
+
+    def __init__(self, game: Poker, rng: np.random.Generator) -> None:
+        super().__init__(game, rng)
+        self.played: list[Played] = []
+        self._floor = game.parameters.ante  # what all had put in when the round began
+
+    @property
+    def hand(self) -> Hand:
+        return as_hands(self.states)[0]
+
+    def options(self) -> dict[int, str]:
+        return {action: self._label(action) for action in super().options()}
+
+    def view(self) -> str:
+        hand, seat = self.hand, self.seat
+        board = self._board(hand["round"])
+        behind = self.game.rules["stacks"][seat] - hand["committed"][seat]
+        parts = [f"cards {card_names(int(hand['hole'][seat]))}", board and f"board {board}"]
+        chips = [f"pot {pot(hand, self.game.rules):,}", f"stack {behind:,}"]
+        return "   ".join(filter(None, parts + chips))
+
+    def announce(self, action: int) -> str:
+        return self._label(action)
+
+    def ending(self, names: Sequence[str]) -> list[str]:
+        if len(live := self.live_seats()) == 1:
+            return []
+        shown = [f"{names[seat]}: {card_names(int(self.hand['hole'][seat]))}" for seat in live]
+        return [f"Showdown on {self._board(self.game.parameters.rounds)}", *shown]
+
+    def live_seats(self) -> list[int]:
+        return [seat for seat in range(self.game.players) if self.hand["live"] >> seat & 1]
+
+    def take(self, action: int) -> None:
+        street = int(self.hand["round"])
+        self.played.append(Played(self.seat, street, action, self._total(action)))
+        super().take(action)
+        if self.hand["round"] > street:
+            self._floor = int(self.hand["level"])
+
+    def _board(self, street: int) -> str:
+        return " ".join(filter(None, map(card_names, self.hand["board"][1 : street + 1].tolist())))
+
+    def _total(self, action: int) -> int:
+        return raise_to(self.hand, self.game.rules, action) - self._floor if action > CALL else 0
+
+    def _label(self, action: int) -> str:
+        hand, name = self.hand, self.game.action_names[action]
+        stack = self.game.rules["stacks"][self.seat]
+        owed = min(hand["level"], stack) - hand["committed"][self.seat]
+        if action in (FOLD, CALL):
+            return name if action == FOLD else f"call {owed:,}" if owed else "check"
+        total = self._total(action)
+        if name == "all_in":
+            return f"all-in {total:,}"
+        return f"raise to {total:,}" if hand["bets"] else f"bet {total:,}"

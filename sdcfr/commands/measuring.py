@@ -1,0 +1,121 @@
+"""The commands that measure players, and the list of games."""
+
+import json
+import textwrap
+from typing import Annotated
+
+import typer
+
+from sdcfr.commands.options import (
+    PLAYER_HELP,
+    AsJson,
+    GameOption,
+    HandsOption,
+    PlayerArgument,
+    SeedOption,
+    option,
+    print_result,
+)
+
+
+def evaluate(
+    player: PlayerArgument,
+    game: GameOption = None,
+    method: Annotated[
+        str,
+        typer.Option(
+            metavar="exact|lbr|learned",
+            help="lbr, local best response, is for large heads-up poker games."
+            " learned trains a response, in any game.",
+        ),
+    ] = "exact",
+    hands: HandsOption = None,
+    bets: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST",
+            help="lbr: the raises it may make, such as pot,all-in or none. Default: all.",
+        ),
+    ] = None,
+    first_round: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="lbr: it only checks and calls before this round (from 1)."),
+    ] = None,
+    minutes: Annotated[str | None, option("N", "learned: how long it trains. Default: 1.")] = None,
+    iterations: Annotated[str | None, option("N", "learned: or for so many iterations.")] = None,
+    seed: SeedOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure how much a best response gains against a player."""
+    from sdcfr import measuring
+    from sdcfr.result_text import evaluation_text
+
+    result = measuring.evaluate(
+        player,
+        game=game,
+        method=method,
+        hands=hands,
+        bets=bets,
+        first_round=first_round,
+        minutes=minutes,
+        iterations=iterations,
+        seed=seed,
+    )
+    print_result(result, evaluation_text(result, method), as_json)
+
+
+def match(
+    players: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PLAYER PLAYER...",
+            help=f"{PLAYER_HELP} The last also takes the seats that are left.",
+        ),
+    ],
+    game: GameOption = None,
+    hands: HandsOption = None,
+    seed: SeedOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play every deal with each player in each seat, and report their winnings."""
+    from sdcfr import measuring
+    from sdcfr.result_text import match_text
+
+    result = measuring.match(players, game=game, hands=hands, seed=seed)
+    print_result(result, match_text(players, result), as_json)
+
+
+def league(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="YAML that lists the players.")],
+    game: GameOption = None,
+    log: Annotated[
+        str | None, option("FILE", "Keeps the blocks played. Default: beside the league's file.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rate players in a round robin. It can be stopped and continued."""
+    from sdcfr.leagues import run_league
+    from sdcfr.result_text import league_text
+
+    result = run_league(file, game, log)
+    print_result(result, league_text(result), as_json)
+
+
+def games(as_json: AsJson = False) -> None:
+    """List the built-in games, with their parameters' defaults."""
+    from games.registry import GAMES, as_text
+
+    defaults = {name: entry.parameters().model_dump() for name, entry in GAMES.items()}
+    if as_json:
+        listed = [
+            {"name": name, "parameters": defaults[name], "summary": entry.summary}
+            for name, entry in GAMES.items()
+        ]
+        print(json.dumps({"games": listed}))
+        return
+    for name, entry in GAMES.items():
+        parameters = " ".join(f"{key}={as_text(value)}" for key, value in defaults[name].items())
+        print(f"{name:<14}{entry.summary}")
+        print(textwrap.indent(textwrap.fill(parameters, 66), " " * 14))
+    print("\nTrain one with: sdcfr train leduc, or: sdcfr train 'game=kuhn(players=3)'")
+    print("Other games are openspiel:GAME, gym:ID, or your own class as FILE.py:Class")

@@ -1,0 +1,33 @@
+"""What several commands share. Numbers come as text, and are checked as a config's are."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+PLAYER_HELP = (
+    "RUN[@N][:single|average|current], an exported or solved file, uniform, always-call,"
+    " always-raise or always-fold."
+)
+
+
+def option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
+PlayerArgument = Annotated[str, typer.Argument(metavar="PLAYER", help=PLAYER_HELP)]
+GameOption = Annotated[
+    str | None, typer.Option("--game", metavar="GAME", help="For bots, and a game in a file.")
+]
+HandsOption = Annotated[
+    str | None,
+    option("N", "Hands to play. Default: 100000, and fewer in a game that steps slowly."),
+]
+SeedOption = Annotated[str | None, option("N", "For the deals. Default: 0.")]
+
+
+def print_result(result: Any, text: str, as_json: bool) -> None:
+    print(json.dumps(asdict(result)) if as_json else text)

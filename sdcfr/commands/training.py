@@ -1,0 +1,133 @@
+"""The commands that make a player."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from sdcfr.commands.options import AsJson, Overwrite, option, print_result
+from sdcfr.results import TrainResult
+
+OutOption = Annotated[str | None, option("RUN", "A new folder. Default: one under runs/.")]
+
+
+def train(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="CONFIG KEY=VALUE",
+            help="A game, a preset such as leduc_paper, or a YAML file, then overrides"
+            " such as minutes=5 or game='kuhn(players=3)'.",
+        ),
+    ] = None,
+    out: OutOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a strategy, and store every iteration's networks."""
+    from sdcfr.config import load_plan
+    from sdcfr.yaml_source import read_arguments
+
+    plan = load_plan(*read_arguments(arguments or []))
+    from sdcfr.runs import start_run
+
+    _show_run(*start_run(plan, out, quiet=False), as_json)
+
+
+def resume(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")],
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="KEY=VALUE",
+            help="Overrides such as learners=4. minutes and iterations are totals for the run.",
+        ),
+    ] = None,
+    game: Annotated[
+        str | None, typer.Option("--game", metavar="GAME", help="Needed for a game in a file.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go on training a run from its last checkpoint."""
+    from sdcfr.runs import resume_run
+    from sdcfr.yaml_source import read_overrides
+
+    given = [*(arguments or []), *([] if game is None else [f"game={game}"])]
+    _show_run(*resume_run(run, read_overrides(given), quiet=False), as_json)
+
+
+def slurm(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="CONFIG KEY=VALUE", help="As for train. A run as CONFIG is resumed."
+        ),
+    ] = None,
+    out: OutOption = None,
+    nodes: Annotated[str, option("N", "Nodes to ask for.")] = "1",
+    cpus: Annotated[str, option("N", "For each node. Every CPU gets a Learner.")] = "4",
+    gpus: Annotated[str | None, option("[TYPE:]N", "For each node. Sets device=cuda.")] = None,
+    memory: Annotated[str | None, option("SIZE", "For each node, such as 16G.")] = None,
+    time: Annotated[str, option("LIMIT", "Of one job. The run may take many.")] = "4:00:00",
+    margin: Annotated[
+        str | None, option("SECONDS", "Checkpoint so long before the limit. Default: up to 300.")
+    ] = None,
+    partition: Annotated[str | None, option("NAME", "As for sbatch.")] = None,
+    account: Annotated[str | None, option("NAME", "As for sbatch.")] = None,
+    sbatch: Annotated[
+        list[str] | None, option("OPTION", "Any other, as in --sbatch=--qos=long. Repeatable.")
+    ] = None,
+    submit: Annotated[bool, typer.Option("--submit", help="Hand the script to sbatch.")] = False,
+) -> None:
+    """Print or submit a SLURM batch script that trains, and requeues until it is done."""
+    from sdcfr import slurm_script
+
+    request = slurm_script.Request(
+        nodes, cpus, gpus, memory, time, margin, partition, account, sbatch or []
+    )
+    script, run = slurm_script.batch_script(arguments or [], out, request)
+    if submit:
+        print(f"Submitted job {slurm_script.submit(script)}, which trains into {run}")
+    else:
+        print(script, end="")
+
+
+def slurm_job(run: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """What the scripts of `slurm` run."""
+    from sdcfr.slurm_job import run_job
+
+    if outcome := run_job(run, arguments or []):
+        _show_run(*outcome, as_json=False)
+
+
+def solve(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="One small enough to enumerate.")],
+    out: Annotated[str, option("FILE", "For the strategy, which is then a PLAYER.")],
+    algorithm: Annotated[str | None, option("cfr|cfr+|linear|discounted", "Default: cfr+.")] = None,
+    iterations: Annotated[str | None, option("N", "Default: 1000, unless --minutes.")] = None,
+    minutes: Annotated[str | None, option("N", "Stop after so long.")] = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Solve a small game with tabular CFR."""
+    from sdcfr import solving
+    from sdcfr.result_text import evaluation_text
+
+    result = solving.solve(
+        game,
+        out=out,
+        algorithm=algorithm,
+        iterations=iterations,
+        minutes=minutes,
+        overwrite=overwrite,
+    )
+    ending = f"Solved in {result.seconds:.1f} seconds, into {result.file}"
+    print_result(result, f"{evaluation_text(result)}\n{ending}", as_json)
+
+
+def _show_run(result: TrainResult, summary: Sequence[str], as_json: bool) -> None:
+    print("\n".join(summary), file=sys.stderr if as_json else sys.stdout)
+    if as_json:
+        print(json.dumps(asdict(result)))

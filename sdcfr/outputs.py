@@ -1,0 +1,30 @@
+"""Files that a command writes where the user says."""
+
+import os
+from pathlib import Path
+
+from chief.durable import write_atomically
+from games.errors import UsageError
+
+
+def require_new_file(out: str | os.PathLike[str], overwrite: bool) -> Path:
+    """Before the work, so that none is lost to a bad path."""
+    path = Path(out).expanduser()
+    if os.path.isdir(path):
+        raise UsageError(f"{path} is a folder: --out names a file")
+    if os.path.lexists(path) and not overwrite:
+        raise UsageError(f"{path} already exists. Choose another --out, or pass --overwrite")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot create the folder {path.parent}: {error.strerror}") from None
+    if not os.access(path.parent, os.W_OK):
+        raise UsageError(f"cannot write to the folder {path.parent}")
+    return path
+
+
+def write_output(path: Path, content: bytes) -> None:
+    try:
+        write_atomically(path, content)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None

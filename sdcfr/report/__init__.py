@@ -1,0 +1,1 @@
+"""`sdcfr report`: one HTML file that needs nothing else."""
