@@ -26,5 +26,5 @@ average:
   ridge: 1e-8
 
 eval:
-  every: 200
+  every: 5
   policies: [single, average]

@@ -1,12 +1,28 @@
+import os
+
 import pytest
 import torch
 from hypothesis import settings
 
 import sdcfr
+from sdcfr.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """A command in an empty folder. It returns the exit status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as exited:
+            main([os.fspath(argument) for argument in arguments])
+        return exited.value.code, *capsys.readouterr()
+
+    return command
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Slow, plain references, and short ways to train and to read a run."""
 
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -67,3 +68,8 @@ def metric(run, name):
 
 def as_arguments(settings):
     return [f"{key}={value}" for key, value in settings.items()]
+
+
+def manual_blocks(page, language):
+    text = Path(__file__).parents[1].joinpath("docs", page).read_text()
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)

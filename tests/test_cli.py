@@ -14,22 +14,10 @@ import pytest
 
 import sdcfr
 from games.registry import GAMES
-from sdcfr.cli import main
+from tests.support import manual_blocks
 
 ROOT = Path(__file__).parents[1]
 QUICK = ["kuhn", "iterations=6", "backend=inline"]
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments):
-        with pytest.raises(SystemExit) as exited:
-            main([os.fspath(argument) for argument in arguments])
-        return exited.value.code, *capsys.readouterr()
-
-    return command
 
 
 def python(code, cwd):
@@ -77,12 +65,11 @@ def test_a_match_and_a_lower_bound_have_their_json_and_their_text(run):
 def test_the_suggested_commands_work_for_any_folder_name(run, name, monkeypatch):
     monkeypatch.setenv("PATH", os.defpath)  # the environment is not activated
     _, out, _ = run("train", *QUICK, f"--out={name}")
-    evaluate, tensorboard, query = map(shlex.split, out.split("Next:\n")[1].splitlines())
+    evaluate, tensorboard, query, *_ = map(shlex.split, out.split("Next:\n")[1].splitlines())
     assert "policy          single, after iteration 6" in run(*evaluate[1:])[1]
     assert run("eval", f"./{name}@2:current")[0] == 0
     assert all(shutil.which(command[0]) for command in (evaluate, tensorboard))
-    assert query[0] == sys.executable
-    exec(query[2])
+    assert "seat 0 to act" in run(*query[1:])[1]
 
 
 def test_a_run_is_never_overwritten(run):
@@ -239,13 +226,8 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
 
 
 def test_the_manuals_examples_run(run):
-    program = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
-    names = {}
-    exec(program, names)
+    exec(*manual_blocks("python.md", "python"), names := {})
     assert names["result"].mean[0] > 0
-    exec(
-        re.search(r"```python\n(.*?)```", (ROOT / "docs/poker.md").read_text(), re.DOTALL)[1], names
-    )
-    config = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/config.md").read_text(), re.DOTALL)[1]
-    Path("my.yaml").write_text(config)
+    exec(*manual_blocks("poker.md", "python"), names)
+    Path("my.yaml").write_text(*manual_blocks("config.md", "yaml"))
     assert run("train", "my.yaml", "iterations=2", "backend=inline")[0] == 0

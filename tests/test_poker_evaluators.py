@@ -26,11 +26,12 @@ class Whimsical(Policy):
         return mass / mass.sum(axis=1, keepdims=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bot", "gains"),
     [
         ("uniform", (1746.361, 1298.165)),
-        pytest.param("always-call", (388.305, 388.305), marks=pytest.mark.slow),
+        ("always-call", (388.305, 388.305)),
     ],
 )
 def test_best_responses_in_flop_holdem_are_the_known_ones(bot, gains):

@@ -99,7 +99,7 @@ def test_weights_come_from_the_files_and_not_from_the_config(leduc_run, tmp_path
     assert "weight_exponent: null" in config
     (copy / "config.yaml").write_text(config.replace("weight_exponent: null", "weight_exponent: 0"))
     assert sdcfr.evaluate(copy) == sdcfr.evaluate(leduc_run)
-    assert [RunFolder(copy).strategies(t)[1].weight for t in (1, 2, 12)] == [1, 4, 144]
+    assert [RunFolder(copy).read("advantage", t).weight for t in (1, 2, 12)] == [1, 4, 144]
 
 
 def test_a_stored_iteration_holds_parameters_and_nothing_else(leduc_run):

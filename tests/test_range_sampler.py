@@ -8,6 +8,7 @@ from cfr.settings import SamplerSettings
 from tests.support import train_inline
 from tests.test_samplers import assert_unbiased, prepared
 
+SLOW = pytest.mark.slow
 GAMES = [
     "fhp(ranks=4,suits=2,board=1,cap=2)",
     "nl_leduc(stack=[5,9])",
@@ -37,7 +38,10 @@ def sample(setup, player, repeats, count, **settings):
         yield setup.summed(advantages) / count, setup.summed(strategies) / count
 
 
-@pytest.mark.parametrize(("player", "hands", "boards"), [(0, 1, 2400), (1, 3, 800), (0, 1000, 600)])
+@pytest.mark.parametrize(
+    ("player", "hands", "boards"),
+    [(1, 3, 800), *(pytest.param(*one, marks=SLOW) for one in ((0, 1, 2400), (0, 1000, 600)))],
+)
 @pytest.mark.parametrize("spec", GAMES)
 def test_range_regrets_are_unbiased(spec, player, hands, boards):
     setup = prepared(spec)
@@ -81,7 +85,7 @@ def test_games_that_it_cannot_walk_are_refused_before_anything_is_stored(tmp_pat
     assert not list(tmp_path.glob("run/*"))
 
 
-@pytest.mark.parametrize("encoder", ["strength", "cards"])
+@pytest.mark.parametrize("encoder", ["strength", pytest.param("cards", marks=SLOW)])
 def test_a_small_flop_game_is_learned(tmp_path, encoder):
     game = f"fhp(ranks=4,suits=2,board=1,cap=2,encoder={encoder})"
     networks = {"hidden": [32, 32], "batch": 256, "learning_rate": 5e-3, "ridge": None}

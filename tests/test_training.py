@@ -161,7 +161,7 @@ def test_the_eval_master_pulls_each_network_once(leduc_run):
     class Source:
         def strategies(self, first, last):
             pulled.extend(range(first, last + 1))
-            return [folder.strategies(t) for t in range(first, last + 1)]
+            return [folder.read("advantage", t).strategies() for t in range(first, last + 1)]
 
     master = EvalMaster(parse_game("leduc"), EvalSettings(), Source())
     assert master.prepare() is None
@@ -247,7 +247,10 @@ def test_a_slow_eval_master_skips_to_the_newest_iteration():
     def finish_in(seconds):
         calls[-1].set_result(EvalReport((), seconds, 0))
 
-    evaluation = Evaluation(Mock(eval_master=Mock(submit=submit)), EvalSettings(every=5, share=0.1))
+    evaluation = Evaluation(
+        Mock(eval_master=Mock(submit=submit)),
+        RunSettings(iterations=1, eval={"every": 5, "share": 0.1}),
+    )
     for iteration in range(1, 60):  # one a second
         if iteration in (18, 20):
             finish_in(1 if iteration == 18 else 3)

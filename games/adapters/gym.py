@@ -53,7 +53,8 @@ def make_gym(name: str, parameters: FreeParameters) -> "GymGame":
     except Exception as error:
         raise UsageError(f"Gymnasium cannot make {name}: {error}") from None
     registered = first.unwrapped.spec and gymnasium.registry.get(first.unwrapped.spec.id)
-    return GymGame(make, limit or (registered and registered.max_episode_steps), first)
+    usual = registered.max_episode_steps if registered else None
+    return GymGame(make, usual if limit is None else limit, first)
 
 
 class GymGame(Packed, Textual):

@@ -40,7 +40,7 @@ def _from_plain(make: Callable[[], Any]) -> Game:
     rules = PlainRules(make)
     checked = Checked(rules)
     rules.measure_features(checked)
-    checked.play(episodes=100, max_moves=100_000, seed=0, most_states=2000)
+    checked.play(episodes=100, max_moves=10_000, seed=0, most_states=2000)
     tables = enumerate_rules(checked)
     return Stepwise(rules) if tables is None else Flat(rules, tables)
 

@@ -19,7 +19,7 @@ _LETTERS = "fcr"
 _WORDS = {
     r"folds?": "f",
     r"calls?|checks?|x": "c",
-    r"raises?|bets?|b": "r",
+    r"raises?|bets?|b(?!oard)": "r",
     "10": "t",
     r"board|on|[\s,;:?\[\]♠♥]|(?<=[2-9tjqka])[sh]": "",
 }

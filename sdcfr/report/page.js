@@ -40,9 +40,7 @@ function cell(spot, hand, detail) {
   return made;
 }
 
-function browse(box) {
-  const { grid, spots } = JSON.parse(box.textContent);
-
+function browse(box, { grid, spots }, start) {
   function show(path) {
     const spot = spots[path.at(-1).index];
     const back = path.map(({ label }, depth) => {
@@ -69,7 +67,17 @@ function browse(box) {
     box.replaceChildren(element("div", { className: "path" }, ...back), chart, side);
   }
 
-  show([{ label: "start", index: 0 }]);
+  show(start);
 }
 
-document.querySelectorAll(".ranges").forEach(browse);
+for (const box of document.querySelectorAll(".ranges")) {
+  const tree = JSON.parse(box.textContent);
+  const start = [{ label: "start", index: 0 }];
+  browse(box, tree, start);
+  // Push-or-fold has only the two charts, so both are shown.
+  if (tree.spots.length === 2) {
+    const [[label, index]] = tree.spots[0].later;
+    box.after(element("div", { className: "ranges" }));
+    browse(box.nextSibling, tree, [...start, { label, index }]);
+  }
+}

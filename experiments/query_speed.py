@@ -1,0 +1,65 @@
+"""Milliseconds for a query of `single` over 1,000 networks, beside running them one by one.
+
+python experiments/query_speed.py
+"""
+
+import json
+import timeit
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+import numpy as np
+import torch
+
+import sdcfr
+from cfr.network import Network
+from cfr.network_policies import SinglePolicy
+from cfr.profile import strategy_at
+from cfr.strategy_buffer import IterationStrategy
+from games.game import Game, Keys, PerfectRecall
+from games.lineage import with_ancestors
+from sdcfr.config import load_plan
+
+NETWORKS = 1000
+SPOTS = {
+    "leduc": "K Q rc/r",
+    "push_fold": "AsKd all-in",
+    "fhp": "AsKd 7h8h9c rc/r",
+    "holdem": "AsKd 7h8h9c 2s Qd r1 c / c r0.5 c / c c / r1",
+}
+
+
+def one_by_one(game: Game, keys: Keys, networks: list[Network]) -> None:
+    for network in networks:
+        strategy_at(game, keys, [network] * game.players)
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    work()
+    return round(1000 * median(timeit.repeat(work, number=1, repeat=9)), 1)
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    for name, spot in SPOTS.items():
+        game, rng = sdcfr.make_game(name), np.random.default_rng(0)
+        assert isinstance(game, PerfectRecall)
+        # The preset's shapes with random weights, whose values cannot change the time.
+        hidden = load_plan(name).algorithm.advantage.hidden
+        networks = [Network(game, hidden) for _ in range(NETWORKS)]
+        policy = SinglePolicy(game)
+        for number, network in enumerate(networks, 1):
+            network.flat.copy_(torch.from_numpy(rng.normal(0, 0.1, len(network.flat))))
+            policy.append([IterationStrategy(number, number, network.weights())] * game.players)
+        keys = with_ancestors(game, game.parse([spot]))[0].keys  # type: ignore[attr-defined]
+        row = {
+            "game": name,
+            "query": milliseconds(partial(sdcfr.query, policy, spot)),
+            "one_by_one": milliseconds(partial(one_by_one, game, keys, networks)),
+        }
+        print(json.dumps(row), flush=True)
+
+
+if __name__ == "__main__":
+    main()
