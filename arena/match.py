@@ -27,6 +27,11 @@ def usual_hands(game: Game) -> int:
     return 4 * game.batch_limit if game.batch_limit else 100_000
 
 
+def turns_of(game: Game) -> int:
+    """How many seatings play each deal."""
+    return 1 if game.fixed_seats else game.players
+
+
 def play_match(players: Sequence[Policy], hands: int, seed: int, workshop: Workshop) -> Match:
     """The last player also takes the seats that are left. In a game of one, each plays alone."""
     game = players[0].game
@@ -35,19 +40,18 @@ def play_match(players: Sequence[Policy], hands: int, seed: int, workshop: Works
         return Match([match.winnings[0] for match in alone], alone[0].hands)
     limit = game.batch_limit or _DEALS_A_CHUNK
     lineup = np.minimum(np.arange(game.players), len(players) - 1)
-    deals = max(2, math.ceil(hands / game.players))
+    turns = turns_of(game)
+    deals = max(2, math.ceil(hands / turns))
     sizes = np.diff([*range(0, deals, limit), deals]).tolist()
-    rounds = [
-        (chunk, size, turn) for chunk, size in enumerate(sizes) for turn in range(len(lineup))
-    ]
+    rounds = [(chunk, size, turn) for chunk, size in enumerate(sizes) for turn in range(turns)]
 
     by_deal = np.zeros((deals, len(players)))
     results = workshop.map("match", partial(_play, [players[i] for i in lineup], seed), rounds)
     for (chunk, size, _), returns in zip(rounds, results, strict=True):
-        shares = np.eye(len(players))[lineup] / np.bincount(lineup) / game.players
+        shares = np.eye(len(players))[lineup] / np.bincount(lineup) / turns
         by_deal[chunk * limit :][:size] += returns @ shares
     winnings = [Estimate.of(column * game.unit.per_payoff) for column in by_deal.T]
-    return Match(winnings, deals * game.players)
+    return Match(winnings, deals * turns)
 
 
 def play_block(

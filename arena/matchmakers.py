@@ -84,6 +84,8 @@ class AgainstPretrained(SelfPlay):
 
 
 def make_matchmaker(settings: MatchmakerSettings, players: int) -> Matchmaker:
+    if max(settings.seats, default=0) >= players:
+        raise UsageError(f"matchmaker.seats must be from 0 to {players - 1}")
     if settings.name == "pretrained":
         return AgainstPretrained(players, settings)
     return Solo(players) if settings.name == "solo" else SelfPlay(players)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from games.settings import AnyCase, Real, Settings, listed
+from games.settings import AnyCase, Real, Settings, Whole, listed
 
 MOST_OPPONENTS = 100
 Chance = Annotated[Real, Field(ge=0, le=1)]
@@ -31,6 +31,10 @@ class MatchmakerSettings(Settings):
     name: Annotated[Literal["self_play", "solo", "pretrained"], AnyCase] = "self_play"
     pool: Annotated[tuple[PoolEntry, ...], BeforeValidator(listed)] = ()
     self_play: Chance = 0.0
+    seats: Annotated[tuple[Annotated[Whole, Field(ge=0)], ...], BeforeValidator(listed)] = ()
+
+    def trains(self, seat: int) -> bool:
+        return not self.seats or seat in self.seats
 
     @model_validator(mode="before")
     @classmethod

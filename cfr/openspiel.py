@@ -16,14 +16,12 @@ def to_openspiel_policy(
     """A `TabularPolicy`, or where no table can be made, a `Policy` that answers state by state."""
     if not isinstance(game, OpenSpielTwin):
         raise UsageError("OpenSpiel has no game like this one")
-    name = game.openspiel_name()
     try:
-        import pyspiel
         from open_spiel.python.policy import Policy, TabularPolicy
     except ImportError:
         raise missing_extra("to_openspiel", "openspiel", "open_spiel") from None
 
-    twin = pyspiel.load_game(name)
+    twin = game.openspiel_game()
     recalls = isinstance(game, PerfectRecall) and game.recalls
     if isinstance(game, Ruled) and not (
         recalls and twin.get_type().provides_information_state_string

@@ -41,9 +41,10 @@ class OutcomeSampler(Sampler):
     """
 
     baseline: Baseline = field(kw_only=True)
+    records_own: bool = False
 
     def sample_regrets(self, count: int, advantages: Sink, opponent: Sink | None = None) -> None:
-        """`opponent` gets the other's strategy, or in a game of one player the traverser's."""
+        """`opponent` gets the other's strategy, or with `records_own` the traverser's."""
         for chunk in self._chunks(count):
             levels, onward = self._play(chunk, opponent), np.zeros(chunk)
             while levels:
@@ -67,7 +68,7 @@ class OutcomeSampler(Sampler):
             levels.append(level := _Level(*by_state, *by_sample))
             if strategies:
                 rows = Samples(level.keys, level.strategy, _visits(level))
-                strategies(rows.take(np.flatnonzero(~level.own | (game.players == 1))))
+                strategies(rows.take(np.flatnonzero(level.own == self.records_own)))
             if self.settings.trace is None:
                 reach = reach * _own_chance(infosets, own, sampling, actions)
             live = np.flatnonzero(~children.done)

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 from typing import NamedTuple, TypeVar
 
 from games.game import Report, unreported
@@ -11,6 +12,7 @@ from games.game import Report, unreported
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _MOST_THREADS = 8  # beyond this they mostly wait for the Python between kernels
+_MOST_WAITING = 1024
 
 
 def usable_cores() -> int:
@@ -37,3 +39,13 @@ class Workshop(NamedTuple):
         finally:
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(before)
+
+
+def concurrently(
+    task: str, work: Callable[[Item], Result], items: Sequence[Item], threads: int, report: Report
+) -> Iterator[Result]:
+    """In order, for work that waits on a server. A stop or an error waits for none of the rest."""
+    with ThreadPool(max(1, min(threads, len(items), _MOST_WAITING))) as pool:
+        for finished, result in enumerate((pool.imap if threads > 1 else map)(work, items), 1):
+            report(task, finished / len(items))
+            yield result

@@ -18,6 +18,8 @@ EpisodePlayer = Callable[[Indices, Keys], Doubles]
 class Policy(ABC):
     """A strategy for every seat of a game."""
 
+    invalid_answers = 0  # so far; only a player that answers in words gives any
+
     def __init__(self, game: Game, name: str, iteration: int | None = None) -> None:
         self.game = game
         self.name = name

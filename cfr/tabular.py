@@ -11,6 +11,7 @@ from cfr.policy import Policy, greedy
 from games.errors import UsageError
 from games.game import Doubles, Game, Keys, Lineage, Markov
 from games.keys import KeyIndex
+from games.scenes import Prediction
 from games.state_graph import StateGraph, build_graph
 from games.tree import CannotEnumerateError, build_tree
 
@@ -65,6 +66,8 @@ def tabulated(policy: Policy) -> Policy:
 
 class TabularSolver:
     def __init__(self, game: Game, variant: str) -> None:
+        if isinstance(game, Prediction):
+            raise UsageError("a table would only memorise the held-out cases. Use `sdcfr train`")
         self.iteration = 0
         self._game, self._name, self._variant = game, variant, VARIANTS[variant]
         self._model = model = build_graph(game) if isinstance(game, Markov) else build_tree(game)

@@ -108,18 +108,20 @@ class Chief:
 
 
 def _iteration_scalars(iteration: Iteration) -> dict[str, float]:
+    updates = enumerate(iteration.updates)
+    trained = {seat: reports for seat, reports in updates if reports[0].resident_bytes}
     scalars = {
-        "schedule/traversals_per_player": iteration.traversals / len(iteration.updates),
+        "schedule/traversals_per_player": iteration.traversals / len(trained),
         "throughput/decisions_per_second": iteration.decisions / iteration.traverse_seconds,
         "throughput/traversals_per_second": iteration.traversals / iteration.traverse_seconds,
         "seconds/traverse": iteration.traverse_seconds,
         "seconds/fit": iteration.fit_seconds,
     }
-    for seat, reports in enumerate(iteration.updates):
+    for seat, reports in trained.items():
         scalars[f"loss/advantage_player_{seat}"] = reports[0].fit.loss
         scalars[f"memory_rows/advantage_player_{seat}"] = sum(r.advantage_rows for r in reports)
         scalars[f"memory_rows/strategy_player_{seat}"] = sum(r.strategy_rows for r in reports)
-    learners = iteration.updates[-1]
+    learners = trained[max(trained)]
     turns = math.ceil(len(learners) / _LEARNERS_A_LINE)
     for rank in range(iteration.number % turns, len(learners), turns):
         scalars[f"resident_mib/learner_{rank}"] = learners[rank].resident_bytes / _MEBIBYTE

@@ -20,6 +20,7 @@ def check_plan(plan: Plan, report: Report) -> None:
         except UsageError as error:
             raise UsageError(f"eval.method={evaluation.method} cannot run: {error}") from None
     game.prepare(report)
+    game.for_training()  # it refuses data that leaves nothing to learn from
     if layout:
         require_memory(plan, game, layout)
 

@@ -8,7 +8,7 @@ import numpy as np
 from games.adapters.checked import Checked
 from games.adapters.plain import PlainRules
 from games.adapters.ruled import Ruled
-from games.errors import BrokenGameError
+from games.errors import BrokenGameError, blaming_the_game
 from games.game import (
     Doubles,
     Enumerable,
@@ -26,12 +26,33 @@ from games.keys import group_keys
 _CHANCE_DRAWS = 20_000
 
 
+@blaming_the_game()
 def check_game(game: Game, *, episodes: int = 1000, max_moves: int = 10_000, seed: int = 0) -> None:
     """Raise `BrokenGameError` with the rule that the game breaks, and the moves that lead there."""
     if isinstance(game, Ruled) and isinstance(game.rules, PlainRules):
         Checked(game.rules).play(episodes, max_moves, seed)
     episodes = min(episodes, game.batch_limit or episodes)
     _Check(game, episodes, np.random.default_rng(seed)).run(max_moves)
+
+
+def require_trainable(game: Game, episodes: int = 8, max_moves: int = 10_000) -> None:
+    """The part of the check whose failure would hang training, or end it in a puzzling error."""
+    check = _Check(game, episodes, rng := np.random.default_rng(0))
+    states = game.start(rng.random(episodes))
+    for _ in range(max_moves):
+        keys = game.keys(states)
+        legal, shape = game.legal(keys), (len(states), game.feature_size)
+        check.require(
+            game.features(keys).shape == shape, f"features must have the shape {list(shape)}"
+        )
+        check.require(legal.any(axis=1), "a decision needs a legal action")
+        actions = check.choose(legal)
+        states, rewards, done = game.step(states, actions, rng.random(len(states)))
+        check.require(np.isfinite(rewards).all(axis=1), "rewards must be finite")
+        check.episodes, states = check.episodes[~done], states[~done]
+        if not len(states):
+            return
+    check.require(False, f"the game must end, but goes on after {max_moves:,} moves")
 
 
 class _Check:
@@ -58,14 +79,12 @@ class _Check:
         for _ in range(max_moves):
             keys = game.keys(states)
             seats, legal = self.check_infosets(keys)
-            actions = (self.rng.random(legal.shape) + legal).argmax(axis=1)
-            if isinstance(game, PerfectRecall) and game.recalls:
-                self.check_recall(game, keys, seats, actions)
             if isinstance(game, Textual):
                 again = game.parse(game.describe(keys[:16]))
                 self.require(_same(keys[:16], again), "parse must read back what describe writes")
-            for episode, action in zip(self.episodes, actions, strict=True):
-                self.moves[episode].append(game.action_names[action])
+            actions = self.choose(legal)
+            if isinstance(game, PerfectRecall) and game.recalls:
+                self.check_recall(game, keys, seats, actions)
             if isinstance(game, Enumerable):
                 self.check_outcomes(game, states, actions)
             states, _rewards, done = self.check_step(states, keys, actions)
@@ -73,6 +92,12 @@ class _Check:
             if not len(states):
                 return
         self.require(False, f"the game must end, but goes on after {max_moves:,} moves")
+
+    def choose(self, legal: Mask) -> Indices:
+        actions = (self.rng.random(legal.shape) + legal).argmax(axis=1)
+        for episode, action in zip(self.episodes, actions, strict=True):
+            self.moves[episode].append(self.game.action_names[action])
+        return actions
 
     def check_infosets(self, keys: Keys) -> tuple[Indices, Mask]:
         game, rows = self.game, len(self.episodes)

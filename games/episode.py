@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from games.adapters.ruled import Ruled
-from games.adapters.rules import CHANCE, OVER
-from games.game import Game, Keys, Lineage, Textual
+from games.adapters.rules import CHANCE, OVER, Rules
+from games.game import Game, Keys, Lineage, Transition
+from games.scenes import Dictated, Scene, plain_scene, scene_at
 
 
 class Episode:
@@ -16,6 +17,7 @@ class Episode:
         self.game = game
         self.returns = np.zeros(game.players)
         self.done = False
+        self.announcement: str | None = None  # of the last move
         self._rng = rng
         self._history: list[tuple[int, Keys, int]] = []
         self._begin()
@@ -35,16 +37,20 @@ class Episode:
         keys = np.concatenate([*(key for key, _ in own), self.key])
         return Lineage.of_path(keys, [action for _, action in own], self.game.actions)
 
+    @property
+    def takes_dictation(self) -> bool:
+        return isinstance(self.game, Dictated)
+
+    def scene(self) -> Scene:
+        return scene_at(self.game, self.key)
+
     def options(self) -> dict[int, str]:
         """The legal actions, with their labels."""
-        legal = np.flatnonzero(self.game.legal(self.key)[0]).tolist()
-        return {action: self.game.action_names[action] for action in legal}
+        return self.scene().options
 
     def view(self) -> str:
-        """What the acting player knows."""
-        if isinstance(self.game, Textual):
-            return self.game.describe(self.key)[0]
-        return "features " + " ".join(f"{one:.3g}" for one in self.game.features(self.key)[0])
+        """For a person, who has followed the episode so far."""
+        return self.scene().situation
 
     def announce(self, action: int) -> str | None:
         """What everyone sees of an action that is about to be taken."""
@@ -56,15 +62,30 @@ class Episode:
 
     def take(self, action: int) -> None:
         self._history.append((self.seat, self.key, action))
+        self.announcement = self.announce(action)
         self._step(action)
+
+    def dictate(self, text: str) -> bool | None:
+        """Make a move that is written out. Tells if it was all valid, or None if none was made."""
+        made = self.game.dictate(self.states, text) if isinstance(self.game, Dictated) else None
+        if made:
+            self._arrive(made[0])
+        return made[1] if made else None
 
     def _begin(self) -> None:
         self.states = self.game.start(self._rng.random(1))
 
     def _step(self, action: int) -> None:
-        step = self.game.step(self.states, np.array([action]), self._rng.random(1))
+        self._arrive(self.game.step(self.states, np.array([action]), self._rng.random(1)))
+
+    def _arrive(self, step: Transition) -> None:
         self.states, self.done = step.states, bool(step.done[0])
         self.returns += step.rewards[0]
+
+
+def ruled_scene(rules: Rules, state: object) -> Scene:
+    options = {move: rules.move_name(state, move) for move in rules.legal(state)}
+    return plain_scene(f"You are player {rules.turn(state)}.\n{rules.view(state)}", options)
 
 
 class RuledEpisode(Episode):
@@ -76,9 +97,8 @@ class RuledEpisode(Episode):
     def key(self) -> Keys:
         return self.game.key_of(self._state)
 
-    def options(self) -> dict[int, str]:
-        rules = self.game.rules
-        return {move: rules.move_name(self._state, move) for move in rules.legal(self._state)}
+    def scene(self) -> Scene:
+        return ruled_scene(self.game.rules, self._state)
 
     def view(self) -> str:
         return self.game.rules.view(self._state)

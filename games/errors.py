@@ -1,7 +1,13 @@
 """The errors that every layer may raise. Their messages are written for the user."""
 
-from collections.abc import Sequence
+import contextlib
+import os
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Self
+
+_OURS = (os.path.dirname(__file__) + os.sep, contextlib.__file__)
 
 
 class UsageError(ValueError):
@@ -31,3 +37,22 @@ class TrainingError(RuntimeError):
 
 class LostError(TrainingError):
     """An actor died or froze, through no fault of the config or the game: worth another try."""
+
+
+def raised(error: Exception) -> str:
+    """What went wrong in a game's own code, and where, in one line."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith(_OURS)]
+    place = f" in {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
+    verb = "raised" if theirs or isinstance(error, SyntaxError) else "led to"
+    return f"the game {verb} {type(error).__name__}{place}: {error}"
+
+
+@contextmanager
+def blaming_the_game() -> Iterator[None]:
+    try:
+        yield
+    except (UsageError, MemoryError):
+        raise
+    except Exception as error:
+        raise BrokenGameError(raised(error)) from error

@@ -3,6 +3,7 @@
 Shapes: N rows in a batch, P players, A actions, K words in a key, F features.
 """
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
@@ -52,6 +53,7 @@ class Game(ABC):
     feature_size: int
     unit: Unit = Unit()
     can_branch: bool = True  # rows may be copied, and `step` leaves its input as it was
+    fixed_seats: bool = False  # a match's first player keeps seat 0, and nobody moves on
     batch_limit: int | None = None  # episodes at once, if each is an object that steps alone
     distinct_features: bool = True  # if not, information sets that play alike may share them
     card_groups: int = 0  # features begin with so many groups of 52 flags, for card embeddings
@@ -66,6 +68,14 @@ class Game(ABC):
     def with_runouts(self, count: int) -> Self:
         """The same game with less luck: what no decision follows is averaged over `count` deals."""
         return self
+
+    def for_training(self) -> Self:
+        """The game that Learners play, if some of its starts are kept back for measuring."""
+        return self
+
+    def introduction(self) -> str:
+        """What a language model is told of a game that is not `Narrated`."""
+        return inspect.cleandoc(type(self).__doc__ or "")
 
     @abstractmethod
     def start(self, draws: Doubles) -> States:
@@ -158,6 +168,11 @@ class OpenSpielTwin(Game):
     @abstractmethod
     def openspiel_name(self) -> str:
         """The string for `pyspiel.load_game`. Raises `UsageError` if these rules have none."""
+
+    def openspiel_game(self) -> Any:
+        import pyspiel
+
+        return pyspiel.load_game(self.openspiel_name())
 
     @abstractmethod
     def from_openspiel(self, state: Any) -> tuple[Keys, dict[int, int]]:

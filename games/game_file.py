@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Self
 
-from games.errors import BrokenGameError, UsageError
+from games.errors import UsageError, blaming_the_game
 
 _SPEC = re.compile(r"(?P<path>.+\.py):(?P<name>\w+)", re.IGNORECASE | re.DOTALL)
 _LARGEST = 10**7
@@ -52,15 +52,13 @@ class GameFile:
 
 @cache
 def _execute(path: str, source: bytes) -> ModuleType:
-    from games.adapters.checked import raised
-
     digest = hashlib.sha256(source).hexdigest()[:16]
     module = sys.modules[f"sdcfr_game_{digest}"] = ModuleType(f"sdcfr_game_{digest}")
     module.__file__ = _on_this_machine(Path(path), source, digest)
-    try:
+    if (folder := os.path.dirname(path)) not in sys.path:
+        sys.path.append(folder)  # for modules beside it. Last, so that they hide none of ours
+    with blaming_the_game():
         exec(compile(source, module.__file__, "exec", dont_inherit=True), module.__dict__)
-    except Exception as error:
-        raise BrokenGameError(raised(error)) from error
     return module
 
 

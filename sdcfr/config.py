@@ -38,7 +38,7 @@ _LIMITS = ("iterations", "minutes")
 _FIXED = (
     *("game", "seed", "sampler.name", "sampler.merge_rows", "sampler.explore", "regret"),
     *("advantage.hidden", "baseline.hidden", "average.memory", "average.weight_exponent"),
-    *("matchmaker.name", "matchmaker.pool"),
+    *("matchmaker.name", "matchmaker.pool", "matchmaker.seats"),
 )
 _BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any memory fills
 

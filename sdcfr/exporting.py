@@ -24,14 +24,15 @@ def export(
 ) -> ExportResult:
     """A name that ends in .onnx gets the average network. Any other file is a PLAYER."""
     from cfr.policy_file import PolicyFile
+    from cfr.stored_policy import StoredPolicy
     from sdcfr.players import find_player
 
     if not isinstance(player, str | os.PathLike):
         raise UsageError("export takes a run or a file, as a string or a path")
     as_onnx = os.fspath(out).lower().endswith(".onnx")
     found = find_player(player, game, default="average" if as_onnx else None)
-    if isinstance(source := found.source, str):
-        raise UsageError(f"{source} is built in, so there is nothing to export")
+    if not isinstance(source := found.source, StoredPolicy):
+        raise UsageError("that player is not stored, so there is nothing to export")
     path = require_new_file(out, overwrite)
     if as_onnx:
         content, policies = _onnx(found), [source.policy]

@@ -61,7 +61,7 @@ def read_league(path: Path) -> League:
 
 def located(player: str, league: Path) -> str:
     """A relative path starts at the league's file if it can, and otherwise here."""
-    if bot_named(player):
+    if bot_named(player) or player.lower().startswith("llm:"):
         return player
     beside = os.path.join(league.parent, os.path.expanduser(player))
     paths = beside, beside.rpartition(":")[0], beside.rpartition("@")[0]

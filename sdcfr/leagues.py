@@ -14,6 +14,7 @@ from arena.match import play_block, usual_hands
 from cfr.estimate import Estimate
 from cfr.parallel import Workshop, usable_cores
 from cfr.policy import Policy
+from cfr.stored_policy import StoredPolicy
 from cfr.tabular import tabulated
 from games.errors import UsageError
 from sdcfr.league_file import League, located, read_league
@@ -53,6 +54,12 @@ def run_league(file: str, game: str | None, log: str | None) -> LeagueResult:
                 report("league", (len(results) + 1) / len(planned))
             first, second = logged[name]
             results[fixture] = (first, second) if pair[0] == fixture.first else (second, first)
+        for one, policy in policies.items():
+            if policy.invalid_answers:
+                report(
+                    f"{league.players[one].name} gave {policy.invalid_answers:,} invalid answers.",
+                    0,
+                )
     return _result(league, league_table(len(players), results), rules.unit.name, hands, log_path)
 
 
@@ -60,7 +67,7 @@ def _fingerprint(player: Player) -> str:
     """Of what it plays, so that a run that was trained further counts as another player."""
     env, source, _ = player
     rules = (env.label, env.parameters, env.file and env.file.source)
-    content = source.encode() if isinstance(source, str) else source.encode({})
+    content = source.encode({}) if isinstance(source, StoredPolicy) else str(source).encode()
     return hashlib.sha256(repr(rules).encode() + content).hexdigest()[:16]
 
 

@@ -1,17 +1,18 @@
-"""`evaluate`, `match` and `play`: from PLAYER strings to figures."""
+"""`evaluate` and `play`: from PLAYER strings to figures."""
 
 from __future__ import annotations
 
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Annotated, Any, Literal, overload
 
 from pydantic import Field
 
 from games.errors import UsageError
 from games.settings import AnyCase, Real, Settings, Whole
-from sdcfr.results import BoundResult, EvalResult, MatchResult
+from sdcfr.results import BoundResult, EvalResult, ModelResult, PredictionResult
 from sdcfr.validation import checked_options
 from workers.settings import Bets, Hands, Round
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from cfr.parallel import Workshop
     from cfr.policy import Policy
     from games.game import Doubles, Game, Report
+    from games.scenes import Prediction
 
     Player = str | os.PathLike[str] | Policy
 
@@ -85,68 +87,39 @@ def evaluate(  # type: ignore[misc]
         raise UsageError(
             f"{name} is an option of the method {methods}, and this one is {options.method}"
         )
+    from arena.reader import Reader
+    from games.scenes import Prediction
     from sdcfr.players import rules_of
     from sdcfr.task_display import show_tasks
 
     rules, load = rules_of(player, game)  # first: a game is refused before any loading
     with show_tasks(quiet) as report:
         if options.method == "learned":
-            return _learned(load(report), options, report)
+            return _learned(_not_a_reader(load(report)), options, report)
         if options.method == "lbr":
             from cfr.local_best_response import LocalBestResponse
 
             responder = LocalBestResponse(rules, options.bets, options.first_round)
-            policy = load(report)
+            policy = _not_a_reader(load(report))
             bound = responder.lower_bound(
                 policy, options.hands_in(rules), options.seed, _workshop(report)
             )
             facts = policy.name, policy.iteration, rules.unit.name
             return BoundResult(*facts, _own_values(policy, options), *bound.winnings, bound.hands)
         from cfr.exact import exact_evaluator
+        from cfr.range_best_response import RangeBestResponse
 
         evaluator, policy = exact_evaluator(rules), load(report)
+        if isinstance(evaluator, RangeBestResponse):
+            _not_a_reader(policy)
+        before = (policy.answers if isinstance(policy, Reader) else 0), policy.invalid_answers
         result = evaluator.exploitability(policy, _workshop(report))
     figures = list(result.value), result.nash_conv, result.exploitability
-    return EvalResult(policy.name, policy.iteration, rules.unit.name, *figures)
-
-
-def match(
-    players: Sequence[Player],
-    *,
-    game: str | None = None,
-    hands: int | str | None = None,
-    seed: int | str | None = None,
-    quiet: bool = False,
-) -> MatchResult:
-    """A duplicate match. The last player also takes the seats that are left."""
-    options = checked_options(_Sampling, hands=hands, seed=seed)
-    from arena.match import play_match
-    from sdcfr.players import load_players
-    from sdcfr.task_display import show_tasks
-
-    if isinstance(players, str | os.PathLike) or not players:
-        raise UsageError("a match needs a list of at least two players")
-    with show_tasks(quiet) as report:
-        policies = load_players(players, game, report)
-        rules = policies[0].game
-        if len(policies) < 2 <= rules.players:
-            raise UsageError("a match needs at least two players")
-        if len(policies) > rules.players > 1:
-            raise UsageError(
-                f"this game has {rules.players} seats, too few for {len(policies)} players"
-            )
-        winnings, played = play_match(
-            policies, options.hands_in(rules), options.seed, _workshop(report)
-        )
-    return MatchResult(
-        policy=[policy.name for policy in policies],
-        iteration=[policy.iteration for policy in policies],
-        unit=rules.unit.name,
-        hands=played,
-        mean=[one.mean for one in winnings],
-        ci95=[one.ci95 for one in winnings],
-        invalid_answers=[0 for _ in policies],  # a policy is only ever asked for legal actions
-    )
+    exact = EvalResult(policy.name, policy.iteration, rules.unit.name, *figures)
+    if isinstance(policy, Reader):
+        counts = policy.answers - before[0], policy.invalid_answers - before[1]
+        exact = ModelResult(*astuple(exact), *counts)
+    return _as_prediction(exact, rules) if isinstance(rules, Prediction) else exact
 
 
 def play(
@@ -166,6 +139,32 @@ def play(
         raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
     rng = np.random.default_rng(options.seed)
     return play_episodes(seated[0].game, seated, options.episodes, rng)
+
+
+def _not_a_reader(policy: Policy) -> Policy:
+    from arena.reader import Reader
+
+    if isinstance(policy, Reader):
+        raise UsageError(
+            "a language model is evaluated only on a small game's whole tree. Elsewhere, use"
+            " `sdcfr match`"
+        )
+    return policy
+
+
+def _as_prediction(result: EvalResult, game: Prediction) -> PredictionResult:
+    import numpy as np
+
+    cases, _ = game.start_outcomes()
+    baseline = game.step_outcomes(cases, np.zeros(len(cases), np.int64)).transition.rewards.mean()
+    accuracy, counts = (1 + result.value[0]) / 2, {"answers": 0, "invalid_answers": 0}
+    return PredictionResult(
+        **(counts | vars(result)),
+        accuracy=accuracy,
+        ci95=1.96 * max(0, accuracy * (1 - accuracy) / len(cases)) ** 0.5,
+        always_red=(1 + float(baseline)) / 2,
+        bouts=len(cases),
+    )
 
 
 def _learned(policy: Policy, options: _Sampling, report: Report) -> BoundResult:

@@ -1,6 +1,7 @@
 """A run's pool of opponents. The run keeps its own copy of each, as the originals may change."""
 
 from arena.bots import bot_named
+from arena.llm.settings import ModelSettings
 from arena.matchmakers import make_matchmaker
 from arena.pool import Opponent, Pool
 from chief.run_folder import RunFolder
@@ -32,4 +33,6 @@ def pool_files(pool: Pool) -> dict[int, bytes]:
 
 def _opponent(player: str, game: EnvBuilder) -> Opponent:
     env, source, _ = find_player(player, game)
+    if isinstance(source, ModelSettings):
+        raise UsageError("a language model is far too slow to train against")
     return Opponent(env, source if isinstance(source, str) else source.encode(game_section(env)))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.bots import BOTS, bot_named, make_bot
+from arena.llm.settings import ModelSettings
 from cfr.policy import Policy
 from cfr.policy_file import PolicyFile
 from cfr.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations
@@ -17,6 +18,7 @@ from games.game import Game, Report
 from games.registry import EnvBuilder
 from sdcfr.config import stored_plan
 from sdcfr.game_spec import game_of_run, parse_game, stored_game
+from sdcfr.player_file import model_named
 
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/]*))?(:(?P<policy>[^@:/]*))?", re.DOTALL)
 Named = str | os.PathLike[str]
@@ -27,26 +29,27 @@ class Player(NamedTuple):
     """A player that is known to exist."""
 
     env: EnvBuilder
-    source: str | StoredPolicy  # a bot's name, or a place in a run or a file
+    source: str | ModelSettings | StoredPolicy  # a string is a bot's name
     chose_policy: bool = False  # or took the default
 
     def load(self, game: Game, report: Report) -> Policy:
-        if isinstance(self.source, str):
-            policy = make_bot(game, self.source)
-        else:
+        if isinstance(self.source, StoredPolicy):
             policy = self.source.load(game, report)
+        else:
+            policy = _made_for(game, self.source, report)
         policy.env = self.env
         return policy
 
 
 def find_player(player: Named, game: GameName, default: str | None = None) -> Player:
     asked = game if isinstance(game, EnvBuilder | None) else parse_game(game)
-    if bot := bot_named(player):
+    if source := _for_any_game(player):
         if asked is None:
+            who = source if isinstance(source, str) else "a language model"
             raise UsageError(
-                f"{bot} can play many games: name one, as in --game leduc or game='leduc'"
+                f"{who} can play many games: name one, as in --game leduc or game='leduc'"
             )
-        return Player(asked, bot)
+        return Player(asked, source)
 
     path, iteration, chosen = split_player(os.fspath(player))
     store, stored_env, usual = _open(path)
@@ -65,7 +68,7 @@ def find_player(player: Named, game: GameName, default: str | None = None) -> Pl
 
 def find_players(players: Sequence[Named], game: GameName) -> list[Player]:
     """For one game. Bots play the others'."""
-    found = {one: find_player(one, game) for one in players if not bot_named(one)}
+    found = {one: find_player(one, game) for one in players if not _for_any_game(one)}
     envs = [player.env for player in found.values()]
     if any(env.build() != envs[0].build() for env in envs[1:]):
         raise UsageError("these players were made for different games")
@@ -90,16 +93,31 @@ def load_players(
 ) -> list[Policy]:
     """Policies for one game. Bots play the others'."""
     loaded: dict[int, Policy] = {}
-    for place, player in sorted(enumerate(players), key=lambda entry: bool(bot_named(entry[1]))):
+    for place, player in sorted(
+        enumerate(players), key=lambda entry: bool(_for_any_game(entry[1]))
+    ):
         known = next((policy.game for policy in loaded.values()), None)
-        if known and (bot := bot_named(player)):
-            loaded[place] = make_bot(known, bot)
+        if known and (source := _for_any_game(player)):
+            loaded[place] = _made_for(known, source, report)
             continue
         rules, load = rules_of(player, game)
         if known and rules != known:
             raise UsageError("these players were made for different games")
         loaded[place] = load(report)
     return [loaded[place] for place in range(len(loaded))]
+
+
+def _for_any_game(player: Named | Policy) -> str | ModelSettings | None:
+    return None if isinstance(player, Policy) else bot_named(player) or model_named(player)
+
+
+def _made_for(game: Game, source: str | ModelSettings, report: Report) -> Policy:
+    if isinstance(source, str):
+        return make_bot(game, source)
+    from arena.llm.player import LanguageModel
+
+    game.prepare(report)
+    return LanguageModel(game, source, report)
 
 
 def _open(path: Path) -> tuple[Store, EnvBuilder, str]:
@@ -133,7 +151,8 @@ def split_player(text: str) -> tuple[Path, int | None, str | None]:
     if not _exists(path):
         raise UsageError(
             f"there is no run folder {path}, and no such file. A player is"
-            f" RUN[@N][:{'|'.join(NETWORK_POLICIES)}], a policy file, or one of {', '.join(BOTS)}"
+            f" RUN[@N][:{'|'.join(NETWORK_POLICIES)}], a policy file, llm:MODEL@URL,"
+            f" or one of {', '.join(BOTS)}"
         )
     if iteration is not None and not re.fullmatch("[0-9]{1,18}", iteration):
         raise UsageError(f"after @ comes a number of iterations, not {iteration!r}")

@@ -8,17 +8,15 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
+from arena.episodes import new_episode
+from arena.match import turns_of
+from arena.reader import mover
 from cfr.policy import Policy
-from games.adapters.ruled import Ruled
-from games.episode import Episode, RuledEpisode
+from games.episode import Episode
 from games.errors import UsageError
-from games.game import Game
 from games.poker.episode import PokerEpisode
-from games.poker.game import Poker
 from games.poker.hand_history import hand_history, require_recordable
 from games.settings import Settings, Whole
-from games.small_poker.episode import SmallPokerEpisode
-from games.small_poker.game import SmallPoker
 from sdcfr.outputs import require_new_file, write_output
 
 _HELP = "Type a move, the start of one, or its place in the list. Also: hint, quit."
@@ -55,29 +53,26 @@ class Sitting:
         print(_HELP)
         try:
             while self._hands != hands:
-                self._play_one(self._hands % self._game.players if seat is None else seat)
+                self._play_one(self._hands % turns_of(self._game) if seat is None else seat)
         except _Quit:
             pass
         finally:
             print(f"\nFinal score: {self._standing()}")
 
     def _play_one(self, own: int) -> None:
-        deal, choices = self._rng.spawn(
-            2
-        )  # so that a seed gives the same deals, whatever is played
-        episode, answer = _episode(self._game, deal), self._policy.begin_episodes(1, choices)
+        # Apart, so that a seed gives the same deals whatever is played.
+        deal, choices = self._rng.spawn(2)
+        episode, answer = new_episode(self._game, deal), mover(self._policy, choices)
         names = ["you" if seat == own else f"seat {seat}" for seat in range(self._game.players)]
         print(f"\nHand {self._hands + 1}, in seat {own}")
         while not episode.done:
-            if episode.seat == own:
-                action = self._ask(episode)
+            seat, before = episode.seat, episode.returns[own]
+            if seat == own:
+                episode.take(self._ask(episode))
             else:
-                strategy = answer(np.zeros(1, np.int64), episode.key)[0]
-                action = int(choices.choice(len(strategy), p=strategy))
-                if announced := episode.announce(action):
-                    print(f"  {names[episode.seat]}: {announced}")
-            before = episode.returns[own]
-            episode.take(action)
+                answer(episode)
+                if episode.announcement:
+                    print(f"  {names[seat]}: {episode.announcement}")
             if not episode.done and (earned := episode.returns[own] - before):
                 print(f"  you earn {earned:+,.10g}")
         self._hands, self._score = self._hands + 1, self._score + episode.returns[own]
@@ -127,14 +122,6 @@ class Sitting:
         assert self._folder
         files = (self._folder / f"{number:05d}.phh" for number in count(1))
         return next(file for file in files if not file.exists())
-
-
-def _episode(game: Game, rng: np.random.Generator) -> Episode:
-    if isinstance(game, Poker):
-        return PokerEpisode(game, rng)
-    if isinstance(game, SmallPoker):
-        return SmallPokerEpisode(game, rng)
-    return (RuledEpisode if isinstance(game, Ruled) else Episode)(game, rng)
 
 
 def _meant(typed: str, options: dict[int, str], numbered: bool) -> Sequence[int]:

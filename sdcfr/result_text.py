@@ -2,7 +2,15 @@
 
 from collections.abc import Sequence
 
-from sdcfr.results import BoundResult, EvalResult, LeagueResult, MatchResult
+from sdcfr.results import (
+    BoundResult,
+    ChronicleResult,
+    EvalResult,
+    LeagueResult,
+    MatchResult,
+    ModelResult,
+    PredictionResult,
+)
 
 _METHODS = {"lbr": "local best response", "learned": "learned best response"}
 
@@ -15,6 +23,11 @@ def evaluation_text(result: EvalResult | BoundResult, method: str = "exact") -> 
         lines["lower bound"] = f"{bound} {unit} (the mean over seats, 95%)"
         lines["method"] = f"{_METHODS[method.strip().lower()]}, {result.hands:,} hands"
         lines["value by seat"] = f"{values} {unit} (sampled)"
+    elif isinstance(result, PredictionResult):
+        bouts = f"on {result.bouts:,} held-out bouts (95%)"
+        lines["accuracy"] = f"{result.accuracy:.1%} ± {result.ci95:.1%} {bouts}"
+        lines["always red"] = f"{result.always_red:.1%}"
+        lines["mean reward"] = values
     elif len(result.value) == 1:
         optimum = result.value[0] + result.nash_conv
         share = f" ({result.value[0] / optimum:.3%} of the optimum)" if optimum > 0 else ""
@@ -26,6 +39,8 @@ def evaluation_text(result: EvalResult | BoundResult, method: str = "exact") -> 
         lines["exploitability"] = f"{mean} {unit} (exact, the mean over seats)"
         lines["NashConv"] = f"{figure(result.nash_conv)} {unit} (the sum over seats)"
         lines["value by seat"] = f"{values} {unit}"
+    if isinstance(result, ModelResult) and result.answers:
+        lines["invalid answers"] = f"{result.invalid_answers:,} of {result.answers:,}"
     return "\n".join(f"{name:<16}{text}" for name, text in lines.items())
 
 
@@ -33,11 +48,26 @@ def match_text(players: Sequence[str], result: MatchResult) -> str:
     lines = [
         f"Winnings for each seat in {result.unit}, from {result.hands:,} duplicate hands (95%):"
     ]
-    facts = zip(players, result.policy, result.iteration, result.mean, result.ci95, strict=True)
-    for player, policy, iteration, mean, ci95 in facts:
-        which = "" if iteration is None else f" ({policy_text(policy, iteration)})"
-        left, right = interval(mean, ci95).split(" ± ")
-        lines.append(f"{left:>11} ± {right:<7} {player}{which}")
+    if isinstance(result, ChronicleResult):
+        lines = [
+            f"Episode {number}: score {one['score']:.1f}, {one['centres']} centres"
+            + ", won" * bool(one["won"])
+            for number, one in enumerate(result.episodes, 1)
+        ]
+        lines.append(
+            f"Win rate {result.win_rate:.1%}, and {result.centres:.2f} centres at the end."
+        )
+        lines.append(f"Mean score for each seat, from {result.hands:,} episodes (95%):")
+    for place, player in enumerate(players):
+        iteration, ci95, invalid = (
+            result.iteration[place],
+            result.ci95[place],
+            result.invalid_answers[place],
+        )
+        which = "" if iteration is None else f" ({policy_text(result.policy[place], iteration)})"
+        which += f" ({invalid:,} invalid answers)" if invalid else ""
+        left, right = interval(result.mean[place], ci95 or 0).split(" ± ")
+        lines.append(f"{left:>11} ± {'?' if ci95 is None else right:<7} {player}{which}")
     return "\n".join(lines)
 
 

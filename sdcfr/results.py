@@ -34,6 +34,20 @@ class EvalResult:
 
 
 @dataclass(frozen=True)
+class ModelResult(EvalResult):
+    answers: int
+    invalid_answers: int
+
+
+@dataclass(frozen=True)
+class PredictionResult(ModelResult):
+    accuracy: float
+    ci95: float
+    always_red: float
+    bouts: int  # held out
+
+
+@dataclass(frozen=True)
 class SolveResult(EvalResult):
     file: str  # which is also a PLAYER
     seconds: float
@@ -62,8 +76,17 @@ class MatchResult:
     unit: str
     hands: int
     mean: list[float]  # for one seat in one hand
-    ci95: list[float]
+    ci95: list[float | None]  # one episode has no interval
     invalid_answers: list[int]
+
+
+@dataclass(frozen=True)
+class ChronicleResult(MatchResult):
+    """The rest is for the first player."""
+
+    episodes: list[dict[str, float]]
+    win_rate: float
+    centres: float  # at the end
 
 
 @dataclass(frozen=True)

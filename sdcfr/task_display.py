@@ -31,7 +31,7 @@ def show_tasks(quiet: bool = False) -> Iterator[Report]:
         redirect_stdout=False,
     )
     line = bar.add_task("", total=1)
-    started = time.monotonic()
+    started, is_open = time.monotonic(), True  # a loaded language model reports after it has closed
     next_line = started + _SILENT_SECONDS
 
     def report(task: str, finished: float) -> None:
@@ -39,7 +39,7 @@ def show_tasks(quiet: bool = False) -> Iterator[Report]:
         now = time.monotonic()
         if not finished:
             print(task, file=sys.stderr, flush=True)
-        elif now >= next_line and is_interactive():
+        elif now >= next_line and is_interactive() and is_open:
             bar.start()
             bar.update(line, description=task, completed=finished)
         elif now >= next_line:
@@ -49,5 +49,6 @@ def show_tasks(quiet: bool = False) -> Iterator[Report]:
     try:
         yield unreported if quiet else report
     finally:
+        is_open = False
         if bar.live.is_started:
             bar.stop()

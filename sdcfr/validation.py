@@ -27,6 +27,9 @@ _LISTS = {
     "at_minutes": "a list of minutes above 0, such as [2, 10]",
     "policies": "a list of single, average and current",
     "pool": "a list of players, or of entries such as {key: fish, player: always-call, prob: 2}",
+    "seats": "a list of seats from 0, such as [0], or [] for all",
+    "features": "a list of columns, such as [reach, age]",
+    "servers": "a list of URLs, or of entries such as {url: http://localhost:8000/v1, model: m}",
     "bets": "a list of the game's raises, such as [pot, all_in], or null for all of them",
 }
 
@@ -87,6 +90,8 @@ def _explain_an_entry(
     where = f"{getattr(entry, 'origin', settings[key].origin)}entry {place + 1} of {key}"
     if name not in known:
         raise UsageError(f"{where} has an unknown key {name}. Did you mean {nearest(name, known)}?")
+    if error["type"] == "value_error":
+        raise UsageError(f"{where}: {error['ctx']['error']}")
     if error["type"] == "missing" or known[name].annotation is str:
         raise UsageError(f"{where} needs a {name}, in a few words of text")
     raise UsageError(
@@ -144,6 +149,8 @@ def _expected(key: str, field: FieldInfo) -> str:
         rules += [rule for note in notes if isinstance(note, FieldInfo) for rule in note.metadata]
     if get_origin(kind) is Literal:
         return " or ".join(get_args(kind))
+    if kind is str:
+        return "text"
     if kind is bool:
         return "true or false"
     words = {"ge": "at least", "gt": "above", "le": "at most"}

@@ -72,6 +72,12 @@ def test_a_mistake_is_explained(name, message):
         sdcfr.make_game(f"gym:{name}")
 
 
+@pytest.mark.parametrize("word", ["false", "No", "OFF"])
+def test_every_spelling_of_false_is_false(word):
+    game = f"gym:FrozenLake-v1(is_slippery={word})"
+    assert sdcfr.query("uniform", "1 1 2 2 1", game=game).spot == "14 @5"
+
+
 def test_a_branching_sampler_is_refused(tmp_path):
     with pytest.raises(sdcfr.UsageError, match="must copy states.*sampler=outcome"):
         train_inline(tmp_path / "run", "gym:FrozenLake-v1", sampler="external")

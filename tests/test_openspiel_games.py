@@ -35,6 +35,8 @@ def test_an_enumerated_game_has_the_known_size_and_value(spec, infosets, uniform
         "catch(rows=4)",  # one player, and no information state
         "cliff_walking(horizon=12)",  # rewards along the way
         "blackjack",  # chance can end it before any decision
+        "lewis_signaling",  # commas in a parameter
+        "oshi_zumo(coins=3)",  # short at random, but it can be stalled
         "misere(game=nim(pile_sizes=1;2))",
         "universal_poker(numplayers=2,numRanks=3,numSuits=1,numHoleCards=1)",
     ],

@@ -1,6 +1,8 @@
 """A user's plain class, starting from the one in the manual."""
 
 import json
+import os
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -134,6 +136,8 @@ def mutate(self, move):
         (broken(legal=lambda s: [1]), "1, which is not one of actions"),
         (broken(payoffs=lambda s: [0]), "must give 2 finite numbers"),
         (broken(payoffs=lambda s: 1 / 0), r"raised ZeroDivisionError in .*plain_games.py, line"),
+        (broken(payoffs=lambda s: {1: 0}), "led to KeyError"),
+        (broken(actions=([1], [2])), "unhashable"),
         (broken(turn=lambda s: 2), "must give a seat from 0 to 1"),
         (type("Empty", (), {"after": 0}), "Empty lacks players, actions, turn"),
     ],
@@ -141,6 +145,38 @@ def mutate(self, move):
 def test_a_broken_rule_is_named_with_its_moves(game, message):
     with pytest.raises(sdcfr.UsageError, match=message):
         sdcfr.check_game(game, episodes=50)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("def step(self, s, a, d): return sdcfr.Transition(s, s[:, :2], a < 0)", "must end"),
+        ("feature_size = 3", "features must have the shape"),
+        ("def step(self, *_): return {}[1]", "raised KeyError in .*broken.py, line"),
+        ("players = None", "TypeError"),
+    ],
+)
+def test_a_broken_batched_game_is_refused_before_training(folder, change, message):
+    (folder / "broken.py").write_text(f"{BATCHED}\nclass Broken(FastDice):\n    {change}")
+    with pytest.raises(sdcfr.UsageError, match=message):
+        sdcfr.make_game("broken.py:Broken")
+
+
+def test_sets_and_mappings_mean_the_same_in_every_process(folder):
+    (folder / "loose.py").write_text("""
+from dataclasses import make_dataclass
+from dice import Dice
+Seen = make_dataclass("Seen", ["facts"])
+class Loose(Dice):
+    actions = {*Dice.actions, "spare", "another"}
+    def information(self): return Seen({super().information(), "a", "b", "c"})
+    def payoffs(self): return dict(enumerate(super().payoffs()))
+""")
+    command = [SDCFR, "solve", "loose.py:Loose(sides=2)", "--out", "file"]
+    subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "1"}, check=True)
+    loose = sdcfr.evaluate("file", game="loose.py:Loose")
+    assert loose.nash_conv < 0.01
+    assert loose.value == pytest.approx(sdcfr.solve("dice.py:Dice(sides=2)", out="plain").value)
 
 
 def test_an_error_in_the_file_is_a_message_with_its_line(folder):

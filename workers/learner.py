@@ -65,7 +65,7 @@ class Learner:
     ) -> None:
         self._env = env
         self._devices = devices
-        self._game = env.build().with_runouts(settings.sampler.runouts)
+        self._game = env.build().for_training().with_runouts(settings.sampler.runouts)
         self._settings = settings
         self._seed = seed
         self._averages = averages
@@ -97,6 +97,8 @@ class Learner:
     def update(self, player: int, iteration: int) -> UpdateReport:
         """Traverse for one player, and fit its advantage network."""
         settings, network = self._settings, self._networks[player]
+        if not self._pool.settings.trains(player):
+            return UpdateReport(self._fit_report(network, 0.0))
         rng = self._random(Stream.UPDATE, player, iteration, self._team.rank)
         total = scheduled_traversals(settings.sampler, iteration)
         matches = self._matches(
@@ -112,9 +114,9 @@ class Learner:
                 self._strategies[seat].add(samples.scaled(weight), rng)
 
         started = time.perf_counter()
-        in_passing = partial(keep_strategies, self._game.players - 1 - player)
         for match in matches:
-            recorded = in_passing if self._averages and match.records_in_passing else None
+            seat = match.recorded_in_passing if self._averages else None
+            recorded = None if seat is None else partial(keep_strategies, seat)
             match.sampler.sample_regrets(match.traversals, keep_advantages, recorded)
 
         fit_started = time.perf_counter()
@@ -129,7 +131,7 @@ class Learner:
         fit_seconds = time.perf_counter() - fit_started
 
         for match in matches:
-            if self._averages and not match.records_in_passing:
+            if self._averages and match.recorded_in_passing is None:
                 match.sample_strategy(partial(keep_strategies, player))
         return UpdateReport(
             fit=self._fit_report(network, loss),
@@ -224,16 +226,21 @@ class Learner:
         drawing, matches = self._random(Stream.MATCHES, player, iteration, self._team.rank), []
         for seats, traversals in training_matches(self._matchmaker, player, count, drawing).items():
             profile = seated_profile(self._game, seats, self._profile, self._opponents, drawing)
-            sampler = self._sampler(profile, player, rng)
-            matches.append(TrainingMatch(sampler, traversals, set(seats) == {LATEST}))
+            self_play = set(seats) == {LATEST}
+            sampler = self._sampler(profile, player, rng, self_play)
+            matches.append(TrainingMatch(sampler, traversals, self_play))
         return matches
 
     def _sampler(
-        self, profile: Profile, player: int, rng: np.random.Generator
+        self, profile: Profile, player: int, rng: np.random.Generator, self_play: bool
     ) -> Traversal | OutcomeSampler | RangeTraversal:
         task = self._settings.sampler, profile, player, rng
         if self._baselines:
-            return OutcomeSampler(self._game, *task, baseline=self._baselines[player])
+            # With a trace, weights are not exact anyway, and rollouts would double the cost.
+            own = self._game.players == 1 or not (self_play or self._settings.sampler.trace is None)
+            return OutcomeSampler(
+                self._game, *task, baseline=self._baselines[player], records_own=own
+            )
         return RangeTraversal(self._tree, *task) if self._tree else Traversal(self._game, *task)
 
     def _adopt(self, player: int, iteration: int) -> None:

@@ -18,13 +18,13 @@ class UpdateReport:
     """One Learner's part of one player's update."""
 
     fit: FitReport
-    traversals: int
-    decisions: int
-    traverse_seconds: float
-    fit_seconds: float
-    advantage_rows: int
-    strategy_rows: int
-    resident_bytes: int
+    traversals: int = 0  # a seat that does not learn has none of these
+    decisions: int = 0
+    traverse_seconds: float = 0.0
+    fit_seconds: float = 0.0
+    advantage_rows: int = 0
+    strategy_rows: int = 0
+    resident_bytes: int = 0
 
 
 @dataclass(frozen=True)

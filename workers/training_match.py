@@ -14,13 +14,13 @@ class TrainingMatch(NamedTuple):
     self_play: bool
 
     @property
-    def records_in_passing(self) -> bool:
-        """A third player would tilt the average, and a pool's opponent is no part of it."""
-        if isinstance(self.sampler, RangeTraversal):
-            return self.self_play
-        players = self.sampler.game.players
-        alone = players == 1 and isinstance(self.sampler, OutcomeSampler)
-        return alone or (players == 2 and self.self_play)
+    def recorded_in_passing(self) -> int | None:
+        """Whose strategy. A third player would tilt it, and a pool's opponent is no part of it."""
+        one = self.sampler
+        if isinstance(one, OutcomeSampler) and one.records_own:
+            return one.traverser
+        heads_up = isinstance(one, RangeTraversal) or one.game.players == 2
+        return 1 - one.traverser if heads_up and self.self_play else None
 
     def sample_strategy(self, strategies: Sink) -> None:
         one, others_fixed = self.sampler, not self.self_play

@@ -2,7 +2,6 @@
 
 import math
 import random
-import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn, TypeVar
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from games.adapters.rules import CHANCE, OVER, Rules, random_path
-from games.errors import BrokenGameError
+from games.errors import BrokenGameError, raised
 from games.game import Floats
 
 Answer = TypeVar("Answer")
@@ -133,13 +132,6 @@ class Checked(Rules):
             _broken(state, str(error))
         except Exception as error:
             raise BrokenGameError.after(raised(error), state.path()) from error
-
-
-def raised(error: Exception) -> str:
-    """What went wrong in a user's code, and where, in one line."""
-    last = traceback.extract_tb(error.__traceback__)[-1]
-    place = "" if isinstance(error, SyntaxError) else f" in {last.filename}, line {last.lineno}"
-    return f"the game raised {type(error).__name__}{place}: {error}"
 
 
 def _fields(state: Any) -> dict[str, str]:

@@ -41,7 +41,7 @@ class _TooLargeError(Exception):
 
 def enumerate_rules(rules: Rules) -> Tables | None:
     """None if the game is too large."""
-    if not rules.lists_chance or not _looks_small(rules):
+    if not rules.lists_chance or not _looks_small(rules) or _can_stall(rules):
         return None
     try:
         return _Walk(rules).tables()
@@ -60,6 +60,19 @@ def _looks_small(rules: Rules) -> bool:
             if total > 2 * MAX_STATES:
                 return False
     return True
+
+
+def _can_stall(rules: Rules) -> bool:
+    """Random play soon ends a game in which always passing would not."""
+    for pick in (0, -1):
+        state = rules.root()
+        for _ in range(_MAX_DEPTH):
+            if rules.turn(state) == OVER:
+                break
+            state = rules.after(state, rules.moves(state)[pick])
+        else:
+            return True
+    return False
 
 
 class _Walk:

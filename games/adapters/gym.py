@@ -4,22 +4,25 @@ The steps left are part of what the player sees, so a time limit is an end like 
 what is maximised is exactly an episode's return.
 """
 
+import inspect
 import itertools
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import load_env_creator
 
-from games.adapters.checked import raised
 from games.adapters.observations import Observations
 from games.adapters.packed import Packed, object_array
 from games.adapters.parameters import FreeParameters, typed
-from games.errors import BrokenGameError, UsageError
+from games.errors import BrokenGameError, UsageError, blaming_the_game
 from games.game import Doubles, Floats, Indices, Keys, States, Textual, Transition
 from games.outlaw.registration import register_outlaw
 
@@ -41,7 +44,7 @@ class Running(NamedTuple):
 @cache
 def make_gym(name: str, parameters: FreeParameters) -> "GymGame":
     register_outlaw()
-    options = {key: typed(value) for key, value in parameters.spelled_as(()).items()}
+    options = {key: typed(value) for key, value in parameters.spelled_as(_keywords(name)).items()}
     limit = options.pop(LIMIT, None)
     # Each of hundreds of copies would repeat the checker's warnings, and the game counts steps.
     make = partial(gymnasium.make, name, max_episode_steps=-1, disable_env_checker=True, **options)
@@ -50,11 +53,25 @@ def make_gym(name: str, parameters: FreeParameters) -> "GymGame":
     except gymnasium.error.UnregisteredEnv as error:
         advice = "If a module registers it, write gym:MODULE:ID"
         raise UsageError(f"Gymnasium has no {name}: {error} {advice}") from None
+    except ModuleNotFoundError as error:
+        raise UsageError(f"Gymnasium cannot make {name}: {error} Is it on PYTHONPATH?") from None
     except Exception as error:
         raise UsageError(f"Gymnasium cannot make {name}: {error}") from None
     registered = first.unwrapped.spec and gymnasium.registry.get(first.unwrapped.spec.id)
     usual = registered.max_episode_steps if registered else None
     return GymGame(make, usual if limit is None else limit, first)
+
+
+def _keywords(name: str) -> list[str]:
+    """As the environment spells them. If it cannot be found, making it will say why."""
+    module, _, name = name.rpartition(":")
+    with suppress(Exception):
+        if module:
+            import_module(module)
+        maker = gymnasium.spec(name).entry_point
+        maker = load_env_creator(maker) if isinstance(maker, str) else maker
+        return list(inspect.signature(maker).parameters) if maker else []
+    return []
 
 
 class GymGame(Packed, Textual):
@@ -70,32 +87,41 @@ class GymGame(Packed, Textual):
             raise UsageError(f"game.{LIMIT} must be from 1 to {_MAX_LIMIT:,}, not {limit}")
         first = first or make()
         self._idle = [first]
+        self._introduction = (
+            f"This is the Gymnasium environment {type(first.unwrapped).__name__}. You see its"
+            f" observation, and after @ the steps taken. {inspect.getdoc(first.unwrapped) or ''}"
+        )
         self.env_actions = _listed_actions(first.action_space)
+        self._choices = np.ravel(getattr(first.action_space, "nvec", ())).tolist()
         self.action_names = tuple(" ".join(map(str, np.ravel(one))) for one in self.env_actions)
         self._observations = Observations(first.observation_space)
         self._asks_for_masks = first.has_wrapper_attr("action_masks")
         self.feature_size = self._observations.feature_size + 3
         super().__init__(self._observations.size + 1)
 
+    def introduction(self) -> str:
+        return self._introduction
+
     def observe(self, observation: Any, steps: int, mask: Any = None) -> Keys:
         """The [1, K] key of an observation that comes after so many steps of its episode."""
         return self.unpack([self._key(observation, min(steps, self.horizon - 1), mask)])
 
+    @blaming_the_game()
     def start(self, draws: Doubles) -> States:
         return object_array([self._reset(int(draw * 2**53)) for draw in draws.tolist()])
 
+    @blaming_the_game()
     def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
         children, rewards = list[Running | None](), np.empty((len(states), 1), np.float32)
         for row, ((env, steps, _), action) in enumerate(zip(states, actions.tolist(), strict=True)):
-            try:
-                seen, rewards[row, 0], ended, truncated, info = env.step(self.env_actions[action])
-            except Exception as error:
-                raise BrokenGameError(raised(error)) from error
+            seen, rewards[row, 0], ended, truncated, info = env.step(self.env_actions[action])
             if ended or truncated or steps + 1 == self.horizon:
                 self._idle.append(env)
                 children.append(None)
             else:
                 children.append(self._running(env, steps + 1, seen, info))
+        if not np.isfinite(rewards).all():
+            raise BrokenGameError("rewards must be finite numbers")
         done = np.array([child is None for child in children], bool)
         return Transition(object_array(children), rewards, done)
 
@@ -137,11 +163,7 @@ class GymGame(Packed, Textual):
             env = self._idle.pop()
         except IndexError:
             env = self._make()
-        try:
-            seen, info = env.reset(seed=seed)
-        except Exception as error:
-            raise BrokenGameError(raised(error)) from error
-        return self._running(env, 0, seen, info)
+        return self._running(env, 0, *env.reset(seed=seed))
 
     def _running(self, env: Env, steps: int, observation: Any, info: Mapping[str, Any]) -> Running:
         mask = info.get("action_mask")
@@ -152,6 +174,11 @@ class GymGame(Packed, Textual):
     def _key(self, observation: Any, steps: int, mask: Any) -> bytes:
         if mask is None and isinstance(observation, dict):
             mask = observation.get("action_mask")
+        if mask is not None and len(self._choices) > 1 and np.size(mask) == sum(self._choices):
+            parts = np.split(
+                np.ravel(mask), np.cumsum(self._choices)[:-1]
+            )  # one for each dimension
+            mask = [all(flags) for flags in itertools.product(*parts)]
         legal = range(self.actions) if mask is None else np.flatnonzero(mask).tolist()
         if mask is not None and (np.size(mask) != self.actions or not legal):
             rule = f"an action mask needs {self.actions} flags, with a legal action among them"

@@ -6,7 +6,6 @@ import random
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +26,7 @@ except ImportError:
     raise missing_extra("an OpenSpiel game", "openspiel", "open_spiel") from None
 
 _TURNS = {int(pyspiel.PlayerId.CHANCE): CHANCE, int(pyspiel.PlayerId.TERMINAL): OVER}
+_BATCHED: dict[tuple[str, str], Ruled] = {}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
@@ -46,10 +46,11 @@ def make_openspiel(name: str, parameters: FreeParameters) -> Ruled:
                 raise UsageError(f"{name} is a mean-field game, and those cannot be trained")
             game.new_initial_state()
             # With the defaults filled in, so that equal rules are one game.
-            return _batched(
-                pyspiel.game_parameters_to_string(game.get_parameters() | {"name": name})
-            )
-    except (pyspiel.SpielError, IndexError, TypeError) as error:
+            rules = name, repr(sorted(game.get_parameters().items()))
+            if rules not in _BATCHED:
+                _BATCHED[rules] = _batched(OpenSpielRules(game))
+            return _BATCHED[rules]
+    except (RuntimeError, IndexError, TypeError, MemoryError) as error:
         reason = str(error).strip().splitlines()[0]
         raise UsageError(f"OpenSpiel cannot run {name} with these parameters: {reason}") from None
 
@@ -63,6 +64,7 @@ class OpenSpielRules(Rules):
             game = pyspiel.convert_to_turn_based(game)
         self.game, kind = game, game.get_type()
         self.players = game.num_players()
+        self.introduction = f"This is OpenSpiel's game {game}."
         self.lists_chance = kind.chance_mode != pyspiel.GameType.ChanceMode.SAMPLED_STOCHASTIC
         if kind.provides_information_state_string:
             self._text = pyspiel.State.information_state_string
@@ -142,6 +144,9 @@ class _Twin(Ruled, OpenSpielTwin):
     def openspiel_name(self) -> str:
         return str(self.rules.game)
 
+    def openspiel_game(self) -> Any:
+        return self.rules.game  # some parameters do not survive being written as a name
+
     def from_openspiel(self, state: Any) -> tuple[Keys, dict[int, int]]:
         return self.key_of(state), {action: action for action in state.legal_actions()}
 
@@ -154,9 +159,7 @@ class _StepwiseTwin(Stepwise, _Twin):
     pass
 
 
-@cache
-def _batched(description: str) -> Ruled:
-    rules = OpenSpielRules(pyspiel.load_game(description))
+def _batched(rules: OpenSpielRules) -> Ruled:
     tables = enumerate_rules(rules)
     return _StepwiseTwin(rules) if tables is None else _FlatTwin(rules, tables)
 

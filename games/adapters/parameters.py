@@ -10,6 +10,8 @@ from pydantic import ConfigDict, model_validator
 from games.errors import UsageError
 from games.settings import GameParameters
 
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
 
 class FreeParameters(GameParameters):
     """Held as text, as in a config file, until the game is built."""
@@ -52,8 +54,8 @@ def require_known(game: str, given: Mapping[str, Any], known: Iterable[str]) -> 
 def typed(text: Any) -> Any:
     if isinstance(text, tuple):
         return list(map(typed, text))
-    if text in (None, "true", "false"):
-        return text and text == "true"
+    if text is None or text.lower() in _BOOLEANS:
+        return text and _BOOLEANS[text.lower()]
     if re.fullmatch(r"[+-]?[0-9]{1,30}", text):
         return int(text)
     if re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?", text):

@@ -1,8 +1,11 @@
 """A user's plain class as `Rules`."""
 
+import inspect
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from dataclasses import fields, is_dataclass
+from numbers import Real
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -61,12 +64,15 @@ class PlainRules(Rules):
         if callable(first.actions):
             raise BrokenGameError("actions must be a list of all actions, and not a method")
         self.players, self._actions = first.players, list(first.actions)
+        if isinstance(first.actions, Set):  # its order differs from process to process
+            self._actions.sort(key=_written)
         self.action_names = tuple(map(str, self._actions))
         if not self._actions or len(set(self.action_names)) < len(self._actions):
             raise BrokenGameError("actions must list each action once")
         self._numbers = {action: number for number, action in enumerate(self._actions)}
         self._has_features = hasattr(first, "features")
         self.feature_size = TEXT_FEATURES
+        self.introduction = inspect.cleandoc(type(first).__doc__ or "")
 
     def measure_features(self, checked: Rules) -> None:
         """`checked` are these rules under guard, as this plays the game."""
@@ -115,7 +121,9 @@ class PlainRules(Rules):
 
     def payoffs(self, state: Any) -> Sequence[float]:
         payoffs = state.payoffs()
-        return [float(payoffs)] if isinstance(payoffs, int | float) else list(map(float, payoffs))
+        if isinstance(payoffs, Mapping):
+            payoffs = [payoffs[seat] for seat in range(self.players)]
+        return [float(payoffs)] if isinstance(payoffs, Real) else list(map(float, payoffs))
 
     def move_name(self, state: Any, move: Any) -> str:
         return str(move) if state.turn() == "chance" else self.action_names[move]
@@ -125,9 +133,11 @@ def _written(value: Any) -> str:
     """As `repr`, but the same in every process and for equal values."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if is_dataclass(value):
+        value = [getattr(value, field.name) for field in fields(value)]
     if isinstance(value, tuple | list):
         return f"({', '.join(map(_written, value))})"
-    if isinstance(value, set | frozenset):
+    if isinstance(value, Set):
         return f"{{{', '.join(sorted(map(_written, value)))}}}"
     if isinstance(value, dict):
         return _written(set(map(_written, value.items())))

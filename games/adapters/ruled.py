@@ -20,6 +20,9 @@ class Ruled(Game):
     def key_of(self, state: Any) -> Keys:
         """[1, K] for a state of the rules at which a player acts."""
 
+    def introduction(self) -> str:
+        return self.rules.introduction
+
     def lineage(self, moves: Iterable[Any]) -> Lineage:
         """Of the player who acts after these moves, chance's included."""
         rules, state, past = self.rules, self.rules.root(), []

@@ -20,6 +20,7 @@ class Rules(ABC):
     feature_size: int
     lists_chance: bool = True  # if not, states roll their own dice
     distinct_features: bool = True
+    introduction: str = ""
 
     @abstractmethod
     def root(self) -> Any: ...

@@ -8,6 +8,7 @@ import numpy as np
 from games.adapters.packed import Packed, object_array
 from games.adapters.ruled import Ruled
 from games.adapters.rules import CHANCE, NO_DECISION, OVER, Rules, name_hash
+from games.errors import BrokenGameError, blaming_the_game
 from games.game import Doubles, Floats, Indices, Keys, States, Transition
 
 _CACHED_BYTES = 2**26
@@ -32,11 +33,13 @@ class Stepwise(Packed, Ruled):
         blank = np.zeros(self.feature_size, np.float32)
         self._no_decision = self.pack(name_hash(0, NO_DECISION), 0, [0], blank)
 
+    @blaming_the_game()
     def start(self, draws: Doubles) -> States:
         unpaid = (0.0,) * self.players
         positions = [self._settle(self.rules.root(), draw) for draw in draws.tolist()]
         return object_array([position._replace(paid=unpaid) for position in positions])
 
+    @blaming_the_game()
     def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
         after = self.rules.after
         children = [
@@ -69,7 +72,9 @@ class Stepwise(Packed, Ruled):
         if (key := self._known.get(name)) is None:
             if len(self._known) * (8 * self.key_words + len(name[1]) + 200) > _CACHED_BYTES:
                 self._known.clear()
-            key = self.pack(name_hash(*name), seat, rules.legal(state), rules.features(state))
+            if not (legal := rules.legal(state)):
+                raise BrokenGameError(f"a decision needs a legal action, and {name[1]!r} has none")
+            key = self.pack(name_hash(*name), seat, legal, rules.features(state))
             self._known[name] = key
         return key
 

@@ -6,16 +6,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from games.adapters.checked import Checked, raised
+from games.adapters.checked import Checked
 from games.adapters.enumeration import enumerate_rules
 from games.adapters.flat import Flat
 from games.adapters.parameters import FreeParameters
 from games.adapters.plain import PlainRules
 from games.adapters.stepwise import Stepwise
-from games.errors import BrokenGameError, UsageError
+from games.conformance import require_trainable
+from games.errors import UsageError, blaming_the_game
 from games.game import Game
 
 
+@blaming_the_game()
 def make_from_class(cls: type, parameters: FreeParameters) -> Game:
     if missing := sorted(getattr(cls, "__abstractmethods__", ())):
         raise UsageError(f"{cls.__name__} lacks {', '.join(missing)}")
@@ -26,7 +28,8 @@ def make_from_class(cls: type, parameters: FreeParameters) -> Game:
         limit = options.pop(LIMIT, None)
         return GymGame(partial(_guarded, cls, options), limit)
     if issubclass(cls, Game):
-        return _guarded(cls, parameters.arguments_for(cls))
+        require_trainable(game := _guarded(cls, parameters.arguments_for(cls)))
+        return game
     if not hasattr(cls, "after"):
         raise UsageError(
             f"{cls.__name__} must describe a state, with methods such as after(move), or be a"
@@ -48,10 +51,10 @@ def _from_plain(make: Callable[[], Any]) -> Game:
 def _guarded(cls: type, arguments: dict[str, Any]) -> Any:
     try:
         return cls(**arguments)
-    except Exception as error:
+    except TypeError:
         try:
             inspect.signature(cls).bind(**arguments)
         except TypeError as unbound:
             advice = f"Give it as in FILE.py:{cls.__name__}(name=value), or give it a default"
             raise UsageError(f"{cls.__name__} is {unbound}. {advice}") from None
-        raise BrokenGameError(raised(error)) from error
+        raise

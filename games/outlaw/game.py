@@ -89,6 +89,16 @@ class OutlawGame(Markov, Textual):
     def parse(self, spots: Sequence[str]) -> Keys:
         return np.array([self._parse(spot) for spot in spots], np.uint64).reshape(-1, 1)
 
+    def introduction(self) -> str:
+        gain, chance = 1 + self.parameters.broadsides, self.parameters.roll(0, 0, 1).chance
+        return (
+            "Deal the most damage in the steps left. You can hold 2 stacks and 7 points."
+            f" pistol_shot deals 8,708 and gains {gain} point(s), or with a stack spends it, deals"
+            f" three times that and gains {4 * gain}. sinister_strike deals 13,896 and gains"
+            f" {gain}, but with chance {chance} doubles both and gains a stack. dispatch deals"
+            " 7,842 for each point, spends them, and on average gives a fifth back."
+        )
+
     def rotation_keys(self, steps_left: int) -> Keys:
         """By stacks, then by points."""
         return self.keys(steps_left * _CELLS + np.arange(_CELLS))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from games.episode import Episode
-from games.poker.betting import CALL, FOLD, Hand, pot, raise_to
+from games.poker.betting import CALL, Hand, pot, raise_to
 from games.poker.cards import card_names
 from games.poker.game import Poker, as_hands
 
@@ -30,9 +30,6 @@ class PokerEpisode(Episode):
     def hand(self) -> Hand:
         return as_hands(self.states)[0]
 
-    def options(self) -> dict[int, str]:
-        return {action: self._label(action) for action in super().options()}
-
     def view(self) -> str:
         hand, seat = self.hand, self.seat
         board = self._board(hand["round"])
@@ -42,7 +39,7 @@ class PokerEpisode(Episode):
         return "   ".join(filter(None, parts + chips))
 
     def announce(self, action: int) -> str:
-        return self._label(action)
+        return self.options()[action]
 
     def ending(self, names: Sequence[str]) -> list[str]:
         if len(live := self.live_seats()) == 1:
@@ -65,14 +62,3 @@ class PokerEpisode(Episode):
 
     def _total(self, action: int) -> int:
         return raise_to(self.hand, self.game.rules, action) - self._floor if action > CALL else 0
-
-    def _label(self, action: int) -> str:
-        hand, name = self.hand, self.game.action_names[action]
-        stack = self.game.rules["stacks"][self.seat]
-        owed = min(hand["level"], stack) - hand["committed"][self.seat]
-        if action in (FOLD, CALL):
-            return name if action == FOLD else f"call {owed:,}" if owed else "check"
-        total = self._total(action)
-        if name == "all_in":
-            return f"all-in {total:,}"
-        return f"raise to {total:,}" if hand["bets"] else f"bet {total:,}"

@@ -24,7 +24,7 @@ from games.game import (
     unreported,
 )
 from games.keys import group_keys
-from games.poker import engine, infosets
+from games.poker import engine, infosets, narration
 from games.poker.betting import ACTIONS_A_WORD, HAND, Hand, rules_of
 from games.poker.betting_features import betting_features
 from games.poker.card_features import cards_with_strength, plain_cards
@@ -33,6 +33,7 @@ from games.poker.parameters import Holdem
 from games.poker.spots import Spots
 from games.poker.strength import StrengthTable, load_strength
 from games.questions import Question, Ranged
+from games.scenes import Narrated, Scene
 
 _MOST_LISTED_DEALS = 100_000
 
@@ -44,7 +45,7 @@ def make_poker(parameters: Holdem) -> "Poker":
     return (EnumerablePoker if deals <= _MOST_LISTED_DEALS else Poker)(parameters)
 
 
-class Poker(Ranged):
+class Poker(Ranged, Narrated):
     """All cards are dealt at the start, so that sibling branches share them. Payoffs are chips."""
 
     def __init__(self, parameters: Holdem) -> None:
@@ -133,6 +134,12 @@ class Poker(Ranged):
 
     def continuations(self, spot: str, board: str | None) -> dict[str, str]:
         return self._spots.continuations(spot, board)
+
+    def rules_text(self) -> str:
+        return narration.rules_text(self.parameters)
+
+    def scene(self, key: Keys) -> Scene:
+        return narration.scene(self.parameters, self.rules, self.action_names, _signed(key))
 
     def _identity(self) -> bytes:
         return self.rules.tobytes() + self.deck.tobytes()

@@ -10,11 +10,6 @@ from games.small_poker.game import SmallPoker
 class SmallPokerEpisode(Episode):
     game: SmallPoker
 
-    def options(self) -> dict[int, str]:
-        options = super().options()
-        unopened = {kernels.CALL: "check", kernels.RAISE: "bet"}
-        return options if kernels.FOLD in options else {one: unopened[one] for one in options}
-
     def view(self) -> str:
         state, names = self.states[0], self.game.rank_names
         board = f"   board {names[state[kernels.BOARD]]}" if state[kernels.ROUND] else ""

@@ -20,12 +20,13 @@ from games.game import (
     Unit,
 )
 from games.questions import Question, Ranged
-from games.small_poker import kernels
+from games.scenes import Narrated, Scene
+from games.small_poker import kernels, narration
 from games.small_poker.rules import Kuhn, Leduc, Rules
 from games.small_poker.spots import Spot, describe
 
 
-class SmallPoker(Enumerable, Ranged, OpenSpielTwin):
+class SmallPoker(Enumerable, Ranged, Narrated, OpenSpielTwin):
     """All cards are dealt at the start, so that sibling branches share them."""
 
     action_names = ("fold", "call", "raise")
@@ -86,6 +87,12 @@ class SmallPoker(Enumerable, Ranged, OpenSpielTwin):
 
     def continuations(self, spot: str, board: str | None) -> dict[str, str]:
         return Spot(self, spot).continuations()
+
+    def rules_text(self) -> str:
+        return narration.rules_text(self)
+
+    def scene(self, key: Keys) -> Scene:
+        return narration.scene(self, key)
 
     def openspiel_name(self) -> str:
         if self._rounds == 1:

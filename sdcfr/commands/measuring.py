@@ -11,6 +11,7 @@ from sdcfr.commands.options import (
     AsJson,
     GameOption,
     HandsOption,
+    Overwrite,
     PlayerArgument,
     SeedOption,
     option,
@@ -75,13 +76,32 @@ def match(
     game: GameOption = None,
     hands: HandsOption = None,
     seed: SeedOption = None,
+    out: Annotated[
+        str | None, option("FILE", "Write the first player's scored groups there, as JSON lines.")
+    ] = None,
+    group_size: Annotated[str | None, option("N", "Episodes from each start. Default: 4.")] = None,
+    tokenizer: Annotated[
+        str | None, option("NAME", "Hugging Face's, or a folder. Groups then get tokens and masks.")
+    ] = None,
+    logs: Annotated[str | None, option("FOLDER", "Save each game of Diplomacy there.")] = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Play every deal with each player in each seat, and report their winnings."""
-    from sdcfr import measuring
+    from sdcfr import matches
     from sdcfr.result_text import match_text
 
-    result = measuring.match(players, game=game, hands=hands, seed=seed)
+    result = matches.match(
+        players,
+        game=game,
+        hands=hands,
+        seed=seed,
+        group_size=group_size,
+        out=out,
+        tokenizer=tokenizer,
+        logs=logs,
+        overwrite=overwrite,
+    )
     print_result(result, match_text(players, result), as_json)
 
 

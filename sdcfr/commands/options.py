@@ -8,7 +8,7 @@ import typer
 
 PLAYER_HELP = (
     "RUN[@N][:single|average|current], an exported or solved file, uniform, always-call,"
-    " always-raise or always-fold."
+    " always-raise, always-fold, llm:MODEL@URL or a language model's YAML file."
 )
 
 

@@ -6,6 +6,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
+from arena.llm.settings import ModelSettings
 from chief.run_folder import RunFolder
 from games.errors import UntrustedError, UsageError
 from games.game import Report
@@ -56,6 +57,8 @@ def _subject(name: str, game: str | None, report: Report) -> sections.Subject:
         folder = RunFolder.open(path)
         named = str(stored_plan(folder.config).env)
         return sections.Subject(name, named, "payoff", read_points(folder.metrics), None)
+    if isinstance(player.source, ModelSettings):
+        raise UsageError("a report would ask a language model far too much: use `sdcfr eval`")
     store = None if isinstance(player.source, str) else player.source.store
     points = read_points(store.metrics) if isinstance(store, RunFolder) else {}
     policy = player.load(player.env.build(), report)

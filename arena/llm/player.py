@@ -1,0 +1,101 @@
+"""The model as a `Policy`. It is shown the rules, its own scene, and the legal actions."""
+
+import base64
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from arena.llm.answers import chosen_action, last_box
+from arena.llm.servers import Message, Servers
+from arena.llm.settings import ModelSettings
+from arena.reader import Reader
+from cfr.parallel import concurrently
+from cfr.policy import EpisodePlayer
+from games.adapters.flat import Flat
+from games.adapters.scenes import scenes_by_key
+from games.adapters.stepwise import Stepwise
+from games.episode import Episode
+from games.errors import UsageError
+from games.game import Doubles, Game, Keys, Report, unreported
+from games.keys import group_keys
+from games.scenes import Prediction, Scene, rules_text, scene_at
+
+MAX_REQUESTS = 200_000
+_SAMPLES = 20
+_ASKING = "End with one of them in \\boxed{...}."
+
+
+class LanguageModel(Reader):
+    def __init__(self, game: Game, settings: ModelSettings, report: Report = unreported) -> None:
+        super().__init__(game, f"llm:{settings.model}")
+        self._servers, self._report = Servers(settings), report
+        self._counting = threading.Lock()
+        self.concurrency = self._servers.concurrency
+        once = settings.temperature == 0 or isinstance(game, Prediction)
+        self._samples = settings.samples or (1 if once else _SAMPLES)
+
+    def at_keys(self, keys: Keys) -> Doubles:
+        """The frequencies of its sampled answers."""
+        groups = group_keys(keys)
+        scenes = self._scenes(groups.keys)
+        requests = self._samples * sum(len(scene.options) > 1 for scene in scenes)
+        plan = f"{requests:,} requests: {self._samples:,} for each decision with a choice"
+        if requests > MAX_REQUESTS:
+            raise UsageError(f"this would take {plan}. The limit is {MAX_REQUESTS:,}: play a match")
+        self._report(f"Sending {plan}.", 0)
+        chosen = self._choose(
+            [scene for scene in scenes for _ in range(self._samples)], self._report
+        )
+        return chosen.reshape(len(scenes), self._samples, -1).mean(axis=1)[groups.of_row]
+
+    def begin_episodes(self, count: int, rng: np.random.Generator) -> EpisodePlayer:
+        return lambda _episodes, keys: self._choose(self._scenes(keys), unreported)
+
+    def move(self, episode: Episode, conversation: list[Message]) -> bool:
+        scene = episode.scene()
+        answer = self._ask(scene, conversation)
+        action = None if answer is None else chosen_action(answer, scene.options)
+        valid = episode.dictate(answer) if answer and action is None else None
+        if valid is None:
+            episode.take(scene.default if action is None else action)
+        return self._count(action is not None or bool(valid))
+
+    def _scenes(self, keys: Keys) -> list[Scene]:
+        if isinstance(self.game, Stepwise):
+            raise UsageError("in a game this large, a language model can only `match` and `play`")
+        if isinstance(self.game, Flat):
+            return [scenes_by_key(self.game)[key.tobytes()] for key in keys]
+        return [scene_at(self.game, key[None]) for key in keys]
+
+    def _choose(self, scenes: Sequence[Scene], report: Report) -> Doubles:
+        def choose(scene: Scene) -> int:
+            if len(scene.options) == 1:
+                return min(scene.options)
+            action = chosen_action(self._ask(scene, []) or "", scene.options)
+            self._count(action is not None)
+            return scene.default if action is None else action
+
+        actions = list(concurrently("asking the model", choose, scenes, self.concurrency, report))
+        return np.eye(self.game.actions)[actions]
+
+    def _ask(self, scene: Scene, conversation: list[Message]) -> str | None:
+        if not conversation:
+            conversation.append({"role": "system", "content": rules_text(self.game)})
+        text = f"{scene.situation}\nLegal actions: {'; '.join(scene.options.values())}\n{_ASKING}"
+        parts = [*map(_image_part, scene.images), {"type": "text", "text": text}]
+        conversation.append({"role": "user", "content": parts if scene.images else text})
+        reply = self._servers.reply(conversation)
+        conversation.append({"role": "assistant", "content": reply})
+        return last_box(reply)
+
+    def _count(self, valid: bool) -> bool:
+        with self._counting:
+            self.answers += 1
+            self.invalid_answers += not valid
+        return valid
+
+
+def _image_part(jpeg: bytes) -> Message:
+    url = "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
+    return {"type": "image_url", "image_url": {"url": url}}

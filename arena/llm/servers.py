@@ -1,0 +1,118 @@
+"""Sharing requests among servers, with a bound on each, and trying again when one fails."""
+
+import os
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from arena.llm.settings import ModelSettings, Server
+from games.errors import TrainingError, UsageError, missing_extra
+
+try:
+    import openai
+except ImportError:
+    raise missing_extra("a language model", "llm", "openai pillow transformers") from None
+
+Message = dict[str, Any]
+_FIRST_REST, _LONGEST_REST = 0.5, 60.0  # seconds for a server that has failed
+_PASSING = (408, 409, 425, 429)  # besides 5xx
+
+
+@dataclass
+class _Line:
+    server: Server
+    client: openai.OpenAI
+    busy: int = 0
+    sent: int = 0
+    failures: int = 0  # in a row
+    rests_until: float = 0.0
+
+
+class Servers:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._lines = [_Line(server, self._client(server)) for server in settings.servers]
+        self._change = threading.Condition()
+        self.concurrency = sum(server.concurrency for server in settings.servers)
+
+    def reply(self, messages: Sequence[Message]) -> str:
+        """What the model wrote. If no server says, this raises: a failure is never a reply."""
+        for _ in range(tries := self._settings.retries + 1):
+            line, wait = self._take(), None
+            try:
+                return self._request(line, messages)
+            except openai.APIStatusError as error:
+                failure = f"{line.server.url} answered {error.status_code}: {_told(error, line)}"
+                if error.status_code < 500 and error.status_code not in _PASSING:
+                    raise UsageError(failure) from None
+                asked = error.response.headers.get("retry-after", "")
+                wait = float(asked) if asked.isdecimal() else 0.0
+            except openai.APITimeoutError:
+                failure, wait = f"{line.server.url} took over {self._settings.timeout:g} s", 0.0
+            except openai.APIConnectionError:
+                failure, wait = f"{line.server.url} cannot be reached", 0.0
+            except (openai.APIError, ValueError, LookupError, AttributeError, TypeError):
+                failure, wait = f"{line.server.url} sent something other than a completion", 0.0
+            finally:
+                self._give_back(line, wait)
+        raise TrainingError(f"the model gave no reply in {tries} tries. In the last, {failure}")
+
+    def _client(self, server: Server) -> openai.OpenAI:
+        key = os.environ.get(server.key_variable, "").strip()
+        if not key and "key_variable" in server.model_fields_set:
+            raise UsageError(f"set {server.key_variable} to the key for {server.url}")
+        if not key.isascii() or not key.isprintable() and key:  # noqa: RUF021
+            raise UsageError(f"{server.key_variable} holds letters that no key has")
+        options = {"timeout": self._settings.timeout, "max_retries": 0}
+        return openai.OpenAI(base_url=server.url, api_key=key or "unused", **options)  # type: ignore[arg-type]
+
+    def _request(self, line: _Line, messages: Sequence[Message]) -> str:
+        settings = self._settings
+        completion = line.client.chat.completions.create(
+            model=str(line.server.model or settings.model),
+            messages=messages,  # type: ignore[arg-type]
+            temperature=settings.temperature,
+            top_p=settings.top_p,
+            max_tokens=settings.max_tokens,
+        )
+        return "" + (completion.choices[0].message.content or "")
+
+    def _take(self) -> _Line:
+        """The least busy server that works. One that has failed gets one request at a time."""
+        with self._change:
+            while True:
+                now = time.monotonic()
+                ready = [
+                    line
+                    for line in self._lines
+                    if line.rests_until <= now
+                    and line.busy < (1 if line.failures else line.server.concurrency)
+                ]
+                if ready:
+                    line = min(ready, key=lambda one: (one.busy / one.server.concurrency, one.sent))
+                    line.busy, line.sent = line.busy + 1, line.sent + 1
+                    return line
+                self._change.wait(_FIRST_REST / 4)
+
+    def _give_back(self, line: _Line, wait: float | None) -> None:
+        with self._change:
+            line.busy -= 1
+            if wait is None:
+                line.failures = 0
+            elif line.rests_until <= time.monotonic():  # requests that fail together count once
+                rest = max(wait, _FIRST_REST * 2 ** min(line.failures, 10))
+                line.failures, line.rests_until = (
+                    line.failures + 1,
+                    time.monotonic() + min(rest, _LONGEST_REST),
+                )
+            self._change.notify_all()
+
+
+def _told(error: openai.APIStatusError, line: _Line) -> str:
+    """Servers quote a wrong key back, whole or in part."""
+    if error.status_code in (401, 403):
+        return f"it refuses the key in {line.server.key_variable}"
+    body = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+    return " ".join(str(body).replace(line.client.api_key, "...").split())[:300]

@@ -1,0 +1,1 @@
+"""Diplomacy without negotiation, on the engine of the `diplomacy` package."""

@@ -1,0 +1,1 @@
+"""Fight prediction: a game of one step, made from the user's files."""

@@ -1,0 +1,86 @@
+"""CSV files as people save them, and names as people spell them."""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from games.errors import UsageError
+
+MAX_BYTES = 200_000_000
+_TITLE_ROWS = 20
+_PLAIN_LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "æ": "ae", "ı": "i"})  # noqa: RUF001
+
+
+class Row(NamedTuple):
+    where: str  # the file and the line
+    cells: dict[str, str]  # by `column_name`
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[Row]
+    blank: int
+
+
+def read_table(path: str, required: Sequence[str]) -> Table:
+    """The header is the first row that has the required columns, under any usual separator."""
+    text = _read_text(path)
+    for separator in ",;\t|":
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
+        )
+        try:
+            for _, header in zip(range(_TITLE_ROWS), reader, strict=False):
+                if set(required) <= set(columns := list(map(column_name, header))):
+                    lines = [(reader.line_num, cells) for cells in reader]
+                    return _table(path, columns, lines)
+        except csv.Error as error:
+            raise UsageError(f"{path}, line {reader.line_num}: {error}") from None
+    raise UsageError(f"{path} needs a CSV header with the columns {', '.join(required)}")
+
+
+def column_name(text: str) -> str:
+    return re.sub(r"[\W_]+", "_", text.lower()).strip("_")
+
+
+def name_key(name: str) -> str:
+    """José Aldo, JOSE ALDO and jose-aldo are one."""
+    letters = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
+    return "".join(letter for letter in letters if letter.isalnum())
+
+
+def _table(path: str, columns: list[str], lines: list[tuple[int, list[str]]]) -> Table:
+    for name in filter(None, columns):
+        if columns.count(name) > 1:
+            raise UsageError(f"{path} has two columns named {name}")
+    rows = []
+    for number, cells in lines:
+        cells = [" ".join(cell.split()) for cell in cells]
+        if any(cells[len(columns) :]):
+            raise UsageError(
+                f"{path}, line {number} has more cells than the header: check its quotes"
+            )
+        if any(cells) and list(map(column_name, cells)) != columns:  # joined files repeat it
+            named = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
+            rows.append(Row(f"{path}, line {number}", named))
+    return Table(columns, rows, len(lines) - len(rows))
+
+
+def _read_text(path: str) -> str:
+    try:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise UsageError(f"a table may have {MAX_BYTES:,} bytes, and {path} has more")
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return content.decode("utf-16" if utf16 else "utf-8-sig").rstrip("\x1a")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path}, line {line} is not UTF-8: save the file as CSV UTF-8") from None
