@@ -26,5 +26,5 @@ average:
   ridge: 1e-8
 
 eval:
-  every: 5
+  every: 200
   policies: [single, average]

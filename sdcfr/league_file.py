@@ -50,7 +50,12 @@ def read_league(path: Path) -> League:
     known = [key for key, _ in known_keys(League)]
     for setting in read_yaml(path):
         if setting.key.startswith("players."):
-            named.append({"name": setting.key.removeprefix("players."), "player": setting.value})
+            named.append(
+                {
+                    "name": setting.key.removeprefix("players.").removesuffix(".player"),
+                    "player": setting.value,
+                }
+            )
         elif setting.key not in known:
             raise unknown_key(setting, known)
         else:

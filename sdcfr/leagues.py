@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,13 +28,13 @@ _BLOCKS_A_MATCH = 20  # so many blocks of the default size have a match's usual 
 
 
 def run_league(file: str, game: str | None, log: str | None) -> LeagueResult:
-    path = Path(file).expanduser()
+    path = Path(os.path.expanduser(file))
     league = read_league(path)
     members = [located(member.player, path) for member in league.players]
     players = find_players(members, game or league.game)
     rules = players[0].env.build()
     hands = league.hands or max(100, usual_hands(rules) // _BLOCKS_A_MATCH)
-    log_path = Path(log).expanduser() if log else path.with_name(f"{path.stem}.blocks.jsonl")
+    log_path = Path(os.path.expanduser(log)) if log else path.with_name(f"{path.stem}.blocks.jsonl")
     prints = [_fingerprint(player) for player in players]
     policies: dict[int, Policy] = {}
     results: dict[Fixture, Block] = {}

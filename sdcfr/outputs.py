@@ -9,8 +9,8 @@ from games.errors import UsageError
 
 def require_new_file(out: str | os.PathLike[str], overwrite: bool) -> Path:
     """Before the work, so that none is lost to a bad path."""
-    path = Path(out).expanduser()
-    if os.path.isdir(path):
+    path = Path(os.path.expanduser(out))
+    if os.path.isdir(path) or os.fspath(out).endswith(os.sep):
         raise UsageError(f"{path} is a folder: --out names a file")
     if os.path.lexists(path) and not overwrite:
         raise UsageError(f"{path} already exists. Choose another --out, or pass --overwrite")

@@ -17,7 +17,7 @@ def model_named(player: str | os.PathLike[str]) -> ModelSettings | None:
     if text.lower().startswith("llm:"):
         model, url = re.match(r"(.*?)(?:@(\w+://.*))?$", text[4:], re.DOTALL).groups()  # type: ignore[union-attr]
         return _checked(list(read_mapping({"model": model.strip(), "servers": url})))
-    path = Path(text).expanduser()
+    path = Path(os.path.expanduser(text))
     return (
         _checked(read_yaml(path))
         if path.suffix.lower() in (".yaml", ".yml") and not path.is_dir()

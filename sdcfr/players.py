@@ -16,6 +16,7 @@ from chief.run_folder import RunFolder
 from games.errors import UsageError
 from games.game import Game, Report
 from games.registry import EnvBuilder
+from games.scenes import Prediction
 from sdcfr.config import stored_plan
 from sdcfr.game_spec import game_of_run, parse_game, stored_game
 from sdcfr.player_file import model_named
@@ -116,7 +117,8 @@ def _made_for(game: Game, source: str | ModelSettings, report: Report) -> Policy
         return make_bot(game, source)
     from arena.llm.player import LanguageModel
 
-    game.prepare(report)
+    if isinstance(game, Prediction):
+        game.prepare(report)  # it says which cases were skipped
     return LanguageModel(game, source, report)
 
 

@@ -1,5 +1,6 @@
 """`sdcfr play`: a person at the terminal against any player."""
 
+import os
 import re
 from collections.abc import Sequence
 from itertools import count
@@ -20,8 +21,15 @@ from games.settings import Settings, Whole
 from sdcfr.outputs import require_new_file, write_output
 
 _HELP = "Type a move, the start of one, or its place in the list. Also: hint, quit."
-_SYNONYMS = {"x": "check", "call": "check", "raise": "bet", "bet": "raise"}
-_SYNONYMS |= {"r": "bet", "b": "raise", "allin": "all-in", "shove": "all-in", "push": "all-in"}
+_SYNONYMS = {"x": "check", "call": "check", "raise": "bet", "bet": "raise", "limp": "call"}
+_SYNONYMS |= {
+    "r": "bet",
+    "b": "raise",
+    "allin": "all-in",
+    "shove": "all-in",
+    "push": "all-in",
+    "jam": "all-in",
+}
 
 
 class Options(Settings):
@@ -40,7 +48,7 @@ class Sitting:
     def __init__(self, policy: Policy, name: str, seed: int | None, save: str | None) -> None:
         self._policy, self._name, self._game = policy, name, policy.game
         self._rng = np.random.default_rng(seed)
-        self._folder = None if save is None else Path(save).expanduser()
+        self._folder = None if save is None else Path(os.path.expanduser(save))
         self._hands, self._score = 0, 0.0
         if self._folder:
             require_recordable(self._game)
@@ -103,7 +111,10 @@ class Sitting:
                 strategy = self._policy.along(episode.lineage())[-1]
                 shares = (f"{label} {strategy[action]:.0%}" for action, label in options.items())
                 print(f"Hint: {', '.join(shares)}")
-            elif len(found := exact or _meant(typed, options, numbered)) == 1:
+            elif (
+                len(found := exact or _meant(typed, options, numbered) or _sized(typed, episode))
+                == 1
+            ):
                 return found[0]
             else:
                 fitting = " or ".join(options[action] for action in found)
@@ -127,7 +138,7 @@ class Sitting:
 def _meant(typed: str, options: dict[int, str], numbered: bool) -> Sequence[int]:
     if numbered and typed in map(str, range(1, len(options) + 1)):
         return [list(options)[int(typed) - 1]]
-    first, *rest = _words(typed) or [""]
+    first, *rest = _words(typed.replace("all in", "all-in"))
     for start in (first, _SYNONYMS.get(first)):
         found = [
             action
@@ -139,6 +150,12 @@ def _meant(typed: str, options: dict[int, str], numbered: bool) -> Sequence[int]
         if found:
             return found
     return []
+
+
+def _sized(typed: str, episode: Episode) -> Sequence[int]:
+    """A move as a query takes it, such as raise 3bb, if it is on the menu."""
+    action = episode.action_meant(typed) if isinstance(episode, PokerEpisode) else None
+    return [] if action is None else [action]
 
 
 def _begins(word: str, part: str) -> bool:

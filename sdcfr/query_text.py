@@ -21,7 +21,8 @@ def show_query(result: QueryResult) -> None:
     palette, whole_range = colours(result.actions), len(result.hands) > 1
     for note in result.notes:
         console.print(note)
-    who = f"seat {result.seat} to act ({policy_text(result.policy, result.iteration)})"
+    who = f"seat {result.seat} to act{', with its whole range' * whole_range}"
+    who += f" ({policy_text(result.policy, result.iteration)})"
     spot = result.spot.rstrip() or "At the start"
     console.print(f"{spot}\n{who}" if "\n" in spot else f"{spot}: {who}")
     if whole_range:

@@ -6,6 +6,7 @@ from hypothesis import settings
 
 import sdcfr
 from sdcfr.cli import main
+from tests.mock_server import MockServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -39,3 +40,19 @@ def leduc_run(tmp_path_factory):
         average={"every": 5},
         eval={"share": 1},
     )
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts mock language-model servers, which never see a real key."""
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    servers = []
+
+    def start(answer):
+        servers.append(MockServer(answer if callable(answer) else lambda _request: answer))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()

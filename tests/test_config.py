@@ -33,7 +33,8 @@ def from_file(tmp_path):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_resolved_config_reads_back_the_same(preset, from_file):
-    changed = "game.skull=true" if preset == "outlaw" else "game.players=2"
+    others = {"outlaw": "skull=true", "diplomacy": "power=Italy", "fights": "bouts=my.csv"}
+    changed = "game." + others.get(preset, "players=2")
     original = plan(preset, "iterations=3", "minutes=2", changed)
     assert from_file(dump_plan(original)) == original
 

@@ -13,7 +13,7 @@ from tests.toy_games import Weather
     "spec", [*GAMES, "kuhn(players=3)", "kuhn(players=6)", "leduc(players=3,cap=4)", "weather"]
 )
 def test_every_game_conforms(spec):
-    assert check_game(game_named(spec)) is None
+    assert check_game(game_named(spec), episodes=3 if spec == "diplomacy" else 1000) is None
 
 
 class Opaque(Game):

@@ -29,6 +29,11 @@ def test_a_typo_asks_again_and_the_score_runs_on(play):
     assert out.endswith("Final score: +100 in 1 hand (+1,000 mbb/g)\n")
 
 
+@pytest.mark.parametrize("typed", ["raise 3bb", "r1", "raise pot", "4", "r 300"])
+def test_a_size_on_the_menu_may_be_typed_as_for_a_query(play, typed):
+    assert "pot 600" in play([typed], "always-call", "--game", "holdem")[1]
+
+
 def test_a_hint_is_what_a_query_says_and_no_card_shows_early(play, leduc_run):
     out = play(["hint"], leduc_run)[1]
     (card,) = re.findall(r"card (\w)", out)
@@ -83,6 +88,7 @@ def test_pokerkit_replays_saved_hands_to_the_same_result(play, game):
     ("arguments", "message"),
     [
         (["--game", "fhp", "--save", "hands"], "no variant for this game"),
+        (["--game", "holdem(small_blind=100)", "--save", "hands"], "blinds are equal"),
         (["--game", "kuhn", "--seat", "2"], "seats are 0 to 1"),
     ],
 )

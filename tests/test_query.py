@@ -30,6 +30,7 @@ def ask(spot, policy=HOLDEM):
         "A♠T♦ 7♥8♥9♣ raise pot, call | x r.5",
         "[Td As] 9c8h7h r 3bb c / x b half-pot",
         "AsTd open 3x call 7h8h9c checks bets 300",
+        "AsTd raise 1x pot calls 200 on 7h8h9c check cbet 1/2 pot",
         "AsTd pot call board 7H,8H,9C check raise_0.5",
     ],
 )
@@ -50,6 +51,10 @@ def test_a_spot_is_read_as_players_type_it(spot):
         ("AsKd shove raise", "move 2 of the hand is raise"),
         ("As1d", "'as1d' is neither a card"),
         ("AsKd 2c3c4c", "has seen 2 cards"),
+        ("flop 7h8h9c AsKd raise pot call", "hole cards come before the board"),
+        ("AsKd c c 7h8h9c check-raise pot", "'check-raise' is neither"),
+        ("AsKd raise BB", "'bb' is neither"),
+        ("AsKd raise 50bb call 7h8h9c bet pot raise pot", "move 4 of the hand is raise pot"),
         ("AAs", "no AAs can be dealt"),
         ("AA call check AsAhAd", "no AA can be dealt"),
     ],
@@ -82,6 +87,27 @@ def test_later_sizes_are_of_the_real_pot_and_a_tiny_bet_is_the_smallest():
     spot = "AsKd raise 2.5bb call 7h8h9c bet "
     assert len(sdcfr.query(HOLDEM, spot + "2.5bb").notes) == 1
     assert "as r0.5 100%" in sdcfr.query(HOLDEM, spot + "1bb").notes[1]
+
+
+@pytest.mark.parametrize("shove", ["all-in", "raise all in", "bet 50bb", "bet pot"])
+def test_a_real_all_in_stays_one_after_a_translated_bet(shove):
+    result = sdcfr.query(HOLDEM, f"AsKd raise 50bb call 7h8h9c {shove}")
+    assert result.actions == ["fold", "call"]
+    assert "as r1 100%" in result.notes[0]
+    assert "rule out 96%" in result.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("spot", "message"),
+    [
+        ("K bet check Q", "check where there is a bet"),
+        ("Ks Ks rc", "Ks appears twice"),
+        ("K peek", "'peek'"),
+    ],
+)
+def test_an_impossible_spot_in_leduc_is_named(spot, message):
+    with pytest.raises(sdcfr.UsageError, match=message):
+        sdcfr.query("uniform", spot, game="leduc")
 
 
 def test_a_range_weighs_hands_by_their_combinations_and_their_own_reach():

@@ -45,7 +45,7 @@ def test_the_charts_hold_every_spot_as_a_query_answers_it(run, leduc_run):
 def test_the_board_is_the_users_and_outlaw_has_its_rotation(run):
     assert run("report", "always-call", "--game", "fhp(cap=2)", "--board", "2c 3c 10c")[0] == 0
     (tree,) = trees(Path("report.html").read_text())
-    assert "Tc3c2c r c" in [spot["spot"] for spot in tree["spots"]]
+    assert "board Tc3c2c r c" in [spot["spot"] for spot in tree["spots"]]
     assert "appears twice" in run("report", "uniform", "--game", "fhp", "--board", "2c2c")[2]
     run("report", sdcfr.solve("outlaw(horizon=9)", out="solved"))
     last_step = Path("report.html").read_text().partition("steps left: 1<")[2]

@@ -60,6 +60,7 @@ def test_leduc_converges(tmp_path):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_trains_on_two_learners(tmp_path, preset):
     short = {"advantage": {"steps": 3}, "average": {"steps": 3}, "sampler": {"traversals": 20}}
+    short |= {"game.years": 1} if preset == "diplomacy" else {}
     run = train_inline(tmp_path, preset, iterations=2, learners=2, eval={"share": 0}, **short)
     result = sdcfr.match([run, "uniform"], hands=100)
     assert result.iteration == [2, None]

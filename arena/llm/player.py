@@ -38,11 +38,11 @@ class LanguageModel(Reader):
     def at_keys(self, keys: Keys) -> Doubles:
         """The frequencies of its sampled answers."""
         groups = group_keys(keys)
-        scenes = self._scenes(groups.keys)
-        requests = self._samples * sum(len(scene.options) > 1 for scene in scenes)
+        requests = self._samples * int((self.game.legal(groups.keys).sum(axis=1) > 1).sum())
         plan = f"{requests:,} requests: {self._samples:,} for each decision with a choice"
         if requests > MAX_REQUESTS:
             raise UsageError(f"this would take {plan}. The limit is {MAX_REQUESTS:,}: play a match")
+        scenes = self._scenes(groups.keys)
         self._report(f"Sending {plan}.", 0)
         chosen = self._choose(
             [scene for scene in scenes for _ in range(self._samples)], self._report

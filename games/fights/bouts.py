@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import zlib
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -75,7 +75,9 @@ class Reader:
         winner, red, blue = (row.cells[column] for column in _OUTCOME)
         keys = [name_key(red), name_key(blue)]
         # By the pair, so that no order of rows matters and a rematch is on the same side.
-        held_out = zlib.crc32(" ".join(sorted(keys)).encode()) < self._parameters.held_out * 2**32
+        held_out = (
+            sha256(" ".join(sorted(keys)).encode()).digest()[0] < 256 * self._parameters.held_out
+        )
         if reason := self._reason_to_skip(winner, (red, blue), held_out):
             self._remarks.setdefault(f"Skipped {{}} {reason}", []).append(row.where)
             return None

@@ -47,6 +47,9 @@ class PokerEpisode(Episode):
         shown = [f"{names[seat]}: {card_names(int(self.hand['hole'][seat]))}" for seat in live]
         return [f"Showdown on {self._board(self.game.parameters.rounds)}", *shown]
 
+    def action_meant(self, text: str) -> int | None:
+        return self.game.spots.action_meant([played.action for played in self.played], text)
+
     def live_seats(self) -> list[int]:
         return [seat for seat in range(self.game.players) if self.hand["live"] >> seat & 1]
 

@@ -60,7 +60,7 @@ class Poker(Ranged, Narrated):
         self.unit = Unit("mbb/g", 1000 / parameters.big_blind)
         self.card_groups = parameters.rounds if parameters.encoder == "cards" else 0
         self._most_raises = np.array(parameters.most_raises)
-        self._spots = Spots(parameters, self.rules, self.deck, self.action_names, self.key_words)
+        self.spots = Spots(parameters, self.rules, self.deck, self.action_names, self.key_words)
         self._strength: StrengthTable | None = None
         self._runouts = 0
 
@@ -123,17 +123,17 @@ class Poker(Ranged, Narrated):
         return earlier.view(np.uint64), actions
 
     def describe(self, keys: Keys) -> list[str]:
-        return [self._spots.describe(key) for key in _signed(keys)]
+        return [self.spots.describe(key) for key in _signed(keys)]
 
     def parse(self, spots: Sequence[str]) -> Keys:
-        keys = np.array([self._spots.parse(spot) for spot in spots], np.int64)
+        keys = np.array([self.spots.parse(spot) for spot in spots], np.int64)
         return keys.reshape(-1, self.key_words).view(np.uint64)
 
     def ask(self, spot: str) -> Question:
-        return self._spots.ask(spot)
+        return self.spots.ask(spot)
 
     def continuations(self, spot: str, board: str | None) -> dict[str, str]:
-        return self._spots.continuations(spot, board)
+        return self.spots.continuations(spot, board)
 
     def rules_text(self) -> str:
         return narration.rules_text(self.parameters)

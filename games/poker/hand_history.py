@@ -17,6 +17,8 @@ def require_recordable(game: Game) -> None:
     """PHH has only whole variants. Push-or-fold is one, as nobody bets once the board comes."""
     if isinstance(game, Poker) and (rules := game.parameters).hole_cards == 2:
         all_in_at_once = not rules.fractions and not rules.limp and len(set(rules.stacks)) == 1
+        if rules.players == 2 and rules.small_blind == rules.big_blind:
+            raise UsageError("in PHH, the other seat would act first if heads-up blinds are equal")
         if rules.board == _STREETS or (sum(rules.board) == 5 and all_in_at_once):
             return
     raise UsageError(

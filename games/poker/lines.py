@@ -1,5 +1,6 @@
 """Playing a spot's moves. A bet that is not on the menu splits the line in two, by chance."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -30,11 +31,19 @@ class Line(NamedTuple):
     real: Hand  # [1] the chips as they were bet
     floor: int  # what everyone had really put in when the round began
     chance: float
+    readings: tuple[tuple[str, str], ...] = ()  # of each bet that is off the menu
 
 
 def pseudo_harmonic(size: float, smaller: float, larger: float) -> float:
     """The chance that a bet is read as the smaller one, all in pots (Ganzfried and Sandholm)."""
     return (larger - size) * (1 + smaller) / ((larger - smaller) * (1 + size))
+
+
+def _translate(size: float, sizes: dict[int, float]) -> dict[int, float]:
+    below = [action for action, offered in sizes.items() if offered < size][-1:]
+    above = [action for action, offered in sizes.items() if offered > size][:1]
+    chance = pseudo_harmonic(size, sizes[below[0]], sizes[above[0]]) if below and above else 1
+    return dict(zip(below + above, (chance, 1 - chance), strict=False))
 
 
 class Dealer:
@@ -46,7 +55,21 @@ class Dealer:
         post_blinds(hands[0], rules)
         hands["legal"] = legal_actions(hands[0], rules)
         self.lines = [Line(hands, hands.copy(), game.ante, 1.0)]
-        self.notes: list[str] = []
+
+    def notes(self) -> list[str]:
+        """From the lines that are left, so that they tell what the answer rests on."""
+        total, shares = sum(line.chance for line in self.lines), dict[str, dict[str, float]]()
+        for line in self.lines:
+            for bet, name in line.readings:
+                shares.setdefault(bet, defaultdict(float))[name] += line.chance / total
+        notes = [
+            f"{bet} It is translated as "
+            + " and as ".join(f"{name} {share:.0%}" for name, share in sorted(read.items()))
+            + " of the time."
+            for bet, read in shares.items()
+        ]
+        dropped = f"The moves that follow rule out {1 - total:.0%} of the mapping's readings."
+        return [*notes, dropped] if total < 0.995 else notes
 
     def play(self, moves: list[Move]) -> None:
         slashes = 0
@@ -70,17 +93,17 @@ class Dealer:
         children, errors = [], []
         for line in self.lines:
             try:
-                amount, choices = self._read(line, move)
+                amount, choices, bet = self.read(line, move)
             except UsageError as error:
                 errors.append(error)
                 continue
-            children += [self._after(line, amount, *choice) for choice in choices.items()]
+            children += [self._after(line, amount, bet, *choice) for choice in choices.items()]
         if not children:
             raise errors[0]
         self.lines = sorted(children, key=lambda line: -line.chance)[:_MOST_LINES]
 
-    def _read(self, line: Line, move: Move) -> tuple[int, dict[int, float]]:
-        """The real total that a raise goes to, and the chance of each of our actions."""
+    def read(self, line: Line, move: Move) -> tuple[int, dict[int, float], str]:
+        """The real total of a raise, the chance of each of our actions, and why if not exact."""
         hand, real = line.hands[0], line.real[0]
         legal = [action for action in range(len(self._names)) if hand["legal"] >> action & 1]
         listed = f"the legal moves there are {', '.join(self._names[one] for one in legal)}"
@@ -90,7 +113,7 @@ class Dealer:
             action = FOLD if move.kind == "fold" else CALL
             if action not in legal or (move.kind == "check" and FOLD in legal):
                 raise refusal
-            return 0, {action: 1.0}
+            return 0, {action: 1.0}, ""
 
         raises = {one: raise_to(hand, self._rules, one) for one in legal if one >= FIRST_RAISE}
         if not raises or (move.kind == "raise" and move.size is None and len(raises) > 1):
@@ -100,13 +123,17 @@ class Dealer:
             move = move._replace(size=min(sizes.values()), unit="pot")
         amount = self._amount(line, move, named)
         size, stack = (amount - real["level"]) / self._called(real), self._stack(hand)
+        if amount <= real["level"]:
+            raise UsageError(f"{named}, but the bet before it was all that the player has")
+        if amount == stack == max(raises.values()):
+            return amount, {max(raises): 1.0}, ""
         for action, offered in sizes.items():
-            same = abs(offered - size) * self._called(real) < 1
-            if same or amount == stack == raises[action]:
-                return amount, {action: 1.0}
+            if abs(offered - size) * self._called(real) < 1:
+                return amount, {action: 1.0}, ""
         if not self._translates:
             raise refusal
-        return amount, self._translate(named, size, sizes)
+        bet = f"{named.capitalize()}, and {size:.0%} of the pot is not on the menu."
+        return amount, _translate(size, sizes), bet
 
     def _amount(self, line: Line, move: Move, named: str) -> int:
         real, stack = line.real[0], self._stack(line.hands[0])
@@ -132,20 +159,7 @@ class Dealer:
             )
         return amount
 
-    def _translate(self, named: str, size: float, sizes: dict[int, float]) -> dict[int, float]:
-        below = [action for action, offered in sizes.items() if offered < size][-1:]
-        above = [action for action, offered in sizes.items() if offered > size][:1]
-        chance = pseudo_harmonic(size, sizes[below[0]], sizes[above[0]]) if below and above else 1
-        choices = dict(zip(below + above, (chance, 1 - chance), strict=False))
-        read = " and as ".join(f"{self._names[one]} {share:.0%}" for one, share in choices.items())
-        if not any(note.startswith(named.capitalize()) for note in self.notes):
-            self.notes.append(
-                f"{named.capitalize()}, and {size:.0%} of the pot is not on the menu. It is"
-                f" translated as {read} of the time."
-            )
-        return choices
-
-    def _after(self, line: Line, amount: int, action: int, chance: float) -> Line:
+    def _after(self, line: Line, amount: int, bet: str, action: int, chance: float) -> Line:
         hands, reals, floor = line.hands.copy(), line.real.copy(), line.floor
         hand, real = hands[0], reals[0]
         real["seat"] = seat = int(hand["seat"])
@@ -158,7 +172,8 @@ class Dealer:
         hand["legal"], real["seat"] = legal_actions(hand, self._rules), hand["seat"]
         if hand["round"] > line.hands[0]["round"]:
             floor, real["largest_raise"] = int(real["level"]), 0
-        return Line(hands, reals, floor, line.chance * chance)
+        readings = (*line.readings, (bet, self._names[action])) if bet else line.readings
+        return Line(hands, reals, floor, line.chance * chance, readings)
 
     def _called(self, hand: Hand) -> int:
         """The pot after a call, of which a size is a fraction."""

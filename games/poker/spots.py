@@ -54,15 +54,18 @@ class Spots:
         hands, places = np.unique(names, return_inverse=True)
         keys = [self._keys(line.hands, holdings, board) for line in dealer.lines]
         weights = np.repeat([line.chance for line in dealer.lines], len(holdings))
-        parts = [words.hand_class or card_names(hole), "".join(map(card_names, board))]
+        shown = "".join(map(card_names, board))
+        parts = [words.hand_class or card_names(hole), shown and f"board {shown}"]
         understood = " ".join(filter(None, [*parts, *(move.text for move in words.moves)]))
         rows = np.concatenate(keys).view(np.uint64), np.tile(places, len(keys)), weights
-        return Question(understood, int(first["seat"]), hands.tolist(), *rows, dealer.notes)
+        return Question(understood, int(first["seat"]), hands.tolist(), *rows, dealer.notes())
 
     def continuations(self, spot: str, board: str | None) -> dict[str, str]:
         words, dealer = self._read(spot, translates=False)
         with _explained(board or ""):
-            chosen = self._cards(read_words(board or ""))
+            chosen = self._cards(example := read_words(board or ""))
+            if example.moves or example.hand_class:
+                raise UsageError("a board is only cards, such as Ks9h4d")
         spare = [card for card in read_words(_EXAMPLE_BOARD).cards if card in self._deck]
         cards = list(dict.fromkeys([*words.cards, *chosen, *spare, *self._deck[::-1]]))
         hands, later = dealer.lines[0].hands, {}
@@ -76,6 +79,17 @@ class Spots:
                     moves = [*(move.text for move in words.moves), self._moves[action]]
                     later[name] = " ".join(filter(None, [shown, *moves]))
         return later
+
+    def action_meant(self, earlier: Sequence[int], text: str) -> int | None:
+        """If the text is one move that is on the menu, after those actions."""
+        dealer = self._dealer(translates=False)
+        try:
+            dealer.play(read_words(" ".join(self._moves[action] for action in earlier)).moves)
+            (move,) = read_words(text).moves
+            (action,) = dealer.read(dealer.lines[0], move)[1]
+        except ValueError:
+            return None
+        return action
 
     def _dealer(self, translates: bool) -> Dealer:
         return Dealer(self._game, self._rules, self._moves, translates)
@@ -101,6 +115,8 @@ class Spots:
         sizes, cards = [self._game.hole_cards, *self._game.board[: hand["round"]]], words.cards
         if not needs_hole and len(cards) == sum(sizes[1:]):
             sizes[0] = 0
+        elif words.board_first:
+            raise UsageError("any hole cards come before the board, which must be whole")
         elif len(cards) != sum(sizes) or words.hand_class:
             given = len(cards) + 2 * bool(words.hand_class)
             hint = ". Write the cards with their suits" if given == sum(sizes) else ""

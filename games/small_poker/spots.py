@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 _LETTERS = "fcr"
 _WORDS = {
     r"folds?": "f",
-    r"calls?|checks?|x": "c",
-    r"raises?|bets?|b(?!oard)": "r",
+    r"calls?|limps?": "c",
+    r"checks?": "x",
+    r"board|flop|on|then|[\s,;:?\[\]♠♥]|(?<=[2-9tjqka0])[sh]": "",
+    r"raises?|bets?|b": "r",
     "10": "t",
-    r"board|on|[\s,;:?\[\]♠♥]|(?<=[2-9tjqka])[sh]": "",
 }
 
 
@@ -44,13 +45,16 @@ class Spot:
         self._game, self._text = game, text
         pattern = "|".join(f"(?P<_{short}>{long})" for long, short in _WORDS.items())
         letters = re.sub(pattern, lambda found: str(found.lastgroup)[1:], text.lower())
-        if strange := re.search("[^2-9tjqkafcr/]", letters):
-            raise self._impossible(
-                f"{strange[0]!r} is no card or move. Write your card, any board card, then f, c and"
-                " r, as in 'K Q rc/c'"
-            )
-        self._betting = re.sub("[^fcr/]", "", letters)
-        self._cards = list(map(self._rank, re.sub("[fcr/]", "", letters).upper()))
+        for word in text.lower().split():
+            if re.search("[^2-9tjqkafcrx/]", re.sub(pattern, "", word)):
+                raise self._impossible(
+                    f"{word!r} is no card or move. Write your card, any board card, then f, c and"
+                    " r, as in 'K Q rc/c'"
+                )
+        if twice := re.search("([2-9tjqka][sh♠♥]).*\\1", text.lower().replace("raise", "")):
+            raise self._impossible(f"{twice[1].capitalize()} appears twice")
+        self._betting = re.sub("[^fcrx/]", "", letters)
+        self._cards = list(map(self._rank, re.sub("[fcrx/]", "", letters).upper()))
         self._boards = int(self._play(0, 0)[0, kernels.ROUND])
 
     def key(self) -> int:
@@ -70,7 +74,8 @@ class Spot:
         else:
             keys = [self.key()]
             hands, weights = [names[self._cards[0]]], [1]
-        spot = describe(game, keys[0])[2 * (len(hands) > 1) :]
+        spot = describe(game, keys[0])
+        spot = "board " * self._boards + spot[2:] if len(hands) > 1 else spot
         rows = np.array(keys, np.uint64)[:, None]
         seat, places = int(game.seats(rows)[0]), np.arange(len(keys))
         return Question(spot, seat, hands, rows, places, np.array(weights, float), [])
@@ -103,8 +108,13 @@ class Spot:
                 if not between_rounds or self._betting.count("/") > 1:
                     raise self._impossible("the / is not at the end of the first round")
                 continue
-            action = _LETTERS.index(letter)
-            if not game.legal(game.keys(state))[0, action]:
+            action, legal = (
+                _LETTERS.index(letter.replace("x", "c")),
+                game.legal(game.keys(state))[0],
+            )
+            if letter == "x" and legal[kernels.FOLD]:
+                raise self._impossible("it has a check where there is a bet to answer")
+            if not legal[action]:
                 raise self._impossible(f"it has a {game.action_names[action]} where none is legal")
             state, _rewards, done = game.bet(state, np.array([action]))
             if done[0]:

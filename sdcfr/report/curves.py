@@ -12,6 +12,7 @@ MEASURES = {
     "exploitability": "Exploitability",
     "lower_bound": "Lower bound on exploitability",
     "winnings": "Winnings",
+    "winnings_against": "Winnings against",
     "rating": "Rating",
 }
 _COLOURS = ("#2563c9", "#d9542f", "#2f8f4e", "#8055a8", "#9a7b1c", "#22858c", "#a8477c", "#666666")
@@ -40,10 +41,15 @@ def read_points(metrics: Path) -> dict[tuple[str, str], list[Point]]:
     for line in _lines(metrics):
         for tag, value in line.items():
             measure, _, policy = tag.partition("/")
-            if measure in MEASURES and policy != "deviation" and math.isfinite(value):
-                ci95 = line.get(f"ci95/{policy}", 1.96 * line.get("rating/deviation", 0))
+            if measure in MEASURES and tag != "rating/deviation" and math.isfinite(value):
+                width = f"ci95{'_against' * measure.endswith('against')}/{policy}"
+                ci95 = line.get(
+                    width, 1.96 * line.get("rating/deviation", 0) * (measure == "rating")
+                )
                 point = Point(line["seconds"], int(line["iteration"]), value, ci95)
-                points.setdefault((measure, policy.replace("mean", "rated")), []).append(point)
+                points.setdefault(
+                    (measure, "rated" if tag == "rating/mean" else policy), []
+                ).append(point)
     return points
 
 

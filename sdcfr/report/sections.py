@@ -37,7 +37,11 @@ def curves(subjects: Sequence[Subject]) -> Iterator[str]:
     for place, subject in enumerate(subjects):
         for (measure, policy), points in subject.points.items():
             unit = "" if measure == "rating" else subject.unit
-            plots.setdefault((measure, unit), []).append(Curve(subject.name, place, policy, points))
+            lines = plots.setdefault((measure, unit), [])
+            colour = (
+                len(lines) if measure == "winnings_against" else place
+            )  # by opponent, or by run
+            lines.append(Curve(subject.name, colour, policy, points))
     for (measure, unit), lines in plots.items():
         label = MEASURES[measure] + (f", {unit}" if unit else "")
         yield plot(lines, label, logarithmic=measure == "exploitability")
