@@ -39,10 +39,14 @@ def new_episode(game: Game, rng: np.random.Generator) -> Episode:
 
 
 def play_each(
-    players: Sequence[Policy], starts: Sequence[Start], seed: int, converse: bool, report: Report
+    game: Game,
+    players: Sequence[Policy],
+    starts: Sequence[Start],
+    seed: int,
+    converse: bool,
+    report: Report,
 ) -> Iterator[Finished]:
     """In order. As many are under way as the readers' servers take."""
-    game = players[0].game
     lineup = np.minimum(np.arange(game.players), len(players) - 1)
 
     def play(start: Start) -> Finished:

@@ -1,7 +1,7 @@
 """A decision in words and pictures, for a player who reads: capabilities, and what they give."""
 
 from abc import abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -47,6 +47,10 @@ class Chronicled(Game):
 
 class Prediction(Markov):
     """One guess at each of some held-out cases, for +1 or -1. The first action is the baseline."""
+
+    @abstractmethod
+    def for_practice(self) -> Self:
+        """With the cases that are not held out, as far as a reader can be shown them."""
 
 
 def rules_text(game: Game) -> str:

@@ -15,7 +15,7 @@ from cfr.estimate import Estimate
 from cfr.policy import Policy
 from games.errors import UsageError
 from games.game import Report
-from games.scenes import Chronicled
+from games.scenes import Chronicled, Prediction
 from sdcfr.outputs import require_new_file, write_output
 
 _HANDS_WITH_A_READER = 100
@@ -48,16 +48,20 @@ def play_by_episode(players: Sequence[Policy], request: Request, report: Report)
     game = players[0].game
     if request.logs and not isinstance(game, Chronicled):
         raise UsageError("--logs is for Diplomacy")
-    if game.players == 1 < len(players) and not request.out:
+    turns, grouped = turns_of(game), bool(request.group_size or request.out or request.tokenizer)
+    if game.players == 1 < len(players):
+        if grouped:
+            raise UsageError("scored groups in a game of one player take one PLAYER")
         alone = [play_by_episode([player], request, report) for player in players]
         return Played([one.winnings[0] for one in alone], alone[0].hands, [])
-    turns, grouped = turns_of(game), bool(request.group_size or request.out or request.tokenizer)
+    if grouped and isinstance(game, Prediction):
+        game = game.for_practice()  # a model that trains on the groups must not see its test
     size = (request.group_size or 4) if grouped else 1
     deals = -(-_hands(players, request) // (turns * size))
     starts = [
         Start(deal, turn) for deal in range(deals) for turn in range(turns) for _ in range(size)
     ]
-    finished = play_each(players[: game.players], starts, request.seed, grouped, report)
+    finished = play_each(game, players, starts, request.seed, grouped, report)
     if grouped:
         finished = _writing_groups(finished, players[0], size, request)
     logs = [_log_file(request, number) for number in range(len(starts) if request.logs else 0)]

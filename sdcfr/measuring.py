@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import astuple
 from typing import TYPE_CHECKING, Annotated, Any, Literal, overload
 
 from pydantic import Field
@@ -117,8 +116,8 @@ def evaluate(  # type: ignore[misc]
     figures = list(result.value), result.nash_conv, result.exploitability
     exact = EvalResult(policy.name, policy.iteration, rules.unit.name, *figures)
     if isinstance(policy, Reader):
-        counts = policy.answers - before[0], policy.invalid_answers - before[1]
-        exact = ModelResult(*astuple(exact), *counts)
+        answers, invalid = policy.answers - before[0], policy.invalid_answers - before[1]
+        exact = ModelResult(**vars(exact), answers=answers, invalid_answers=invalid)
     return _as_prediction(exact, rules) if isinstance(rules, Prediction) else exact
 
 
@@ -157,7 +156,8 @@ def _as_prediction(result: EvalResult, game: Prediction) -> PredictionResult:
 
     cases, _ = game.start_outcomes()
     baseline = game.step_outcomes(cases, np.zeros(len(cases), np.int64)).transition.rewards.mean()
-    accuracy, counts = (1 + result.value[0]) / 2, {"answers": 0, "invalid_answers": 0}
+    accuracy = (1 + result.value[0]) / 2
+    counts: dict[str, Any] = {"answers": 0, "invalid_answers": 0}
     return PredictionResult(
         **(counts | vars(result)),
         accuracy=accuracy,

@@ -13,7 +13,7 @@ def require_new_file(out: str | os.PathLike[str], overwrite: bool) -> Path:
     if os.path.isdir(path) or os.fspath(out).endswith(os.sep):
         raise UsageError(f"{path} is a folder: --out names a file")
     if os.path.lexists(path) and not overwrite:
-        raise UsageError(f"{path} already exists. Choose another --out, or pass --overwrite")
+        raise UsageError(f"{path} already exists. Choose another place, or pass --overwrite")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -113,12 +113,12 @@ def _for_any_game(player: Named | Policy) -> str | ModelSettings | None:
 
 
 def _made_for(game: Game, source: str | ModelSettings, report: Report) -> Policy:
+    if isinstance(game, Prediction):
+        game.prepare(report)  # it says which cases were skipped
     if isinstance(source, str):
         return make_bot(game, source)
     from arena.llm.player import LanguageModel
 
-    if isinstance(game, Prediction):
-        game.prepare(report)  # it says which cases were skipped
     return LanguageModel(game, source, report)
 
 

@@ -8,6 +8,7 @@ import pytest
 from diplomacy.utils.export import from_saved_game_format
 
 import sdcfr
+from arena.llm.answers import last_box
 from games.diplomacy.campaign import Campaign
 from games.diplomacy.parameters import POWERS
 from games.diplomacy.plans import PLANS, plan_orders, possible_plans
@@ -90,6 +91,21 @@ def test_language_models_play_a_whole_game_and_an_invalid_order_holds(serve, run
     _, fall, *_, last = json.loads(Path("00001.json").read_text())["phases"]
     assert sorted(fall["state"]["units"]["FRANCE"]) == ["A MAR", "A PIC", "F MAO"]
     assert last["name"] == "S1906M"
+
+
+@pytest.mark.parametrize(
+    ("written", "orders"),
+    [
+        (
+            r"F STP \to BOT \\ A MOS holds;\; a war supports A MOS",
+            "F STP/SC - BOT;A MOS H;A WAR S A MOS",
+        ),
+        ("F SEV - BLA; F SEV H", "F SEV H"),
+    ],
+)
+def test_orders_are_read_as_models_write_them(written, orders):
+    campaign = Campaign(["RUSSIA"], years=1)
+    assert campaign.read_orders(last_box(rf"\boxed{{{written}}}")) == (orders.split(";"), True)
 
 
 def test_only_the_chosen_power_learns(tmp_path):

@@ -11,6 +11,7 @@ from PIL import Image
 import sdcfr
 from games.fights.game import FightsGame
 from games.fights.parameters import Fights
+from tests.mock_server import prompt
 from tests.support import train_inline
 
 write_bouts = runpy.run_path(Path(__file__).parents[1] / "experiments/synthetic_bouts.py")[
@@ -129,6 +130,9 @@ def test_what_is_skipped_is_reported_with_its_reason(tmp_path):
             "line 4: write the reach 'long' as a number",
         ),
         ({"fighters": FIGHTERS.replace("190.5", "190,5")}, "line 4 has more cells"),
+        ({"fighters": FIGHTERS.replace("190.5", "6'3")}, "line 2: the height 180.34 needs a unit"),
+        ({"bouts": BOUTS.replace("\nAnn", '\n"Ann')}, "line 3 has a quote that is not closed"),
+        ({"fighters": "name,height"}, "lists no fighter"),
         ({"encoding": "cp1252"}, "line 2 is not UTF-8"),
         ({"features": ["winner"]}, "names a bout's outcome"),
         ({"features": ["raech"]}, "no column of the files"),
@@ -139,6 +143,14 @@ def test_a_mistake_in_the_files_is_explained(tmp_path, change, message):
         make(tmp_path, **change)
 
 
+def test_scored_groups_never_show_a_held_out_bout(tmp_path, serve):
+    server, game = serve("\\boxed{the red corner}"), sdcfr.make_game("fights")
+    result = sdcfr.match([server.player], game="fights", hands=30, group_size=1, out=tmp_path / "x")
+    held_out = {game.scene(key[None]).situation for key in game.keys(game.start_outcomes()[0])}
+    assert not held_out & {prompt(one).partition("\nLegal")[0] for one in server.requests}
+    assert result.invalid_answers == [0]
+
+
 def test_a_vision_model_sees_two_portraits_and_nothing_else(tmp_path, serve):
     (folder := tmp_path / "portraits").mkdir()
     Image.new("RGBA", (900, 30), (255, 0, 0, 255)).save(folder / "jose-uno.jpg", "PNG")
@@ -146,6 +158,7 @@ def test_a_vision_model_sees_two_portraits_and_nothing_else(tmp_path, serve):
     Image.new("P", (8, 8)).save(folder / "cy-three.jpg", "PNG")
     Image.new("RGB", (8, 8)).save(tmp_path / "outside.jpg")
     (folder / "linked.jpg").symlink_to(tmp_path / "outside.jpg")
+    (folder / "._cy-three.jpg").write_text("macOS")
     (folder / "broken.jpg").write_text("<html>")
     extra = "".join(f"{name},Cy Three,Red,0\n" for name in ("../outside", "linked", "broken"))
     told = notes(make(tmp_path, BOUTS + extra, portraits=folder, held_out=1))

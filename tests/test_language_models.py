@@ -11,6 +11,7 @@ from tests.mock_server import prompt
 from tests.support import manual_blocks
 
 CALL = r"I will \boxed{fold}, or rather \boxed{Call}."
+ABORTED = b'{"choices": [{"finish_reason": "abort", "message": {"content": null}}]}'
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +32,8 @@ def player_file(folder, *servers, **options):
         (r"\boxed{fold} no: \BOXED{ \text{Raise to 1,200} }", 3),
         (r"$\boxed{\mathrm{bet}\ 600}$", 2),
         (r"\boxed{all\_in}", 4),
+        (r"\boxed{I fold}", 0),
+        (r"\boxed{do not fold}", None),
         (r"\boxed{raise}", None),  # which?
         (r"\boxed{raise to 700}", None),
         (r"\boxed{check}", None),
@@ -80,7 +83,7 @@ def test_a_bad_answer_is_counted_and_becomes_the_default(serve, reply):
     assert (result.mean, result.invalid_answers) == ([-1000, 1000], [len(server.requests), 0])
 
 
-@pytest.mark.parametrize("failure", [429, 500, b"<html>", b"{}", "slow"])
+@pytest.mark.parametrize("failure", [429, 500, b"<html>", b"{}", ABORTED, "slow"])
 def test_a_failure_is_tried_again_and_never_scored(serve, tmp_path, failure):
     def answer(request):
         if request["number"] % 4 != 1:
@@ -105,6 +108,19 @@ def test_servers_share_the_load_within_bounds_and_one_may_go_down(serve, tmp_pat
     assert (result.answers, result.invalid_answers) == (96, 0)
     assert 10 <= len(first.requests) < len(second.requests)
     assert (first.most_busy, 1 < second.most_busy <= 3) == (1, True)
+
+
+def test_a_dead_server_uses_up_no_retries_while_a_slow_one_works(serve, tmp_path):
+    servers = serve(500), serve(lambda _: time.sleep(0.1) or CALL)
+    entries = ({"url": server.url, "concurrency": 1} for server in servers)
+    assert sdcfr.evaluate(player_file(tmp_path, *entries, retries=1), game="kuhn").answers == 12
+
+
+def test_all_requests_give_up_together_when_every_server_is_down(serve, tmp_path):
+    server = serve(500)
+    with pytest.raises(sdcfr.TrainingError, match="no reply in 6 tries"):
+        sdcfr.evaluate(player_file(tmp_path, server.url, samples=20), game="kuhn")
+    assert len(server.requests) < 30
 
 
 @pytest.mark.parametrize(("failure", "status"), [(500, 1), (404, 2), (401, 2)])

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 
+_FILLERS = ("the", "i", "corner", "fighter", "wins", "action", "chip", "chips")
 _BOX = re.compile(r"\\?boxed\s*\{", re.IGNORECASE)
-_MARKUP = re.compile(r"\\(text\w*|math\w+)\s*|[{}$*`\"']|\\[,! ]", re.IGNORECASE)
+_MARKUP = re.compile(r"\\(text\w*|math\w+)\s*|[{}$*`\"']", re.IGNORECASE)
+_SPELLED = {r"\\\\": ";", r"\\(to|rightarrow)\b": "-", r"\\[,;:! ]|~": " ", r"\\_": "_"}
 _SYNONYMS = {"call": "check", "raise": "bet", "bet": "raise"}  # where only the other is on offer
 
 
@@ -17,11 +19,9 @@ def last_box(reply: str) -> str | None:
     for brace in re.finditer("[{}]", reply[start:]):
         if not (depth := depth + (1 if brace[0] == "{" else -1)):
             content = reply[start : start + brace.start()]
-            return (
-                _MARKUP.sub(lambda found: " " * (found[0] == "\\ "), content)
-                .replace("\\_", "_")
-                .strip()
-            )
+            for latex, plain in _SPELLED.items():
+                content = re.sub(latex, plain, content)
+            return _MARKUP.sub("", content).strip()
     return None
 
 
@@ -36,7 +36,9 @@ def chosen_action(answer: str, options: Mapping[int, str]) -> int | None:
         begun = [action for action, name in names.items() if name[: len(typed)] == typed]
         if found := whole or begun:
             return found[0] if len(found) == 1 else None
-    return None
+    # As in "the red corner". A word that negates, or a size that differs, is no such filler.
+    plain = [word for word in words if word not in _FILLERS]
+    return next((action for action, name in names.items() if name == plain), None)
 
 
 def _words(text: str) -> list[str]:

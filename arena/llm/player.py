@@ -23,13 +23,13 @@ from games.scenes import Prediction, Scene, rules_text, scene_at
 
 MAX_REQUESTS = 200_000
 _SAMPLES = 20
-_ASKING = "End with one of them in \\boxed{...}."
+_SHOWN_FORMS = 12
 
 
 class LanguageModel(Reader):
     def __init__(self, game: Game, settings: ModelSettings, report: Report = unreported) -> None:
         super().__init__(game, f"llm:{settings.model}")
-        self._servers, self._report = Servers(settings), report
+        self._servers, self._report = Servers(settings, lambda text: report(text, 0)), report
         self._counting = threading.Lock()
         self.concurrency = self._servers.concurrency
         once = settings.temperature == 0 or isinstance(game, Prediction)
@@ -82,7 +82,8 @@ class LanguageModel(Reader):
     def _ask(self, scene: Scene, conversation: list[Message]) -> str | None:
         if not conversation:
             conversation.append({"role": "system", "content": rules_text(self.game)})
-        text = f"{scene.situation}\nLegal actions: {'; '.join(scene.options.values())}\n{_ASKING}"
+        legal = "; ".join(scene.options.values())
+        text = f"{scene.situation}\nLegal actions: {legal}\n{_question(scene)}"
         parts = [*map(_image_part, scene.images), {"type": "text", "text": text}]
         conversation.append({"role": "user", "content": parts if scene.images else text})
         reply = self._servers.reply(conversation)
@@ -94,6 +95,13 @@ class LanguageModel(Reader):
             self.answers += 1
             self.invalid_answers += not valid
         return valid
+
+
+def _question(scene: Scene) -> str:
+    """Small models follow an answer that is spelled out better than a description of one."""
+    names = list(scene.options.values()) if len(scene.options) <= _SHOWN_FORMS else ["ACTION"]
+    forms = " or ".join(f"\\boxed{{{name}}}" for name in names)
+    return f"Which action do you choose? Your answer must end with {forms}."
 
 
 def _image_part(jpeg: bytes) -> Message:

@@ -1,9 +1,10 @@
 """Sharing requests among servers, with a bound on each, and trying again when one fails."""
 
+import math
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,16 +32,20 @@ class _Line:
 
 
 class Servers:
-    def __init__(self, settings: ModelSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: ModelSettings, notice: Callable[[str], None]) -> None:
+        self._settings, self._notice = settings, notice
+        self._last_failure, self._gave_up_at = "", -math.inf
         self._lines = [_Line(server, self._client(server)) for server in settings.servers]
         self._change = threading.Condition()
         self.concurrency = sum(server.concurrency for server in settings.servers)
 
     def reply(self, messages: Sequence[Message]) -> str:
         """What the model wrote. If no server says, this raises: a failure is never a reply."""
-        for _ in range(tries := self._settings.retries + 1):
-            line, wait = self._take(), None
+        began = time.monotonic()
+        for attempt in range(self._settings.retries + 1):
+            if not (line := self._take(began, again=attempt > 0)):
+                break
+            failure, wait = "", None
             try:
                 return self._request(line, messages)
             except openai.APIStatusError as error:
@@ -56,14 +61,15 @@ class Servers:
             except (openai.APIError, ValueError, LookupError, AttributeError, TypeError):
                 failure, wait = f"{line.server.url} sent something other than a completion", 0.0
             finally:
-                self._give_back(line, wait)
-        raise TrainingError(f"the model gave no reply in {tries} tries. In the last, {failure}")
+                self._give_back(line, wait, failure)
+        tries = self._settings.retries + 1
+        raise TrainingError(f"the model gave no reply in {tries} tries. Last, {self._last_failure}")
 
     def _client(self, server: Server) -> openai.OpenAI:
         key = os.environ.get(server.key_variable, "").strip()
         if not key and "key_variable" in server.model_fields_set:
             raise UsageError(f"set {server.key_variable} to the key for {server.url}")
-        if not key.isascii() or not key.isprintable() and key:  # noqa: RUF021
+        if not (key.isascii() and key.isprintable()):
             raise UsageError(f"{server.key_variable} holds letters that no key has")
         options = {"timeout": self._settings.timeout, "max_retries": 0}
         return openai.OpenAI(base_url=server.url, api_key=key or "unused", **options)  # type: ignore[arg-type]
@@ -77,17 +83,28 @@ class Servers:
             top_p=settings.top_p,
             max_tokens=settings.max_tokens,
         )
-        return "" + (completion.choices[0].message.content or "")
+        choice = completion.choices[0]
+        failed = getattr(completion, "error", None) or getattr(choice, "error", None)
+        if (
+            failed
+            or choice.finish_reason in ("error", "abort")
+            or not choice.message.model_fields_set
+        ):
+            raise ValueError("some gateways report a failure with status 200")
+        return "" + (choice.message.content or "")
 
-    def _take(self) -> _Line:
-        """The least busy server that works. One that has failed gets one request at a time."""
+    def _take(self, began: float, again: bool) -> _Line | None:
+        """The least busy server, or None if all were given up since the request began.
+
+        One that has failed gets one request at a time, and no retry while another works.
+        """
         with self._change:
-            while True:
-                now = time.monotonic()
+            while self._gave_up_at < began:
+                working = [line for line in self._lines if not line.failures]
                 ready = [
                     line
-                    for line in self._lines
-                    if line.rests_until <= now
+                    for line in (working if again and working else self._lines)
+                    if line.rests_until <= time.monotonic()
                     and line.busy < (1 if line.failures else line.server.concurrency)
                 ]
                 if ready:
@@ -95,18 +112,21 @@ class Servers:
                     line.busy, line.sent = line.busy + 1, line.sent + 1
                     return line
                 self._change.wait(_FIRST_REST / 4)
+        return None
 
-    def _give_back(self, line: _Line, wait: float | None) -> None:
+    def _give_back(self, line: _Line, wait: float | None, failure: str) -> None:
         with self._change:
-            line.busy -= 1
+            line.busy, now = line.busy - 1, time.monotonic()
+            self._last_failure = failure or self._last_failure
             if wait is None:
                 line.failures = 0
-            elif line.rests_until <= time.monotonic():  # requests that fail together count once
+            elif line.rests_until <= now:  # requests that fail together count once
+                if not line.rests_until:
+                    self._notice(f"{failure}. Trying again.")
                 rest = max(wait, _FIRST_REST * 2 ** min(line.failures, 10))
-                line.failures, line.rests_until = (
-                    line.failures + 1,
-                    time.monotonic() + min(rest, _LONGEST_REST),
-                )
+                line.failures, line.rests_until = line.failures + 1, now + min(rest, _LONGEST_REST)
+                if all(one.failures > self._settings.retries for one in self._lines):
+                    self._gave_up_at = now
             self._change.notify_all()
 
 

@@ -68,7 +68,7 @@ def _keywords(name: str) -> list[str]:
     with suppress(Exception):
         if module:
             import_module(module)
-        maker = gymnasium.spec(name).entry_point
+        maker: Any = gymnasium.spec(name).entry_point
         maker = load_env_creator(maker) if isinstance(maker, str) else maker
         return list(inspect.signature(maker).parameters) if maker else []
     return []

@@ -66,8 +66,12 @@ class Campaign:
         """Each unit's last valid order, and whether all were valid. None if these are no orders."""
         possible = self.engine.get_all_possible_orders()
         own = self.position.units_of(self._seats[self.seat])
-        valid = {_squeezed(order): order for unit in own for order in possible[unit.place]}
-        written = [one for one in re.split(r"[;,\n]|\\\\", text.upper()) if one.strip()]
+        orders = sorted(order for unit in own for order in possible[unit.place])
+        # People leave out VIA, and the coast that their own fleet is on. Whole forms come last.
+        short = {re.sub(r"(?<=^F ...)/..| VIA$", "", order): order for order in orders[::-1]}
+        valid = {_squeezed(form): order for form, order in short.items()}
+        valid |= {_squeezed(order): order for order in orders}
+        written = [one for one in re.split(r"[;,\n]", text.upper()) if one.strip()]
         if not any(re.match(r"\s*[AF]\s+[A-Z]{3}\b", one) for one in written):
             return None
         found = [valid.get(_squeezed(one)) for one in written]
@@ -80,4 +84,5 @@ class Campaign:
 
 
 def _squeezed(order: str) -> str:
-    return re.sub(r"[\s.>]", "", re.sub("[–—→]", "-", order)).replace("HOLD", "H")  # noqa: RUF001
+    order = re.sub(r"\b(H)OLDS?\b|\b(S)UPPORTS?\b|\b(C)ONVOYS?\b", r"\1\2\3", order)
+    return re.sub(r"[\s.>]", "", re.sub("[\N{EN DASH}\N{EM DASH}\N{RIGHTWARDS ARROW}]", "-", order))

@@ -61,7 +61,15 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
         fleets, foreign = ours & (units % 2 == 0), (units > 0) & ~ours
         centres = (owners[:, :, None] == seats).sum(axis=1) / 5 - 1
         clock = [played % 2, played / (2 * self.parameters.years), played == 0]
-        parts = [ours & ~fleets, fleets, foreign, owners == own, owners == 0, centres, *clock]
+        parts: list[Any] = [
+            ours & ~fleets,
+            fleets,
+            foreign,
+            owners == own,
+            owners == 0,
+            centres,
+            *clock,
+        ]
         return np.hstack([*parts, self.legal(keys)], dtype=np.float32)
 
     def facts(self, state: States) -> dict[str, float]:

@@ -33,6 +33,8 @@ class Reader:
         fighters = parameters.fighters if parameters.bouts else _SAMPLE / "fighters.csv"
         self._table = read_table(parameters.bouts or str(_SAMPLE / "bouts.csv"), _OUTCOME)
         self._roster = read_table(str(fighters), ["name"]) if fighters else Table([], [], 0)
+        if fighters and not self._roster.rows:
+            raise UsageError(f"{fighters} lists no fighter")
         self._fighters: dict[str, list[Row]] = {}
         for row in self._roster.rows:
             namesakes = self._fighters.setdefault(name_key(row.cells["name"]), [])
@@ -86,12 +88,12 @@ class Reader:
         cells = {name: self._cells(name, row, keys) for name in self.features}
         if any(cell.missing for own in cells.values() for cell in own):
             self._remarks.setdefault("Kept {} with a missing value", []).append(row.where)
-        return Bout((red, blue), CORNERS.index(winner.lower()), held_out, cells)
+        return Bout((red, blue), CORNERS.index(name_key(winner)), held_out, cells)
 
     def _reason_to_skip(self, winner: str, names: tuple[str, str], held_out: bool) -> str | None:
         if not all(map(name_key, names)):
             return "without two fighters"
-        if winner.lower() not in CORNERS:
+        if name_key(winner) not in CORNERS:
             return "whose winner is neither Red nor Blue, as in a draw"
         if any(len(self._fighters.get(name_key(name), ())) > 1 for name in names):
             return "of a name that two fighters have"

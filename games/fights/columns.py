@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from games.errors import UsageError
+from games.fights.tables import name_key
 from games.game import Doubles, Mask
 
 _MISSING = {"", "-", "--", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -33,7 +34,7 @@ def encode(name: str, corners: Sequence[Sequence[Cell]], training: Mask) -> Doub
     cells = [cell for corner in corners for cell in corner]
     known = [cell for cell in cells if not cell.missing]
     if 2 * sum(_measure(cell.text) is not None for cell in known) < len(known):
-        texts = np.array([cell.text.lower() * (not cell.missing) for cell in cells])
+        texts = np.array([name_key(cell.text) * (not cell.missing) for cell in cells])
         usual = sorted(
             text for text, _ in Counter(filter(None, texts)).most_common(_MOST_CATEGORIES)
         )
@@ -61,7 +62,7 @@ def _numbers(name: str, cells: Sequence[Cell]) -> Doubles:
             raise UsageError(
                 f"{cell.where}: write the {name} {cell.text!r} as a number, like 180.5"
             )
-        if mixed and not measure[1]:
+        if not measure[1] and units & _IN_METRIC.keys():
             raise UsageError(f"{cell.where}: the {name} {cell.text} needs a unit, as others differ")
         values[cell] = measure[0] * (_IN_METRIC.get(measure[1], 1) if mixed else 1)
     return np.array([values.get(cell, np.nan) for cell in cells])

@@ -72,8 +72,23 @@ class FightsGame(Prediction, Narrated):
                 "a network needs bouts that are not held out, and features: pass game.fighters, or"
                 " list columns in game.features"
             )
+        return self._dealing(np.flatnonzero(self._training))
+
+    def for_practice(self) -> Self:
+        faces = self._portraits
+        dealt = [
+            number
+            for number in np.flatnonzero(self._training)
+            if not faces
+            or all(faces.has(name) and faces.jpeg(name) for name in self._bouts[number].names)
+        ]
+        if not dealt:
+            raise UsageError("scored groups need bouts that are not held out: lower game.held_out")
+        return self._dealing(np.array(dealt))
+
+    def _dealing(self, bouts: Indices) -> Self:
         twin = copy.copy(self)
-        twin._dealt = np.flatnonzero(self._training)
+        twin._dealt = bouts
         return twin
 
     def start(self, draws: Doubles) -> States:

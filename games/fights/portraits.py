@@ -25,7 +25,9 @@ class Portraits:
         self._files = {
             name_key(file.stem): file
             for file in files
-            if file.suffix.lower() in _SUFFIXES and file.resolve().is_relative_to(root)
+            if file.suffix.lower() in _SUFFIXES
+            and not file.name.startswith(".")  # macOS leaves a ._twin of each file
+            and file.resolve().is_relative_to(root)
         }
         self._jpegs: dict[str, bytes | None] = {}
 

@@ -5,9 +5,9 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from games.errors import UsageError
 
@@ -37,8 +37,7 @@ def read_table(path: str, required: Sequence[str]) -> Table:
         try:
             for _, header in zip(range(_TITLE_ROWS), reader, strict=False):
                 if set(required) <= set(columns := list(map(column_name, header))):
-                    lines = [(reader.line_num, cells) for cells in reader]
-                    return _table(path, columns, lines)
+                    return _table(path, columns, list(_numbered(path, reader, columns, required)))
         except csv.Error as error:
             raise UsageError(f"{path}, line {reader.line_num}: {error}") from None
     raise UsageError(f"{path} needs a CSV header with the columns {', '.join(required)}")
@@ -52,6 +51,20 @@ def name_key(name: str) -> str:
     """José Aldo, JOSE ALDO and jose-aldo are one."""
     letters = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
     return "".join(letter for letter in letters if letter.isalnum())
+
+
+def _numbered(
+    path: str, reader: Any, columns: list[str], required: Sequence[str]
+) -> Iterator[tuple[int, list[str]]]:
+    """A stray quote swallows the following rows into one cell, which leaves its own row short."""
+    first = reader.line_num + 1
+    for cells in reader:
+        named = (cell for column, cell in zip(columns, cells, strict=False) if column in required)
+        swallowed = len(cells) != len(columns) or any("\n" in cell.strip() for cell in named)
+        if reader.line_num > first and (swallowed or cells[-1].endswith("\n")):
+            raise UsageError(f"{path}, line {first} has a quote that is not closed")
+        yield first, cells
+        first = reader.line_num + 1
 
 
 def _table(path: str, columns: list[str], lines: list[tuple[int, list[str]]]) -> Table:

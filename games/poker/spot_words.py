@@ -48,7 +48,12 @@ class Words(NamedTuple):
 
 
 def read_words(spot: str) -> Words:
-    text, hand_class, cards, moves = spot.lower().translate(_SYMBOLS), None, [], list[Move]()
+    text, hand_class, cards, moves = (
+        spot.lower().translate(_SYMBOLS),
+        None,
+        list[int](),
+        list[Move](),
+    )
     place, board_first = _skip(text, 0), False
     while place < len(text):
         if found := _LABEL.match(text, place):
