@@ -42,14 +42,16 @@ class SelfPlay:
         self._players = players
 
     def for_training(self, seat: int, draw: float) -> Pairing:
-        return self._pairing(seat, LATEST, for_rating=False)
+        return self._pairing(self._seats(seat, LATEST), for_rating=False)
 
     def for_rating(self) -> list[Pairing]:
         return []
 
-    def _pairing(self, seat: int, others: Entrant, for_rating: bool) -> Pairing:
-        seats = tuple(LATEST if one == seat else others for one in range(self._players))
-        return Pairing(seats, tuple(self.ratings[one.key] for one in seats), for_rating)
+    def _seats(self, seat: int, others: Entrant) -> list[Entrant]:
+        return [LATEST if one == seat else others for one in range(self._players)]
+
+    def _pairing(self, seats: list[Entrant], for_rating: bool) -> Pairing:
+        return Pairing(tuple(seats), tuple(self.ratings[one.key] for one in seats), for_rating)
 
 
 class Solo(SelfPlay):
@@ -60,15 +62,17 @@ class Solo(SelfPlay):
 
 
 class AgainstPretrained(SelfPlay):
-    """One opponent from the pool takes all the other seats."""
+    """One opponent from the pool takes all other seats, but for those that an entry has to itself."""
 
     def __init__(self, players: int, settings: MatchmakerSettings) -> None:
         if players == 1:
             raise UsageError("a game of one player has no seat for matchmaker.pool")
         super().__init__(players)
         self._rated = [Entrant(entry.key) for entry in settings.pool if entry.eval]
-        total, chances = sum(entry.prob for entry in settings.pool), {LATEST: settings.self_play}
-        for entry in settings.pool:
+        self._seated = {entry.seat: entry for entry in settings.pool if entry.seat is not None}
+        drawn = [entry for entry in settings.pool if entry.seat is None]
+        total, chances = sum(entry.prob for entry in drawn), {LATEST: settings.self_play}
+        for entry in drawn:
             share = (1 - settings.self_play) * entry.prob / total
             chances[Entrant(entry.key, True)] = share * entry.p_deterministic_training
             chances[Entrant(entry.key, False)] = share * (1 - entry.p_deterministic_training)
@@ -77,15 +81,21 @@ class AgainstPretrained(SelfPlay):
 
     def for_training(self, seat: int, draw: float) -> Pairing:
         opponent = self._drawn[self._edges.searchsorted(draw, side="right")]
-        return self._pairing(seat, opponent, for_rating=False)
+        seats = self._seats(seat, opponent)
+        for own, entry in self._seated.items():
+            if own != seat and opponent != LATEST:
+                # The draw's later digits are as good as a new one.
+                deterministic = draw * 1000 * (own + 1) % 1 < entry.p_deterministic_training
+                seats[own] = Entrant(entry.key, deterministic)
+        return self._pairing(seats, for_rating=False)
 
     def for_rating(self) -> list[Pairing]:
-        return [self._pairing(0, opponent, for_rating=True) for opponent in self._rated]
+        return [self._pairing(self._seats(0, one), for_rating=True) for one in self._rated]
 
 
 def make_matchmaker(settings: MatchmakerSettings, players: int) -> Matchmaker:
-    if max(settings.seats, default=0) >= players:
-        raise UsageError(f"matchmaker.seats must be from 0 to {players - 1}")
+    if max([0, *settings.seats, *(entry.seat or 0 for entry in settings.pool)]) >= players:
+        raise UsageError(f"the matchmaker's seats must be from 0 to {players - 1}")
     if settings.name == "pretrained":
         return AgainstPretrained(players, settings)
     return Solo(players) if settings.name == "solo" else SelfPlay(players)

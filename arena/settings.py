@@ -17,6 +17,7 @@ class PoolEntry(Settings):
     prob: Real = Field(default=1.0, ge=0, le=1e12)
     eval: bool = True
     p_deterministic_training: Chance = 1.0
+    seat: Whole | None = Field(default=None, ge=0)
 
     @model_validator(mode="before")
     @classmethod
@@ -45,6 +46,7 @@ class MatchmakerSettings(Settings):
     @model_validator(mode="after")
     def _the_pool_makes_sense(self) -> Self:
         keys = [entry.key for entry in self.pool]
+        seats = [entry.seat for entry in self.pool if entry.seat is not None]
         if self.name != "pretrained":
             if self.pool or self.self_play:
                 raise ValueError("matchmaker.pool and its self_play need matchmaker=pretrained")
@@ -52,8 +54,10 @@ class MatchmakerSettings(Settings):
             raise ValueError("matchmaker.pool is empty: list a player, as in [always-call]")
         elif len(keys) > MOST_OPPONENTS:
             raise ValueError(f"matchmaker.pool may have {MOST_OPPONENTS} entries")
-        elif not any(entry.prob for entry in self.pool):
-            raise ValueError("matchmaker.pool needs an entry whose prob is above 0")
+        elif not any(entry.prob for entry in self.pool if entry.seat is None):
+            raise ValueError("matchmaker.pool needs an entry without a seat whose prob is above 0")
+        elif len(seats) > len(set(seats)):
+            raise ValueError("two entries of matchmaker.pool have the same seat")
         for key in keys:
             if keys.count(key) > 1:
                 raise ValueError(f"two entries of matchmaker.pool have the key {key}")

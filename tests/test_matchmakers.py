@@ -49,6 +49,15 @@ def test_opponents_are_drawn_by_their_normalised_shares():
     assert not matchmaker.for_training(0, 0.5).for_rating
 
 
+def test_an_entry_may_have_a_seat_to_itself():
+    pool = ["a", {"player": "b", "seat": 2, "p_deterministic_training": 0.3}]
+    matchmaker, rng = make_matchmaker(MatchmakerSettings(pool=pool), 4), np.random.default_rng(0)
+    matches = training_matches(matchmaker, 0, 1000, rng)
+    assert {tuple(one.key for one in seats) for seats in matches} == {(None, "a", "b", "a")}
+    assert abs(sum(count for seats, count in matches.items() if seats[2].deterministic) - 300) < 50
+    assert matchmaker.for_training(2, 0.5).seats[2] == LATEST
+
+
 @pytest.mark.parametrize("deterministic", [False, True])
 def test_a_deterministic_opponent_plays_its_likeliest_action(leduc_run, deterministic):
     opponent, latest = sdcfr.load(f"{leduc_run.run}:average"), sdcfr.load("uniform", game="leduc")
