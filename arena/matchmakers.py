@@ -62,7 +62,7 @@ class Solo(SelfPlay):
 
 
 class AgainstPretrained(SelfPlay):
-    """One opponent from the pool takes all other seats, but for those that an entry has to itself."""
+    """One opponent from the pool takes all other seats that no entry has to itself."""
 
     def __init__(self, players: int, settings: MatchmakerSettings) -> None:
         if players == 1:

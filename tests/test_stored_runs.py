@@ -8,6 +8,7 @@ import pytest
 
 import sdcfr
 from tests.support import metric
+from tests.test_export import random_keys
 from workers.snapshot import Snapshot
 
 NASH_CONV = {
@@ -73,3 +74,33 @@ def test_stored_memories_read_as_they_did():
     assert (by_range.regrets.rows.size, by_range.strategies.rows.size) == (20, 17)
     assert by_range.strategies.threshold == pytest.approx(0.533919)
     assert by_range.usual_reach.sum() == pytest.approx(6.94482)
+
+
+# On fixed random play: the mean of a projection of the features, and of the action's number.
+FILES = {
+    "diplomacy": (-5.2089, 2.665),
+    "fights": (0.7313, 0.5),
+    "lake": (0.2357, 0.0),
+    "outlaw": (0.8729, 1.92),
+    "spiel_kuhn": (0.3816, 0.991),
+    "spiel_phantom": (1.0813, 3.987),
+    "table": (0.2595, 1.025),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_stored_policy_file_sees_and_plays_as_it_did(name):
+    policy = sdcfr.load(Path(__file__).parent / f"stored_runs/policy_files/format1_{name}.sdcfr")
+    game, keys = policy.game, random_keys(policy.game)
+    seen = game.features(keys) @ np.cos(np.arange(game.feature_size))
+    played = policy.probabilities(keys) @ np.arange(game.actions)
+    assert seen.mean() == pytest.approx(FILES[name][0], abs=1e-3)
+    assert played.mean() == pytest.approx(FILES[name][1], abs=0.02)
+
+
+def test_a_stored_run_resumes_with_its_pool_and_its_baseline(tmp_path, monkeypatch):
+    stored = Path(__file__).parent / "stored_runs/format1_pool_outcome"
+    run = shutil.copytree(stored, tmp_path / "run")
+    monkeypatch.chdir(tmp_path)  # where the pool's original is not
+    assert sdcfr.resume(run, quiet=True).digest[:16] == "448df9860784404d"
+    assert sdcfr.resume(run, iterations=3, quiet=True).iterations == 3
