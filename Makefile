@@ -31,5 +31,5 @@ install: .venv/installed
 .venv/installed: setup.cfg constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sdcfr needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable '.[test,experiments]'
+	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable '.[test]'
 	touch $@

@@ -93,6 +93,7 @@ def test_exact_evaluation_of_a_huge_game_names_the_alternatives(game):
     ("bets", "first_round", "published"),
     [("none", 1, 0), ("pot, all-in", 1, 34_000), (["r1", "ALL_IN"], 3, 49_000)],
 )
+@pytest.mark.slow
 def test_local_best_response_wins_the_published_amounts(bets, first_round, published):
     options = {"bets": bets, "first_round": first_round, "hands": 30_000}
     result = sdcfr.evaluate("always-call", game="holdem(stack=200)", method="lbr", **options)
@@ -103,6 +104,7 @@ def test_local_best_response_wins_the_published_amounts(bets, first_round, publi
 @pytest.mark.parametrize(
     ("bot", "exact"), [("always-fold", 750), ("always-call", 1163.48), ("always-raise", 3697.69)]
 )
+@pytest.mark.slow
 def test_in_limit_holdem_it_finds_much_of_the_exploitability_and_no_more(bot, exact):
     result = sdcfr.evaluate(bot, game="limit_holdem", method="lbr", hands=400)
     assert exact / 2 < result.lower_bound <= exact + result.ci95

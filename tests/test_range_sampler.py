@@ -57,6 +57,7 @@ def test_external_regrets_are_unbiased_with_all_ins_and_side_pots(runouts, monke
     assert_unbiased(estimates, regrets_on_the_tree(setup, 2), precision=0.05)
 
 
+@pytest.mark.slow
 def test_strategies_are_recorded_by_their_own_reach():
     setup = prepared(GAMES[1])
     recorded = np.mean(
@@ -85,7 +86,8 @@ def test_games_that_it_cannot_walk_are_refused_before_anything_is_stored(tmp_pat
     assert not list(tmp_path.glob("run/*"))
 
 
-@pytest.mark.parametrize("encoder", ["strength", pytest.param("cards", marks=SLOW)])
+@pytest.mark.parametrize("encoder", ["strength", "cards"])
+@pytest.mark.slow
 def test_a_small_flop_game_is_learned(tmp_path, encoder):
     game = f"fhp(ranks=4,suits=2,board=1,cap=2,encoder={encoder})"
     networks = {"hidden": [32, 32], "batch": 256, "learning_rate": 5e-3, "ridge": None}

@@ -24,6 +24,7 @@ def is_loopback(text):
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
+@SLOW
 def test_ray_and_inline_give_one_digest_run_after_run_in_a_process(tmp_path):
     """Also with Ray imported first, and with the caller's environment and signals left alone."""
     code = """
@@ -125,7 +126,8 @@ def test_a_signal_to_the_whole_group_checkpoints_and_leaves_no_process(tmp_path)
     assert resumed.digest == whole.digest
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=SLOW)])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@SLOW
 def test_a_signal_while_ray_starts_leaves_nothing(tmp_path, number):
     with running([SDCFR, "train", "kuhn", "--out", "run"], tmp_path) as command:
         command.wait_until(lambda: len(command.family()) > 2)
@@ -136,6 +138,7 @@ def test_a_signal_while_ray_starts_leaves_nothing(tmp_path, number):
     assert not list(tmp_path.glob("run/*"))
 
 
+@SLOW
 def test_an_actors_error_reaches_the_user_as_it_was_raised(tmp_path):
     wild = ["average.optimizer=sgd", "average.learning_rate=1e9", "eval.share=0"]
     with running([SDCFR, "train", "kuhn", "iterations=3", *wild], tmp_path) as command:
@@ -145,6 +148,7 @@ def test_an_actors_error_reaches_the_user_as_it_was_raised(tmp_path):
     assert "kept up to iteration 3" in err
 
 
+@SLOW
 def test_killing_a_python_program_leaves_no_process_and_no_temporary_folder(tmp_path):
     code = "import sdcfr; sdcfr.train('kuhn', minutes=10, out='run', eval={'share': 0})"
     with running([sys.executable, "-c", code], tmp_path) as command:
@@ -156,7 +160,8 @@ def test_killing_a_python_program_leaves_no_process_and_no_temporary_folder(tmp_
     assert not os.path.exists(home)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=SLOW)])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@SLOW
 def test_a_signal_ends_a_call_that_would_take_hours(tmp_path, number):
     train = [
         SDCFR,

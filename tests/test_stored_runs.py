@@ -68,7 +68,9 @@ def test_a_stored_run_resumes(name, tmp_path):
 def test_stored_memories_read_as_they_did():
     linear, by_range = (
         Snapshot.decode(file.read_bytes())
-        for file in sorted(Path(__file__).parent.glob("stored_runs/*/*/*/learner_0_player_1.*"))
+        for file in sorted(
+            Path(__file__).parent.glob("stored_runs/*_resume_*/*/*/learner_0_player_1.*")
+        )
     )
     assert (linear.regrets.rows.size, linear.regrets.seen, linear.strategies.seen) == (20, 75, 100)
     assert (by_range.regrets.rows.size, by_range.strategies.rows.size) == (20, 17)

@@ -18,6 +18,7 @@ def cluster(tmp_path_factory):
         yield head, worker
 
 
+@pytest.mark.slow
 def test_a_game_file_trains_on_both_and_a_killed_learner_costs_nothing(cluster, tmp_path):
     head, worker = cluster
     settings = QUICK | {"iterations": 14, "eval.share": 0}
@@ -34,6 +35,7 @@ def test_a_game_file_trains_on_both_and_a_killed_learner_costs_nothing(cluster, 
     assert not (worker.home / "run").exists()
 
 
+@pytest.mark.slow
 def test_an_exception_in_the_game_is_shown_and_not_retried(cluster):
     arguments = ["address=10.9.0.1:6379", "learners=2", "sampler.traversals=2001", "eval.share=0"]
     training = cluster[0].train("train", "mine.py:Storm", *arguments)
@@ -42,6 +44,7 @@ def test_an_exception_in_the_game_is_shown_and_not_retried(cluster):
     assert "retry" not in training.log
 
 
+@pytest.mark.slow
 def test_missing_resources_get_a_message(cluster):
     training = cluster[0].train("train", "kuhn", "address=auto", "learners=3", "cluster.wait=1")
     assert training.finish() == (2, "")
