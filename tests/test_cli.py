@@ -204,6 +204,7 @@ def test_a_hidden_package_is_explained_but_a_plain_folder_hides_none(tmp_path):
     assert "games.py hides sdcfr's own `games` package" in python("import sdcfr", tmp_path).stderr
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     ours, theirs = pty.openpty()
     command = [

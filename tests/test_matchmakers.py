@@ -85,6 +85,7 @@ def test_training_exploits_the_pool_and_self_play_keeps_it_sound(tmp_path):
     assert abs(metric(run, "winnings_against/always-call")[30] - won) < 500
 
 
+@pytest.mark.slow
 def test_the_range_sampler_trains_against_a_pool_too(tmp_path):
     game, sampler = "push_fold(ranks=4,suits=2,board=1)", {"traversals": 200, "hands": 8}
     settings = {"sampler": sampler, "matchmaker.pool": "always-raise", "eval.share": 0}

@@ -83,16 +83,17 @@ def test_the_baseline_learns_the_true_returns_and_so_lowers_the_noise():
     profile, network = TableBaseline(graph.keys, strategy).values, Network(game, [96]).reset(rng)
     baseline = Baseline(game, network, BaselineSettings(steps=1, ridge=1e-9), Solo())
 
-    def noise():
+    def noise(baseline):
         parts = sample(game, profile, baseline, 0, 20_000, rng, merge_rows=False)[0]
         return parts[-1].values.std(axis=0).mean()  # at the start
 
-    before = noise()
+    before = noise(baseline)
     baseline.refit(rng)
     assert baseline.values(graph.keys[:1]) == pytest.approx(
         action_values(graph, strategy)[0][:1], rel=0.03
     )
-    assert noise() < before / 4
+    least = noise(TableBaseline(graph.keys, action_values(graph, strategy)[0]))
+    assert noise(baseline) < 1.1 * least < before / 2
 
 
 def test_dream_solves_kuhn(tmp_path):

@@ -18,6 +18,9 @@ def test_the_wheel_trains_away_from_the_checkout(tmp_path):
         wheel.extractall(tmp_path / "site")
         names = wheel.namelist()
     assert {f"configs/{file.name}" for file in ROOT.glob("configs/*.yaml")} <= set(names)
+    packages = ("arena", "cfr", "chief", "configs/any_game", "games", "sdcfr", "workers")
+    files = (file for package in packages for file in (source / package).rglob("*.*"))
+    assert {str(file.relative_to(source)) for file in files} <= set(names)
     assert not [name for name in names if name.startswith(("tests", "experiments"))]
 
     # Without `site`, the editable install of this checkout is out of sight.

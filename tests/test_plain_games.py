@@ -162,6 +162,7 @@ def test_a_broken_batched_game_is_refused_before_training(folder, change, messag
         sdcfr.make_game("broken.py:Broken")
 
 
+@pytest.mark.slow
 def test_sets_and_mappings_mean_the_same_in_every_process(folder):
     (folder / "loose.py").write_text("""
 from dataclasses import make_dataclass

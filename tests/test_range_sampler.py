@@ -50,6 +50,7 @@ def test_range_regrets_are_unbiased(spec, player, hands, boards):
 
 
 @pytest.mark.parametrize("runouts", [0, 2, 50])
+@pytest.mark.slow
 def test_external_regrets_are_unbiased_with_all_ins_and_side_pots(runouts, monkeypatch):
     setup = prepared("nl_leduc(players=3,stack=[2,4,3],pot_fractions=[])")
     monkeypatch.setattr(setup, "game", setup.game.with_runouts(runouts))

@@ -77,7 +77,11 @@ def assert_unbiased(estimates, truth, precision):
 @pytest.mark.parametrize("sampler", SAMPLERS)
 @pytest.mark.parametrize(
     ("spec", "player"),
-    [("leduc", 0), ("leduc", 1), *[("kuhn(players=3)", seat) for seat in range(3)], ("weather", 0)],
+    [
+        *[("leduc", 1), ("kuhn(players=3)", 1), ("weather", 0)],
+        pytest.param("leduc", 0, marks=pytest.mark.slow),
+        *[pytest.param("kuhn(players=3)", seat, marks=pytest.mark.slow) for seat in (0, 2)],
+    ],
 )
 def test_sampled_regrets_average_to_the_exact_counterfactual_regret(spec, player, sampler):
     estimates = prepared(spec).estimates(player, repeats=40, count=8000, **SAMPLERS[sampler])
