@@ -23,7 +23,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy experiments
+	$(BIN)/mypy --package experiments
 	$(BIN)/lint-imports
 
 install: .venv/installed

@@ -9,8 +9,6 @@ from arena.ratings import Rating, Ratings
 from arena.settings import MatchmakerSettings
 from games.errors import UsageError
 
-_DRAWS = 256  # matches that stand for all of an update's traversals
-
 
 class Entrant(NamedTuple):
     key: str | None = None  # in the pool; None is the latest policy
@@ -28,6 +26,7 @@ class Pairing(NamedTuple):
 
 class Matchmaker(Protocol):
     ratings: Ratings  # by an entrant's key
+    draws: int  # so many matches stand for all of an update's traversals
 
     def for_training(self, seat: int, draw: float) -> Pairing:
         """A match with the latest policy in this seat, chosen by a draw in [0, 1)."""
@@ -37,6 +36,8 @@ class Matchmaker(Protocol):
 
 
 class SelfPlay:
+    draws = 1
+
     def __init__(self, players: int) -> None:
         self.ratings = Ratings()
         self._players = players
@@ -63,6 +64,8 @@ class Solo(SelfPlay):
 
 class AgainstPretrained(SelfPlay):
     """One opponent from the pool takes all other seats that no entry has to itself."""
+
+    draws = 256
 
     def __init__(self, players: int, settings: MatchmakerSettings) -> None:
         if players == 1:
@@ -106,7 +109,7 @@ def training_matches(
 ) -> Counter[tuple[Entrant, ...]]:
     """How many of the traversals each seating gets. The draws are spread evenly."""
     matches: Counter[tuple[Entrant, ...]] = Counter()
-    draws, offset = min(traversals, _DRAWS), rng.random()
+    draws, offset = min(traversals, matchmaker.draws), rng.random()
     for index in range(draws):
         share = (index + 1) * traversals // draws - index * traversals // draws
         matches[matchmaker.for_training(seat, (index / draws + offset) % 1).seats] += share

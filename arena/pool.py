@@ -42,6 +42,9 @@ class Pool:
         return {key: tabulated(load()) for key, load in self.opponents.items()}
 
 
+SELF_PLAY = Pool()
+
+
 def seated_profile(
     game: Game,
     seats: tuple[Entrant, ...],

@@ -4,7 +4,7 @@ import numpy as np
 
 from cfr.fitting import fit
 from cfr.network import Network
-from cfr.samples import Samples, concatenate
+from cfr.samples import Samples, concatenate, empty_samples
 from cfr.settings import FitSettings
 from cfr.team import Team, merge_across
 from games.game import Doubles, Floats, Game, Keys, Mask
@@ -19,7 +19,7 @@ class Baseline:
         self._settings = settings
         self._team = team
         self._moves = _Moves(game)
-        self._fresh = [self._moves.none()]
+        self._fresh = [empty_samples(self._moves)]
 
     def values(self, keys: Keys) -> Floats:
         return self.network.outputs_at(self._game, keys)
@@ -34,7 +34,7 @@ class Baseline:
 
     def refit(self, rng: np.random.Generator) -> float:
         """To what was recorded since the last fit. The whole team calls this. Returns the loss."""
-        rows, self._fresh = concatenate(self._fresh), [self._moves.none()]
+        rows, self._fresh = concatenate(self._fresh), [empty_samples(self._moves)]
         rows = merge_across(self._team, rows)
         # By the root of their visits: the actions that are seldom tried are the ones to get right.
         rows = rows._replace(weights=np.sqrt(rows.weights))
@@ -44,13 +44,12 @@ class Baseline:
 class _Moves:
     """Keys with an action as their last word. A row's loss counts that action alone."""
 
+    decisions_a_row = 1
+
     def __init__(self, game: Game) -> None:
         self._game = game
-        self.feature_size = game.feature_size
-
-    def none(self) -> Samples:
-        keys = np.empty((0, self._game.key_words + 1), np.uint64)
-        return Samples(keys, np.empty((0, self._game.actions), np.float32), np.empty(0, np.float32))
+        self.key_words, self.actions = game.key_words + 1, game.actions
+        self.feature_size, self.card_groups = game.feature_size, game.card_groups
 
     def legal(self, keys: Keys) -> Mask:
         return keys[:, -1:] == np.arange(self._game.actions, dtype=np.uint64)

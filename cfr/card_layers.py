@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from games.game import Game
+from games.game import Rows
 
 Shapes = dict[str, tuple[int, ...]]
 _RANKS, _SUITS = 13, 4
 _CARDS = _RANKS * _SUITS
 
 
-def card_shapes(game: Game, width: int) -> Shapes:
+def card_shapes(game: Rows, width: int) -> Shapes:
     """The layers end in `2 * width` features."""
     groups = game.card_groups
     shapes: Shapes = {

@@ -1,27 +1,30 @@
 """Fitting a network to weighted rows by squared loss or cross-entropy, alone or with a team."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.optim.adam import adam
+from torch import Tensor, nn
 
 from cfr.minibatches import Batch, Minibatches
-from cfr.network import Encoder, Network
+from cfr.network import Network
+from cfr.optimizers import make_optimizer
 from cfr.regret_matching import softmax
 from cfr.samples import Samples
 from cfr.schedule import share
-from cfr.settings import FitSettings
+from cfr.settings import AdvantageSettings, FitSettings
 from cfr.team import Solo, Team, totals
+from games.game import Rows
 
+_NEGLIGIBLE = 1e-9  # smaller probabilities lead to numbers so small that they are slow
 _SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this add only time
 
 
 def fit(
     network: Network,
-    game: Encoder,
+    game: Rows,
     rows: Samples,
     settings: FitSettings,
     team: Team,
@@ -43,7 +46,7 @@ def fit(
 
 def _fit(
     network: Network,
-    game: Encoder,
+    game: Rows,
     rows: Samples,
     settings: FitSettings,
     team: Team,
@@ -53,8 +56,9 @@ def _fit(
     count, weight, squares = totals(team, rows.size, rows.weights.sum(dtype=np.float64), squares)
     if not weight:
         return 0.0
+    settings = settings.model_copy(update={"steps": settings.steps_for(int(count))})
     # Targets are fitted at unit size, so that one learning rate suits any payoffs.
-    scale = 1.0 if network.softmax else math.sqrt(squares / weight) or 1.0
+    scale = 1.0 if network.softmax else math.sqrt(squares / weight / network.heads) or 1.0
     by_weight = settings.draw == "weighted"
     source = Minibatches(game, rows, scale, 1 / weight, by_weight, network.device, rng)
 
@@ -81,14 +85,11 @@ def _descend(
 ) -> float:
     """Returns this member's part of the last step's loss."""
     parameters = list(network.parameters())
-    update = _optimizer(settings.optimizer, network.flat)
-    for step in range(settings.steps):
-        inputs, targets, weights = next(batches)
-        outputs = network(inputs)
-        predicted = outputs.detach()
-        if network.softmax:  # cross-entropy's gradient is then the same expression
-            predicted = _legal_softmax(predicted, weights)
-        errors = predicted - targets
+    first = next(batches)
+    update = make_optimizer(settings.optimizer, network, first.inputs, team)
+    for step, batch in zip(range(settings.steps), chain([first], batches), strict=False):
+        outputs = network(batch.inputs)
+        errors, weights = _errors(network, outputs.detach(), batch, settings)
         gradients = torch.autograd.grad(outputs, parameters, 2 * weights * errors)
         gradient = torch.cat([part.reshape(-1) for part in gradients])
         if settings.sync == 1:
@@ -101,25 +102,37 @@ def _descend(
         update(gradient, settings.learning_rate * left)
         if settings.sync > 1 and (settings.steps - 1 - step) % settings.sync == 0:
             team.sum_(network.flat.div_(team.size))
-    return float((weights * errors**2).sum())
+    return float((batch.weights * errors**2).sum()) / network.heads
+
+
+def _errors(
+    network: Network, outputs: Tensor, batch: Batch, settings: FitSettings
+) -> tuple[Tensor, Tensor]:
+    """With their weights. Cross-entropy's gradient has the same form as the squared loss's."""
+    _, targets, weights = batch
+    if network.softmax and network.has_heads:
+        return _plans(outputs, targets, weights, network.heads) - targets, weights
+    if network.softmax:
+        return _legal_softmax(outputs, weights) - targets, weights
+    if isinstance(settings, AdvantageSettings) and settings.slack is not None:
+        # By the output and not by the target, whose noise would then bias the fit.
+        weights = weights / outputs.clamp_max(0).div_(settings.slack).square_().add_(1)
+    return outputs - targets, weights
+
+
+def _plans(logits: Tensor, targets: Tensor, weights: Tensor, heads: int) -> Tensor:
+    """Each head's probabilities times its reach, which is the sum of its targets."""
+    by_head = heads, -1, len(logits)  # with the rows last, torch's softmax is many times faster
+    legal = torch.where(weights > 0, logits, torch.finfo(logits.dtype).min)
+    played = legal.T.contiguous().view(by_head).softmax(dim=1)
+    nn.functional.threshold_(played, _NEGLIGIBLE, 0)
+    return played.mul_(targets.T.contiguous().view(by_head).sum(1, keepdim=True)).flatten(0, 1).T
 
 
 def _legal_softmax(logits: Tensor, weights: Tensor) -> Tensor:
     if logits.is_cpu:
         return torch.from_numpy(softmax(logits.numpy(), weights.numpy() > 0))
     return logits.masked_fill(weights == 0, torch.finfo(logits.dtype).min).softmax(dim=1)
-
-
-def _optimizer(name: str, parameters: Tensor) -> Callable[[Tensor, float], object]:
-    if name == "sgd":
-        return lambda gradient, rate: parameters.sub_(gradient, alpha=rate)
-    # The functional form: torch's optimiser classes take seconds to import its compiler.
-    means, squares = [torch.zeros_like(parameters)], [torch.zeros_like(parameters)]
-    steps = [parameters.new_zeros(())]
-    return lambda gradient, rate: adam(
-        [parameters], [gradient], means, squares, [], steps, fused=True, lr=rate,
-        beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
-    )  # fmt: skip
 
 
 @torch.no_grad()

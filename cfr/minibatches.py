@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from cfr.branching import GOLDEN
-from cfr.network import Encoder, network_inputs
+from cfr.network import network_inputs
 from cfr.samples import Samples
+from games.game import Rows
 
 _POOL_BYTES = 2**30  # of features on a GPU at once
 
@@ -24,7 +25,7 @@ class Batch(NamedTuple):
 class Minibatches(NamedTuple):
     """In expectation, every batch's weights stand for all the rows."""
 
-    game: Encoder
+    game: Rows
     rows: Samples
     scale: float  # targets are divided by it
     factor: float  # and weights multiplied

@@ -1,9 +1,9 @@
 """The network behind advantages and the average strategy."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Protocol
 
 import numpy as np
 import torch
@@ -11,20 +11,12 @@ from torch import Tensor, nn
 
 from cfr.card_layers import Shapes, affine, card_layers, card_shapes
 from cfr.strategy_buffer import Weights
-from games.game import Floats, Game, Keys, Mask
+from games.errors import UsageError
+from games.game import Floats, Game, Keys, Rows
+from games.poker.hand_rows import HandRows
 
 ROWS_A_PASS = 2048  # activations stay in the processor's cache
 _ROWS_A_GPU_PASS = 65_536
-
-
-class Encoder(Protocol):
-    """What a fit needs of a game."""
-
-    feature_size: int
-
-    def legal(self, keys: Keys) -> Mask: ...
-
-    def features(self, keys: Keys) -> Floats: ...
 
 
 class Network(nn.Module):
@@ -33,16 +25,19 @@ class Network(nn.Module):
     With `flat`, an optimiser step or an all-reduce is one operation, not one a layer. For a game
     with `card_groups` the layers are the trunk of the Deep CFR paper's network: they follow its
     card and bet layers, have skip connections, and end normalised. With `softmax` the outputs are
-    logits, and are stored under that name.
+    logits, and are stored under that name. Made for `HandRows`, it has heads: it ignores the
+    betting's features, and answers for all of its seat's decisions at once.
     """
 
     def __init__(
-        self, game: Game, hidden: Sequence[int], softmax: bool = False, device: str = "cpu"
+        self, game: Rows, hidden: Sequence[int], softmax: bool = False, device: str = "cpu"
     ) -> None:
         super().__init__()
         self.device = torch.device(device)
         self.rows_a_pass = ROWS_A_PASS if device == "cpu" else _ROWS_A_GPU_PASS
         self.softmax = softmax
+        self.heads = game.decisions_a_row
+        self.has_heads = isinstance(game, HandRows)
         shapes = _shapes(game, hidden, softmax)
         sizes = [math.prod(shape) for shape in shapes.values()]
         self.flat = torch.zeros(sum(sizes), device=device)
@@ -55,13 +50,15 @@ class Network(nn.Module):
 
     @classmethod
     def from_weights(cls, game: Game, weights: Weights) -> "Network":
-        return cls(game, *_layout(weights)).load(weights)
+        rows = game if _fits(game, weights) else HandRows(game)
+        return cls(rows, *_layout(weights)).load(weights)
 
     @staticmethod
     def fits(game: Game, weights: Weights) -> bool:
-        hidden, softmax = _layout(weights)
-        stored = {name: value.shape for name, value in weights.items()}
-        return bool(hidden) and stored == _shapes(game, hidden, softmax)
+        try:
+            return _fits(game, weights) or _fits(HandRows(game), weights)
+        except UsageError:  # this game can have no heads
+            return False
 
     @property
     def output_layer(self) -> tuple[Tensor, Tensor]:
@@ -74,7 +71,7 @@ class Network(nn.Module):
         """From the CPU and back to it. The caller turns gradients off."""
         return self.forward(features.to(self.device)).cpu().numpy()
 
-    def outputs_at(self, game: Encoder, keys: Keys) -> Floats:
+    def outputs_at(self, game: Rows, keys: Keys) -> Floats:
         outputs = np.empty((len(keys), len(self.output_layer[1])), np.float32)
         with torch.inference_mode():
             for part in passes(len(keys), self.rows_a_pass):
@@ -83,6 +80,17 @@ class Network(nn.Module):
 
     def last_hidden(self, features: Tensor) -> Tensor:
         return hidden_layers(self._named, self.layers[:-1], features)
+
+    def layer_inputs(self, features: Tensor) -> Iterator[Tensor]:
+        return activations(self._named, self.layers[:-1], features)
+
+    def layers_in(self, flat: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """The parts of a tensor like `flat` that stand where `layers` do."""
+        shapes = [part.shape for layer in self.layers for part in layer]
+        sizes = [shape.numel() for shape in shapes]
+        pieces = flat[len(flat) - sum(sizes) :].split(sizes)
+        parts = [piece.view(shape) for piece, shape in zip(pieces, shapes, strict=True)]
+        return list(zip(parts[::2], parts[1::2], strict=True))
 
     def reset(self, rng: np.random.Generator) -> "Network":
         """He's initialisation, under an output layer of zeros: a fresh network plays uniformly."""
@@ -109,20 +117,36 @@ def hidden_layers(
     named: Mapping[str, Tensor], layers: Sequence[tuple[Tensor, Tensor]], features: Tensor
 ) -> Tensor:
     """For one network, or for a stack of them."""
+    return deque(activations(named, layers, features), maxlen=1)[0]
+
+
+def activations(
+    named: Mapping[str, Tensor], layers: Sequence[tuple[Tensor, Tensor]], features: Tensor
+) -> Iterator[Tensor]:
+    """What each of the hidden `layers` reads, and then what the output layer does."""
     if on_cards := "card_embedding" in named:
         features = card_layers(named, features)
+    elif features.shape[-1] > (read := layers[0][0].shape[-1]):
+        features = features[..., :read]  # with heads, the cards alone
     for weight, bias in layers:
+        yield features
         output = affine(features, weight, bias)
         skip = on_cards and output.shape == features.shape
         features = (output + features if skip else output).relu_()
-    return nn.functional.layer_norm(features, weight.shape[-2:-1]) if on_cards else features
+    yield nn.functional.layer_norm(features, weight.shape[-2:-1]) if on_cards else features
 
 
-def parameter_count(game: Game, hidden: Sequence[int]) -> int:
+def parameter_count(game: Rows, hidden: Sequence[int]) -> int:
     return sum(map(math.prod, _shapes(game, hidden, softmax=False).values()))
 
 
-def _shapes(game: Game, hidden: Sequence[int], softmax: bool) -> Shapes:
+def _fits(game: Rows, weights: Weights) -> bool:
+    hidden, softmax = _layout(weights)
+    stored = {name: value.shape for name, value in weights.items()}
+    return bool(hidden) and stored == _shapes(game, hidden, softmax)
+
+
+def _shapes(game: Rows, hidden: Sequence[int], softmax: bool) -> Shapes:
     shapes = card_shapes(game, hidden[0]) if game.card_groups else {}
     first = 2 * hidden[0] if game.card_groups else game.feature_size
     for index, (inputs, outputs) in enumerate(pairwise([first, *hidden, game.actions])):
@@ -143,7 +167,7 @@ def _layout(weights: Weights) -> tuple[list[int], bool]:
     return widths if softmax else widths[:-1], softmax
 
 
-def network_inputs(game: Encoder, keys: Keys) -> Tensor:
+def network_inputs(game: Rows, keys: Keys) -> Tensor:
     # A copy, for torch's alignment: matrix products may round by the address of their input.
     return torch.from_numpy(game.features(keys)).clone()
 

@@ -9,6 +9,7 @@ from cfr.network import ROWS_A_PASS, Network, network_inputs, passes
 from cfr.policy import greedy
 from cfr.regret_matching import regret_matching, softmax
 from games.game import Doubles, Floats, Game, Indices, Keys
+from games.poker.hand_rows import HandRows, heads_of
 
 
 def strategy_at(game: Game, keys: Keys, networks: Sequence[Network]) -> Floats:
@@ -16,8 +17,23 @@ def strategy_at(game: Game, keys: Keys, networks: Sequence[Network]) -> Floats:
     outputs = np.empty((len(keys), game.actions), np.float32)
     with torch.inference_mode():
         for seat, rows, features in inputs_by_seat(game, keys, networks[0].rows_a_pass):
-            outputs[rows] = networks[seat].outputs(features)
+            outputs[rows] = own_heads(game, keys, rows, networks[seat].outputs(features))
     return (softmax if networks[0].softmax else regret_matching)(outputs, game.legal(keys))
+
+
+def strategy_by_hand(rows: HandRows, keys: Keys, network: Network) -> Floats:
+    """[N, W] from one seat's network with heads. Other rounds' columns mean nothing."""
+    outputs = network.outputs_at(rows, keys)
+    by_head = (part.reshape(-1, rows.game.actions) for part in (outputs, rows.legal(keys)))
+    return (softmax if network.softmax else regret_matching)(*by_head).reshape(outputs.shape)
+
+
+def own_heads(game: Game, keys: Keys, rows: Indices, outputs: Floats) -> Floats:
+    """[..., N, A] out of a network's outputs for those rows of the keys."""
+    if outputs.shape[-1] == game.actions:
+        return outputs
+    by_head = outputs.reshape(*outputs.shape[:-1], -1, game.actions)
+    return by_head[..., np.arange(len(rows)), heads_of(game).of(keys[rows]), :]
 
 
 def inputs_by_seat(

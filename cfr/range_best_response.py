@@ -9,20 +9,25 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
+from typing import TypeGuard
 
 import numpy as np
 
 from cfr.best_response import Exploitability
+from cfr.network_policies import NetworkPolicy
 from cfr.parallel import Workshop
 from cfr.policy import Policy
+from cfr.profile import strategy_by_hand
 from games.game import Doubles, Floats
+from games.keys import group_keys
 from games.poker.cards import canonical, canonical_boards
 from games.poker.game import Poker
+from games.poker.hand_rows import HandRows
 from games.poker.public_tree import Node, Ranges, as_boards
 from games.tree import CannotEnumerateError
 
 MAX_QUERIES = 2 * 10**9
-_ROWS_A_CHUNK = 200_000
+_ROWS_A_CHUNK = 500_000
 _BEST, _PLAYED = 0, 1
 
 Strategies = Mapping[Node, Floats]  # [A, B, H]
@@ -93,11 +98,12 @@ class RangeBestResponse:
 
     def _cost(self, policy: Policy, threads: int) -> str:
         ranges = Ranges.whole(self._game, as_boards(self._boards[-1:]))
-        keys = np.concatenate([ranges.keys(node) for node in self._second[:4]])
-        policy.at_keys(keys[:2])  # compiles
+        nodes = self._second if _has_heads(policy) else self._second[:4]
+        policy.at_keys(ranges.keys(nodes[0])[:2])  # compiles
         started = time.perf_counter()
-        policy.at_keys(keys)
-        minutes = (time.perf_counter() - started) * self.queries / len(keys) / threads / 60
+        _strategies(policy, nodes, ranges)
+        asked = len(nodes) * ranges.hands
+        minutes = (time.perf_counter() - started) * self.queries / asked / threads / 60
         networks = "1 network" if policy.passes == 1 else f"{policy.passes:,} networks"
         return (
             f"This asks {networks} a seat about {self.queries:,} hands, and may take about"
@@ -108,9 +114,26 @@ class RangeBestResponse:
 def _strategies(policy: Policy, nodes: Sequence[Node], ranges: Ranges) -> Strategies:
     if not nodes:
         return {}
+    if _has_heads(policy):
+        return _strategies_by_hand(policy, nodes, ranges)
     answers = policy.at_keys(np.concatenate([ranges.keys(node) for node in nodes]))
     by_node = answers.reshape(len(nodes), *ranges.columns[0].shape, -1).transpose(0, 3, 1, 2)
     return dict(zip(nodes, np.ascontiguousarray(by_node, np.float32), strict=True))
+
+
+def _has_heads(policy: Policy) -> TypeGuard[NetworkPolicy]:
+    return isinstance(policy, NetworkPolicy) and policy.networks[0].has_heads
+
+
+def _strategies_by_hand(policy: NetworkPolicy, nodes: Sequence[Node], ranges: Ranges) -> Strategies:
+    """For nodes of one round, with one pass a hand."""
+    rows, round_, by_seat = HandRows(policy.game), nodes[0].round, []
+    for seat, network in enumerate(policy.networks):
+        hands = group_keys(rows.keys(ranges.cards(seat, round_), seat, round_))
+        played = strategy_by_hand(rows, hands.keys, network)[hands.of_row]
+        by_seat.append(played.T.copy().reshape(rows.heads.count, -1, *ranges.columns[0].shape))
+    heads = rows.heads.of(np.stack([node.public_key for node in nodes]))
+    return {node: by_seat[node.seat][head] for node, head in zip(nodes, heads, strict=True)}
 
 
 def _after(node: Node, action: int, reach: Reach, strategies: Strategies) -> Reach:

@@ -4,6 +4,7 @@ B boards, with H holdings a seat on each.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -44,6 +45,16 @@ class BettingTree:
         self.compatible = math.comb(cards - held, held) / self.holdings
         self._usual: dict[Node, float] = {}
 
+    def deal(
+        self, count: int, settings: SamplerSettings, rng: np.random.Generator
+    ) -> Iterator[Ranges]:
+        """So many boards with their holdings, a frontier at a time."""
+        hands = min(settings.hands, self.holdings)
+        limit = max(1, settings.frontier // hands)
+        for start in range(0, count, limit):
+            boards = deal_boards(self.game, rng.random(min(limit, count - start)))
+            yield Ranges.sample(self.game, boards, hands, rng.random((2, len(boards))))
+
     def usual_reach(self, node: Node, reach: float) -> float:
         usual = self._usual.get(node, reach)
         self._usual[node] = max(usual + _RECENCY * (reach - usual), _LEAST_REACH)
@@ -71,13 +82,8 @@ class RangeTraversal:
     _ranges: Ranges = field(init=False)
 
     def sample_regrets(self, count: int, advantages: Sink, opponent: Sink | None = None) -> None:
-        game, hands = self.tree.game, min(self.settings.hands, self.tree.holdings)
-        limit = max(1, self.settings.frontier // hands)
-        for start in range(0, count, limit):
-            boards = deal_boards(game, self.rng.random(min(limit, count - start)))
-            offsets = self.rng.random((2, len(boards)))
-            self._ranges = Ranges.sample(game, boards, hands, offsets)
-            reach = np.ones((len(boards), hands), np.float32)
+        for ranges in self.tree.deal(count, self.settings, self.rng):
+            self._ranges, reach = ranges, np.ones(ranges.columns[0].shape, np.float32)
             self._values(self.tree.root, reach, advantages, opponent)
 
     def _values(self, node: Node, reach: Floats, advantages: Sink, opponent: Sink | None) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from cfr.network_stack import NetworkStack
-from cfr.profile import deployed, inputs_by_seat
+from cfr.profile import deployed, inputs_by_seat, own_heads
 from cfr.regret_matching import regret_matching
 from games.game import Doubles, Floats, Game, Indices, Lineage
 
@@ -21,7 +21,7 @@ class ReachAverage:
 
     def __init__(self, game: Game, lineage: Lineage) -> None:
         keys, parent = lineage
-        self._game = game
+        self._game, self._keys = game, keys
         self._legal = game.legal(keys)
         self._inputs = list(inputs_by_seat(game, keys))
         self._parent = parent if game.players > 1 else np.full(len(keys), -1)
@@ -33,7 +33,8 @@ class ReachAverage:
         for index, part in enumerate(zip(*(stack.split(size) for stack in stacks), strict=True)):
             outputs = np.empty((len(part[0]), *self._legal.shape), np.float32)
             for seat, rows, features in self._inputs:
-                outputs[:, rows] = part[seat].outputs(features)
+                every_head = part[seat].outputs(features)
+                outputs[:, rows] = own_heads(self._game, self._keys, rows, every_head)
             legal = np.tile(self._legal, (len(outputs), 1))
             played = regret_matching(outputs.reshape(legal.shape), legal).reshape(outputs.shape)
             own = weights[index * size :][:size]

@@ -6,12 +6,11 @@ from typing import Protocol
 import numpy as np
 
 from cfr.network import Network
-from cfr.reservoir import Reservoir, SavedMemory
+from cfr.reservoir import Reservoir, SavedMemory, room_for
 from cfr.samples import Samples, concatenate, empty_samples
-from cfr.schedule import share
 from cfr.settings import RegretSettings
 from cfr.team import Team, merge_across, totals
-from games.game import Floats, Game
+from games.game import Floats, Rows
 
 _UNVISITED = 1e-5  # the visits per traversal that a rehearsed row counts as
 _MERGE_FROM = 1_000_000
@@ -38,8 +37,8 @@ class RegretRule(Protocol):
 class LinearRegret:
     """Brown et al. 2019: a reservoir of all iterations' advantages, weighted by iteration."""
 
-    def __init__(self, game: Game, settings: RegretSettings, team: Team, merge_rows: bool) -> None:
-        self._memory = Reservoir(game, max(1, share(settings.memory, team.rank, team.size)))
+    def __init__(self, game: Rows, settings: RegretSettings, team: Team, merge_rows: bool) -> None:
+        self._memory = Reservoir(game, room_for(game, settings.memory, team))
         self._exponent = settings.weight_exponent
         self._team = team
         self._merge_rows = merge_rows
@@ -68,7 +67,7 @@ class DiscountedRegret:
     rehearsed with no new advantage; otherwise its regrets would drift with the other rows' fit.
     """
 
-    def __init__(self, game: Game, settings: RegretSettings, team: Team) -> None:
+    def __init__(self, game: Rows, settings: RegretSettings, team: Team) -> None:
         self._game = game
         self._settings = settings
         self._team = team
@@ -129,7 +128,7 @@ def discounted_target(
 
 
 def make_regret_rule(
-    game: Game, settings: RegretSettings, team: Team, merge_rows: bool
+    game: Rows, settings: RegretSettings, team: Team, merge_rows: bool
 ) -> RegretRule:
     if settings.name == "linear":
         return LinearRegret(game, settings, team, merge_rows)

@@ -7,7 +7,9 @@ import numpy as np
 
 from cfr.branching import GOLDEN
 from cfr.samples import Samples, concatenate, empty_samples
-from games.game import Floats, Game
+from cfr.schedule import share
+from cfr.team import Team
+from games.game import Floats, Rows
 
 _KEPT = 0.6  # of the capacity, after thinning
 
@@ -29,7 +31,7 @@ class SavedMemory(NamedTuple):
 class _Memory:
     """Storage grows with use, up to the capacity."""
 
-    def __init__(self, game: Game, capacity: int) -> None:
+    def __init__(self, game: Rows, capacity: int) -> None:
         self.capacity = capacity
         self._game = game
         self._storage = empty_samples(game)
@@ -124,6 +126,11 @@ class WeightedReservoir(_Memory):
             np.flatnonzero(rng.random(samples.size) * self._threshold < samples.weights)
         )
         return kept._replace(weights=np.maximum(kept.weights, np.float32(self._threshold)))
+
+
+def room_for(rows: Rows, decisions: int, team: Team) -> int:
+    """The rows that one member keeps, of a memory for so many decisions."""
+    return max(1, share(decisions // rows.decisions_a_row, team.rank, team.size))
 
 
 def _threshold_for(weights: Floats, rows: float) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from games.game import Floats, Game, Indices, Keys
+from games.game import Floats, Indices, Keys, Rows
 from games.keys import group_keys
 
 
@@ -39,7 +39,7 @@ class Samples(NamedTuple):
         )
 
 
-def empty_samples(game: Game, rows: int = 0) -> Samples:
+def empty_samples(game: Rows, rows: int = 0) -> Samples:
     return Samples(
         np.empty((rows, game.key_words), np.uint64),
         np.empty((rows, game.actions), np.float32),
@@ -53,14 +53,29 @@ def concatenate(parts: Sequence[Samples]) -> Samples:
 
 @njit(cache=True, error_model="numpy")
 def _merge(values: Floats, weights: Floats, group: Indices, groups: int) -> tuple[Floats, Floats]:
-    sums = np.zeros((groups, values.shape[1]))
-    totals = np.zeros(groups)
+    sizes, totals = np.zeros(groups, np.int32), np.zeros(groups)
     for row in range(len(values)):
+        sizes[group[row]] += 1
         totals[group[row]] += weights[row]
-        for action in range(values.shape[1]):
-            sums[group[row], action] += np.float64(weights[row]) * values[row, action]
-    for row in range(groups):
-        if totals[row] > 0:
+    # Only keys that repeat need sums, which spares wide rows most of the time and memory.
+    places, shared = np.empty(groups, np.int32), 0
+    for index in range(groups):
+        places[index] = shared
+        shared += sizes[index] > 1
+    sums, means = (
+        np.zeros((shared, values.shape[1])),
+        np.zeros((groups, values.shape[1]), np.float32),
+    )
+    for row in range(len(values)):
+        index, weight = group[row], np.float64(weights[row])
+        if sizes[index] > 1:
             for action in range(values.shape[1]):
-                sums[row, action] /= totals[row]
-    return sums.astype(np.float32), totals.astype(np.float32)
+                sums[places[index], action] += weight * values[row, action]
+        elif weight > 0:
+            for action in range(values.shape[1]):
+                means[index, action] += values[row, action]
+    for index in range(groups):
+        if sizes[index] > 1 and totals[index] > 0:
+            for action in range(values.shape[1]):
+                means[index, action] = sums[places[index], action] / totals[index]
+    return means, totals.astype(np.float32)

@@ -1,5 +1,6 @@
 """The algorithms' part of the config. docs/config.md explains every key."""
 
+import math
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -25,6 +26,7 @@ class SamplerSettings(Settings):
     epsilon: Real = Field(default=0.6, gt=0, le=1)
     trace: Real | None = Field(default=None, ge=0, le=1)
     hands: Whole = Field(default=24, ge=1, le=10**4)
+    heads: bool = False
     runouts: Whole = Field(default=0, ge=0, le=10**4)
     stratified: bool = True
     merge_rows: bool = True
@@ -58,6 +60,10 @@ class SamplerSettings(Settings):
                 "sampler.actions and sampler.depth need sampler=multi_outcome;"
                 f" with sampler={self.name}, set them to null"
             )
+        if self.heads and self.name != "range":
+            raise ValueError(
+                f"sampler.heads needs sampler=range; with {self.name}, set it to false"
+            )
         return self
 
 
@@ -86,16 +92,24 @@ class FitSettings(Settings):
     steps: Whole = Field(default=60, ge=1, le=10**9)
     batch: Whole = Field(default=1024, ge=1, le=10**7)
     draw: Annotated[Literal["weighted", "uniform"], AnyCase] = "weighted"
-    optimizer: Annotated[Literal["adam", "sgd"], AnyCase] = "adam"
+    optimizer: Annotated[Literal["adam", "rotated_adam", "sgd"], AnyCase] = "adam"
     learning_rate: Real = Field(default=1e-2, gt=0, le=1e12)
     anneal: bool = True
     sync: Whole = Field(default=1, ge=1, le=10**9)
     clip: Real | None = Field(default=None, gt=0)
     ridge: Real | None = Field(default=None, ge=1e-12, le=1)
 
+    def steps_for(self, rows: int) -> int:
+        return self.steps
+
 
 class AdvantageSettings(FitSettings):
     start: Annotated[Literal["warm", "scratch"], AnyCase] = "warm"
+    passes: Real = Field(default=0.0, ge=0, le=10**4)
+    slack: Real | None = Field(default=None, ge=1e-6)
+
+    def steps_for(self, rows: int) -> int:
+        return max(self.steps, math.ceil(self.passes * rows / self.batch))
 
 
 class BaselineSettings(FitSettings):

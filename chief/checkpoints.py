@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from chief.durable import flush_to_disk, write_atomically
 from chief.progress import Progress
+from games.durable import flush_to_disk, write_atomically
 from games.errors import UsageError
 
 _STATE = "state.json"

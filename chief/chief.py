@@ -109,7 +109,7 @@ class Chief:
 
 def _iteration_scalars(iteration: Iteration) -> dict[str, float]:
     updates = enumerate(iteration.updates)
-    trained = {seat: reports for seat, reports in updates if reports[0].resident_bytes}
+    trained = {seat: reports for seat, reports in updates if reports[0].learned}
     scalars = {
         "schedule/traversals_per_player": iteration.traversals / len(trained),
         "throughput/decisions_per_second": iteration.decisions / iteration.traverse_seconds,

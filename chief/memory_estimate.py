@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from cfr.head_traversal import rows_of
 from cfr.network import parameter_count
 from cfr.range_traversal import BettingTree
 from cfr.schedule import scheduled_traversals
@@ -13,7 +14,7 @@ from chief.machine import machine_memory
 from chief.placement import Layout
 from chief.settings import Plan
 from games.errors import UsageError
-from games.game import Doubles, Enumerable, Game, Indices, Markov
+from games.game import Doubles, Enumerable, Game, Indices, Markov, Rows
 from games.size import Footprint, footprint
 from games.tree import estimate_nodes
 
@@ -42,7 +43,8 @@ def require_memory(plan: Plan, game: Game, layout: Layout) -> int:
 
 def estimate_memory(plan: Plan, game: Game, learners: int) -> Counter[str]:
     algorithm, run, sampler = plan.algorithm, plan.run, plan.algorithm.sampler
-    row = 8 * game.key_words + 4 * game.actions + 4
+    view = rows_of(game, sampler)
+    row = (8 * view.key_words + 4 * view.actions + 4) / view.decisions_a_row
     iterations = run.iterations or math.inf
     # The schedule is straight between its points, so its peak is at one of them or at an end.
     corners = [1, *(min(at + 1, iterations) for at, _ in sampler.schedule)]
@@ -67,9 +69,9 @@ def estimate_memory(plan: Plan, game: Game, learners: int) -> Counter[str]:
     waiting = sum(min(share * level, sampler.frontier * game.actions) for level in size.levels)
     parts["sampler.frontier"] = learners * waiting * state
     for name, fit in (("advantage", algorithm.advantage), ("average", algorithm.average)):
-        parts[f"{name}.batch"] = min(fit.batch, fresh * iterations) * _activations(game, fit)
+        parts[f"{name}.batch"] = min(fit.batch, fresh * iterations) * _activations(view, fit)
         copies = learners * (game.players + 5)  # gradients, Adam's moments, messages
-        parts[f"{name}.hidden"] = 4 * parameter_count(game, fit.hidden) * copies
+        parts[f"{name}.hidden"] = 4 * parameter_count(view, fit.hidden) * copies
     return Counter({key: int(part) for key, part in parts.items()})
 
 
@@ -77,8 +79,9 @@ def gibibytes(size: float) -> str:
     return f"{size / 2**30:,.1f} GiB"
 
 
-def _activations(game: Game, fit: FitSettings) -> int:
-    return 4 * (2 * game.feature_size + (10 if game.card_groups else 3) * sum(fit.hidden))
+def _activations(rows: Rows, fit: FitSettings) -> int:
+    hidden = (10 if rows.card_groups else 3) * sum(fit.hidden)
+    return 4 * (2 * rows.feature_size + hidden + 4 * rows.actions)
 
 
 def sampler_footprint(game: Game, sampler: SamplerSettings) -> Footprint:

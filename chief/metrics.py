@@ -9,8 +9,8 @@ from tensorboard.compat.proto import event_pb2, summary_pb2
 from tensorboard.plugins.text.summary_v2 import text_pb
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
-from chief.durable import flush_to_disk
 from chief.run_folder import RunFolder
+from games.durable import flush_to_disk
 
 
 class Metrics:

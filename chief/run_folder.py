@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from cfr.network_file import StoredNetworks, encode_networks, read_networks
 from cfr.policy_file import Kind
 from chief.checkpoints import Checkpoint, Checkpoints
-from chief.durable import flush_to_disk, write_atomically
+from games.durable import flush_to_disk, write_atomically
 from games.errors import UsageError
 
 FORMAT = 1

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from arena.settings import MatchmakerSettings
 from cfr.settings import AlgorithmSettings
+from games.errors import UsageError
 from games.registry import EnvBuilder
 from games.settings import AnyCase, Real, Settings, Whole
 from workers.settings import DeviceSettings, EvalSettings, PolicyName
@@ -81,3 +82,7 @@ class Plan:
     env: EnvBuilder
     run: RunSettings
     algorithm: AlgorithmSettings
+
+    def __post_init__(self) -> None:
+        if self.algorithm.sampler.heads and self.run.matchmaker.pool:
+            raise UsageError("sampler.heads is for self-play: with a pool, set it to false")

@@ -7,9 +7,13 @@ import json
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import psutil
+
+_SECONDS_A_LOOK = 2
 
 
 def memory_of(root: psutil.Process) -> int:
@@ -22,23 +26,20 @@ def memory_of(root: psutil.Process) -> int:
     return total
 
 
-def main() -> None:
-    command = [sys.executable, "-m", "sdcfr", "train", *sys.argv[1:], "--json"]
+def train_watched(arguments: Sequence[str]) -> dict[str, Any]:
+    command = [sys.executable, "-m", "sdcfr", "train", *arguments, "--json"]
     started, peak = time.monotonic(), 0
     with subprocess.Popen(command, stdout=subprocess.PIPE) as training:
         root = psutil.Process(training.pid)
         while training.poll() is None:
             peak = max(peak, memory_of(root))
-            time.sleep(2)
+            time.sleep(_SECONDS_A_LOOK)
         output, _ = training.communicate()
     if training.returncode:
         sys.exit(training.returncode)
-    whole = {
-        "peak_gib": round(peak / 2**30, 2),
-        "command_seconds": round(time.monotonic() - started),
-    }
-    print(json.dumps(json.loads(output) | whole))
+    seconds = round(time.monotonic() - started)
+    return json.loads(output) | {"peak_gib": round(peak / 2**30, 2), "command_seconds": seconds}
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(train_watched(sys.argv[1:])))

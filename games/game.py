@@ -6,7 +6,7 @@ Shapes: N rows in a batch, P players, A actions, K words in a key, F features.
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +57,7 @@ class Game(ABC):
     batch_limit: int | None = None  # episodes at once, if each is an object that steps alone
     distinct_features: bool = True  # if not, information sets that play alike may share them
     card_groups: int = 0  # features begin with so many groups of 52 flags, for card embeddings
+    decisions_a_row: int = 1  # as `Rows`
 
     @property
     def actions(self) -> int:
@@ -100,6 +101,22 @@ class Game(ABC):
     @abstractmethod
     def features(self, keys: Keys) -> Floats:
         """[N, F] the networks' input."""
+
+
+class Rows(Protocol):
+    """What networks and memories need of a game, which some views of one can give too."""
+
+    key_words: int
+    feature_size: int
+    card_groups: int
+    decisions_a_row: int
+
+    @property
+    def actions(self) -> int: ...
+
+    def legal(self, keys: Keys) -> Mask: ...
+
+    def features(self, keys: Keys) -> Floats: ...
 
 
 class Outcomes(NamedTuple):

@@ -6,7 +6,6 @@ import hashlib
 import os
 import re
 import sys
-import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Self
 
+from games.durable import write_atomically
 from games.errors import UsageError, blaming_the_game
 
 _SPEC = re.compile(r"(?P<path>.+\.py):(?P<name>\w+)", re.IGNORECASE | re.DOTALL)
@@ -64,6 +64,8 @@ def _execute(path: str, source: bytes) -> ModuleType:
 
 def _on_this_machine(path: Path, source: bytes, digest: str) -> str:
     """Tracebacks and numba's cache need a real file."""
+    from filelock import FileLock
+
     from games.table_cache import cache_folder
 
     copy = cache_folder() / "games" / digest / path.name
@@ -73,7 +75,6 @@ def _on_this_machine(path: Path, source: bytes, digest: str) -> str:
                 return str(known)
     with suppress(OSError):
         copy.parent.mkdir(parents=True, exist_ok=True)
-        partial = copy.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
-        partial.write_bytes(source)
-        partial.replace(copy)
+        with FileLock(copy.with_suffix(".lock")):  # a node's Learners all come at once
+            write_atomically(copy, source)
     return str(copy)

@@ -10,6 +10,8 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from games.durable import appearing
+
 Table = NDArray[Any]
 
 
@@ -43,12 +45,5 @@ def _read(path: Path) -> Table | None:
 
 
 def _write(path: Path, table: Table) -> None:
-    partial = path.with_suffix(".partial")
-    try:
-        with partial.open("wb") as file:
-            np.save(file, table)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with appearing(path) as partial, partial.open("wb") as file:
+        np.save(file, table)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import psutil
 import yaml
 
 from cfr.settings import AlgorithmSettings
+from chief.machine import machine_memory
 from chief.settings import Plan, RunSettings
 from games.errors import UsageError
 from games.registry import GAMES, EnvBuilder
@@ -36,8 +36,8 @@ _OPTIONAL_SECTIONS = (
 _LIMITS = ("iterations", "minutes")
 # What a run's stored networks and memories rest on: keys, and whole sections.
 _FIXED = (
-    *("game", "seed", "sampler.name", "sampler.merge_rows", "sampler.explore", "regret"),
-    *("advantage.hidden", "baseline.hidden", "average.memory", "average.weight_exponent"),
+    *("game", "seed", "sampler.name", "sampler.merge_rows", "sampler.explore", "sampler.heads"),
+    *("regret", "advantage.hidden", "baseline.hidden", "average.memory", "average.weight_exponent"),
     *("matchmaker.name", "matchmaker.pool", "matchmaker.seats"),
 )
 _BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any memory fills
@@ -58,9 +58,9 @@ def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting
     return plan
 
 
-def usual_algorithm(env: EnvBuilder) -> AlgorithmSettings:
-    """What a game is trained with if nothing else is said."""
-    return validated(AlgorithmSettings, _layer(defaults_for(env)))
+def response_algorithm(env: EnvBuilder) -> AlgorithmSettings:
+    """What a game is trained with against a fixed opponent, if nothing else is said."""
+    return validated(AlgorithmSettings, _layer(defaults_for(env, heads=False)))
 
 
 def stored_plan(path: Path) -> Plan:
@@ -116,7 +116,19 @@ _ListsOnOneLine.add_representer(
 
 def _over_the_games_preset(default_game: str, layers: list[Layer]) -> list[Layer]:
     layers = [_layer([Setting("game", default_game, "")]), *layers]
-    return [_layer(defaults_for(env_builder(_stack(layers)))), *layers]
+    chosen = _stack(layers)
+    return [_layer(defaults_for(env_builder(chosen), heads=_allows_heads(chosen))), *layers]
+
+
+def _allows_heads(chosen: Layer) -> bool:
+    """Whether the user's own settings leave `sampler.heads` possible."""
+    if "sampler.heads" in chosen:
+        name = Setting("sampler.name", "range", "")
+        asked = {name.key: name, "sampler.heads": chosen["sampler.heads"]}
+        return validated(AlgorithmSettings, asked).sampler.heads
+    pool = chosen.get("matchmaker.pool")
+    other_sampler = "sampler.name" in chosen and not _samples_boards(chosen)
+    return not (other_sampler or (pool and pool.value))
 
 
 def _file_layer(path: Path, given: Layer) -> Layer:
@@ -193,7 +205,7 @@ def _plan(settings: Layer, *, game_by_user: bool = True) -> Plan:
 
 
 def _require_room_for_learners(run: RunSettings) -> None:
-    room = max(1, psutil.virtual_memory().total // _BYTES_A_LEARNER)
+    room = max(1, machine_memory() // _BYTES_A_LEARNER)
     if run.address == "local" and run.learners != "auto" and run.learners > room:
         raise UsageError(
             f"learners must be at most {room} here: each needs about 250 MiB of memory"

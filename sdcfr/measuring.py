@@ -168,7 +168,7 @@ def _as_prediction(result: EvalResult, game: Prediction) -> PredictionResult:
 
 
 def _learned(policy: Policy, options: _Sampling, report: Report) -> BoundResult:
-    from sdcfr.config import usual_algorithm
+    from sdcfr.config import response_algorithm
     from workers.learned_response import Effort, learn_response, measure_gain
 
     if not (env := policy.env):
@@ -178,7 +178,7 @@ def _learned(policy: Policy, options: _Sampling, report: Report) -> BoundResult:
         Effort(options.iterations or math.inf, 60 * minutes),
         options.hands_in(policy.game),
     )
-    response = learn_response(env, usual_algorithm(env), policy, effort, options.seed, report)
+    response = learn_response(env, response_algorithm(env), policy, effort, options.seed, report)
     value, gain, played = measure_gain(policy, response, hands, options.seed, _workshop(report))
     return BoundResult(policy.name, policy.iteration, policy.game.unit.name, value, *gain, played)
 

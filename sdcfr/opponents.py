@@ -20,7 +20,7 @@ def gather_pool(plan: Plan, run: RunFolder | None = None) -> Pool:
         player = entry.player if not run or bot_named(entry.player) else str(run.opponent(place))
         try:
             opponents[entry.key] = _opponent(player, plan.env)
-            opponents[entry.key]()
+            opponents[entry.key]()  # here, a damaged one stops the run before anything is written
         except UsageError as error:
             raise UsageError(f"the pool's {entry.key} cannot play: {error}") from None
     return Pool(settings, opponents)

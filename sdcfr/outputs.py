@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from chief.durable import write_atomically
+from games.durable import write_atomically
 from games.errors import UsageError
 
 

@@ -94,14 +94,13 @@ def load_players(
 ) -> list[Policy]:
     """Policies for one game. Bots play the others'."""
     loaded: dict[int, Policy] = {}
-    for place, player in sorted(
-        enumerate(players), key=lambda entry: bool(_for_any_game(entry[1]))
-    ):
+    sources = list(map(_for_any_game, players))
+    for place in sorted(range(len(players)), key=lambda place: bool(sources[place])):
         known = next((policy.game for policy in loaded.values()), None)
-        if known and (source := _for_any_game(player)):
+        if known and (source := sources[place]):
             loaded[place] = _made_for(known, source, report)
             continue
-        rules, load = rules_of(player, game)
+        rules, load = rules_of(players[place], game)
         if known and rules != known:
             raise UsageError("these players were made for different games")
         loaded[place] = load(report)

@@ -14,13 +14,15 @@ if TYPE_CHECKING:
 
 _FOLDER = Path(configs.__file__).parent
 PRESETS = {file.stem: file for file in sorted(_FOLDER.glob("*.yaml"))}
+_WITHOUT_HEADS = {"fhp": "fhp_by_decision"}
 _TINY = 190  # information sets a player, which the last hidden layer of `tiny` can memorise
 _CHEAP_TRAVERSAL = 10_000  # decisions
 
 
-def defaults_for(env: EnvBuilder) -> list[Setting]:
+def defaults_for(env: EnvBuilder, *, heads: bool) -> list[Setting]:
+    """Without `heads`, a preset that rests on `sampler.heads` gives way to one that does not."""
     if name := env.parameters.preset():
-        return read_yaml(PRESETS[name])
+        return read_yaml(PRESETS[name if heads else _WITHOUT_HEADS.get(name, name)])
     game = env.build()
     settings = read_yaml(_FOLDER / "any_game" / f"{_kind(game)}.yaml")
     return [*settings, *_evaluation(game)]

@@ -22,7 +22,7 @@ FIT = {"hidden": [8], "steps": 3, "batch": 10**5, "learning_rate": 1e-3}
 
 
 def trained(game, devices, **settings):
-    settings = AlgorithmSettings(sampler={"traversals": 40}, **settings)
+    settings = AlgorithmSettings(**{"sampler": {"traversals": 40}} | settings)
     learner = Learner(parse_game(game), settings, 0, devices)
     for iteration in (1, 2):
         for player in (0, 1):
@@ -51,6 +51,14 @@ def test_the_pretended_device_is_as_strict_as_a_real_one():
                 "regret": {"name": "linear"},
                 "advantage": FIT | {"start": "scratch", "optimizer": "sgd"},
                 "average": FIT | {"loss": "cross_entropy", "optimizer": "sgd"},
+            },
+        ),
+        (
+            "nl_leduc(stack=5)",
+            {
+                "sampler": {"name": "range", "heads": True},
+                "advantage": FIT | {"optimizer": "rotated_adam", "slack": 0.3},
+                "average": FIT | {"loss": "cross_entropy"},
             },
         ),
     ],

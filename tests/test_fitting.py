@@ -10,7 +10,7 @@ from cfr.fitting import fit
 from cfr.network import Network, network_inputs
 from cfr.network_policies import NetworkPolicy
 from cfr.samples import Samples, concatenate, empty_samples
-from cfr.settings import FitSettings
+from cfr.settings import AdvantageSettings, FitSettings
 from cfr.team import Solo, merge_across
 from games.tree import build_tree
 from workers.gloo_team import GlooTeam
@@ -206,3 +206,60 @@ def test_all_members_get_the_same_sum_whatever_the_size_of_team_and_tensor(size)
     first, *others = on_a_team(size, work)
     assert np.allclose(first, np.hstack(parts).sum(axis=0), atol=1e-5)
     assert all((first == other).all() for other in others)
+
+
+def test_rotated_adam_fits_correlated_inputs_far_better_than_adam():
+    class Correlated:
+        """Inputs that mostly move together, as those of a deep layer do."""
+
+        key_words, feature_size, card_groups, decisions_a_row, actions = 1, 12, 0, 1, 1
+        inputs = np.random.default_rng(0).normal(size=(400, 13)).astype(np.float32)
+
+        def features(self, keys):
+            return 0.05 * self.inputs[keys[:, 0], 1:] + self.inputs[keys[:, 0], :1]
+
+        def legal(self, keys):
+            return np.ones((len(keys), 1), bool)
+
+    game = Correlated()
+    keys = np.arange(400, dtype=np.uint64)[:, None]
+    rows = Samples(keys, game.inputs[:, 1:2] - game.inputs[:, 2:3], np.ones(400, np.float32))
+    losses = [
+        fitted(rows, game=game, steps=60, learning_rate=0.03, optimizer=name)[1]
+        for name in ("adam", "rotated_adam")
+    ]
+    assert losses[1] < losses[0] / 3
+
+
+@pytest.mark.parametrize("parts", [(70, 70), (0, 100), (100, 0)])
+def test_a_team_with_rotated_adam_ends_with_one_network(parts):
+    rows, shards = noise(LEDUC, 200), np.split(np.arange(200), np.cumsum(parts))
+    results = on_a_team(
+        3, lambda team: fitted(rows.take(shards[team.rank]), team, optimizer="rotated-adam")
+    )
+    assert all((network.flat == results[0][0].flat).all() for network, _ in results)
+    assert results[0][1] < 0.99
+
+
+def test_slack_spends_a_small_network_on_the_outputs_that_are_played():
+    rows = noise(LEDUC, 200)
+    rows = rows._replace(values=np.where(rows.values < 0, 5 * rows.values, rows.values))
+    errors = []
+    for slack in (None, 0.1):
+        settings = AdvantageSettings(hidden=[32], steps=400, slack=slack)
+        network = Network(LEDUC, [32]).reset(np.random.default_rng(0))
+        fit(network, LEDUC, rows, settings, Solo(), np.random.default_rng(0))
+        played = np.maximum(outputs(network, rows), 0)
+        errors.append(np.mean(played[rows.values < 0] ** 2))
+    assert errors[1] < errors[0] / 2
+
+
+@pytest.mark.parametrize(("passes", "steps"), [(0, 3), (0.2, 3), (1, 10), (1.55, 16)])
+def test_passes_add_steps_as_the_rows_grow(passes, steps):
+    networks = [Network(LEDUC, [8]).reset(np.random.default_rng(0)) for _ in range(2)]
+    for network, length in zip(
+        networks, ({"steps": 3, "passes": passes}, {"steps": steps}), strict=True
+    ):
+        settings = AdvantageSettings(batch=20, **length)
+        fit(network, LEDUC, noise(LEDUC, 200), settings, Solo(), np.random.default_rng(0))
+    assert (networks[0].flat == networks[1].flat).all()

@@ -9,7 +9,7 @@ import psutil
 
 from arena.ladder import Ladder
 from arena.matchmakers import make_matchmaker
-from arena.pool import Pool
+from arena.pool import SELF_PLAY, Pool
 from cfr.network import Network
 from cfr.network_policies import NetworkPolicy, RunningSingle, SinglePolicy
 from cfr.parallel import Workshop
@@ -23,7 +23,6 @@ from workers.reports import EvalReport, Score
 from workers.scorers import MEASURES, SCORERS, ExactScorer
 from workers.settings import EvalSettings, PolicyName
 
-_SELF_PLAY = Pool()
 _PAGE = 32  # iterations in one pull: bounds the message, and how long the Chief is kept busy
 
 
@@ -44,7 +43,7 @@ class EvalMaster:
         settings: EvalSettings,
         source: NetworkSource,
         rated: PolicyName | None = None,
-        pool: Pool = _SELF_PLAY,
+        pool: Pool = SELF_PLAY,
     ) -> None:
         self._game = env.build()
         self._settings = settings

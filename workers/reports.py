@@ -18,13 +18,14 @@ class UpdateReport:
     """One Learner's part of one player's update."""
 
     fit: FitReport
-    traversals: int = 0  # a seat that does not learn has none of these
+    traversals: int = 0
     decisions: int = 0
     traverse_seconds: float = 0.0
     fit_seconds: float = 0.0
     advantage_rows: int = 0
     strategy_rows: int = 0
     resident_bytes: int = 0
+    learned: bool = True
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,17 @@
 
 from typing import NamedTuple
 
+from cfr.head_traversal import HeadTraversal
 from cfr.outcome import OutcomeSampler
 from cfr.range_traversal import RangeTraversal
 from cfr.sampler import Sampler, Sink
 from cfr.traversal import Traversal
 
+AnySampler = Traversal | OutcomeSampler | RangeTraversal | HeadTraversal
+
 
 class TrainingMatch(NamedTuple):
-    sampler: Traversal | OutcomeSampler | RangeTraversal
+    sampler: AnySampler
     traversals: int
     self_play: bool
 
@@ -19,7 +22,7 @@ class TrainingMatch(NamedTuple):
         one = self.sampler
         if isinstance(one, OutcomeSampler) and one.records_own:
             return one.traverser
-        heads_up = isinstance(one, RangeTraversal) or one.game.players == 2
+        heads_up = not isinstance(one, Sampler) or one.game.players == 2
         return 1 - one.traverser if heads_up and self.self_play else None
 
     def sample_strategy(self, strategies: Sink) -> None:
@@ -27,6 +30,7 @@ class TrainingMatch(NamedTuple):
         if isinstance(one, Sampler):
             one.sample_strategy(self.traversals, strategies, others_fixed)
             return
+        assert isinstance(one, RangeTraversal)  # heads are for self-play alone
         rollouts = Sampler(one.tree.game, one.settings, one.profile, one.traverser, one.rng)
         hands = one.settings.hands  # which a board stands for, with the weight of one
         rollouts.sample_strategy(

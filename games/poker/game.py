@@ -106,17 +106,24 @@ class Poker(Ranged, Narrated):
 
     def features(self, keys: Keys) -> Floats:
         """The cards, then the betting. Each part repeats far more often than whole keys do."""
-        self.prepare()
         public = keys.copy()
         cards = group_keys(keys[:, :1] & np.uint64(infosets.CARD_BITS))
         public[:, 0] &= ~np.uint64(infosets.CARD_BITS)
-        histories, words = group_keys(public), _signed(cards.keys).ravel()
+        histories = group_keys(public)
+        betting = self.betting_features(histories.keys)
+        return _side_by_side(
+            self.card_features(cards.keys), cards.of_row, betting, histories.of_row
+        )
+
+    def card_features(self, keys: Keys) -> Floats:
+        self.prepare()
+        words = _signed(keys[:, 0])
         if self._strength is None:
-            left = plain_cards(words, self.rules)
-        else:
-            left = cards_with_strength(words, self.rules, self._strength)
-        right = betting_features(_signed(histories.keys), self.rules, self._most_raises)
-        return _side_by_side(left, cards.of_row, right, histories.of_row)
+            return plain_cards(words, self.rules)
+        return cards_with_strength(words, self.rules, self._strength)
+
+    def betting_features(self, keys: Keys) -> Floats:
+        return betting_features(_signed(keys), self.rules, self._most_raises)
 
     def previous(self, keys: Keys) -> tuple[Keys, Indices]:
         earlier, actions = infosets.previous_of(_signed(keys), self.rules)

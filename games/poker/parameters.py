@@ -103,7 +103,9 @@ class Holdem(GameParameters):
         if self.rounds == 2 and not self.fractions and not self.limp:
             return "push_fold"
         if self.rounds == 2 and self.cap is not None and self.cap <= 4 and len(self.fractions) == 1:
-            return "fhp" if self.board[0] <= 3 else "flop5"
+            if self.board[0] > 3:
+                return "flop5"
+            return "fhp" if self.betting == "limit" else "fhp_by_decision"
         return "limit_holdem" if self.betting == "limit" else "holdem"
 
     def _most_raises_in_a_hand(self) -> int:

@@ -37,8 +37,8 @@ class Node:
         self.done = not hand["pending"]
         self.folder = {1: 1, 2: 0}.get(int(hand["live"]))
         self._legal = int(hand["legal"])
-        self._public_key = game.keys(self._state)[0]
-        self._public_key[0] &= ~np.uint64(CARD_BITS)
+        self.public_key = game.keys(self._state)[0]
+        self.public_key[0] &= ~np.uint64(CARD_BITS)
 
     @cached_property
     def children(self) -> dict[int, "Node"]:
@@ -57,7 +57,7 @@ class Node:
 
     def keys(self, cards: Indices) -> Keys:
         """[N, K] the acting player's information sets, given any shape of `card_words`."""
-        keys = np.tile(self._public_key, (cards.size, 1))
+        keys = np.tile(self.public_key, (cards.size, 1))
         keys[:, 0] |= cards.ravel().view(np.uint64)
         return keys
 
@@ -92,17 +92,27 @@ class Ranges:
         columns, ranks = _spread(boards.sum(axis=1), game.holdings, count, offsets)
         return cls(game, boards, list(columns), list(ranks))
 
+    @property
+    def hands(self) -> int:
+        return self.columns[0].shape[1]
+
+    def side(self, seat: int) -> tuple[Indices, Indices]:
+        """[B, H] the seat's holdings, and their ranks."""
+        return self._holdings[seat], self._ranks[seat]
+
+    def cards(self, seat: int, round_: int) -> Indices:
+        """[B, H] the cards' part of the seat's keys."""
+        if (seat, round_) not in self._words:
+            self._words[seat, round_] = card_words(self._boards, self._holdings[seat], round_)
+        return self._words[seat, round_]
+
     def keys(self, node: Node) -> Keys:
         """[B * H, K]"""
-        place = node.seat, node.round
-        if place not in self._words:
-            self._words[place] = card_words(self._boards, self._holdings[node.seat], node.round)
-        return node.keys(self._words[place])
+        return node.keys(self.cards(node.seat, node.round))
 
     def against(self, seat: int, reach: Floats) -> tuple[Floats, Floats]:
         """[B, H] twice: how much of the other's `reach` each holding meets, and beats, net."""
-        own = self._holdings[seat], self._ranks[seat]
-        return _against(*own, self._holdings[1 - seat], self._ranks[1 - seat], reach)
+        return _against(*self.side(seat), *self.side(1 - seat), reach)
 
 
 def as_boards(second_round: Indices) -> Indices:

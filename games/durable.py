@@ -1,15 +1,25 @@
 """Writing files so that a crash, a full disk or a power cut leaves no half of one."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 def write_atomically(path: Path, content: bytes, *, to_disk: bool = True) -> None:
-    """Without `to_disk` it is faster, and safe from a power cut only after `flush_to_disk`."""
+    with appearing(path, to_disk=to_disk) as partial:
+        partial.write_bytes(content)
+
+
+@contextmanager
+def appearing(path: Path, *, to_disk: bool = True) -> Iterator[Path]:
+    """A file to write, which then takes the place of `path`.
+
+    Without `to_disk` it is faster, and safe from a power cut only after `flush_to_disk`.
+    """
     partial = path.with_name(path.name + ".partial")
     try:
-        partial.write_bytes(content)
+        yield partial
         if to_disk:
             flush_to_disk(partial)
         partial.replace(path)

@@ -1,0 +1,1 @@
+"""Thin scripts over sdcfr, and the benchmark. They are not part of the wheel."""

@@ -1,0 +1,23 @@
+"""Short training runs, and reading what a run logged."""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import sdcfr
+from sdcfr.results import TrainResult
+
+_ITERATIONS_ALONE = {"backend": "inline", "learners": 1, "average.steps": 1, "eval.share": 0}
+
+
+def logged(run: str, tag: str) -> list[dict[str, float]]:
+    lines = map(json.loads, Path(run, "metrics.jsonl").read_text().splitlines())
+    return [line for line in lines if tag in line]
+
+
+def iterate(config: str, overrides: dict[str, Any]) -> tuple[TrainResult, list[dict[str, float]]]:
+    """With no evaluation and next to no average fit. Also returns each iteration's metrics."""
+    with tempfile.TemporaryDirectory() as folder:
+        run = sdcfr.train(config, out=folder, quiet=True, **_ITERATIONS_ALONE | overrides)
+        return run, logged(folder, "seconds/fit")

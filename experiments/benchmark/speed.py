@@ -1,0 +1,82 @@
+"""Traversal and fitting on one core, each beside OpenSpiel's PyTorch Deep CFR."""
+
+import math
+import statistics
+import time
+from typing import Any
+
+import numpy as np
+
+from cfr.fitting import fit
+from cfr.head_traversal import rows_of
+from cfr.network import Network
+from cfr.team import Solo
+from experiments.benchmark import machine, peers
+from experiments.benchmark.runs import iterate
+from sdcfr.config import load_plan
+from workers.learner import Learner
+
+_ROUNDS, _SECONDS = 2, 4  # the two sides take turns, so that a busy machine slows both alike
+_STEPS = 200
+# Leduc gets the peer's network. The others keep their presets', which are at least as large.
+_EXTERNAL: dict[str, dict[str, Any]] = {
+    "leduc": {"advantage.hidden": [64, 64, 64]},
+    "fhp": {"sampler": "external", "sampler.traversals": 20_000},
+    "holdem": {},
+}
+
+
+def measure(share: float) -> dict[str, Any]:
+    seconds = share * _SECONDS
+    with machine.one_core():
+        rates: dict[str, Any] = {game: _beside_the_peer(game, seconds) for game in _EXTERNAL}
+        rates["fhp"]["sdcfr_with_heads"] = _decisions_per_second("fhp", {}, seconds)
+        return {"decisions_per_second": rates, "fitting": _fitting(math.ceil(share * _STEPS))}
+
+
+def _beside_the_peer(game: str, seconds: float) -> dict[str, float]:
+    rounds = [
+        (
+            _decisions_per_second(game, _EXTERNAL[game], seconds),
+            peers.deep_cfr_decisions_per_second(game, seconds),
+        )
+        for _ in range(_ROUNDS)
+    ]
+    ours, theirs = map(statistics.mean, zip(*rounds, strict=True))
+    return {"sdcfr": ours, "openspiel": theirs}
+
+
+def _decisions_per_second(game: str, overrides: dict[str, Any], seconds: float) -> float:
+    """The time includes the networks and writing to the memories, and leaves out fitting."""
+    run, _ = iterate(game, overrides | {"minutes": seconds / 60})
+    return run.decisions / run.seconds.traverse
+
+
+def _fitting(steps: int) -> dict[str, float]:
+    """The `fhp` preset's advantage fit, features included, on hands that are all different."""
+    plan, rng = load_plan("fhp"), np.random.default_rng(0)
+    learner = Learner(plan.env, plan.algorithm, seed=0)
+    learner.warm_up()
+    for iteration in (1, 2, 3):
+        learner.update(0, iteration)
+        learner.update(1, iteration)
+    samples = learner._strategies[0].contents().merged()
+    samples = samples._replace(weights=np.ones_like(samples.weights))
+
+    settings = plan.algorithm.advantage.model_copy(update={"steps": steps})
+    rows = rows_of(plan.env.build(), plan.algorithm.sampler)
+    network = Network(rows, settings.hidden).reset(rng)
+    started = time.perf_counter()
+    fit(network, rows, samples, settings, Solo(), rng)
+    rate = steps * settings.batch / (time.perf_counter() - started)
+    # A multiply and an add for each weight: forwards, for its gradient, and for its input's.
+    first, *later = (weight.numel() for weight, _ in network.layers)
+    return {
+        "samples_per_second": rate,
+        "decisions_a_sample": rows.decisions_a_row,
+        "gflops": rate * (4 * first + 6 * sum(later)) / 1e9,
+        "peak_gflops": machine.peak_gflops(),
+        "openspiel_samples_per_second": peers.deep_cfr_samples_per_second(
+            settings.hidden, settings.batch, steps
+        ),
+    }
