@@ -5,31 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from games.game import Rows
-
-Shapes = dict[str, tuple[int, ...]]
-_RANKS, _SUITS = 13, 4
-_CARDS = _RANKS * _SUITS
-
-
-def card_shapes(game: Rows, width: int) -> Shapes:
-    """The layers end in `2 * width` features."""
-    groups = game.card_groups
-    shapes: Shapes = {
-        "card_embedding": (groups, _SUITS, _RANKS, width),
-        "rank_embedding": (groups, 1, _RANKS, width),
-        "suit_embedding": (groups, _SUITS, 1, width),
-    }
-    inputs = {
-        "cards0": groups * width,
-        "cards1": width,
-        "cards2": width,
-        "bets0": game.feature_size - groups * _CARDS,
-        "bets1": width,
-    }
-    for name, size in inputs.items():
-        shapes |= {f"{name}_weight": (width, size), f"{name}_bias": (width,)}
-    return shapes
+from cfr.shapes import CARDS
 
 
 def affine(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -45,7 +21,7 @@ def card_layers(parameters: Mapping[str, Tensor], features: Tensor) -> Tensor:
 
     own, rank, suit = (parameters[f"{kind}_embedding"] for kind in ("card", "rank", "suit"))
     tables = (own + rank + suit).flatten(-3, -2).unbind(-3)
-    *groups, bets = features.tensor_split([_CARDS * (n + 1) for n in range(len(tables))], dim=1)
+    *groups, bets = features.tensor_split([CARDS * (n + 1) for n in range(len(tables))], dim=1)
     cards = torch.cat([flags @ table for flags, table in zip(groups, tables, strict=True)], dim=-1)
     for name in ("cards0", "cards1", "cards2"):
         cards = layer(name, cards).relu_()

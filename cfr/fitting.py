@@ -56,7 +56,7 @@ def _fit(
     count, weight, squares = totals(team, rows.size, rows.weights.sum(dtype=np.float64), squares)
     if not weight:
         return 0.0
-    settings = settings.model_copy(update={"steps": settings.steps_for(int(count))})
+    settings = settings.for_rows(int(count))
     # Targets are fitted at unit size, so that one learning rate suits any payoffs.
     scale = 1.0 if network.softmax else math.sqrt(squares / weight / network.heads) or 1.0
     by_weight = settings.draw == "weighted"
@@ -90,7 +90,8 @@ def _descend(
     for step, batch in zip(range(settings.steps), chain([first], batches), strict=False):
         outputs = network(batch.inputs)
         errors, weights = _errors(network, outputs.detach(), batch, settings)
-        gradients = torch.autograd.grad(outputs, parameters, 2 * weights * errors)
+        # Through a scalar: given the outputs' gradient itself, torch imports SymPy to check it.
+        gradients = torch.autograd.grad((outputs * (2 * weights * errors)).sum(), parameters)
         gradient = torch.cat([part.reshape(-1) for part in gradients])
         if settings.sync == 1:
             team.sum_(gradient)

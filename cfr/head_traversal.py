@@ -36,18 +36,21 @@ class HeadTraversal:
 
     def sample_regrets(self, count: int, advantages: Sink, opponent: Sink | None = None) -> None:
         """The opponent's rows hold each action's probability times the reach of its decision."""
-        own, other = self.traverser, 1 - self.traverser
         for ranges in self.tree.deal(count, self.settings, self.rng):
-            plays = self._play(ranges, own), self._play(ranges, other)
-            sides = ranges.side(own), ranges.side(other)
-            regrets, plans, reach = walk_boards(self.rows.heads.tree, own, *sides, *plays)
-            self.decisions += len(regrets) * len(self.tree.decisions)
-            regrets /= self._sizes(reach) * np.float32(ranges.hands * self.tree.compatible)
-            for samples in self._by_round(ranges, own, regrets):
-                advantages(samples)
-            if opponent:
-                for samples in self._by_round(ranges, other, plans):
-                    opponent(samples)
+            self._walk(ranges, advantages, opponent)
+
+    def _walk(self, ranges: Ranges, advantages: Sink, opponent: Sink | None) -> None:
+        own, other = self.traverser, 1 - self.traverser
+        plays = self._play(ranges, own), self._play(ranges, other)
+        sides = ranges.side(own), ranges.side(other)
+        regrets, plans, reach = walk_boards(self.rows.heads.tree, own, *sides, *plays)
+        self.decisions += len(regrets) * len(self.tree.decisions)
+        regrets /= self._sizes(reach) * np.float32(ranges.hands * self.tree.compatible)
+        for samples in self._by_round(ranges, own, regrets):
+            advantages(samples)
+        if opponent:
+            for samples in self._by_round(ranges, other, plans):
+                opponent(samples)
 
     def _play(self, ranges: Ranges, seat: int) -> Floats:
         """[B * H, W] each round's heads are asked about the cards of that round."""

@@ -3,13 +3,13 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cfr.card_layers import Shapes, affine, card_layers, card_shapes
+from cfr.card_layers import affine, card_layers
+from cfr.shapes import layout_of, made_for, network_shapes
 from cfr.strategy_buffer import Weights
 from games.errors import UsageError
 from games.game import Floats, Game, Keys, Rows
@@ -38,7 +38,7 @@ class Network(nn.Module):
         self.softmax = softmax
         self.heads = game.decisions_a_row
         self.has_heads = isinstance(game, HandRows)
-        shapes = _shapes(game, hidden, softmax)
+        shapes = network_shapes(game, hidden, softmax)
         sizes = [math.prod(shape) for shape in shapes.values()]
         self.flat = torch.zeros(sum(sizes), device=device)
         self._named: dict[str, Tensor] = {}
@@ -50,13 +50,13 @@ class Network(nn.Module):
 
     @classmethod
     def from_weights(cls, game: Game, weights: Weights) -> "Network":
-        rows = game if _fits(game, weights) else HandRows(game)
-        return cls(rows, *_layout(weights)).load(weights)
+        rows = game if made_for(game, weights) else HandRows(game)
+        return cls(rows, *layout_of(weights)).load(weights)
 
     @staticmethod
     def fits(game: Game, weights: Weights) -> bool:
         try:
-            return _fits(game, weights) or _fits(HandRows(game), weights)
+            return made_for(game, weights) or made_for(HandRows(game), weights)
         except UsageError:  # this game can have no heads
             return False
 
@@ -84,13 +84,10 @@ class Network(nn.Module):
     def layer_inputs(self, features: Tensor) -> Iterator[Tensor]:
         return activations(self._named, self.layers[:-1], features)
 
-    def layers_in(self, flat: Tensor) -> list[tuple[Tensor, Tensor]]:
-        """The parts of a tensor like `flat` that stand where `layers` do."""
-        shapes = [part.shape for layer in self.layers for part in layer]
-        sizes = [shape.numel() for shape in shapes]
-        pieces = flat[len(flat) - sum(sizes) :].split(sizes)
-        parts = [piece.view(shape) for piece, shape in zip(pieces, shapes, strict=True)]
-        return list(zip(parts[::2], parts[1::2], strict=True))
+    def weights_in(self, flat: Tensor) -> list[Tensor]:
+        """The parts of a tensor like `flat` that stand where the weights of `layers` do."""
+        places = [(weight.storage_offset(), weight) for weight, _ in self.layers]
+        return [flat[at : at + weight.numel()].view_as(weight) for at, weight in places]
 
     def reset(self, rng: np.random.Generator) -> "Network":
         """He's initialisation, under an output layer of zeros: a fresh network plays uniformly."""
@@ -134,37 +131,6 @@ def activations(
         skip = on_cards and output.shape == features.shape
         features = (output + features if skip else output).relu_()
     yield nn.functional.layer_norm(features, weight.shape[-2:-1]) if on_cards else features
-
-
-def parameter_count(game: Rows, hidden: Sequence[int]) -> int:
-    return sum(map(math.prod, _shapes(game, hidden, softmax=False).values()))
-
-
-def _fits(game: Rows, weights: Weights) -> bool:
-    hidden, softmax = _layout(weights)
-    stored = {name: value.shape for name, value in weights.items()}
-    return bool(hidden) and stored == _shapes(game, hidden, softmax)
-
-
-def _shapes(game: Rows, hidden: Sequence[int], softmax: bool) -> Shapes:
-    shapes = card_shapes(game, hidden[0]) if game.card_groups else {}
-    first = 2 * hidden[0] if game.card_groups else game.feature_size
-    for index, (inputs, outputs) in enumerate(pairwise([first, *hidden, game.actions])):
-        logits = softmax and index == len(hidden)
-        weight, bias = (
-            ("logit_weight", "logit_bias") if logits else (f"weight{index}", f"bias{index}")
-        )
-        shapes |= {weight: (outputs, inputs), bias: (outputs,)}
-    return shapes
-
-
-def _layout(weights: Weights) -> tuple[list[int], bool]:
-    """The `hidden` and `softmax` that these weights were made with."""
-    widths: list[int] = []
-    while (bias := weights.get(f"bias{len(widths)}")) is not None:
-        widths.append(bias.size)
-    softmax = "logit_bias" in weights
-    return widths if softmax else widths[:-1], softmax
 
 
 def network_inputs(game: Rows, keys: Keys) -> Tensor:

@@ -33,42 +33,33 @@ def _adam(parameters: Tensor) -> Update:
 
 
 class _RotatedAdam:
-    """Adam along the principal axes of each layer's inputs, as in one-sided SOAP (Vyas et al.).
+    """Adam along the principal axes of each layer's inputs, after SOAP (Vyas et al. 2024).
 
     A layer's inputs are strongly correlated, so plain Adam spends its steps on a few directions.
     Along these axes they are not, and it moves in all of them at once.
     """
 
     def __init__(self, network: Network, axes: list[Tensor]) -> None:
-        self._flat = network.flat
-        self._gradient, self._turned, self._step = network.flat.new_zeros(3, len(network.flat))
+        self._network, self._axes = network, axes
+        self._step = torch.zeros_like(network.flat)
         self._adam = _adam(self._step)
-        tensors = self._gradient, self._turned, self._step, self._flat
-        self._layers = list(zip(axes, *map(network.layers_in, tensors), strict=True))
-        self._front = len(self._flat) - sum(part.numel() for one in network.layers for part in one)
+        self._steps = network.weights_in(self._step)
 
     def __call__(self, gradient: Tensor, rate: float) -> None:
-        self._gradient.copy_(gradient)
-        self._turned.copy_(gradient)
-        for axes, (weight, bias), (turned_weight, turned_bias), _, _ in self._layers:
-            turned = torch.cat([weight, bias[:, None]], dim=1) @ axes
-            turned_weight.copy_(turned[:, :-1])
-            turned_bias.copy_(turned[:, -1])
+        for weight, axes in zip(self._network.weights_in(gradient), self._axes, strict=True):
+            weight.copy_(weight @ axes)
         self._step.zero_()
-        self._adam(self._turned, rate)
-        self._flat[: self._front] += self._step[: self._front]  # the card layers are not rotated
-        for axes, _, _, (weight_step, bias_step), (weight, bias) in self._layers:
-            step = torch.cat([weight_step, bias_step[:, None]], dim=1) @ axes.T
-            weight += step[:, :-1]
-            bias += step[:, -1]
+        self._adam(gradient, rate)
+        for step, axes in zip(self._steps, self._axes, strict=True):
+            step.copy_(step @ axes.T)
+        self._network.flat += self._step
 
 
 @torch.no_grad()
 def _principal_axes(network: Network, inputs: Tensor, team: Team) -> list[Tensor]:
-    """By layer, with the bias as its last input. Members share the work, and all get the same."""
+    """By layer. The members share the work, and all get the same."""
     axes = []
     for index, rows in enumerate(network.layer_inputs(inputs)):
-        rows = torch.cat([rows, rows.new_ones(len(rows), 1)], dim=1)
         if index % team.size == team.rank:
             moments = (rows.T @ rows).nan_to_num_(0, 0, 0)  # a diverged fit is reported later
             moments.diagonal().add_(0.1 * moments.diagonal().mean())  # dead units trouble `eigh`

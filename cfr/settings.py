@@ -99,8 +99,8 @@ class FitSettings(Settings):
     clip: Real | None = Field(default=None, gt=0)
     ridge: Real | None = Field(default=None, ge=1e-12, le=1)
 
-    def steps_for(self, rows: int) -> int:
-        return self.steps
+    def for_rows(self, rows: int) -> Self:
+        return self
 
 
 class AdvantageSettings(FitSettings):
@@ -108,8 +108,11 @@ class AdvantageSettings(FitSettings):
     passes: Real = Field(default=0.0, ge=0, le=10**4)
     slack: Real | None = Field(default=None, ge=1e-6)
 
-    def steps_for(self, rows: int) -> int:
-        return max(self.steps, math.ceil(self.passes * rows / self.batch))
+    def for_rows(self, rows: int) -> Self:
+        """Steps and batch grow alike, until they draw `passes` times the rows."""
+        growth = math.sqrt(max(1, self.passes * rows / (self.steps * self.batch)))
+        grown = {"steps": round(growth * self.steps), "batch": round(growth * self.batch)}
+        return self.model_copy(update=grown)
 
 
 class BaselineSettings(FitSettings):

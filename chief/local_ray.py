@@ -1,9 +1,11 @@
 """A private Ray on this machine: on loopback alone, silent, and gone when the run ends."""
 
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import Any
 from unittest.mock import patch
 
 from chief.backend import Backend
@@ -22,7 +24,10 @@ from games.errors import UsageError
 
 
 @contextmanager
-def local_ray(layout: Layout, patience: float) -> Iterator[Backend]:
+def local_ray(
+    layout: Layout, patience: float, meanwhile: Callable[[], object] = lambda: None
+) -> Iterator[Backend]:
+    """`meanwhile` runs while Ray's processes start, for which this one would only wait."""
     with ExitStack() as stack:
         stack.enter_context(environment(new_ray_variables(loopback=True)))
         stack.enter_context(driver_settings())
@@ -49,7 +54,11 @@ def local_ray(layout: Layout, patience: float) -> Iterator[Backend]:
         stack.callback(stop)
         # A signal to our process group, as from `timeout`, must leave Ray up for the checkpoint.
         apart = partial(services.ConsolePopen, start_new_session=True)
-        with environment(node_variables(home)), patch.object(services, "ConsolePopen", apart):
+        with (
+            _quick_start(meanwhile, {name: os.environ.get(name) for name in node_variables(home)}),
+            environment(node_variables(home)),
+            patch.object(services, "ConsolePopen", apart),
+        ):
             init_ray(
                 home,
                 address="local",
@@ -59,3 +68,28 @@ def local_ray(layout: Layout, patience: float) -> Iterator[Backend]:
                 _temp_dir=home,
             )
         yield RayBackend(layout, patience)
+
+
+@contextmanager
+def _quick_start(meanwhile: Callable[[], object], ours: dict[str, str | None]) -> Iterator[None]:
+    """Without the processes for dashboards, scaling and forwarding logs, which take seconds."""
+    from ray._private.node import Node
+
+    start_raylet = Node.start_raylet
+
+    def start_raylet_and_work(*args: Any, **kwargs: Any) -> None:
+        start_raylet(*args, **kwargs)
+        with environment(ours):
+            meanwhile()
+
+    def no_dashboard(node: Any, **_options: Any) -> None:
+        node._webui_url = ""
+
+    with patch.multiple(
+        Node,
+        start_raylet=start_raylet_and_work,
+        start_api_server=no_dashboard,
+        start_monitor=lambda _node: None,
+        start_log_monitor=lambda _node: None,
+    ):
+        yield

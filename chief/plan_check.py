@@ -6,7 +6,6 @@ from chief.settings import Plan
 from games.errors import UsageError
 from games.game import Game, Report
 from games.size import EXPLOSIVE, MAX_BRANCHING_DEPTH
-from workers.scorers import SCORERS
 
 
 def check_plan(plan: Plan, report: Report) -> None:
@@ -15,6 +14,8 @@ def check_plan(plan: Plan, report: Report) -> None:
     game, evaluation = plan.env.build(), plan.run.eval
     _require_a_sampler_that_suits(plan, game)
     if evaluation.share and evaluation.method != "exact":
+        from workers.scorers import SCORERS  # with torch, which otherwise loads while Ray starts
+
         try:
             SCORERS[evaluation.method](game, evaluation)
         except UsageError as error:

@@ -1,18 +1,18 @@
 """Running a plan from its last checkpoint, and again whenever an actor is lost."""
 
 from contextlib import AbstractContextManager, suppress
+from functools import partial
+from importlib import import_module
 
 from arena.pool import Pool
 from chief.backend import Backend
 from chief.checkpoints import Checkpoint
 from chief.chief import Chief
-from chief.crew import Crew
 from chief.memory_estimate import require_memory
 from chief.placement import Layout, local_layout
 from chief.progress import Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
-from chief.training import Training
 from games.errors import LostError, TrainingError
 
 
@@ -27,8 +27,7 @@ def run_training(
             with _open_backend(plan.run, layout, watcher) as backend:
                 layout = backend.layout
                 watcher.placed(layout, require_memory(plan, plan.env.build(), layout))
-                crew = Crew(backend, plan, pool, folder)
-                return _attempt(plan, config_text, folder, start, watcher, crew)
+                return _attempt(plan, pool, config_text, folder, start, watcher, backend)
         except LostError as error:
             before, start = start.iteration, folder.checkpoints.newest(watcher.notice)
             losses = 1 if start.iteration > before else losses + 1
@@ -45,12 +44,17 @@ def run_training(
 
 def _attempt(
     plan: Plan,
+    pool: Pool,
     config_text: str,
     folder: RunFolder,
     start: Checkpoint,
     watcher: Watcher,
-    crew: Crew,
+    backend: Backend,
 ) -> Checkpoint:
+    from chief.crew import Crew
+    from chief.training import Training
+
+    crew = Crew(backend, plan, pool, folder)
     try:
         watcher.phase("preparing the workers (the first run compiles, and takes longer)")
         if reason := crew.get_ready():
@@ -85,7 +89,8 @@ def _open_backend(
         watcher.phase("starting Ray")
         from chief.local_ray import local_ray
 
-        return local_ray(local_layout(run), run.recovery.patience)
+        load_torch = partial(import_module, "chief.training")
+        return local_ray(local_layout(run), run.recovery.patience, meanwhile=load_torch)
     watcher.phase("joining the cluster")
     from chief.cluster import cluster
 

@@ -8,7 +8,8 @@ sampler:
   heads: true
   traversals: 128
   hands: 48
-  schedule: [[0, 1]]
+  # Late in a long run, sampling noise is what is left, and fewer networks take less disk.
+  schedule: [[0, 1], [1500, 16]]
 
 # Hands seldom repeat, so every row takes its mean advantage and none is rehearsed.
 regret:
@@ -17,18 +18,19 @@ regret:
   rehearsal: 0
 
 advantage:
-  hidden: [128, 128, 128]
-  steps: 14
-  batch: 512
-  sync: 4
+  hidden: [192, 192]
+  steps: 12
+  passes: 1.1
+  batch: 600
+  sync: 6
   optimizer: rotated_adam
-  learning_rate: 1.5e-3
-  slack: 0.3
+  learning_rate: 2e-3
+  slack: 0.1
 
 average:
-  hidden: [128, 128, 128]
+  hidden: [192, 192]
   loss: cross_entropy
-  steps: 1500
+  steps: 4000
   sync: 10
   learning_rate: 4e-3
   memory: 2e7

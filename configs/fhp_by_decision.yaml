@@ -1,3 +1,4 @@
+# For what `fhp` cannot do with its heads: other samplers, pools and larger betting trees.
 game: fhp
 minutes: 10
 learners: 2

@@ -25,7 +25,7 @@ average:
   sync: 10
   memory: 4e6
 
-# An exact best response would take six times as long as fhp's.
+# An exact best response asks about six times as many hands as fhp's.
 eval:
   method: lbr
   policies: [average]

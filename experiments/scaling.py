@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import torch
 
 import sdcfr
-from cfr.network import parameter_count
+from cfr.shapes import parameter_count
 from chief.addresses import LOOPBACK
 from chief.chief import Chief
 from chief.crew import ChiefLink

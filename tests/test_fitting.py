@@ -254,12 +254,11 @@ def test_slack_spends_a_small_network_on_the_outputs_that_are_played():
     assert errors[1] < errors[0] / 2
 
 
-@pytest.mark.parametrize(("passes", "steps"), [(0, 3), (0.2, 3), (1, 10), (1.55, 16)])
-def test_passes_add_steps_as_the_rows_grow(passes, steps):
+@pytest.mark.parametrize(("passes", "growth"), [(0, 1), (0.2, 1), (1, 2), (4, 4)])
+def test_passes_add_steps_and_batch_as_the_rows_grow(passes, growth):
+    given = AdvantageSettings(steps=5, batch=10, passes=passes)
+    grown = AdvantageSettings(steps=5 * growth, batch=10 * growth)
     networks = [Network(LEDUC, [8]).reset(np.random.default_rng(0)) for _ in range(2)]
-    for network, length in zip(
-        networks, ({"steps": 3, "passes": passes}, {"steps": steps}), strict=True
-    ):
-        settings = AdvantageSettings(batch=20, **length)
+    for network, settings in zip(networks, (given, grown), strict=True):
         fit(network, LEDUC, noise(LEDUC, 200), settings, Solo(), np.random.default_rng(0))
     assert (networks[0].flat == networks[1].flat).all()

@@ -2,6 +2,7 @@
 
 import statistics
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ from experiments.peak_memory import train_watched
 
 _SEEDS = 3
 _POINTS = 24  # that are kept of a curve
-# Minutes at which an average fit begins, on the clock. The third ends within ten.
-_FHP_MARKS = (0.5, 3, 8, 25)
+# Minutes at which an average fit begins, on the clock. The second ends within ten.
+_FHP_MARKS = (1.5, 8, 25)
 
 
 def leduc(share: float) -> dict[str, Any]:
@@ -34,12 +35,13 @@ def leduc(share: float) -> dict[str, Any]:
 def flop_holdem(share: float) -> dict[str, Any]:
     """The exact NashConv in mbb/g of each `average` policy, at the time when its fit ended."""
     marks = ",".join(str(share * mark) for mark in _FHP_MARKS)
-    with tempfile.TemporaryDirectory() as run:
-        settings = [f"minutes={60 * share}", f"average.at_minutes=[{marks}]", "eval.share=0"]
-        facts, curve = _train("fhp", settings, run), []
-        for fit in logged(run, "seconds/fit_average"):
-            result = sdcfr.evaluate(f"{run}@{fit['iteration']}:average")
-            curve.append((fit["seconds"] + fit["seconds/fit_average"], result.nash_conv))
+    settings = [f"minutes={60 * share}", f"average.at_minutes=[{marks}]", "eval.share=0"]
+    run = time.strftime("runs/benchmark-fhp-%Y%m%d-%H%M%S")  # an hour's work is worth keeping
+    facts, curve = _train("fhp", settings, run), []
+    for fit in logged(run, "seconds/fit_average"):
+        result = sdcfr.evaluate(f"{run}@{int(fit['iteration'])}:average")
+        curve.append((fit["seconds"] + fit["seconds/fit_average"], result.nash_conv))
+    curve[-1] = facts["seconds"]["total"], curve[-1][1]
     return facts | {"curve": curve}
 
 

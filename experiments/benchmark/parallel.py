@@ -1,7 +1,6 @@
 """More Learners for the same work, and more work for one Learner."""
 
 import math
-import statistics
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -18,7 +17,10 @@ from sdcfr.config import load_plan
 from sdcfr.yaml_source import read_mapping
 from workers.seating import Seating
 
-_ITERATIONS, _ROUNDS = 12, 2
+_ROUNDS = 2
+# The `fhp` preset's work in its first iteration, and in the middle of an hour's run.
+_SCHEDULE = {"iterations": 14, "sampler.schedule": [[9, 1], [10, 10]]}
+_SPANS = {"first_iterations": (2, 10), "ten_times_as_large": (11, 14)}
 # The frontier is full at the smaller size too, or its memory would have room to grow.
 _TENFOLD: dict[str, tuple[str, dict[str, Any], int]] = {
     "fhp": ("fhp", {"sampler.frontier": 4096}, 128),
@@ -27,33 +29,33 @@ _TENFOLD: dict[str, tuple[str, dict[str, Any], int]] = {
 
 
 def measure(share: float) -> dict[str, Any]:
-    iterations = 1 + math.ceil(share * _ITERATIONS)
-    rounds = [_learners(iterations) for _ in range(math.ceil(share * _ROUNDS))]
-    seconds = {name: statistics.mean(one[name] for one in rounds) for name in rounds[0]}
+    rounds = [_paces() for _ in range(math.ceil(share * _ROUNDS))]
+    learners = {
+        span: {
+            "seconds_an_iteration": [one, two],
+            "two_learners": one / two,
+            # The most that this machine allows: cores that share their units fall short of 2.
+            "two_separate_runs": 2 * one / apart,
+        }
+        for span, (one, two, apart) in zip(_SPANS, np.mean(rounds, axis=0).T.tolist(), strict=True)
+    }
     with machine.one_core():
         tenfold = {name: _tenfold(*case) for name, case in _TENFOLD.items()}
-    return {
-        "seconds_an_iteration": seconds,
-        "two_learners": seconds["one_learner"] / seconds["two_learners"],
-        # Two cores that share their arithmetic units, as hyperthreads do, fall well short of 2.
-        "two_separate_runs": 2 * seconds["one_learner"] / seconds["beside_another_run"],
-        "ten_times_the_traversals": tenfold,
-    }
+    return {"learners": learners, "ten_times_the_traversals": tenfold}
 
 
-def _learners(iterations: int) -> dict[str, float]:
-    seconds = {
-        name: _seconds_an_iteration({"iterations": iterations, "backend": "ray", "learners": count})
-        for name, count in (("one_learner", 1), ("two_learners", 2))
-    }
+def _paces() -> list[list[float]]:
+    """Of one Learner, of two, and of one beside another run."""
+    paces = [_pace({"backend": "ray", "learners": count}) for count in (1, 2)]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        apart = pool.map(_seconds_an_iteration, [{"iterations": iterations}] * 2)
-        return seconds | {"beside_another_run": statistics.mean(apart)}
+        return [*paces, np.mean(list(pool.map(_pace, [{}, {}])), axis=0).tolist()]
 
 
-def _seconds_an_iteration(overrides: dict[str, Any]) -> float:
-    _, lines = iterate("fhp", overrides)
-    return (lines[-1]["seconds"] - lines[0]["seconds"]) / (len(lines) - 1)
+def _pace(overrides: dict[str, Any]) -> list[float]:
+    """Seconds an iteration, by span."""
+    _, lines = iterate("fhp", _SCHEDULE | overrides)
+    ended = {line["iteration"]: line["seconds"] for line in lines}
+    return [(ended[last] - ended[first]) / (last - first) for first, last in _SPANS.values()]
 
 
 def _tenfold(config: str, overrides: dict[str, Any], traversals: int) -> dict[str, list[float]]:
