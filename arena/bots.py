@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfr.policy import Policy
+from cfr.policies.policy import Policy
 from games.errors import UsageError
 from games.game import Doubles, Game, Keys
 

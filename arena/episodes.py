@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.reader import Conversation, Reader, mover
 from cfr.parallel import concurrently
-from cfr.policy import Policy
+from cfr.policies.policy import Policy
 from games.adapters.ruled import Ruled
 from games.episode import Episode, RuledEpisode
 from games.game import Doubles, Game, Report

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from arena.match import play_block
 from arena.matchmakers import LATEST, Matchmaker
 from arena.ratings import Standing
-from cfr.estimate import Estimate
+from cfr.evaluators.estimate import Estimate
 from cfr.parallel import Workshop
-from cfr.policy import Policy
+from cfr.policies.policy import Policy
 
 _BLOCKS = 4  # against each opponent
 _KEPT = 4  # earlier checkpoints

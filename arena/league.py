@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from arena.ratings import Rating, Ratings
-from cfr.estimate import Estimate
+from cfr.evaluators.estimate import Estimate
 
 
 class Fixture(NamedTuple):

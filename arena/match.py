@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfr.estimate import Estimate
+from cfr.evaluators.estimate import Estimate
 from cfr.parallel import Workshop
-from cfr.play import play_episodes
-from cfr.policy import Policy
+from cfr.policies.play import play_episodes
+from cfr.policies.policy import Policy
 from games.game import Doubles, Game
 
 RUNOUTS = 1000  # all there are after an all-in on the flop, and a sample before it

@@ -9,11 +9,11 @@ import numpy as np
 from arena.bots import make_bot
 from arena.matchmakers import LATEST, Entrant
 from arena.settings import MatchmakerSettings
-from cfr.policy import Policy
-from cfr.policy_file import PolicyFile
-from cfr.sampler import Profile
-from cfr.stored_policy import StoredPolicy
-from cfr.tabular import tabulated
+from cfr.policies.policy import Policy
+from cfr.policies.policy_file import PolicyFile
+from cfr.policies.stored_policy import StoredPolicy
+from cfr.policies.tabular import tabulated
+from cfr.samplers.sampler import Profile
 from games.game import Floats, Game, Keys, unreported
 from games.registry import EnvBuilder
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from openskill.models import PlackettLuce
 
-from cfr.estimate import Estimate
+from cfr.evaluators.estimate import Estimate
 
 _MODEL = PlackettLuce(tau=0.0)  # a stored player's skill does not drift
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cfr.policy import Policy
+from cfr.policies.policy import Policy
 from games.episode import Episode
 
 Conversation = list[dict[str, Any]]

@@ -9,9 +9,9 @@ from functools import partial
 
 import psutil
 
-from cfr.network_file import StoredNetworks
-from cfr.policy_file import Kind
-from cfr.strategy_buffer import IterationStrategy, StrategyBuffer, Weights
+from cfr.memories.strategy_buffer import IterationStrategy, StrategyBuffer, Weights
+from cfr.networks.network_file import StoredNetworks
+from cfr.policies.policy_file import Kind
 from chief.checkpoints import Checkpoint, Ledger
 from chief.metrics import Metrics
 from chief.run_folder import RunFolder

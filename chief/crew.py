@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Concatenate
 
 from arena.pool import Pool
-from cfr.strategy_buffer import IterationStrategy, Weights
-from chief.backend import Actor, Arguments, Backend, Call, Result
+from cfr.memories.strategy_buffer import IterationStrategy, Weights
+from chief.backends.backend import Actor, Arguments, Backend, Call, Result
 from chief.checkpoints import Checkpoint, Checkpoints
 from chief.chief import Chief
 from chief.run_folder import RunFolder

@@ -1,7 +1,7 @@
 """When the EvalMaster works: beside training, within its share of the time, and with no queue."""
 
 from cfr.parallel import usable_cores
-from chief.backend import Call
+from chief.backends.backend import Call
 from chief.chief import Chief
 from chief.crew import Crew
 from chief.settings import RunSettings

@@ -5,11 +5,11 @@ from collections import Counter
 
 import numpy as np
 
-from cfr.head_traversal import rows_of
-from cfr.range_traversal import BettingTree
+from cfr.networks.shapes import parameter_count
+from cfr.samplers.head_traversal import rows_of
+from cfr.samplers.range_traversal import BettingTree
 from cfr.schedule import scheduled_traversals
 from cfr.settings import FitSettings, SamplerSettings
-from cfr.shapes import parameter_count
 from chief.machine import machine_memory
 from chief.placement import Layout
 from chief.settings import Plan

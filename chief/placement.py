@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cfr.parallel import usable_cores
-from chief.addresses import LOOPBACK
+from chief.backends.addresses import LOOPBACK
 from chief.settings import RunSettings
 from games.errors import UsageError
 from workers.settings import Devices

@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 
 from arena.pool import Pool
-from chief.backend import Backend
+from chief.backends.backend import Backend
 from chief.checkpoints import Checkpoint
 from chief.chief import Chief
 from chief.memory_estimate import require_memory
@@ -82,16 +82,16 @@ def _open_backend(
 ) -> AbstractContextManager[Backend]:
     if run.backend == "inline":
         watcher.phase("starting")
-        from chief.inline_backend import inline_backend
+        from chief.backends.inline_backend import inline_backend
 
         return inline_backend(local_layout(run))
     if run.address == "local":
         watcher.phase("starting Ray")
-        from chief.local_ray import local_ray
+        from chief.backends.local_ray import local_ray
 
         load_torch = partial(import_module, "chief.training")
         return local_ray(local_layout(run), run.recovery.patience, meanwhile=load_torch)
     watcher.phase("joining the cluster")
-    from chief.cluster import cluster
+    from chief.backends.cluster import cluster
 
     return cluster(run, earlier, watcher.notice)

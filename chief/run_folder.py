@@ -9,8 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cfr.network_file import StoredNetworks, encode_networks, read_networks
-from cfr.policy_file import Kind
+from cfr.networks.network_file import StoredNetworks, encode_networks, read_networks
+from cfr.policies.policy_file import Kind
 from chief.checkpoints import Checkpoint, Checkpoints
 from games.durable import flush_to_disk, write_atomically
 from games.errors import UsageError

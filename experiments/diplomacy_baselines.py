@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 import sdcfr
-from cfr.policy import Policy
+from cfr.policies.policy import Policy
 from games.diplomacy.plans import DEFEND, PLANS
 from games.game import Doubles, Game, Keys
 

@@ -14,7 +14,7 @@ from open_spiel.python.algorithms.exploitability import nash_conv
 from open_spiel.python.policy import TabularPolicy, UniformRandomPolicy
 
 import sdcfr
-from cfr.estimate import Estimate
+from cfr.evaluators.estimate import Estimate
 
 
 def by_openspiel(policy: Any, episodes: int) -> dict[str, Any]:

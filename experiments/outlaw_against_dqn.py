@@ -17,7 +17,7 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import BaseCallback
 
 import sdcfr
-from cfr.policy import Policy
+from cfr.policies.policy import Policy
 from games.game import Doubles, Keys
 from games.outlaw.rules import MAX_POINTS, MAX_STACKS
 

@@ -13,13 +13,13 @@ import numpy as np
 import torch
 
 import sdcfr
-from cfr.network import Network
-from cfr.network_policies import SinglePolicy
-from cfr.profile import strategy_at
-from cfr.strategy_buffer import IterationStrategy
+from cfr.memories.strategy_buffer import IterationStrategy
+from cfr.networks.network import Network
+from cfr.policies.network_policies import SinglePolicy
+from cfr.policies.profile import strategy_at
 from games.game import Game, Keys, PerfectRecall
 from games.lineage import with_ancestors
-from sdcfr.config import load_plan
+from sdcfr.inputs.config import load_plan
 
 NETWORKS = 1000
 SPOTS = {

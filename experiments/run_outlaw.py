@@ -10,8 +10,8 @@ import numpy as np
 import sdcfr
 from games.outlaw.game import OutlawGame
 from games.outlaw.rules import MAX_POINTS
-from sdcfr.result_text import evaluation_text
-from sdcfr.yaml_source import read_overrides
+from sdcfr.inputs.yaml_source import read_overrides
+from sdcfr.terminal.result_text import evaluation_text
 
 STEPS = 20
 

@@ -17,15 +17,15 @@ from typing import Any, NamedTuple
 import torch
 
 import sdcfr
-from cfr.shapes import parameter_count
-from chief.addresses import LOOPBACK
+from cfr.networks.shapes import parameter_count
+from chief.backends.addresses import LOOPBACK
+from chief.backends.local_ray import local_ray
 from chief.chief import Chief
 from chief.crew import ChiefLink
-from chief.local_ray import local_ray
 from chief.placement import local_layout
 from chief.run_folder import RunFolder
-from sdcfr.config import load_plan
-from sdcfr.yaml_source import read_mapping
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.yaml_source import read_mapping
 from workers.gloo_team import GlooTeam
 
 # Assumed, not measured: what a network adds to loopback.

@@ -6,13 +6,13 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from games.errors import UsageError
-from sdcfr.config import load_plan
-from sdcfr.game_spec import parse_game
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.game_spec import parse_game
+from sdcfr.inputs.yaml_source import read_mapping
 from sdcfr.results import TrainResult
-from sdcfr.yaml_source import read_mapping
 
 if TYPE_CHECKING:
-    from cfr.policy import Policy
+    from cfr.policies.policy import Policy
     from games.game import Game
 
 PathLike = str | os.PathLike[str]
@@ -49,8 +49,8 @@ def resume(
 
 def load(player: PathLike, *, game: str | None = None) -> Policy:
     """The policy of `RUN[@N][:single|average|current]`, of a file, or of a bot like `uniform`."""
-    from sdcfr.players import load_players
-    from sdcfr.task_display import show_tasks
+    from sdcfr.inputs.players import load_players
+    from sdcfr.terminal.task_display import show_tasks
 
     with show_tasks() as report:
         return load_players([player], game, report)[0]

@@ -11,8 +11,8 @@ import numpy as np
 from arena.episodes import Finished, Start, in_batches, play_each
 from arena.match import turns_of, usual_hands
 from arena.reader import Reader
-from cfr.estimate import Estimate
-from cfr.policy import Policy
+from cfr.evaluators.estimate import Estimate
+from cfr.policies.policy import Policy
 from games.errors import UsageError
 from games.game import Report
 from games.scenes import Chronicled, Prediction

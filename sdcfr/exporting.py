@@ -7,12 +7,12 @@ import os
 from typing import TYPE_CHECKING
 
 from games.errors import UsageError
-from sdcfr.game_spec import game_section
+from sdcfr.inputs.game_spec import game_section
 from sdcfr.outputs import require_new_file, write_output
 from sdcfr.results import ExportResult
 
 if TYPE_CHECKING:
-    from sdcfr.players import Player
+    from sdcfr.inputs.players import Player
 
 
 def export(
@@ -23,9 +23,9 @@ def export(
     overwrite: bool = False,
 ) -> ExportResult:
     """A name that ends in .onnx gets the average network. Any other file is a PLAYER."""
-    from cfr.policy_file import PolicyFile
-    from cfr.stored_policy import StoredPolicy
-    from sdcfr.players import find_player
+    from cfr.policies.policy_file import PolicyFile
+    from cfr.policies.stored_policy import StoredPolicy
+    from sdcfr.inputs.players import find_player
 
     if not isinstance(player, str | os.PathLike):
         raise UsageError("export takes a run or a file, as a string or a path")
@@ -44,9 +44,9 @@ def export(
 
 
 def _onnx(player: Player) -> bytes:
-    from cfr.network_policies import NetworkPolicy
-    from cfr.onnx_file import encode_onnx
-    from sdcfr.task_display import show_tasks
+    from cfr.policies.network_policies import NetworkPolicy
+    from cfr.policies.onnx_file import encode_onnx
+    from sdcfr.terminal.task_display import show_tasks
 
     with show_tasks() as report:
         policy = player.load(player.env.build(), report)

@@ -12,16 +12,16 @@ from filelock import FileLock, Timeout
 
 from arena.league import Fixture, Table, fixtures, league_table
 from arena.match import play_block, usual_hands
-from cfr.estimate import Estimate
+from cfr.evaluators.estimate import Estimate
 from cfr.parallel import Workshop, usable_cores
-from cfr.policy import Policy
-from cfr.stored_policy import StoredPolicy
-from cfr.tabular import tabulated
+from cfr.policies.policy import Policy
+from cfr.policies.stored_policy import StoredPolicy
+from cfr.policies.tabular import tabulated
 from games.errors import UsageError
-from sdcfr.league_file import League, located, read_league
-from sdcfr.players import Player, find_players
+from sdcfr.inputs.league_file import League, located, read_league
+from sdcfr.inputs.players import Player, find_players
 from sdcfr.results import LeaguePlayer, LeagueResult
-from sdcfr.task_display import show_tasks
+from sdcfr.terminal.task_display import show_tasks
 
 Block = tuple[Estimate, Estimate]
 _BLOCKS_A_MATCH = 20  # so many blocks of the default size have a match's usual hands

@@ -11,11 +11,11 @@ from pydantic import Field
 
 from games.errors import UsageError
 from games.settings import Settings, Whole
+from sdcfr.inputs.validation import checked_options
 from sdcfr.results import ChronicleResult, MatchResult
-from sdcfr.validation import checked_options
 
 if TYPE_CHECKING:
-    from cfr.policy import Policy
+    from cfr.policies.policy import Policy
 
 PathLike = str | os.PathLike[str]
 
@@ -44,8 +44,8 @@ def match(
     from arena.match import play_match, usual_hands
     from cfr.parallel import Workshop, usable_cores
     from sdcfr.episode_matches import Played, Request, is_needed, play_by_episode
-    from sdcfr.players import load_players
-    from sdcfr.task_display import show_tasks
+    from sdcfr.inputs.players import load_players
+    from sdcfr.terminal.task_display import show_tasks
 
     if isinstance(players, str | os.PathLike) or not players:
         raise UsageError("a match needs a list of at least two players")

@@ -11,13 +11,13 @@ from pydantic import Field
 
 from games.errors import UsageError
 from games.settings import AnyCase, Real, Settings, Whole
+from sdcfr.inputs.validation import checked_options
 from sdcfr.results import BoundResult, EvalResult, ModelResult, PredictionResult
-from sdcfr.validation import checked_options
 from workers.settings import Bets, Hands, Round
 
 if TYPE_CHECKING:
     from cfr.parallel import Workshop
-    from cfr.policy import Policy
+    from cfr.policies.policy import Policy
     from games.game import Doubles, Game, Report
     from games.scenes import Prediction
 
@@ -88,15 +88,15 @@ def evaluate(  # type: ignore[misc]
         )
     from arena.reader import Reader
     from games.scenes import Prediction
-    from sdcfr.players import rules_of
-    from sdcfr.task_display import show_tasks
+    from sdcfr.inputs.players import rules_of
+    from sdcfr.terminal.task_display import show_tasks
 
     rules, load = rules_of(player, game)  # first: a game is refused before any loading
     with show_tasks(quiet) as report:
         if options.method == "learned":
             return _learned(_not_a_reader(load(report)), options, report)
         if options.method == "lbr":
-            from cfr.local_best_response import LocalBestResponse
+            from cfr.evaluators.local_best_response import LocalBestResponse
 
             responder = LocalBestResponse(rules, options.bets, options.first_round)
             policy = _not_a_reader(load(report))
@@ -105,8 +105,8 @@ def evaluate(  # type: ignore[misc]
             )
             facts = policy.name, policy.iteration, rules.unit.name
             return BoundResult(*facts, _own_values(policy, options), *bound.winnings, bound.hands)
-        from cfr.exact import exact_evaluator
-        from cfr.range_best_response import RangeBestResponse
+        from cfr.evaluators.exact import exact_evaluator
+        from cfr.evaluators.range_best_response import RangeBestResponse
 
         evaluator, policy = exact_evaluator(rules), load(report)
         if isinstance(evaluator, RangeBestResponse):
@@ -128,9 +128,9 @@ def play(
     options = checked_options(_Sampling, episodes=episodes, seed=seed)
     import numpy as np
 
-    from cfr.play import play_episodes
-    from sdcfr.players import load_players
-    from sdcfr.task_display import show_tasks
+    from cfr.policies.play import play_episodes
+    from sdcfr.inputs.players import load_players
+    from sdcfr.terminal.task_display import show_tasks
 
     with show_tasks() as report:
         seated = load_players(players, game, report)
@@ -168,7 +168,7 @@ def _as_prediction(result: EvalResult, game: Prediction) -> PredictionResult:
 
 
 def _learned(policy: Policy, options: _Sampling, report: Report) -> BoundResult:
-    from sdcfr.config import response_algorithm
+    from sdcfr.inputs.config import response_algorithm
     from workers.learned_response import Effort, learn_response, measure_gain
 
     if not (env := policy.env):
@@ -194,7 +194,7 @@ def _own_values(policy: Policy, options: _Sampling) -> list[float]:
     import numpy as np
 
     from arena.match import RUNOUTS
-    from cfr.play import play_episodes
+    from cfr.policies.play import play_episodes
 
     game, rng = policy.game.with_runouts(RUNOUTS), np.random.default_rng(options.seed)
     returns = play_episodes(game, [policy] * game.players, min(options.hands_in(game), 10**6), rng)

@@ -10,7 +10,7 @@ from games.errors import UsageError
 from sdcfr.results import HandResult, QueryResult
 
 if TYPE_CHECKING:
-    from cfr.policy import Policy
+    from cfr.policies.policy import Policy
     from games.adapters.ruled import Ruled
     from games.game import Game, Keys, Lineage
     from games.questions import Question
@@ -31,8 +31,8 @@ def query(
 ) -> QueryResult:
     """What a player does at a spot. In poker, a spot without hole cards asks about every hand."""
     from games.questions import Ranged
-    from sdcfr.players import rules_of
-    from sdcfr.task_display import show_tasks
+    from sdcfr.inputs.players import rules_of
+    from sdcfr.terminal.task_display import show_tasks
 
     if not isinstance(spot, str):
         raise UsageError("a spot is one string, such as 'AsKd raise 3bb'")
@@ -44,7 +44,7 @@ def query(
 
 
 def in_range(policy: Policy, question: Question) -> QueryResult:
-    from cfr.answers import answer
+    from cfr.policies.answers import answer
 
     legal, overall, by_hand, reach = answer(policy, question)
     names = [name for name, one in zip(policy.game.action_names, legal, strict=True) if one]

@@ -12,13 +12,13 @@ from chief.checkpoints import Checkpoint
 from chief.run_folder import RunExistsError, RunFolder
 from chief.settings import Plan, RunSettings
 from games.errors import TrainingError, UsageError
-from sdcfr.config import dump_plan, resumed_plan
-from sdcfr.display import Display, clock, counted, make_display
-from sdcfr.next_steps import measure_command, resume_command
+from sdcfr.inputs.config import dump_plan, resumed_plan
+from sdcfr.inputs.yaml_source import Setting
 from sdcfr.results import Seconds, TrainResult
 from sdcfr.run_names import new_run_path
-from sdcfr.task_display import show_tasks
-from sdcfr.yaml_source import Setting
+from sdcfr.terminal.display import Display, clock, counted, make_display
+from sdcfr.terminal.next_steps import measure_command, resume_command
+from sdcfr.terminal.task_display import show_tasks
 
 if TYPE_CHECKING:
     from arena.pool import Pool
@@ -58,7 +58,7 @@ def resume_run(run: str | os.PathLike[str], overrides: Iterable[Setting], quiet:
 
 def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> Pool:
     from chief.plan_check import check_plan
-    from sdcfr.opponents import gather_pool
+    from sdcfr.inputs.opponents import gather_pool
 
     with show_tasks(quiet) as report:
         check_plan(plan, report)
@@ -119,7 +119,7 @@ def _explained(error: BaseException) -> BaseException:
 
 
 def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tuple[str, RunFolder]:
-    from sdcfr.opponents import pool_files
+    from sdcfr.inputs.opponents import pool_files
 
     if out is not None:
         path = Path(out).expanduser()

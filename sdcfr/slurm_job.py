@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from chief.backends.slurm import START_SECONDS, allocated_nodes, ray_on_allocation, requeue
 from chief.run_folder import RunFolder
 from chief.signals import handling
-from chief.slurm import START_SECONDS, allocated_nodes, ray_on_allocation, requeue
 from games.errors import TrainingError
-from sdcfr.config import load_plan
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.yaml_source import read_arguments, read_mapping
 from sdcfr.runs import Outcome, resume_run, start_run
-from sdcfr.yaml_source import read_arguments, read_mapping
 
 
 class _TimeIsUp(BaseException):

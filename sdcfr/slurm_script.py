@@ -12,9 +12,9 @@ from pathlib import Path
 
 from chief.run_folder import RunFolder
 from games.errors import TrainingError, UsageError
-from sdcfr.config import load_plan, resumed_plan
+from sdcfr.inputs.config import load_plan, resumed_plan
+from sdcfr.inputs.yaml_source import Setting, read_arguments
 from sdcfr.run_names import new_run_path
-from sdcfr.yaml_source import Setting, read_arguments
 
 _COUNT = "[1-9][0-9]{0,5}", "a whole number from 1"
 _NAME = r"[\w.,+@-]+", "a name of letters, digits and . , + @ -"

@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, Field
 
 from games.errors import UsageError
 from games.settings import Real, Settings, Whole
-from sdcfr.game_spec import game_section, parse_game
+from sdcfr.inputs.game_spec import game_section, parse_game
+from sdcfr.inputs.validation import checked_options
 from sdcfr.outputs import require_new_file, write_output
 from sdcfr.results import SolveResult
-from sdcfr.validation import checked_options
 
 _ITERATIONS = 1000
 _OTHER_NAMES = {
@@ -50,11 +50,11 @@ def solve(
     """Run `cfr`, `cfr+`, `linear` or `discounted` on the whole tree, and write its average."""
     options = checked_options(_Options, algorithm=algorithm, iterations=iterations, minutes=minutes)
     env, path = parse_game(game), require_new_file(out, overwrite)
-    from cfr.policy_file import encode_policy
-    from cfr.tabular import TabularSolver
+    from cfr.policies.policy_file import encode_policy
+    from cfr.policies.tabular import TabularSolver
     from chief.signals import signals_held
     from games.tree import CannotEnumerateError
-    from sdcfr.task_display import show_tasks
+    from sdcfr.terminal.task_display import show_tasks
 
     try:
         solver = TabularSolver(rules := env.build(), options.algorithm)

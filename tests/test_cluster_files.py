@@ -11,7 +11,7 @@ import jsonschema
 import pytest
 import yaml
 
-from chief.slurm_node import resource_options
+from chief.backends.slurm_node import resource_options
 from sdcfr.cli import main
 from sdcfr.slurm_script import time_limit_seconds
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from cfr.settings import AlgorithmSettings
 from chief.settings import RunSettings
 from games.errors import UsageError
-from sdcfr.config import PRESETS, dump_plan, load_plan
-from sdcfr.validation import known_keys
-from sdcfr.yaml_source import read_arguments, read_mapping
+from sdcfr.inputs.config import PRESETS, dump_plan, load_plan
+from sdcfr.inputs.validation import known_keys
+from sdcfr.inputs.yaml_source import read_arguments, read_mapping
 
 KEYS = [key for model in (RunSettings, AlgorithmSettings) for key, _ in known_keys(model)]
 CLEAN = "game: kuhn\niterations: 10\nregret:\n  name: linear\n  memory: 1000000\n"

@@ -7,10 +7,10 @@ import pytest
 import torch
 
 import sdcfr
-from cfr import minibatches
-from cfr.minibatches import Minibatches
+from cfr.networks import minibatches
+from cfr.networks.minibatches import Minibatches
 from cfr.settings import AlgorithmSettings
-from sdcfr.game_spec import parse_game
+from sdcfr.inputs.game_spec import parse_game
 from tests.pretend_gpu import DEVICE, PretendGpu
 from tests.support import train_inline
 from tests.test_fitting import LEDUC, noise, on_a_team

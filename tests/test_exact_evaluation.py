@@ -3,8 +3,8 @@ import pytest
 from open_spiel.python.algorithms import expected_game_score, exploitability
 
 import sdcfr
-from cfr.policy import Policy
-from cfr.profile import normalised
+from cfr.policies.policy import Policy
+from cfr.policies.profile import normalised
 from games.tree import build_tree, estimate_nodes
 from tests.support import exact_regrets, random_profile
 from tests.test_conformance import Opaque

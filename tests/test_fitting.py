@@ -6,10 +6,10 @@ import pytest
 import torch
 
 import sdcfr
-from cfr.fitting import fit
-from cfr.network import Network, network_inputs
-from cfr.network_policies import NetworkPolicy
-from cfr.samples import Samples, concatenate, empty_samples
+from cfr.memories.samples import Samples, concatenate, empty_samples
+from cfr.networks.fitting import fit
+from cfr.networks.network import Network, network_inputs
+from cfr.policies.network_policies import NetworkPolicy
 from cfr.settings import AdvantageSettings, FitSettings
 from cfr.team import Solo, merge_across
 from games.tree import build_tree

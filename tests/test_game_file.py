@@ -9,7 +9,7 @@ import pytest
 
 import sdcfr
 from sdcfr.cli import main
-from sdcfr.game_spec import parse_game
+from sdcfr.inputs.game_spec import parse_game
 from tests.support import TOY_GAMES, train_inline
 
 SHORT = {"advantage.steps": 20, "average.steps": 3, "sampler.traversals": 500}

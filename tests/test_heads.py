@@ -5,20 +5,20 @@ import onnxruntime
 import pytest
 
 import sdcfr
-from cfr.best_response import sequence_reach
-from cfr.exact import TreeBestResponse
-from cfr.head_traversal import HeadTraversal
+from cfr.evaluators.best_response import sequence_reach
+from cfr.evaluators.exact import TreeBestResponse
+from cfr.evaluators.range_best_response import RangeBestResponse
+from cfr.memories.samples import concatenate
 from cfr.parallel import Workshop
-from cfr.range_best_response import RangeBestResponse
-from cfr.range_traversal import BettingTree
-from cfr.samples import concatenate
+from cfr.samplers.head_traversal import HeadTraversal
+from cfr.samplers.range_traversal import BettingTree
 from cfr.settings import SamplerSettings
 from games.keys import KeyIndex
 from games.poker.hand_rows import HandRows
 from games.poker.infosets import CARD_BITS, LEGAL_SHIFT
 from games.tree import build_tree
-from sdcfr.config import load_plan
-from sdcfr.yaml_source import read_mapping
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.yaml_source import read_mapping
 from tests.support import train_inline
 from tests.test_range_sampler import GAMES, regrets_on_the_tree
 from tests.test_samplers import assert_unbiased, prepared

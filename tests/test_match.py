@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.best_response import exploitability
+from cfr.evaluators.best_response import exploitability
 from games.tree import build_tree
 from tests.test_poker_evaluators import Whimsical
 

@@ -9,7 +9,7 @@ import sdcfr
 from arena.matchmakers import LATEST, Entrant, make_matchmaker, training_matches
 from arena.pool import seated_profile
 from arena.settings import MatchmakerSettings
-from cfr.best_response import exploitability
+from cfr.evaluators.best_response import exploitability
 from games.tree import build_tree
 from tests.support import manual_blocks, metric, train_inline
 

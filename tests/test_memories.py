@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import sdcfr
-from cfr.network import Network
-from cfr.regret import DiscountedRegret, LinearRegret, discounted_target
-from cfr.regret_matching import regret_matching
-from cfr.reservoir import Reservoir, WeightedReservoir
-from cfr.samples import Samples
+from cfr.memories.regret import DiscountedRegret, LinearRegret, discounted_target
+from cfr.memories.reservoir import Reservoir, WeightedReservoir
+from cfr.memories.samples import Samples
+from cfr.networks.network import Network
+from cfr.policies.regret_matching import regret_matching
 from cfr.settings import RegretSettings
 from cfr.team import Solo
 from games.keys import group_keys

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import sdcfr
+from cfr.samplers.traversal import Traversal
 from cfr.settings import SamplerSettings
-from cfr.traversal import Traversal
 from chief import memory_estimate
 from chief.placement import local_layout
-from sdcfr.config import load_plan
-from sdcfr.yaml_source import read_arguments
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.yaml_source import read_arguments
 
 GIB = 2**30
 

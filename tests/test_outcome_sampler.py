@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.baseline import Baseline
-from cfr.best_response import sequence_reach
-from cfr.dynamic_programming import action_values
-from cfr.network import Network
-from cfr.outcome import OutcomeSampler
-from cfr.samples import concatenate
+from cfr.evaluators.best_response import sequence_reach
+from cfr.evaluators.dynamic_programming import action_values
+from cfr.memories.samples import concatenate
+from cfr.networks.network import Network
+from cfr.samplers.baseline import Baseline
+from cfr.samplers.outcome import OutcomeSampler
 from cfr.settings import BaselineSettings, SamplerSettings
 from cfr.team import Solo
 from games.keys import KeyIndex

@@ -8,7 +8,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import sdcfr
-from cfr.policy import Policy, greedy
+from cfr.policies.policy import Policy, greedy
 from tests.support import train_inline
 
 # Expected totals over 100 steps: the optimum, the highest immediate damage, and uniform play.

@@ -9,8 +9,8 @@ from chief import placement
 from chief.memory_estimate import require_memory
 from chief.placement import Node, ShortfallError, lay_out
 from chief.settings import RunSettings
-from sdcfr.config import load_plan
-from sdcfr.yaml_source import read_mapping
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.yaml_source import read_mapping
 
 GIB = 2**30
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.samples import empty_samples
+from cfr.memories.samples import empty_samples
 from games.conformance import check_game
 from games.game import unreported
 from games.poker.cards import deck_of, mask_of

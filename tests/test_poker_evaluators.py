@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.exact import TreeBestResponse, exact_evaluator
+from cfr.evaluators.exact import TreeBestResponse, exact_evaluator
+from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.parallel import Workshop
-from cfr.policy import Policy
-from cfr.range_best_response import RangeBestResponse
+from cfr.policies.policy import Policy
 from games.keys import hash_keys
-from sdcfr.config import PRESETS, load_plan
+from sdcfr.inputs.config import PRESETS, load_plan
 from tests.support import metric, train_inline
 
 

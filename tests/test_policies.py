@@ -6,8 +6,8 @@ import pytest
 from open_spiel.python.algorithms import exploitability, policy_aggregator
 
 import sdcfr
-from cfr.best_response import sequence_reach
-from cfr.strategy_buffer import IterationStrategy, StrategyBuffer
+from cfr.evaluators.best_response import sequence_reach
+from cfr.memories.strategy_buffer import IterationStrategy, StrategyBuffer
 from chief.run_folder import RunFolder
 from games.tree import build_tree
 from tests.support import metric, train_inline

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sdcfr
-from cfr.network import Network
-from cfr.network_policies import NetworkPolicy, SinglePolicy
-from cfr.strategy_buffer import IterationStrategy
+from cfr.memories.strategy_buffer import IterationStrategy
+from cfr.networks.network import Network
+from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
 from games.poker.lines import pseudo_harmonic
 from tests.test_poker_evaluators import Whimsical
 
@@ -152,7 +152,7 @@ def test_leduc_takes_words_and_ranges(leduc_run):
 
 @pytest.mark.parametrize("encoder", ["strength", "cards"])
 def test_stacked_networks_answer_as_they_do_one_by_one(encoder, monkeypatch):
-    monkeypatch.setattr("cfr.network_policies._BLOCK", 3)
+    monkeypatch.setattr("cfr.policies.network_policies._BLOCK", 3)
     game, rng = sdcfr.make_game(f"fhp(ranks=4,suits=2,encoder={encoder})"), np.random.default_rng(0)
     single, reached = SinglePolicy(game), 0
     for number in range(1, 8):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.best_response import _counterfactual_payoffs, sequence_reach
-from cfr.range_traversal import BettingTree, RangeTraversal
+from cfr.evaluators.best_response import _counterfactual_payoffs, sequence_reach
+from cfr.samplers.range_traversal import BettingTree, RangeTraversal
 from cfr.settings import SamplerSettings
 from tests.support import train_inline
 from tests.test_samplers import assert_unbiased, prepared

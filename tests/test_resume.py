@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sdcfr
-from cfr.reservoir import Reservoir, WeightedReservoir
-from cfr.samples import Samples
+from cfr.memories.reservoir import Reservoir, WeightedReservoir
+from cfr.memories.samples import Samples
 from chief.crew import inherited_spans
 from chief.progress import Progress
 from chief.run_folder import RunFolder

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfr.best_response import sequence_reach
-from cfr.branching import sample_actions
-from cfr.samples import concatenate
+from cfr.evaluators.best_response import sequence_reach
+from cfr.memories.samples import concatenate
+from cfr.samplers.branching import sample_actions
+from cfr.samplers.traversal import Traversal
 from cfr.schedule import scheduled_traversals, share
 from cfr.settings import SamplerSettings
-from cfr.traversal import Traversal
 from games.keys import group_keys
 from games.tree import build_tree
 from tests.support import exact_regrets, game_named, random_profile

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import sdcfr
 from games.small_poker import kernels
 from games.tree import build_tree
-from sdcfr.game_spec import parse_game
+from sdcfr.inputs.game_spec import parse_game
 
 TWINS = ["kuhn", "kuhn(players=3)", "kuhn(players=5)", "leduc", "leduc(players=3,ranks=4)"]
 

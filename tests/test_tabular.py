@@ -3,7 +3,7 @@ import pytest
 from open_spiel.python.algorithms import cfr, discounted_cfr
 
 import sdcfr
-from cfr.tabular import TabularSolver
+from cfr.policies.tabular import TabularSolver
 
 PEERS = {
     "cfr": cfr.CFRSolver,

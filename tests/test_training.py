@@ -16,8 +16,8 @@ from chief.budget import Budget
 from chief.evaluation import Evaluation
 from chief.run_folder import RunFolder
 from chief.settings import RunSettings
-from sdcfr.config import PRESETS
-from sdcfr.game_spec import parse_game
+from sdcfr.inputs.config import PRESETS
+from sdcfr.inputs.game_spec import parse_game
 from tests.support import metric, train_inline
 from workers import learner as learner_module
 from workers.eval_master import EvalMaster

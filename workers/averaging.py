@@ -4,10 +4,10 @@ import time
 
 import numpy as np
 
-from cfr.fitting import fit
-from cfr.network import Network
-from cfr.reservoir import Reservoir, WeightedReservoir, room_for
-from cfr.samples import Samples
+from cfr.memories.reservoir import Reservoir, WeightedReservoir, room_for
+from cfr.memories.samples import Samples
+from cfr.networks.fitting import fit
+from cfr.networks.network import Network
 from cfr.settings import AlgorithmSettings
 from cfr.team import Team, merge_across
 from games.game import Rows

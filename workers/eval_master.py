@@ -10,13 +10,13 @@ import psutil
 from arena.ladder import Ladder
 from arena.matchmakers import make_matchmaker
 from arena.pool import SELF_PLAY, Pool
-from cfr.network import Network
-from cfr.network_policies import NetworkPolicy, RunningSingle, SinglePolicy
+from cfr.evaluators.range_best_response import RangeBestResponse
+from cfr.memories.strategy_buffer import IterationStrategy, Weights
+from cfr.networks.network import Network
 from cfr.parallel import Workshop
-from cfr.policy import Policy
-from cfr.range_best_response import RangeBestResponse
-from cfr.strategy_buffer import IterationStrategy, Weights
-from cfr.tabular import tabulated
+from cfr.policies.network_policies import NetworkPolicy, RunningSingle, SinglePolicy
+from cfr.policies.policy import Policy
+from cfr.policies.tabular import tabulated
 from games.registry import EnvBuilder
 from games.tree import CannotEnumerateError
 from workers.reports import EvalReport, Score

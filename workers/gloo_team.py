@@ -10,7 +10,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from cfr.samples import Samples
+from cfr.memories.samples import Samples
 from games.errors import LostError
 from games.game import Indices
 from workers.board import JOIN_SECONDS, Board, BoardStore

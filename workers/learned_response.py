@@ -9,13 +9,13 @@ import torch
 from arena.match import RUNOUTS
 from arena.pool import Pool
 from arena.settings import MatchmakerSettings
-from cfr.estimate import Estimate
-from cfr.network_policies import NetworkPolicy
+from cfr.evaluators.estimate import Estimate
 from cfr.parallel import Workshop
-from cfr.play import play_episodes
-from cfr.policy import Greedy, Policy
+from cfr.policies.network_policies import NetworkPolicy
+from cfr.policies.play import play_episodes
+from cfr.policies.policy import Greedy, Policy
+from cfr.policies.tabular import tabulated
 from cfr.settings import AlgorithmSettings
-from cfr.tabular import tabulated
 from games.game import Doubles, Report
 from games.registry import EnvBuilder
 from workers.learner import Learner

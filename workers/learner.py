@@ -10,12 +10,12 @@ import psutil
 import torch
 
 from arena.pool import SELF_PLAY, Pool
-from cfr.baseline import Baseline
-from cfr.fitting import fit
-from cfr.head_traversal import rows_of
-from cfr.network import Network
-from cfr.regret import make_regret_rule
-from cfr.samples import Samples
+from cfr.memories.regret import make_regret_rule
+from cfr.memories.samples import Samples
+from cfr.networks.fitting import fit
+from cfr.networks.network import Network
+from cfr.samplers.baseline import Baseline
+from cfr.samplers.head_traversal import rows_of
 from cfr.schedule import scheduled_traversals, share
 from cfr.settings import AlgorithmSettings
 from cfr.team import Solo, Team

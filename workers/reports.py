@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.ratings import Standing
-from cfr.strategy_buffer import Weights
+from cfr.memories.strategy_buffer import Weights
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Protocol
 
 from arena.bots import make_bot
 from arena.match import play_match
-from cfr.estimate import Estimate
-from cfr.exact import exact_evaluator
-from cfr.local_best_response import LocalBestResponse
+from cfr.evaluators.estimate import Estimate
+from cfr.evaluators.exact import exact_evaluator
+from cfr.evaluators.local_best_response import LocalBestResponse
 from cfr.parallel import Workshop
-from cfr.policy import Policy
+from cfr.policies.policy import Policy
 from games.game import Game
 from workers.settings import EvalSettings
 

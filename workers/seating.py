@@ -6,15 +6,15 @@ import numpy as np
 
 from arena.matchmakers import LATEST, make_matchmaker, training_matches
 from arena.pool import Pool, seated_profile
-from cfr.baseline import Baseline
-from cfr.head_traversal import HeadTraversal
-from cfr.network import Network
-from cfr.outcome import OutcomeSampler
-from cfr.profile import strategy_at, strategy_by_hand
-from cfr.range_traversal import BettingTree, RangeTraversal
-from cfr.sampler import Profile
+from cfr.networks.network import Network
+from cfr.policies.profile import strategy_at, strategy_by_hand
+from cfr.samplers.baseline import Baseline
+from cfr.samplers.head_traversal import HeadTraversal
+from cfr.samplers.outcome import OutcomeSampler
+from cfr.samplers.range_traversal import BettingTree, RangeTraversal
+from cfr.samplers.sampler import Profile
+from cfr.samplers.traversal import Traversal
 from cfr.settings import SamplerSettings
-from cfr.traversal import Traversal
 from games.game import Floats, Game, Keys
 from games.poker.hand_rows import HandRows
 from workers.training_match import AnySampler, TrainingMatch

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-from cfr.reservoir import SavedMemory
-from cfr.samples import Samples
-from cfr.strategy_buffer import Weights
+from cfr.memories.reservoir import SavedMemory
+from cfr.memories.samples import Samples
+from cfr.memories.strategy_buffer import Weights
 from games.game import Doubles
 
 

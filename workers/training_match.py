@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from cfr.head_traversal import HeadTraversal
-from cfr.outcome import OutcomeSampler
-from cfr.range_traversal import RangeTraversal
-from cfr.sampler import Sampler, Sink
-from cfr.traversal import Traversal
+from cfr.samplers.head_traversal import HeadTraversal
+from cfr.samplers.outcome import OutcomeSampler
+from cfr.samplers.range_traversal import RangeTraversal
+from cfr.samplers.sampler import Sampler, Sink
+from cfr.samplers.traversal import Traversal
 
 AnySampler = Traversal | OutcomeSampler | RangeTraversal | HeadTraversal
 

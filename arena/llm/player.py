@@ -11,7 +11,7 @@ from arena.llm.servers import Message, Servers
 from arena.llm.settings import ModelSettings
 from arena.reader import Reader
 from cfr.parallel import concurrently
-from cfr.policy import EpisodePlayer
+from cfr.policies.policy import EpisodePlayer
 from games.adapters.flat import Flat
 from games.adapters.scenes import scenes_by_key
 from games.adapters.stepwise import Stepwise

@@ -1,6 +1,7 @@
 """More Learners for the same work, and more work for one Learner."""
 
 import math
+import statistics
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -9,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from arena.pool import SELF_PLAY
-from cfr.head_traversal import rows_of
-from cfr.network import Network
+from cfr.networks.network import Network
+from cfr.samplers.head_traversal import rows_of
 from experiments.benchmark import machine
 from experiments.benchmark.runs import iterate
-from sdcfr.config import load_plan
-from sdcfr.yaml_source import read_mapping
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.yaml_source import read_mapping
 from workers.seating import Seating
 
 _ROUNDS = 2
@@ -40,7 +41,7 @@ def measure(share: float) -> dict[str, Any]:
         for span, (one, two, apart) in zip(_SPANS, np.mean(rounds, axis=0).T.tolist(), strict=True)
     }
     with machine.one_core():
-        tenfold = {name: _tenfold(*case) for name, case in _TENFOLD.items()}
+        tenfold = {name: _tenfold(*case, rounds=len(rounds) + 1) for name, case in _TENFOLD.items()}
     return {"learners": learners, "ten_times_the_traversals": tenfold}
 
 
@@ -58,14 +59,19 @@ def _pace(overrides: dict[str, Any]) -> list[float]:
     return [(ended[last] - ended[first]) / (last - first) for first, last in _SPANS.values()]
 
 
-def _tenfold(config: str, overrides: dict[str, Any], traversals: int) -> dict[str, list[float]]:
-    seconds, mebibytes = [], []
-    for count in (traversals, 10 * traversals):
-        sized = overrides | {"sampler.traversals": count, "sampler.schedule": [[0, 1]]}
-        run, _ = iterate(config, sized | {"iterations": 2, "advantage.steps": 1})
-        seconds.append(run.seconds.traverse)
-        mebibytes.append(_frontier_bytes(config, sized, count) / 2**20)
-    return {"traversal_seconds": seconds, "frontier_mib": mebibytes}
+def _tenfold(
+    config: str, overrides: dict[str, Any], traversals: int, rounds: int
+) -> dict[str, list[float]]:
+    """The two sizes take turns, as a shared machine's speed drifts."""
+    counts = traversals, 10 * traversals
+    seconds: dict[int, list[float]] = {count: [] for count in counts}
+    for count in [counts[0], counts[1], counts[0]] * rounds:
+        sized = {"sampler.traversals": count, "iterations": 1, "advantage.steps": 1}
+        seconds[count].append(iterate(config, overrides | sized)[0].seconds.traverse)
+    return {
+        "traversal_seconds": [statistics.mean(seconds[count]) for count in counts],
+        "frontier_mib": [_frontier_bytes(config, overrides, count) / 2**20 for count in counts],
+    }
 
 
 def _frontier_bytes(config: str, overrides: dict[str, Any], count: int) -> int:

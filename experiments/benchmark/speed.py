@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from cfr.fitting import fit
-from cfr.head_traversal import rows_of
-from cfr.network import Network
+from cfr.networks.fitting import fit
+from cfr.networks.network import Network
+from cfr.samplers.head_traversal import rows_of
 from cfr.team import Solo
 from experiments.benchmark import machine, peers
 from experiments.benchmark.runs import iterate
-from sdcfr.config import load_plan
+from sdcfr.inputs.config import load_plan
 from workers.learner import Learner
 
 _ROUNDS, _SECONDS = 2, 4  # the two sides take turns, so that a busy machine slows both alike

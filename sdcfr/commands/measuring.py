@@ -49,7 +49,7 @@ def evaluate(
 ) -> None:
     """Measure how much a best response gains against a player."""
     from sdcfr import measuring
-    from sdcfr.result_text import evaluation_text
+    from sdcfr.terminal.result_text import evaluation_text
 
     result = measuring.evaluate(
         player,
@@ -89,7 +89,7 @@ def match(
 ) -> None:
     """Play every deal with each player in each seat, and report their winnings."""
     from sdcfr import matches
-    from sdcfr.result_text import match_text
+    from sdcfr.terminal.result_text import match_text
 
     result = matches.match(
         players,
@@ -115,7 +115,7 @@ def league(
 ) -> None:
     """Rate players in a round robin. It can be stopped and continued."""
     from sdcfr.leagues import run_league
-    from sdcfr.result_text import league_text
+    from sdcfr.terminal.result_text import league_text
 
     result = run_league(file, game, log)
     print_result(result, league_text(result), as_json)

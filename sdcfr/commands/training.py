@@ -27,8 +27,8 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a strategy, and store every iteration's networks."""
-    from sdcfr.config import load_plan
-    from sdcfr.yaml_source import read_arguments
+    from sdcfr.inputs.config import load_plan
+    from sdcfr.inputs.yaml_source import read_arguments
 
     plan = load_plan(*read_arguments(arguments or []))
     from sdcfr.runs import start_run
@@ -51,8 +51,8 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Go on training a run from its last checkpoint."""
+    from sdcfr.inputs.yaml_source import read_overrides
     from sdcfr.runs import resume_run
-    from sdcfr.yaml_source import read_overrides
 
     given = [*(arguments or []), *([] if game is None else [f"game={game}"])]
     _show_run(*resume_run(run, read_overrides(given), quiet=False), as_json)
@@ -113,7 +113,7 @@ def solve(
 ) -> None:
     """Solve a small game with tabular CFR."""
     from sdcfr import solving
-    from sdcfr.result_text import evaluation_text
+    from sdcfr.terminal.result_text import evaluation_text
 
     result = solving.solve(
         game,

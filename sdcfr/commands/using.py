@@ -30,7 +30,7 @@ def query(
 ) -> None:
     """Show a player's strategy at a spot."""
     from sdcfr import querying
-    from sdcfr.query_text import show_query
+    from sdcfr.terminal.query_text import show_query
 
     if unknown := [word for word in spot or [] if word.startswith("--")]:
         raise UsageError(f"query has no option {unknown[0]}")
@@ -53,10 +53,10 @@ def play(
     save: Annotated[str | None, option("FOLDER", "Write each hand there as a PHH file.")] = None,
 ) -> None:
     """Play against a player in the terminal."""
-    from sdcfr.players import load_players
-    from sdcfr.playing import Options, Sitting
-    from sdcfr.task_display import show_tasks
-    from sdcfr.validation import checked_options
+    from sdcfr.inputs.players import load_players
+    from sdcfr.inputs.validation import checked_options
+    from sdcfr.terminal.playing import Options, Sitting
+    from sdcfr.terminal.task_display import show_tasks
 
     options = checked_options(Options, hands=hands, seat=seat, seed=seed)
     others = [player for player in players if player.strip().lower() != "human"]

@@ -3,11 +3,11 @@
 from collections import deque
 from typing import Any
 
-from cfr.policy import Policy
+from cfr.policies.policy import Policy
 from games.game import Report
 from games.questions import Ranged
-from sdcfr.charts import colours, grid
 from sdcfr.querying import in_range
+from sdcfr.terminal.charts import colours, grid
 
 _MOST_SPOTS = 300
 _LEAST_SPOTS = 12

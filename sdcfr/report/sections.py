@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from arena.bots import make_bot
 from arena.match import play_match, usual_hands
 from cfr.parallel import Workshop, usable_cores
-from cfr.policy import Policy
-from cfr.tabular import tabulated
+from cfr.policies.policy import Policy
+from cfr.policies.tabular import tabulated
 from games.game import Report
 from games.outlaw.game import OutlawGame
 from games.outlaw.rules import MAX_POINTS
 from games.questions import Ranged
-from sdcfr.charts import colours
 from sdcfr.report.curves import MEASURES, Curve, Point, plot
 from sdcfr.report.ranges import range_tree
-from sdcfr.result_text import figure, interval, policy_text
+from sdcfr.terminal.charts import colours
+from sdcfr.terminal.result_text import figure, interval, policy_text
 
 _MATCH_SHARE = 5  # of a usual match's hands
 _ENDGAME = 5  # steps whose rotation is shown besides mid-horizon's

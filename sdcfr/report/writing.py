@@ -11,12 +11,12 @@ from chief.run_folder import RunFolder
 from games.errors import UntrustedError, UsageError
 from games.game import Report
 from games.poker.game import Poker
-from sdcfr.config import stored_plan
+from sdcfr.inputs.config import stored_plan
+from sdcfr.inputs.players import find_player, split_player
 from sdcfr.outputs import require_new_file, write_output
-from sdcfr.players import find_player, split_player
 from sdcfr.report import sections
 from sdcfr.report.curves import read_points
-from sdcfr.task_display import show_tasks
+from sdcfr.terminal.task_display import show_tasks
 
 _MARK = b'<meta name="generator" content="sdcfr report">'
 _PAGE = Path(__file__).with_name("page.html")

@@ -1,0 +1,42 @@
+"""Exact evaluation, by whichever way reaches the game."""
+
+from cfr.evaluators.best_response import Exploitability, exploitability
+from cfr.evaluators.dynamic_programming import graph_exploitability
+from cfr.evaluators.range_best_response import RangeBestResponse
+from cfr.parallel import Workshop
+from cfr.policies.policy import Policy
+from games.game import Game, Lineage, Markov
+from games.poker.game import Poker
+from games.state_graph import build_graph
+from games.tree import CannotEnumerateError, Tree, build_tree
+
+
+class TreeBestResponse:
+    def __init__(self, game: Game) -> None:
+        self.tree: Tree = build_tree(game)
+        self.infosets = Lineage(self.tree.keys, self.tree.parent)
+
+    def exploitability(self, policy: Policy, workshop: Workshop) -> Exploitability:
+        return exploitability(self.tree, policy.along(self.infosets), policy.game.unit.per_payoff)
+
+
+class MarkovOptimum:
+    def __init__(self, game: Markov) -> None:
+        self._graph = build_graph(game)
+        self.infosets = Lineage(self._graph.keys, self._graph.parent)
+
+    def exploitability(self, policy: Policy, workshop: Workshop) -> Exploitability:
+        strategy = policy.along(self.infosets)
+        return graph_exploitability(self._graph, strategy, policy.game.unit.per_payoff)
+
+
+def exact_evaluator(game: Game) -> TreeBestResponse | MarkovOptimum | RangeBestResponse:
+    """Raises `CannotEnumerateError` at once for a game that is too large."""
+    if isinstance(game, Markov):
+        return MarkovOptimum(game)
+    try:
+        return TreeBestResponse(game)
+    except CannotEnumerateError:
+        if not isinstance(game, Poker):
+            raise
+    return RangeBestResponse(game)

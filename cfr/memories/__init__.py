@@ -1,0 +1,1 @@
+"""What is kept of the samples, and the targets that it gives."""

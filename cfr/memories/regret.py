@@ -1,0 +1,135 @@
+"""The two ways to turn sampled advantages into the rows that an advantage network is fitted to."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from cfr.memories.reservoir import Reservoir, SavedMemory, room_for
+from cfr.memories.samples import Samples, concatenate, empty_samples
+from cfr.networks.network import Network
+from cfr.settings import RegretSettings
+from cfr.team import Team, merge_across, totals
+from games.game import Floats, Rows
+
+_UNVISITED = 1e-5  # the visits per traversal that a rehearsed row counts as
+_MERGE_FROM = 1_000_000
+
+
+class RegretRule(Protocol):
+    """One Learner's part of one player's regrets."""
+
+    def __len__(self) -> int:
+        """The rows kept between iterations."""
+
+    def add(self, samples: Samples, iteration: int, rng: np.random.Generator) -> None:
+        """Take advantages whose weights are visits per traversal."""
+
+    def targets(self, network: Network, iteration: int) -> Samples:
+        """The rows to fit, given the last iteration's network. The whole team calls this."""
+
+    def save(self) -> SavedMemory:
+        """Between updates."""
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None: ...
+
+
+class LinearRegret:
+    """Brown et al. 2019: a reservoir of all iterations' advantages, weighted by iteration."""
+
+    def __init__(self, game: Rows, settings: RegretSettings, team: Team, merge_rows: bool) -> None:
+        self._memory = Reservoir(game, room_for(game, settings.memory, team))
+        self._exponent = settings.weight_exponent
+        self._team = team
+        self._merge_rows = merge_rows
+
+    def __len__(self) -> int:
+        return len(self._memory)
+
+    def add(self, samples: Samples, iteration: int, rng: np.random.Generator) -> None:
+        self._memory.add(samples.scaled(iteration**self._exponent), rng)
+
+    def targets(self, network: Network, iteration: int) -> Samples:
+        rows = self._memory.contents()
+        return merge_across(self._team, rows) if self._merge_rows else rows
+
+    def save(self) -> SavedMemory:
+        return self._memory.save()
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None:
+        self._memory.restore(parts)
+
+
+class DiscountedRegret:
+    """After Xu et al.'s Deep DCFR+: the network alone carries the cumulative regret.
+
+    Only keys are kept between iterations. An information set that this iteration did not reach is
+    rehearsed with no new advantage; otherwise its regrets would drift with the other rows' fit.
+    """
+
+    def __init__(self, game: Rows, settings: RegretSettings, team: Team) -> None:
+        self._game = game
+        self._settings = settings
+        self._team = team
+        self._fresh: list[Samples] = []
+        self._fresh_rows = 0
+        self._rehearsed = empty_samples(game).keys
+
+    def __len__(self) -> int:
+        return len(self._rehearsed)
+
+    def add(self, samples: Samples, iteration: int, rng: np.random.Generator) -> None:
+        self._fresh.append(samples)
+        # Merging as the pile doubles bounds it by the number of distinct keys.
+        self._fresh_rows += samples.size
+        if self._fresh_rows > max(_MERGE_FROM, 2 * self._fresh[0].size):
+            self._fresh = [concatenate(self._fresh).merged()]
+            self._fresh_rows = self._fresh[0].size
+
+    def targets(self, network: Network, iteration: int) -> Samples:
+        settings = self._settings
+        everything = concatenate([*self._fresh, self._rehearsed_rows()])
+        self._fresh, self._fresh_rows = [], 0
+        keys, advantages, visits = merge_across(self._team, everything)
+
+        old = network.outputs_at(self._game, keys) * self._game.legal(keys)
+        regrets = discounted_target(old, advantages, visits, iteration, settings)
+        weights = np.where(visits > 0, visits, np.float32(_UNVISITED)) ** settings.visit_exponent
+
+        (rows,) = totals(self._team, len(keys))
+        room = settings.rehearsal * len(keys) // max(1, int(rows))
+        self._rehearsed = keys[np.argsort(-visits, kind="stable")[:room]] if room else keys[:0]
+        return Samples(keys, regrets, weights.astype(np.float32, copy=False))
+
+    def save(self) -> SavedMemory:
+        return SavedMemory(self._rehearsed_rows())
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None:
+        self._rehearsed = np.concatenate([part.rows.keys for part in parts])
+
+    def _rehearsed_rows(self) -> Samples:
+        advantages = np.zeros((len(self), self._game.actions), np.float32)
+        return Samples(self._rehearsed, advantages, np.zeros(len(self), np.float32))
+
+
+def discounted_target(
+    old: Floats, advantages: Floats, visits: Floats, iteration: int, settings: RegretSettings
+) -> Floats:
+    """[N, A] the discounted positive regrets plus this iteration's.
+
+    Well below `visit_prior`, a row's new term is in proportion to its counterfactual regret. Well
+    above, it is the mean advantage, which keeps common and rare rows closer in size.
+    """
+    growth = (iteration - 1) ** settings.discount_exponent
+    discount = growth / (growth + settings.discount_offset) if iteration > 1 else 0.0
+    confidence = visits / (visits + settings.visit_prior)
+    target = np.maximum(old, 0) * discount + advantages * confidence[:, None]
+    return target.astype(np.float32, copy=False)
+
+
+def make_regret_rule(
+    game: Rows, settings: RegretSettings, team: Team, merge_rows: bool
+) -> RegretRule:
+    if settings.name == "linear":
+        return LinearRegret(game, settings, team, merge_rows)
+    return DiscountedRegret(game, settings, team)

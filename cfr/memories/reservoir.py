@@ -1,0 +1,145 @@
+"""Memories of bounded size whose weighted rows stand, without bias, for all that were added."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cfr.memories.samples import Samples, concatenate, empty_samples
+from cfr.samplers.branching import GOLDEN
+from cfr.schedule import share
+from cfr.team import Team
+from games.game import Floats, Rows
+
+_KEPT = 0.6  # of the capacity, after thinning
+
+
+class SavedMemory(NamedTuple):
+    rows: Samples
+    seen: int = 0  # a `Reservoir`'s
+    threshold: float = 0.0  # a `WeightedReservoir`'s
+
+    def part(self, start: float, stop: float) -> "SavedMemory":
+        """That span of [0, 1), with early and late rows alike."""
+        if stop - start == 1 or not self.rows.size:
+            return self
+        places = np.arange(self.rows.size) * GOLDEN % 1
+        rows = self.rows.take(np.flatnonzero((start <= places) & (places < stop)))
+        return self._replace(rows=rows, seen=round(self.seen * rows.size / self.rows.size))
+
+
+class _Memory:
+    """Storage grows with use, up to the capacity."""
+
+    def __init__(self, game: Rows, capacity: int) -> None:
+        self.capacity = capacity
+        self._game = game
+        self._storage = empty_samples(game)
+        self._filled = 0
+
+    def __len__(self) -> int:
+        return self._filled
+
+    def _fill(self, parts: Sequence[Samples]) -> None:
+        self._storage = concatenate(parts)
+        self._filled = self._storage.size
+
+    def _append(self, samples: Samples) -> None:
+        held, rows = self._storage.size, self._filled + samples.size
+        if rows > held:
+            extra = min(max(rows, 2 * held), self.capacity) - held
+            self._storage = concatenate([self._storage, empty_samples(self._game, extra)])
+        self._storage.put(slice(self._filled, rows), samples)
+        self._filled = rows
+
+
+class Reservoir(_Memory):
+    """Every row survives with the same chance: Vitter's algorithm R, a batch at a time."""
+
+    seen = 0
+
+    def add(self, samples: Samples, rng: np.random.Generator) -> None:
+        room = min(samples.size, self.capacity - len(self))
+        self._append(samples.first(room))
+        if room < samples.size:
+            slots = rng.integers(self.seen + np.arange(room, samples.size) + 1)
+            # Where a batch draws one slot twice, the later row wins, as it would one at a time.
+            kept = np.flatnonzero(slots < self.capacity)[::-1]
+            slots, last = np.unique(slots[kept], return_index=True)
+            self._storage.put(slots, samples.take(room + kept[last]))
+        self.seen += samples.size
+
+    def contents(self) -> Samples:
+        """The filled rows. Their weights are scaled up to stand for all rows seen."""
+        rows = self._storage.first(len(self))
+        return rows.scaled(self.seen / len(self)) if self.seen > len(self) > 0 else rows
+
+    def save(self) -> SavedMemory:
+        return SavedMemory(self._storage.first(len(self)), self.seen)
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None:
+        self.seen, kept = sum(part.seen for part in parts), sum(part.rows.size for part in parts)
+        # Parts from different Learners kept their rows with slightly different chances.
+        self._fill(
+            [
+                rows.scaled(seen * kept / (rows.size * self.seen)) if rows.size else rows
+                for rows, seen, _ in parts
+            ]
+        )
+        # A row added to free room would be kept surely, unlike those that are here.
+        self.capacity = kept if self.seen > kept else max(kept, self.capacity)
+
+
+class WeightedReservoir(_Memory):
+    """A row survives by its weight: surely above a threshold, which rises as the memory fills.
+
+    One merged row can stand for thousands of visits. A plain reservoir would drop it as readily as
+    any other, and leave the most common decisions with the noisiest targets.
+    """
+
+    _threshold = 0.0
+
+    def add(self, samples: Samples, rng: np.random.Generator) -> None:
+        samples = self._thinned(samples, rng)
+        if len(self) + samples.size > self.capacity:
+            samples, self._filled = concatenate([self.contents(), samples]).merged(), 0
+            while samples.size > max(1, 0.9 * self.capacity):
+                wanted = _KEPT * self.capacity
+                self._threshold = max(self._threshold, _threshold_for(samples.weights, wanted))
+                samples = self._thinned(samples, rng)
+        self._append(samples)
+
+    def contents(self) -> Samples:
+        return self._storage.first(len(self))
+
+    def save(self) -> SavedMemory:
+        return SavedMemory(self.contents(), threshold=self._threshold)
+
+    def restore(self, parts: Sequence[SavedMemory]) -> None:
+        self._fill([part.rows for part in parts])
+        self._threshold = max(part.threshold for part in parts)
+
+    def _thinned(self, samples: Samples, rng: np.random.Generator) -> Samples:
+        if not self._threshold:
+            return samples
+        kept = samples.take(
+            np.flatnonzero(rng.random(samples.size) * self._threshold < samples.weights)
+        )
+        return kept._replace(weights=np.maximum(kept.weights, np.float32(self._threshold)))
+
+
+def room_for(rows: Rows, decisions: int, team: Team) -> int:
+    """The rows that one member keeps, of a memory for so many decisions."""
+    return max(1, share(decisions // rows.decisions_a_row, team.rank, team.size))
+
+
+def _threshold_for(weights: Floats, rows: float) -> float:
+    """The one at which about so many rows survive. The steps approach it from above."""
+    threshold = float(weights.sum(dtype=np.float64)) / rows
+    for _ in range(4):
+        heavy = weights > threshold
+        light = float(weights.sum(dtype=np.float64, where=~heavy))
+        if not light:
+            break
+        threshold = light / (rows - np.count_nonzero(heavy))
+    return threshold or 1e-30

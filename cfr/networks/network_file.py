@@ -1,0 +1,59 @@
+"""The file that holds one network for each seat: safetensors, named `seat.parameter`."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from cfr.memories.strategy_buffer import IterationStrategy, Weights
+from games.errors import UsageError
+
+
+class StoredNetworks(NamedTuple):
+    networks: Sequence[Weights]  # by seat
+    iteration: int
+    weight: float
+
+    def strategies(self) -> list[IterationStrategy]:
+        return [IterationStrategy(self.iteration, self.weight, one) for one in self.networks]
+
+
+def encode_networks(stored: StoredNetworks) -> bytes:
+    """Equal networks give equal bytes."""
+    tensors = {
+        f"{seat}.{name}": value
+        for seat, network in enumerate(stored.networks)
+        for name, value in network.items()
+    }
+    # One entry, as safetensors writes several in an order that changes from run to run.
+    facts = {"iteration": stored.iteration, "weight": stored.weight, "crc32": _checksum(stored)}
+    return save(tensors, {"sdcfr": json.dumps(facts)})
+
+
+def read_networks(path: Path) -> StoredNetworks:
+    networks: dict[int, Weights] = {}
+    try:
+        with safe_open(path, framework="numpy") as file:
+            facts = json.loads((file.metadata() or {})["sdcfr"])
+            for full_name in file.keys():  # noqa: SIM118 - it is not a mapping
+                seat, name = full_name.split(".", 1)
+                networks.setdefault(int(seat), {})[name] = file.get_tensor(full_name)
+        by_seat = [networks[seat] for seat in range(len(networks))]
+        stored = StoredNetworks(by_seat, facts["iteration"], facts["weight"])
+        if "crc32" in facts and facts["crc32"] != _checksum(stored):
+            raise ValueError("its checksum is wrong")
+    except (OSError, SafetensorError, KeyError, ValueError, TypeError) as error:
+        raise UsageError(f"{path} is missing or damaged ({error})") from None
+    return stored
+
+
+def _checksum(stored: StoredNetworks) -> int:
+    checksum = zlib.crc32(json.dumps(stored.weight).encode())
+    for network in stored.networks:
+        for name in sorted(network):
+            checksum = zlib.crc32(network[name].tobytes(), checksum)
+    return checksum

@@ -1,0 +1,1 @@
+"""Strategies as they are played, asked and exported."""

@@ -1,0 +1,35 @@
+"""What a policy does with each hand of a range, and how much of that hand is still in it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cfr.evaluators.best_response import sequence_reach
+from cfr.policies.policy import Policy
+from games.game import Doubles, Mask, PerfectRecall
+from games.lineage import with_ancestors
+from games.questions import Question
+
+
+class RangeAnswer(NamedTuple):
+    legal: Mask  # [A]
+    overall: Doubles  # [A] over the hands that get here
+    by_hand: Doubles  # [H, A]
+    reach: Doubles  # [H] the chance that the player's own earlier actions lead here
+
+
+def answer(policy: Policy, question: Question) -> RangeAnswer:
+    assert isinstance(policy.game, PerfectRecall)
+    lineage, rows = with_ancestors(policy.game, question.keys)
+    table = policy.along(lineage)
+    reach = sequence_reach(lineage.parent, np.ascontiguousarray(table))[lineage.parent[rows]]
+    dealt = np.eye(len(question.hands))[question.hand].T * question.weights  # [H, N]
+    arrived = dealt * reach
+    by_hand = np.where(arrived.any(axis=1, keepdims=True), arrived, dealt) @ table[rows]
+    overall = (arrived if arrived.any() else dealt).sum(axis=0) @ table[rows]
+    return RangeAnswer(
+        np.asarray(policy.game.legal(question.keys).any(axis=0)),
+        overall / overall.sum(),
+        by_hand / by_hand.sum(axis=1, keepdims=True),
+        arrived.sum(axis=1) / dealt.sum(axis=1),
+    )

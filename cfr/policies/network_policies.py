@@ -1,0 +1,149 @@
+"""The policies that a run gives: one network a seat, or SD-CFR's average of all iterations."""
+
+import copy
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from cfr.memories.strategy_buffer import IterationStrategy, Weights
+from cfr.networks.network import Network
+from cfr.networks.network_stack import NetworkStack
+from cfr.policies.policy import EpisodePlayer, Policy
+from cfr.policies.profile import deployed, normalised, strategy_at
+from cfr.policies.reach_average import ReachAverage
+from cfr.policies.tabular import TablePolicy
+from games.errors import UsageError
+from games.game import Doubles, Game, Indices, Keys, Lineage, PerfectRecall
+from games.keys import group_keys
+from games.lineage import with_ancestors
+
+_BLOCK = 1024  # iterations are stacked so many at a time, so that few are ever held twice
+_STACKING = threading.Lock()  # evaluators query from several threads
+
+
+class NetworkPolicy(Policy):
+    """The `current` advantage networks, or Deep CFR's `average` networks."""
+
+    def __init__(self, game: Game, name: str, iteration: int, networks: Sequence[Weights]) -> None:
+        super().__init__(game, name, iteration)
+        self.networks = [Network.from_weights(game, weights) for weights in networks]
+
+    def at_keys(self, keys: Keys) -> Doubles:
+        groups = group_keys(keys)
+        strategy = strategy_at(self.game, groups.keys, self.networks)
+        return deployed(self.game, strategy)[groups.of_row]
+
+
+class SinglePolicy(Policy):
+    """Single Deep CFR. Play and queries give the same distribution over episodes."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game, "single", 0)
+        self._weights: list[float] = []
+        self._stacked: list[list[NetworkStack]] = []  # by block, then by seat
+        self._unstacked: list[Sequence[IterationStrategy]] = []
+
+    @property
+    def passes(self) -> int:
+        return len(self._weights)
+
+    def append(self, strategies: Sequence[IterationStrategy]) -> None:
+        """Take the next iteration, by seat."""
+        self._unstacked.append(strategies)
+        self._weights.append(strategies[0].weight)
+        self.iteration = strategies[0].iteration
+        if len(self._unstacked) == _BLOCK:
+            self._blocks()
+
+    def so_far(self) -> Policy:
+        """One that later iterations leave as it is. They share the networks."""
+        twin = copy.copy(self)
+        twin._stacked, twin._unstacked = list(self._blocks()), []
+        twin._weights = list(self._weights)
+        return twin
+
+    def at_keys(self, keys: Keys) -> Doubles:
+        if self.game.players == 1:
+            groups = group_keys(keys)
+            return self.along(Lineage(groups.keys, np.full(len(groups.keys), -1)))[groups.of_row]
+        if not isinstance(self.game, PerfectRecall) or not self.game.recalls:
+            raise UsageError(
+                "a query of `single` needs the player's earlier decisions, which keys here lack."
+                " Use the `average` policy"
+            )
+        lineage, rows = with_ancestors(self.game, keys)
+        return self.along(lineage)[rows]
+
+    def along(self, lineage: Lineage) -> Doubles:
+        average, weights = ReachAverage(self.game, lineage), np.array(self._weights)
+        for stacks in self._blocks():
+            average.add(stacks, weights[: len(stacks[0])])
+            weights = weights[len(stacks[0]) :]
+        return average.strategy()
+
+    def begin_episodes(self, count: int, rng: np.random.Generator) -> EpisodePlayer:
+        """Each seat draws an iteration of its own for each episode, and keeps it to the end."""
+        if self.game.players == 1:
+            return super().begin_episodes(count, rng)
+        drawn, seats = self._draw(count, rng), range(self.game.players)
+        networks = [Network.from_weights(self.game, self._network(seat, 0)) for seat in seats]
+
+        def play(episodes: Indices, keys: Keys) -> Doubles:
+            seats = self.game.seats(keys)
+            indices, acting = drawn[seats, episodes], np.unique(seats).tolist()
+            strategy = np.empty((len(keys), self.game.actions))
+            for index in np.unique(indices).tolist():
+                rows = np.flatnonzero(indices == index)
+                for seat in acting:
+                    networks[seat].load(self._network(seat, index))
+                groups = group_keys(keys[rows])
+                strategy[rows] = strategy_at(self.game, groups.keys, networks)[groups.of_row]
+            return normalised(strategy)
+
+        return play
+
+    def for_one_match(self, rng: np.random.Generator) -> Policy:
+        networks = [self._network(*drawn) for drawn in enumerate(self._draw(1, rng)[:, 0])]
+        return NetworkPolicy(self.game, self.name, self.passes, networks)
+
+    def _draw(self, count: int, rng: np.random.Generator) -> Indices:
+        """[P, count] places among the iterations, each drawn by weight."""
+        weights = np.array(self._weights)
+        return rng.choice(self.passes, (self.game.players, count), p=weights / weights.sum())
+
+    def _network(self, seat: int, index: int) -> Weights:
+        for stacks in self._blocks():
+            if index < len(stacks[seat]):
+                break
+            index -= len(stacks[seat])
+        return stacks[seat].network(index)
+
+    def _blocks(self) -> list[list[NetworkStack]]:
+        with _STACKING:
+            if self._unstacked:
+                self._stacked.append(_stacks(self._unstacked))
+                self._unstacked = []
+        return self._stacked
+
+
+class RunningSingle:
+    """`single` on one tree, where a running average can stand in for the networks."""
+
+    def __init__(self, game: Game, infosets: Lineage) -> None:
+        self._game, self._keys = game, infosets.keys
+        self._running = ReachAverage(game, infosets)
+        self._iteration = 0
+
+    def append(self, strategies: Sequence[IterationStrategy]) -> None:
+        self._running.add(_stacks([strategies]), np.array([strategies[0].weight]))
+        self._iteration = strategies[0].iteration
+
+    def so_far(self) -> Policy:
+        strategy = self._running.strategy()
+        return TablePolicy(self._game, "single", self._iteration, self._keys, strategy)
+
+
+def _stacks(iterations: Sequence[Sequence[IterationStrategy]]) -> list[NetworkStack]:
+    by_seat = zip(*iterations, strict=True)
+    return [NetworkStack.of([one.network for one in strategies]) for strategies in by_seat]

@@ -1,0 +1,89 @@
+"""The average networks as one ONNX model. docs/using.md describes its inputs."""
+
+import io
+import warnings
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from cfr.policies.network_policies import NetworkPolicy
+from games.errors import missing_extra
+from games.game import Game
+from games.poker.hand_rows import HandRows
+
+try:
+    import onnx
+except ImportError:
+    raise missing_extra("an ONNX export", "onnx", "onnx") from None
+
+_OPSET = 17
+_INPUTS = ("features", "legal", "seat")
+_LOWEST = -1e30
+
+
+class _HeadFinder:
+    """The model gets no keys, so it knows a decision by the nearest of the betting's features."""
+
+    def __init__(self, game: Game) -> None:
+        rows = HandRows(game)
+        keys = rows.heads.public_keys
+        self._first, self._shape = rows.feature_size, (-1, rows.heads.count, game.actions)
+        self._betting = torch.from_numpy(rows.game.betting_features(keys))
+        self._seats = torch.from_numpy(game.seats(keys))
+        self._flags = torch.eye(rows.heads.count)[rows.heads.of(keys)]
+
+    def pick(self, outputs: Tensor, features: Tensor, seat: Tensor) -> Tensor:
+        distances = (features[:, None, self._first :] - self._betting).abs().sum(dim=2)
+        nearest = (distances + (seat[:, None] != self._seats).float()).argmin(dim=1)
+        return (outputs.view(self._shape) * self._flags[nearest].unsqueeze(2)).sum(dim=1)
+
+
+class _Model(nn.Module):
+    """`NetworkPolicy.at_keys`, in operations that ONNX has."""
+
+    def __init__(self, policy: NetworkPolicy) -> None:
+        super().__init__()
+        self.networks = nn.ModuleList(policy.networks)
+        self._heads = _HeadFinder(policy.game) if policy.networks[0].heads > 1 else None
+        self._softmax = policy.networks[0].softmax
+
+    def forward(self, features: Tensor, legal: Tensor, seat: Tensor) -> Tensor:
+        outputs = self.networks[0](features)
+        for other in range(1, len(self.networks)):
+            outputs = torch.where(seat[:, None] == other, self.networks[other](features), outputs)
+        if self._heads:
+            outputs = self._heads.pick(outputs, features, seat)
+        outputs = torch.where(legal, outputs, _LOWEST)
+        best = outputs.amax(dim=1, keepdim=True)
+        if len(self.networks) == 1:
+            return (torch.arange(outputs.shape[1]) == outputs.argmax(dim=1, keepdim=True)).float()
+        if self._softmax:
+            return outputs.softmax(dim=1)
+        mass = torch.where(best > 0, outputs.relu(), (outputs == best).float())
+        return mass / mass.sum(dim=1, keepdim=True)
+
+
+def encode_onnx(policy: NetworkPolicy, facts: Mapping[str, str]) -> bytes:
+    game, file = policy.game, io.BytesIO()
+    legal = torch.ones(2, game.actions, dtype=torch.bool)
+    example = torch.zeros(2, game.feature_size), legal, torch.zeros(2, dtype=torch.int64)
+    with warnings.catch_warnings():
+        # The tracing exporter is deprecated, but its successor needs another large package.
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            _Model(policy),
+            example,
+            file,  # type: ignore[arg-type]
+            dynamo=False,
+            opset_version=_OPSET,
+            input_names=list(_INPUTS),
+            output_names=["probabilities"],
+            dynamic_axes={name: {0: "rows"} for name in (*_INPUTS, "probabilities")},
+        )
+    model = onnx.load_from_string(file.getvalue())
+    if game.players == 1:  # tracing drops an input that nothing reads
+        seat = onnx.helper.make_tensor_value_info("seat", onnx.TensorProto.INT64, ["rows"])
+        model.graph.input.append(seat)
+    onnx.helper.set_model_props(model, dict(facts))
+    return model.SerializeToString()

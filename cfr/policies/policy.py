@@ -1,0 +1,75 @@
+"""Policies: what a trained run, or anything else that plays, answers to."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from cfr.policies.openspiel import to_openspiel_policy
+from games.errors import UsageError
+from games.game import Doubles, Game, Indices, Keys, Lineage, Textual
+from games.registry import EnvBuilder
+
+# [N, A] probabilities, given the episode that each key comes from.
+EpisodePlayer = Callable[[Indices, Keys], Doubles]
+
+
+class Policy(ABC):
+    """A strategy for every seat of a game."""
+
+    invalid_answers = 0  # so far; only a player that answers in words gives any
+
+    def __init__(self, game: Game, name: str, iteration: int | None = None) -> None:
+        self.game = game
+        self.name = name
+        self.iteration = iteration
+        self.env: EnvBuilder | None = None  # what the game was built from, if that is known
+
+    @property
+    def passes(self) -> int:
+        """How many networks a query runs."""
+        return 1
+
+    def probabilities(self, spots: Sequence[str] | Keys) -> Doubles:
+        """[N, A] for spots such as "K Q rc/c", or for keys. Columns follow `game.action_names`."""
+        if isinstance(spots, np.ndarray) and spots.dtype == np.uint64:
+            if spots.shape[1:] != (self.game.key_words,):
+                raise UsageError(f"keys must have the shape [N, {self.game.key_words}]")
+            return self.at_keys(spots)
+        if not isinstance(self.game, Textual):
+            raise UsageError("this game has no spots in text: pass keys from game.keys(states)")
+        texts = [spots] if isinstance(spots, str) else [str(spot) for spot in spots]
+        return self.at_keys(self.game.parse(texts))
+
+    def to_openspiel(self) -> Any:
+        """The same strategy as an OpenSpiel policy, whose `game` is OpenSpiel's twin."""
+        return to_openspiel_policy(self.game, self.at_keys, self.along)
+
+    @abstractmethod
+    def at_keys(self, keys: Keys) -> Doubles: ...
+
+    def along(self, lineage: Lineage) -> Doubles:
+        """As `at_keys`, where the player's earlier decisions are known."""
+        return self.at_keys(lineage.keys)
+
+    def begin_episodes(self, count: int, rng: np.random.Generator) -> EpisodePlayer:
+        return lambda _episodes, keys: self.at_keys(keys)
+
+    def for_one_match(self, rng: np.random.Generator) -> "Policy":
+        """One that is cheap to query, and over many matches plays as this one does."""
+        return self
+
+
+class Greedy(Policy):
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy.game, policy.name, policy.iteration)
+        self._policy = policy
+
+    def at_keys(self, keys: Keys) -> Doubles:
+        return greedy(self._policy.at_keys(keys))
+
+
+def greedy(strategy: Doubles) -> Doubles:
+    """The likeliest action, always."""
+    return (np.arange(strategy.shape[1]) == strategy.argmax(axis=1)[:, None]).astype(np.float64)

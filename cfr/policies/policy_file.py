@@ -1,0 +1,82 @@
+"""One file that holds a player: a table, or a run's networks. docs/using.md has the format."""
+
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from cfr.networks.network_file import StoredNetworks
+from games.errors import UsageError
+
+FORMAT = 1
+Kind = Literal["advantage", "average"]
+Tensors = Mapping[str, NDArray[Any]]
+
+
+def encode_policy(
+    game: Mapping[str, Any], policies: Sequence[str], iteration: int, tensors: Tensors
+) -> bytes:
+    """The first of `policies` is the default."""
+    tensors = {name: np.ascontiguousarray(value) for name, value in tensors.items()}
+    facts = {"format": FORMAT, "game": game, "policies": list(policies), "iteration": iteration}
+    return save(tensors, {"sdcfr_policy": json.dumps(facts | {"crc32": _checksum(facts, tensors)})})
+
+
+def stacked(kind: Kind, iterations: Sequence[StoredNetworks]) -> Tensors:
+    tensors = {
+        f"{kind}.{seat}.{name}": np.stack([one.networks[seat][name] for one in iterations])
+        for seat, network in enumerate(iterations[0].networks)
+        for name in network
+    }
+    return tensors | {
+        f"{kind}.iterations": np.array([one.iteration for one in iterations], np.int64),
+        f"{kind}.weights": np.array([one.weight for one in iterations], np.float64),
+    }
+
+
+class PolicyFile:
+    def __init__(self, content: bytes, name: str) -> None:
+        try:
+            header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+            facts = json.loads(header["__metadata__"]["sdcfr_policy"])
+            version = int(facts["format"])
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise UsageError(f"{name} is not a file from `sdcfr export` or `sdcfr solve`") from None
+        if version > FORMAT:
+            raise UsageError(
+                f"{name} has format {version}, and this sdcfr reads up to {FORMAT}. Upgrade sdcfr"
+            )
+        try:
+            self.tensors = load(content)
+            if facts.pop("crc32") != _checksum(facts, self.tensors):
+                raise ValueError("its checksum is wrong")
+        except (SafetensorError, KeyError, ValueError) as error:
+            raise UsageError(f"{name} is damaged or cut short ({error})") from None
+        self.game: dict[str, Any] = facts["game"]
+        self.policies: list[str] = facts["policies"]
+        self.iteration: int = facts["iteration"]
+
+    def stored(self, kind: Kind) -> list[int]:
+        return self.tensors.get(f"{kind}.iterations", np.empty(0)).tolist()
+
+    def read(self, kind: Kind, iteration: int) -> StoredNetworks:
+        row = int(np.searchsorted(self.tensors[f"{kind}.iterations"], iteration))
+        networks: dict[int, dict[str, Any]] = {}
+        for full_name, values in self.tensors.items():
+            owner, seat, *name = full_name.split(".")
+            if owner == kind and name:
+                networks.setdefault(int(seat), {})[name[0]] = values[row]
+        by_seat = [networks[seat] for seat in range(len(networks))]
+        return StoredNetworks(by_seat, iteration, float(self.tensors[f"{kind}.weights"][row]))
+
+
+def _checksum(facts: Mapping[str, Any], tensors: Tensors) -> int:
+    checksum = zlib.crc32(json.dumps(facts).encode())
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].data, zlib.crc32(name.encode(), checksum))
+    return checksum

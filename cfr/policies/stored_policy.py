@@ -1,0 +1,85 @@
+"""A policy that is known to be stored, in a run or a file, and is read on demand."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+from cfr.networks.network_file import StoredNetworks
+from cfr.policies.policy import Policy
+from cfr.policies.policy_file import Kind, PolicyFile, Tensors, encode_policy, stacked
+from cfr.policies.tabular import TablePolicy
+from games.errors import UsageError
+from games.game import Game, Report
+
+NETWORK_POLICIES = ("single", "average", "current")
+
+
+class Store(Protocol):
+    def stored(self, kind: Kind) -> list[int]: ...
+
+    def read(self, kind: Kind, iteration: int) -> StoredNetworks: ...
+
+
+class StoredPolicy(NamedTuple):
+    store: Store
+    policy: str
+    iteration: int
+    name: str  # of the store, for messages
+
+    def load(self, game: Game, report: Report) -> Policy:
+        if table := self._table():
+            if (table["keys"].shape[1], table["strategy"].shape[1]) != (
+                game.key_words,
+                game.actions,
+            ):
+                raise UsageError(f"{self.name} holds a table for another game")
+            return TablePolicy(game, self.policy, self.iteration, table["keys"], table["strategy"])
+        from cfr.networks.network import Network
+        from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
+
+        game.prepare(report)
+        newest = self.store.read(kind_of(self.policy), self.iteration).networks
+        if len(newest) != game.players or not all(Network.fits(game, one) for one in newest):
+            raise UsageError(f"{self.name} names a game, but its networks are for another game")
+        if self.policy != "single":
+            return NetworkPolicy(game, self.policy, self.iteration, newest)
+        single = SinglePolicy(game)
+        for number in range(1, self.iteration + 1):
+            single.append(self.store.read("advantage", number).strategies())
+        return single
+
+    def encode(self, game: Mapping[str, Any], with_the_others: bool = False) -> bytes:
+        """As a policy file, with the store's other policies up to this iteration if asked."""
+        if table := self._table():
+            return encode_policy(game, [self.policy], self.iteration, table)
+        wanted = {self.policy: [self.iteration]}
+        if with_the_others:
+            wanted |= {name: iterations(self.store, name) for name in NETWORK_POLICIES}
+        last = {
+            name: max(earlier)
+            for name, stored in wanted.items()
+            if (earlier := [number for number in stored if number <= self.iteration])
+        }
+        tensors: dict[str, Any] = {}
+        for name in sorted(last):  # `single` comes last, and holds `current`
+            numbers = range(1, last[name] + 1) if name == "single" else [last[name]]
+            tensors |= stacked(kind_of(name), [self.store.read(kind_of(name), n) for n in numbers])
+        names = [*last, *(["current"] if "single" in last and "current" not in last else [])]
+        return encode_policy(game, names, self.iteration, tensors)
+
+    def _table(self) -> Tensors | None:
+        is_table = isinstance(self.store, PolicyFile) and "strategy" in self.store.tensors
+        return self.store.tensors if is_table else None  # type: ignore[attr-defined]
+
+
+def kind_of(policy: str) -> Kind:
+    return "average" if policy == "average" else "advantage"
+
+
+def iterations(store: Store, policy: str) -> list[int]:
+    """Those at which the store has this policy."""
+    if isinstance(store, PolicyFile):
+        if policy not in store.policies:
+            return []
+        if policy not in NETWORK_POLICIES:
+            return [store.iteration]
+    return store.stored(kind_of(policy))

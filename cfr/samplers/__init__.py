@@ -1,0 +1,1 @@
+"""Walking the game for advantages and strategies."""

@@ -1,0 +1,1 @@
+"""Where the actors run: in this process, on a private Ray, or on a cluster."""

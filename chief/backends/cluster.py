@@ -1,0 +1,133 @@
+"""Joining a Ray cluster that is already running, and finding room on it."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+import ray
+from ray._private.services import canonicalize_bootstrap_address
+from ray._private.state import available_resources_per_node
+from ray.exceptions import AuthenticationError
+
+from chief.backends.addresses import answers
+from chief.backends.backend import Backend
+from chief.backends.ray_backend import RayBackend
+from chief.backends.ray_driver import driver_settings, init_ray
+from chief.backends.same_code import require_same_code
+from chief.placement import Layout, Node, ShortfallError, lay_out
+from chief.settings import RunSettings
+from chief.signals import signals_held
+from games.errors import TrainingError, UsageError
+
+Notice = Callable[[str], None]
+_POLL_SECONDS = 0.5
+_SETTLE_SECONDS = 120  # Ray takes about a minute to call a silent node dead
+
+
+@contextmanager
+def cluster(run: RunSettings, earlier: Layout | None, notice: Notice) -> Iterator[Backend]:
+    """After a loss, `earlier` is the layout that suffered it."""
+    with driver_settings(), _connection(run):
+        layout = _layout_after(earlier, run) if earlier else _layout(run, notice)
+        with closing(RayBackend(layout, run.recovery.patience)) as backend:
+            require_same_code(backend)
+            yield backend
+
+
+@contextmanager
+def _connection(run: RunSettings) -> Iterator[None]:
+    if ray.is_initialized():  # the program's own, which stays
+        if run.address != "auto":
+            raise UsageError("this process is already connected to Ray: set address=auto")
+        yield
+        return
+    address = _find(run.address)
+    with tempfile.TemporaryDirectory() as empty:
+        try:
+            _connect(address, empty, time.monotonic() + run.cluster.wait)
+            yield
+        finally:
+            with signals_held():
+                ray.shutdown()
+
+
+def _find(asked: str) -> str:
+    """Ray itself would try a dead address for minutes."""
+    try:
+        address = canonicalize_bootstrap_address(asked) if asked == "auto" else asked
+    except (ConnectionError, ValueError):
+        address = None
+    if not address:
+        raise UsageError(
+            "address=auto found no Ray cluster on this machine. Start one with `ray up`,"
+            " `sdcfr slurm` or `ray start`, or set address=local"
+        )
+    if not answers(address):
+        raise UsageError(f"no Ray cluster answers at {address}. Start it, or set address=local")
+    return address
+
+
+def _connect(address: str, empty_folder: str, deadline: float) -> None:
+    while True:
+        try:
+            return init_ray(empty_folder, address=address)
+        except AuthenticationError:
+            raise UsageError(
+                f"the Ray cluster at {address} needs its own token, in ~/.ray/auth_token or"
+                " RAY_AUTH_TOKEN"
+            ) from None
+        except ConnectionError:
+            if time.monotonic() > deadline:
+                raise UsageError(
+                    f"this machine is not a node of a Ray cluster at {address}. Run the command on"
+                    " one that is, best the head"
+                ) from None
+        time.sleep(_POLL_SECONDS)  # its node may be starting
+
+
+def _layout(run: RunSettings, notice: Notice) -> Layout:
+    deadline, said = time.monotonic() + run.cluster.wait, ""
+    while True:
+        try:
+            if len(nodes := _nodes(run)) < run.cluster.nodes:
+                raise ShortfallError(
+                    f"cluster.nodes is {run.cluster.nodes}, and the cluster has {len(nodes)}"
+                )
+            return lay_out(run, nodes)
+        except ShortfallError as error:
+            if (left := deadline - time.monotonic()) <= 0:
+                raise UsageError(f"{error}. Ask for less, or raise cluster.wait") from None
+            if not said:
+                notice(said := f"Waiting up to {left:.0f} seconds: {error}.")
+        time.sleep(_POLL_SECONDS)
+
+
+def _layout_after(earlier: Layout, run: RunSettings) -> Layout:
+    """Wait until each of the earlier nodes has given its share back, or is known to be dead."""
+    used = {node.id: (count, min(count, node.gpus)) for node, count in earlier.by_node.items()}
+    deadline, on_gpu = time.monotonic() + _SETTLE_SECONDS, "cuda" in earlier.devices
+
+    def has_given_back(node: Node) -> bool:
+        cpus, gpus = used.get(node.id, (0, 0))
+        return node.cpus >= cpus and (node.gpus >= gpus or not on_gpu)
+
+    while not all(map(has_given_back, nodes := _nodes(run))) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    try:
+        return lay_out(run, nodes, shrink=True)
+    except ShortfallError as error:
+        raise TrainingError(f"the nodes that are left cannot go on: {error}") from None
+
+
+def _nodes(run: RunSettings) -> list[Node]:
+    """This one first, so that the Learner that sends the networks sits beside the Chief."""
+    available, here = available_resources_per_node(), ray.get_runtime_context().get_node_id()
+    nodes = []
+    for entry in (entry for entry in ray.nodes() if entry["Alive"]):
+        total = entry["Resources"]
+        free = available.get(entry["NodeID"], total)  # a new node has not reported yet
+        memory = int(total.get("memory", 0) + total.get("object_store_memory", 0))
+        counts = int(free.get("CPU", 0)), int(free.get("GPU", 0)) if run.device.may_use_gpu else 0
+        nodes.append(Node(entry["NodeID"], entry["NodeManagerAddress"], *counts, memory))
+    return sorted(nodes, key=lambda node: (node.id != here, -node.cpus, node.host))

@@ -1,0 +1,1 @@
+"""What users write, as checked objects: configs, GAME and PLAYER strings, and league files."""

@@ -1,0 +1,140 @@
+"""GAME strings, such as `kuhn(players=3)`, `gym:CartPole-v1` and `my_game.py:MyGame`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from games.adapters.parameters import FreeParameters
+from games.errors import UsageError
+from games.game_file import GameFile, names_a_file
+from games.registry import GAMES, LIBRARIES, EnvBuilder
+from games.settings import GameParameters
+from sdcfr.inputs.validation import known_keys, nearest, validated
+from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_value
+
+# A file's path may hold brackets, and OpenSpiel nests games in parameters.
+_SPEC = re.compile(
+    r"(?P<name>.+?\.py:\w+|[^()]+)\s*(\((?P<parameters>.*)\))?", re.IGNORECASE | re.DOTALL
+)
+_LIBRARY_NAMES = {"gymnasium": "gym", "open_spiel": "openspiel"}
+
+
+def names_a_game(text: str) -> bool:
+    found = _SPEC.match(text)
+    name = found["name"] if found else ""
+    return normal_key(name) in GAMES or names_a_file(name) or bool(_in_library(name))
+
+
+def game_section(env: EnvBuilder) -> dict[str, Any]:
+    """As a config holds it."""
+    return {"name": env.name, **env.parameters.model_dump(mode="json")}
+
+
+def stored_game(section: Mapping[str, Any]) -> EnvBuilder:
+    """From `game_section`, as a file holds it."""
+    settings = {item.key: item for item in read_mapping(section, "game.")}
+    settings |= {item.key: item for item in expand_game(settings["game.name"])}
+    return env_builder(settings, by_user=False)
+
+
+def parse_game(spec: str) -> EnvBuilder:
+    return env_builder({item.key: item for item in expand_game(Setting("game.name", spec, ""))})
+
+
+def expand_game(setting: Setting) -> list[Setting]:
+    """A spec as `game.name` and one dotted key for each parameter."""
+    if not isinstance(setting.value, str | None):
+        raise UsageError("name the game with a string, such as 'leduc' or 'kuhn(players=3)'")
+    spec, origin = str(setting.value or "").strip(), setting.origin
+    if not spec:
+        raise UsageError(f"{origin}game is empty: choose from {', '.join(GAMES)}")
+    match = _SPEC.fullmatch(spec)
+    if not match or any(map(_is_open, _split(match["parameters"] or ""))):
+        raise UsageError(f"{origin}cannot read the game {spec!r}: write it as 'kuhn(players=3)'")
+    name = _game_name(match["name"].strip(), origin)
+    expanded = {"game.name": Setting("game.name", name, origin)}
+    for parameter in filter(str.strip, _split(match["parameters"] or "")):
+        key, equals, value = parameter.partition("=")
+        key = f"game.{normal_key(key)}"
+        if not equals:
+            raise UsageError(f"{origin}in {spec!r}, write {parameter.strip()!r} as name=value")
+        if key in expanded:
+            raise UsageError(f"{origin}in {spec!r}, {key} is set twice")
+        expanded |= {item.key: item._replace(origin=origin) for item in read_value(key, value)}
+    return list(expanded.values())
+
+
+def _game_name(text: str, origin: str) -> str:
+    if names_a_file(text):
+        return text
+    if ".py" in text.lower() and not _in_library(text):
+        raise UsageError(f"{origin}name a game in a file as FILE.py:Class, not {text!r}")
+    if (name := _in_library(text) or normal_key(text)) in GAMES or _in_library(text):
+        return name
+    raise UsageError(
+        f"{origin}unknown game {text}. Did you mean {nearest(name, GAMES)}? `sdcfr games` lists"
+        " them, and others are openspiel:GAME, gym:ID or FILE.py:Class"
+    )
+
+
+def _in_library(text: str) -> str | None:
+    """In its usual spelling. Gymnasium's ids keep their letter case."""
+    library, _, name = map(str.strip, text.partition(":"))
+    library = _LIBRARY_NAMES.get(normal_key(library), normal_key(library))
+    if library not in LIBRARIES or not name:
+        return None
+    return f"{library}:{name if library == 'gym' else normal_key(name)}"
+
+
+def _split(parameters: str) -> list[str]:
+    """At the commas that are outside brackets."""
+    parts: list[str] = []
+    for piece in parameters.split(","):
+        inside = parts and (_is_open(parts[-1]) or parts[-1].count("[") > parts[-1].count("]"))
+        parts.append(f"{parts.pop()},{piece}" if inside else piece)
+    return parts
+
+
+def _is_open(text: str) -> bool:
+    return text.count("(") != text.count(")") or text.find(")") < text.find("(")
+
+
+def parameters_of(name: str) -> type[GameParameters]:
+    return GAMES[name].parameters if name in GAMES else FreeParameters
+
+
+def env_builder(settings: Mapping[str, Setting], *, by_user: bool = True) -> EnvBuilder:
+    """A user's code is read only if the user named it, and never on a stored run's word."""
+    name = settings["game.name"].value
+    own = {
+        key: one for key, one in settings.items() if key.startswith("game.") and key != "game.name"
+    }
+    if name not in GAMES:
+        given = {key.removeprefix("game."): one.value for key, one in own.items()}
+        file = GameFile.named(name, by_user=by_user) if names_a_file(name) else None
+        return EnvBuilder(name, FreeParameters.model_validate(given), file, by_user)
+    known = [key for key, _ in known_keys(parameters_of(name), "game.")]
+    for key, setting in own.items():
+        if key not in known:
+            raise UsageError(
+                f"{setting.origin}{name} has no {key}. Did you mean {nearest(key, known)}?"
+            )
+    return EnvBuilder(name, validated(parameters_of(name), settings, "game."))
+
+
+def game_of_run(stored: EnvBuilder, asked: EnvBuilder | None) -> EnvBuilder | None:
+    """The builder to use for a run's game, or None if the game asked for is another.
+
+    A user's code may have been moved or mended, so only its name and parameters are compared, and
+    the parameters need not be repeated.
+    """
+    if asked is None:
+        stored.require_trust()
+        return stored
+    if not stored.is_users_code:
+        return stored if not asked.is_users_code and asked.build() == stored.build() else None
+    agrees = asked.parameters.model_dump().items() <= stored.parameters.model_dump().items()
+    if asked.is_users_code and asked.label == stored.label and agrees:
+        return replace(asked, parameters=stored.parameters)
+    return None

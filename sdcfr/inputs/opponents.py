@@ -1,0 +1,38 @@
+"""A run's pool of opponents. The run keeps its own copy of each, as the originals may change."""
+
+from arena.bots import bot_named
+from arena.llm.settings import ModelSettings
+from arena.matchmakers import make_matchmaker
+from arena.pool import Opponent, Pool
+from chief.run_folder import RunFolder
+from chief.settings import Plan
+from games.errors import UsageError
+from games.registry import EnvBuilder
+from sdcfr.inputs.game_spec import game_section
+from sdcfr.inputs.players import find_player
+
+
+def gather_pool(plan: Plan, run: RunFolder | None = None) -> Pool:
+    """From the players that the config names, or from a run's copies."""
+    settings, opponents = plan.run.matchmaker, {}
+    make_matchmaker(settings, plan.env.build().players)  # it refuses a game that does not suit
+    for place, entry in enumerate(settings.pool):
+        player = entry.player if not run or bot_named(entry.player) else str(run.opponent(place))
+        try:
+            opponents[entry.key] = _opponent(player, plan.env)
+            opponents[entry.key]()  # here, a damaged one stops the run before anything is written
+        except UsageError as error:
+            raise UsageError(f"the pool's {entry.key} cannot play: {error}") from None
+    return Pool(settings, opponents)
+
+
+def pool_files(pool: Pool) -> dict[int, bytes]:
+    sources = (one.source for one in pool.opponents.values() if isinstance(one, Opponent))
+    return {place: source for place, source in enumerate(sources) if isinstance(source, bytes)}
+
+
+def _opponent(player: str, game: EnvBuilder) -> Opponent:
+    env, source, _ = find_player(player, game)
+    if isinstance(source, ModelSettings):
+        raise UsageError("a language model is far too slow to train against")
+    return Opponent(env, source if isinstance(source, str) else source.encode(game_section(env)))

@@ -1,0 +1,179 @@
+"""PLAYER strings, such as `runs/leduc@100:average`, `leduc.sdcfr` and `uniform`, as policies."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.bots import BOTS, bot_named, make_bot
+from arena.llm.settings import ModelSettings
+from cfr.policies.policy import Policy
+from cfr.policies.policy_file import PolicyFile
+from cfr.policies.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations
+from chief.run_folder import RunFolder
+from games.errors import UsageError
+from games.game import Game, Report
+from games.registry import EnvBuilder
+from games.scenes import Prediction
+from sdcfr.inputs.config import stored_plan
+from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
+from sdcfr.inputs.player_file import model_named
+
+_RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/]*))?(:(?P<policy>[^@:/]*))?", re.DOTALL)
+Named = str | os.PathLike[str]
+GameName = str | EnvBuilder | None
+
+
+class Player(NamedTuple):
+    """A player that is known to exist."""
+
+    env: EnvBuilder
+    source: str | ModelSettings | StoredPolicy  # a string is a bot's name
+    chose_policy: bool = False  # or took the default
+
+    def load(self, game: Game, report: Report) -> Policy:
+        if isinstance(self.source, StoredPolicy):
+            policy = self.source.load(game, report)
+        else:
+            policy = _made_for(game, self.source, report)
+        policy.env = self.env
+        return policy
+
+
+def find_player(player: Named, game: GameName, default: str | None = None) -> Player:
+    asked = game if isinstance(game, EnvBuilder | None) else parse_game(game)
+    if source := _for_any_game(player):
+        if asked is None:
+            who = source if isinstance(source, str) else "a language model"
+            raise UsageError(
+                f"{who} can play many games: name one, as in --game leduc or game='leduc'"
+            )
+        return Player(asked, source)
+
+    path, iteration, chosen = split_player(os.fspath(player))
+    store, stored_env, usual = _open(path)
+    if not (env := game_of_run(stored_env, asked)):
+        raise UsageError(f"{path} was trained on {stored_env}, and cannot play {asked}")
+    if chosen not in (None, usual, *NETWORK_POLICIES):
+        raise UsageError(f"unknown policy {chosen!r}: choose from {', '.join(NETWORK_POLICIES)}")
+    policy = chosen or default or usual
+    available = iterations(store, policy)
+    if not available or (iteration is not None and iteration not in available):
+        when = "" if iteration is None else f" at iteration {iteration}"
+        raise UsageError(f"{path} has no {policy} policy{when}. {_inventory(store)}")
+    stored = StoredPolicy(store, policy, iteration or available[-1], str(path))
+    return Player(env, stored, chosen is not None)
+
+
+def find_players(players: Sequence[Named], game: GameName) -> list[Player]:
+    """For one game. Bots play the others'."""
+    found = {one: find_player(one, game) for one in players if not _for_any_game(one)}
+    envs = [player.env for player in found.values()]
+    if any(env.build() != envs[0].build() for env in envs[1:]):
+        raise UsageError("these players were made for different games")
+    return [found.get(one) or find_player(one, envs[0] if envs else game) for one in players]
+
+
+def rules_of(player: Named | Policy, game: str | None) -> tuple[Game, Callable[[Report], Policy]]:
+    """A player's game, and a call that loads the player."""
+    if not isinstance(player, Policy):
+        found = find_player(player, game)
+        rules = found.env.build()
+        return rules, partial(found.load, rules)
+    if game is not None:
+        asked = parse_game(game)
+        if not (game_of_run(player.env, asked) if player.env else asked.build() == player.game):
+            raise UsageError(f"this policy was made for another game than {game}")
+    return player.game, lambda _report: player
+
+
+def load_players(
+    players: Sequence[Named | Policy], game: str | None, report: Report
+) -> list[Policy]:
+    """Policies for one game. Bots play the others'."""
+    loaded: dict[int, Policy] = {}
+    sources = list(map(_for_any_game, players))
+    for place in sorted(range(len(players)), key=lambda place: bool(sources[place])):
+        known = next((policy.game for policy in loaded.values()), None)
+        if known and (source := sources[place]):
+            loaded[place] = _made_for(known, source, report)
+            continue
+        rules, load = rules_of(players[place], game)
+        if known and rules != known:
+            raise UsageError("these players were made for different games")
+        loaded[place] = load(report)
+    return [loaded[place] for place in range(len(loaded))]
+
+
+def _for_any_game(player: Named | Policy) -> str | ModelSettings | None:
+    return None if isinstance(player, Policy) else bot_named(player) or model_named(player)
+
+
+def _made_for(game: Game, source: str | ModelSettings, report: Report) -> Policy:
+    if isinstance(game, Prediction):
+        game.prepare(report)  # it says which cases were skipped
+    if isinstance(source, str):
+        return make_bot(game, source)
+    from arena.llm.player import LanguageModel
+
+    return LanguageModel(game, source, report)
+
+
+def _open(path: Path) -> tuple[Store, EnvBuilder, str]:
+    """With its game and its default policy."""
+    if path.is_dir():
+        folder = RunFolder.open(path)
+        plan = stored_plan(folder.config)
+        return folder, plan.env, plan.run.policy
+    if path.suffix.lower() == ".onnx":
+        raise UsageError(
+            f"{path} is for other programs. As a PLAYER, export a file such as x.sdcfr"
+        )
+    try:
+        file = PolicyFile(path.read_bytes(), str(path))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    return file, stored_game(file.game), file.policies[0]
+
+
+def split_player(text: str) -> tuple[Path, int | None, str | None]:
+    """Its path, and any iteration and policy."""
+    if _exists(whole := os.path.expanduser(text)):  # a path's own name may hold @ or :
+        return Path(whole), None, None
+    if text.strip().lower() == "human":
+        raise UsageError("a human plays with `sdcfr play PLAYER`")
+    match = _RUN.fullmatch(whole)
+    assert match  # every part is optional
+    path, iteration, policy = match.group("path", "iteration", "policy")
+    if iteration is not None and _exists(f"{path}@{iteration}"):
+        path, iteration = f"{path}@{iteration}", None
+    if not _exists(path):
+        raise UsageError(
+            f"there is no run folder {path}, and no such file. A player is"
+            f" RUN[@N][:{'|'.join(NETWORK_POLICIES)}], a policy file, llm:MODEL@URL,"
+            f" or one of {', '.join(BOTS)}"
+        )
+    if iteration is not None and not re.fullmatch("[0-9]{1,18}", iteration):
+        raise UsageError(f"after @ comes a number of iterations, not {iteration!r}")
+    return Path(path), None if iteration is None else int(iteration), policy and policy.lower()
+
+
+def _exists(path: str) -> bool:
+    return os.path.isdir(path) or os.path.isfile(path)
+
+
+def _inventory(store: Store) -> str:
+    if isinstance(store, PolicyFile):
+        held = (f"{name} at {iterations(store, name)[-1]}" for name in store.policies)
+        return f"It has {', '.join(held)}"
+    advantages, averages = store.stored("advantage"), store.stored("average")
+    if not advantages:
+        return "It has stored no iteration yet"
+    listed = [str(number) for number in averages]
+    if len(listed) > 20:
+        listed[10:-5] = ["..."]
+    return f"It has single and current at 1 to {advantages[-1]}, and " + (
+        f"average at {', '.join(listed)}" if listed else "no average"
+    )

@@ -1,0 +1,163 @@
+"""Checking flat settings against the components' classes, with messages that name the fix."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
+
+from games.errors import UsageError
+from games.settings import Settings, listed
+from sdcfr.inputs.yaml_source import Setting
+
+Model = TypeVar("Model", bound=Settings)
+
+_SHORT_NAMES = {"lr": "learning_rate", "batch_size": "batch", "workers": "learners"}
+_LISTS = {
+    "hidden": "a list of 1 to 16 layer widths from 1 to 4,096, such as [64, 64]",
+    "schedule": "a list of [iteration, multiplier above 0] points, such as [[20, 1], [100, 3]]",
+    "stack": "big blinds above 1: one number, or a list by seat such as [100, 40]",
+    "board": "a list of the cards dealt before each later round, from 1 to 5, such as [3, 1, 1]",
+    "bet_sizes": "big blinds above 0: one number, or a list by round such as [1, 1, 2, 2]",
+    "pot_fractions": "a list of numbers from 0.01 to 100, such as [0.5, 1], or one such by round",
+    "at_minutes": "a list of minutes above 0, such as [2, 10]",
+    "policies": "a list of single, average and current",
+    "pool": "a list of players, or of entries such as {key: fish, player: always-call, prob: 2}",
+    "seats": "a list of seats from 0, such as [0], or [] for all",
+    "features": "a list of columns, such as [reach, age]",
+    "servers": "a list of URLs, or of entries such as {url: http://localhost:8000/v1, model: m}",
+    "bets": "a list of the game's raises, such as [pot, all_in], or null for all of them",
+}
+
+
+def known_keys(model: type[Settings], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    for name, field in model.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
+            yield from known_keys(field.annotation, f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+def validated(model: type[Model], settings: Mapping[str, Setting], prefix: str = "") -> Model:
+    """Build the model from those of the settings that are its own."""
+    fields = dict(known_keys(model, prefix))
+    nested: dict[str, Any] = {}
+    for key in fields.keys() & settings.keys():
+        *sections, name = key.removeprefix(prefix).split(".")
+        level = nested
+        for section in sections:
+            level = level.setdefault(section, {})
+        level[name] = settings[key].value
+    try:
+        return model.model_validate(nested)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    key = prefix + ".".join(part for part in error["loc"] if isinstance(part, str))
+    _explain_an_entry(error, fields, settings, prefix)
+    while key and key not in fields and "." in key and error["type"] != "value_error":
+        key = key.rpartition(".")[0]  # pydantic adds the member of a union that it tried
+    origin = settings[key].origin if key in settings else ""
+    if error["type"] == "value_error":
+        raise UsageError(f"{origin}{error['ctx']['error']}")
+    value = settings[key].value
+    name = key.removesuffix(".name") if key.startswith(("device", "matchmaker")) else key
+    message = f"{origin}{name} must be {_expected(key, fields[key])}, not {_shown(value)}"
+    if isinstance(value, str) and re.fullmatch(r"\d[\d.]*[, ][\d,. ]*\d", value):
+        is_list = key.rpartition(".")[2] in _LISTS
+        message += "" if is_list else ". Write numbers as 1500, 1.5 or 1e6, with no comma or space"
+    raise UsageError(message)
+
+
+def _explain_an_entry(
+    error: ErrorDetails,
+    fields: Mapping[str, FieldInfo],
+    settings: Mapping[str, Setting],
+    prefix: str,
+) -> None:
+    """Raises if the error is in one of a list of mappings."""
+    *path, place, name = (None, None, *error["loc"])
+    key = prefix + ".".join(map(str, path[2:]))
+    if not isinstance(place, int) or not isinstance(name, str) or key not in fields:
+        return
+    known, entry = (
+        get_args(fields[key].annotation)[0].model_fields,
+        listed(settings[key].value)[place],
+    )
+    where = f"{getattr(entry, 'origin', settings[key].origin)}entry {place + 1} of {key}"
+    if name not in known:
+        raise UsageError(f"{where} has an unknown key {name}. Did you mean {nearest(name, known)}?")
+    if error["type"] == "value_error":
+        raise UsageError(f"{where}: {error['ctx']['error']}")
+    if error["type"] == "missing" or known[name].annotation is str:
+        raise UsageError(f"{where} needs a {name}, in a few words of text")
+    raise UsageError(
+        f"{where}: {name} must be {_expected(name, known[name])}, not {error['input']}"
+    )
+
+
+def checked_options(model: type[Model], **options: Any) -> Model:
+    """A command's or a function's, where None means that one was not given."""
+    given = {name: Setting(name, value, "") for name, value in options.items() if value is not None}
+    return validated(model, given)
+
+
+def unknown_key(setting: Setting, known: Iterable[str]) -> UsageError:
+    known = list(known)
+    inside = [key for key in known if key.startswith(setting.key + ".")]
+    if inside:
+        return UsageError(f"{setting.origin}{setting.key} is a section, with {', '.join(inside)}")
+    if (outer := setting.key.rpartition(".")[0]) in known and outer.rpartition(".")[2] in _LISTS:
+        return UsageError(f"{setting.origin}{outer} must be {_LISTS[outer.rpartition('.')[2]]}")
+    if setting.key in ("out", "json"):
+        return UsageError(f"{setting.origin}{setting.key} is not a config key: use --{setting.key}")
+    # A right name in the wrong section, or in none, is likelier than a misspelling.
+    name = setting.key.rpartition(".")[2]
+    name = _SHORT_NAMES.get(name, name)
+    misplaced = [key for key in known if key.rpartition(".")[2] == name]
+    suggestion = " or ".join(misplaced) or nearest(setting.key, known)
+    return UsageError(f"{setting.origin}unknown key {setting.key}. Did you mean {suggestion}?")
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    def likeness(key: str) -> float:
+        forms = (key, key.rpartition(".")[2])
+        return max(difflib.SequenceMatcher(None, word[:100], form).ratio() for form in forms)
+
+    return max(known, key=likeness)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_shown, value))}]"
+    return "empty" if value is None else str(value)
+
+
+def _expected(key: str, field: FieldInfo) -> str:
+    if described := _LISTS.get(key.rpartition(".")[2]):
+        return described
+    kind, optional = field.annotation, ""
+    rules = list(field.metadata)
+    if get_origin(kind) in (Union, UnionType):
+        kind, other = get_args(kind)
+        optional = ", or null" if other is NoneType else ", or auto"
+    if get_origin(kind) is Annotated:
+        kind, *notes = get_args(kind)
+        rules += [rule for note in notes if isinstance(note, FieldInfo) for rule in note.metadata]
+    if get_origin(kind) is Literal:
+        return " or ".join(get_args(kind))
+    if kind is str:
+        return "text"
+    if kind is bool:
+        return "true or false"
+    words = {"ge": "at least", "gt": "above", "le": "at most"}
+    bounds = [
+        f"{word} {getattr(rule, name):,}"
+        for name, word in words.items()
+        for rule in rules
+        if hasattr(rule, name)
+    ]
+    return f"{'a whole number' if kind is int else 'a number'}, {' and '.join(bounds)}{optional}"

@@ -1,0 +1,195 @@
+"""Showing a run on stderr: a bar in a terminal, plain lines anywhere else."""
+
+import sys
+import time
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, SpinnerColumn, TextColumn
+from rich.progress import Progress as Bar
+from rich.table import Column
+
+from cfr.parallel import usable_cores
+from chief.placement import Layout
+from chief.progress import Progress
+from chief.settings import Plan
+from games.adapters.ruled import Ruled
+from sdcfr.terminal.next_steps import measure_command, tensorboard_command, use_command
+from sdcfr.terminal.result_text import figure, interval
+from sdcfr.terminal.task_display import is_interactive
+
+_POLICY_NOTES = {
+    "single": "SD-CFR: all iterations' networks",
+    "average": "Deep CFR: the average network",
+    "current": "the last iteration alone",
+}
+_HEADINGS = {
+    "exact": "Exploitability (exact, the mean over seats):",
+    "lbr": "Local best response wins (a lower bound on exploitability, with its 95% interval):",
+    "match": "Winnings against {} (with their 95% interval):",
+}
+_HEADINGS_ALONE = {
+    "exact": "Distance from the optimum (exact):",
+    "match": "Mean return (with its 95% interval):",
+}
+
+
+class Display:
+    """Shows nothing, and is the base of the two that do."""
+
+    quiet = True
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.summary: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        pass
+
+    def begin(self, path: str, start: Progress) -> None:
+        run = self._plan.run
+        limits = [counted(run.iterations, "iteration")] if run.iterations else []
+        limits += [counted(run.minutes, "minute")] if run.minutes else []
+        self.notice(f"Training {self._plan.env} for {' or '.join(limits)}, into {path}")
+        if start.iterations:
+            self.notice(
+                f"Resuming after iteration {start.iterations:,}, with {clock(start.seconds)} spent."
+            )
+        regret = self._plan.algorithm.regret
+        for key in regret.without_effect():
+            self.notice(f"regret.{key} has no effect with regret={regret.name}.")
+
+    def placed(self, layout: Layout, memory: int) -> None:
+        run, learners = self._plan.run, len(layout.places)
+        local = run.address == "local"
+        where = f"({run.backend})" if local else f"on {counted(len(layout.by_node), 'node')}"
+        self.notice(
+            f"Using {counted(learners, 'Learner')} {where},"
+            f" and up to about {memory / 2**30:,.1f} GiB of memory."
+        )
+        if run.device.may_use_gpu:
+            self.notice("Inference is on {}, and fitting on {}.".format(*layout.devices))
+        if local and learners > (cores := usable_cores()):
+            self.notice(
+                f"This machine has {counted(cores, 'core')}: more Learners only slow it down."
+            )
+
+    def phase(self, name: str) -> None:
+        pass
+
+    def notice(self, message: str) -> None:
+        pass
+
+    def update(self, progress: Progress) -> None:
+        pass
+
+    def finish(self, path: str, progress: Progress) -> None:
+        self.summary = [
+            f"Trained {counted(progress.iterations, 'iteration')} in {clock(progress.seconds)}"
+            f" ({progress.traversals:,} traversals, {_throughput(progress)})."
+        ]
+        if progress.scores:
+            evaluation = self._plan.run.eval
+            headings = _HEADINGS if self._plan.env.build().players > 1 else _HEADINGS_ALONE
+            self.summary.append(headings[evaluation.method].format(evaluation.opponent_in(2)))
+        for name, note in _POLICY_NOTES.items():
+            if score := progress.scores.get(name):
+                value = interval(score.value, score.ci95, "") if score.ci95 else figure(score.value)
+                self.summary.append(f"  {name:<8}{value:>9} {score.unit}   {note}")
+        commands = [measure_command(self._plan, path)] if progress.scores else []
+        commands.append(tensorboard_command(path))
+        # Other games begin with chance's moves, which a query would have to list.
+        uses = ["query"] * (not isinstance(self._plan.env.build(), Ruled)) + ["play", "report"]
+        commands += [use_command(command, self._plan.env, path) for command in uses]
+        self.summary += ["Next:", *(f"  {command}" for command in commands)]
+
+    def _status(self, progress: Progress) -> list[str]:
+        parts = [f"iteration {progress.iterations:,}", f"{clock(progress.seconds_left)} left"]
+        parts.append(_throughput(progress))
+        names = (self._plan.run.policy, *_POLICY_NOTES)
+        if score := next(filter(None, map(progress.scores.get, names)), None):
+            verb = {"lower_bound": " at least", "winnings": " wins"}.get(score.measure, "")
+            parts.append(f"{score.policy}{verb} {figure(score.value)} {score.unit}")
+        return parts
+
+
+class PlainLines(Display):
+    quiet = False
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._next_line = 0.0
+
+    def phase(self, name: str) -> None:
+        self.notice(name)
+
+    def notice(self, message: str) -> None:
+        print(message, file=sys.stderr, flush=True)
+
+    def update(self, progress: Progress) -> None:
+        if time.monotonic() >= self._next_line:
+            # Further apart as the run grows, so that a log of days stays readable.
+            self._next_line = time.monotonic() + min(60, max(5, progress.seconds / 20))
+            self.notice(", ".join(self._status(progress)))
+
+
+class TerminalBar(Display):
+    quiet = False
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._bar = Bar(
+            SpinnerColumn(),
+            BarColumn(bar_width=None),
+            TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True)),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=4,
+        )
+        self._task = self._bar.add_task("", total=None)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._bar.stop()
+
+    def phase(self, name: str) -> None:
+        self._bar.update(self._task, description=name)
+
+    def notice(self, message: str) -> None:
+        self._bar.console.print(message, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+    def update(self, progress: Progress) -> None:
+        self._bar.update(
+            self._task,
+            description="  ".join(self._status(progress)),
+            completed=progress.seconds,
+            total=progress.seconds + progress.seconds_left,
+        )
+
+
+def make_display(plan: Plan, quiet: bool = False) -> Display:
+    if quiet:
+        return Display(plan)
+    return TerminalBar(plan) if is_interactive() else PlainLines(plan)
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
+
+
+def clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def _throughput(progress: Progress) -> str:
+    rate = progress.decisions / progress.traverse_seconds
+    return f"{rate / 1e6:.1f}M decisions/s" if rate >= 1e6 else f"{rate / 1e3:.0f}k decisions/s"

@@ -1,0 +1,82 @@
+"""A query's answer in the terminal, with the 13 x 13 grid for a whole range."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from rich.console import Console
+from rich.text import Text
+
+from sdcfr.results import HandResult, QueryResult
+from sdcfr.terminal.charts import colours, grid
+from sdcfr.terminal.result_text import policy_text
+
+_CELL = 5
+_BAR = 30
+_ABSENT = 0.005  # a hand that gets here less often is left out of the grid
+
+
+def show_query(result: QueryResult) -> None:
+    console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    coloured = console.color_system is not None and not console.no_color
+    palette, whole_range = colours(result.actions), len(result.hands) > 1
+    for note in result.notes:
+        console.print(note)
+    who = f"seat {result.seat} to act{', with its whole range' * whole_range}"
+    who += f" ({policy_text(result.policy, result.iteration)})"
+    spot = result.spot.rstrip() or "At the start"
+    console.print(f"{spot}\n{who}" if "\n" in spot else f"{spot}: {who}")
+    if whole_range:
+        console.print(_grid(result, palette if coloured else None))
+    width = max(map(len, result.actions))
+    for name, chance, colour in zip(result.actions, result.probabilities, palette, strict=True):
+        bar = Text("█" * max(whole_range, round(_BAR * chance)) if coloured else "", colour)
+        line = Text.assemble(f"{name:<{width}} {chance:>7.1%}  ", bar)
+        line.rstrip()
+        console.print(line)
+    if whole_range and not coloured:
+        letters = ", ".join(f"{_letter(name, result.actions)} {name}" for name in result.actions)
+        console.print(f"A cell has the likeliest action ({letters}) and its percentage.")
+        if len(result.hands[0].hand) > 1:
+            console.print("Suited hands are above the diagonal.")
+    if whole_range and any(hand.reach < _ABSENT for hand in result.hands):
+        console.print(f"Hands shown {'dim' if coloured else 'as a dot'} (almost) never get here.")
+
+
+def _grid(result: QueryResult, palette: Sequence[str] | None) -> Text:
+    hands = {hand.hand: hand for hand in result.hands}
+    rows, text = grid(list(hands)), Text("\n")
+    if not palette:
+        heads = [hand[0] for hand in rows[0]] if len(rows) == 1 else [one[1] for one in rows[0]]
+        text.append("  " + "".join(f"{head:^{_CELL + 1}}" for head in heads).rstrip() + "\n")
+    for place, row in enumerate(rows):
+        text.append("" if palette else f"{row[place][0] if len(rows) > 1 else '':<2}")
+        for name in row:
+            hand = hands.get(name)
+            if hand is None or hand.reach < _ABSENT:
+                text.append(f"{name if palette else '.':^{_CELL}}", "dim")
+            elif palette:
+                text.append(_coloured_cell(hand, palette))
+            else:
+                text.append(_plain_cell(hand, result.actions))
+            text.append(" ")
+        text.rstrip()
+        text.append("\n")
+    return text
+
+
+def _coloured_cell(hand: HandResult, palette: Sequence[str]) -> Text:
+    cell, edges = Text(), list(accumulate(hand.probabilities))[:-1]
+    for place, letter in enumerate(f"{hand.hand:^{_CELL}}"):
+        action = sum(edge <= (place + 0.5) / _CELL for edge in edges)
+        cell.append(letter, f"bright_white on {palette[action]}")
+    return cell
+
+
+def _plain_cell(hand: HandResult, actions: Sequence[str]) -> str:
+    chance, best = max(zip(hand.probabilities, actions, strict=True))
+    return f"{f'{_letter(best, actions)}{100 * chance:.0f}':^{_CELL}}"
+
+
+def _letter(action: str, actions: Sequence[str]) -> str:
+    raises = [name for name in actions if name.startswith("raise")]
+    return "rRsStTuU"[raises.index(action)] if action in raises else action[0]
