@@ -50,6 +50,7 @@ def test_a_stored_poker_run_answers_as_it_did(name):
 # The start of its digest, its decisions, and its NashConv, after three iterations.
 RESUMABLE = {
     "format1_resume_linear": ("af129d731e2d0f8c", 855, 202.023),
+    "format1_heads": ("f6336bedc1aa147b", 4224, 973.336),
     "format1_resume_range": ("5bbed25cb0481ae3", 4280, 748.886),
 }
 

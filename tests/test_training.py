@@ -19,7 +19,7 @@ from chief.settings import RunSettings
 from sdcfr.inputs.config import PRESETS
 from sdcfr.inputs.game_spec import parse_game
 from tests.support import metric, train_inline
-from workers import learner as learner_module
+from workers import averaging
 from workers.eval_master import EvalMaster
 from workers.learner import Learner
 from workers.reports import AverageCost, EvalReport
@@ -137,9 +137,9 @@ def test_a_diverging_fit_stops_the_run(tmp_path, network, learners):
 
 
 def test_a_late_failure_keeps_the_stored_iterations(tmp_path, monkeypatch):
-    fit, calls = learner_module.fit, count()
+    fit, calls = averaging.fit, count()
     monkeypatch.setattr(Learner, "warm_up", lambda _self: None)
-    monkeypatch.setattr(learner_module, "fit", lambda *a: fit(*a) if next(calls) < 7 else np.nan)
+    monkeypatch.setattr(averaging, "fit", lambda *a: fit(*a) if next(calls) < 7 else np.nan)
     with pytest.raises(sdcfr.TrainingError, match="iteration 4") as failure:
         train_inline(tmp_path / "run", iterations=9)
     assert "kept up to iteration 3" in failure.value.__notes__[0]
@@ -229,9 +229,9 @@ def test_the_last_fits_fixed_cost_is_not_taken_for_the_cost_of_its_steps(monkeyp
         clock[0] += 0.01 * settings.steps + (0.2 if slow == "fit" else 0)
 
     learner = Learner(parse_game("kuhn"), AlgorithmSettings(), seed=0)
-    monkeypatch.setattr(learner_module, "time", Mock(perf_counter=lambda: clock[0]))
-    monkeypatch.setattr(learner_module, "merge_across", merge_across)
-    monkeypatch.setattr(learner_module, "fit", fit)
+    monkeypatch.setattr(averaging, "time", Mock(perf_counter=lambda: clock[0]))
+    monkeypatch.setattr(averaging, "merge_across", merge_across)
+    monkeypatch.setattr(averaging, "fit", fit)
     cost = learner.time_average(1)
     assert cost.per_step == pytest.approx(2 * 0.01)
     assert cost.fixed == pytest.approx(2 * (5.01 if slow == "merge_across" else 0.21))

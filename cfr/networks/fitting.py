@@ -126,7 +126,7 @@ def _plans(logits: Tensor, targets: Tensor, weights: Tensor, heads: int) -> Tens
     by_head = heads, -1, len(logits)  # with the rows last, torch's softmax is many times faster
     legal = torch.where(weights > 0, logits, torch.finfo(logits.dtype).min)
     played = legal.T.contiguous().view(by_head).softmax(dim=1)
-    nn.functional.threshold_(played, _NEGLIGIBLE, 0)
+    nn.functional.threshold(played, _NEGLIGIBLE, 0, inplace=True)
     return played.mul_(targets.T.contiguous().view(by_head).sum(1, keepdim=True)).flatten(0, 1).T
 
 

@@ -1,12 +1,15 @@
 """OpenSpiel's PyTorch Deep CFR and its C++ tabular MCCFR. Evaluations are off their clocks."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import pyspiel
 from open_spiel.python.algorithms.exploitability import exploitability
 from open_spiel.python.policy import tabular_policy_from_callable
 from open_spiel.python.pytorch.deep_cfr import DeepCFRSolver
+
+from experiments.benchmark.machine import one_core
 
 Curve = list[tuple[float, float]]  # seconds, and mA/g
 
@@ -22,7 +25,7 @@ GAMES = {
         "bettingAbstraction=fchpa"
     ),
 }
-# Those of OpenSpiel's own example, which in a minute do better than the ones it recommends.
+# Those of OpenSpiel's own example. Its larger, recommended ones allow few iterations in a minute.
 _EXAMPLE = {
     "policy_network_layers": (64,),
     "advantage_network_layers": (64,),
@@ -66,7 +69,8 @@ class _Solver(DeepCFRSolver):  # type: ignore[misc]
 def deep_cfr_curve(seconds: float) -> Curve:
     """On Leduc. Even its average fits are off the clock, which ours are not."""
     solver = _Solver(pyspiel.load_game(GAMES["leduc"]), **_EXAMPLE)
-    return _curve(solver.iterate, solver.exploitability, seconds, points=3)
+    with one_core():  # its products are too small for threads
+        return _curve(solver.iterate, solver.exploitability, seconds, points=3)
 
 
 def mccfr_curve(seconds: float) -> Curve:
@@ -108,7 +112,9 @@ def deep_cfr_samples_per_second(hidden: tuple[int, ...], batch: int, steps: int)
     return batch * steps / (time.perf_counter() - started)
 
 
-def _curve(iterate: Any, measure: Any, seconds: float, points: int) -> Curve:
+def _curve(
+    iterate: Callable[[], None], measure: Callable[[], float], seconds: float, points: int
+) -> Curve:
     """Each point has twice the time of the one before."""
     spent, curve = 0.0, []
     for halvings in reversed(range(points)):

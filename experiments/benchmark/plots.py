@@ -28,7 +28,7 @@ def _leduc(axes: Axes, result: dict[str, Any]) -> None:
     ):
         axes.plot(*zip(*result[name], strict=True), style, color="gray", markersize=4, label=label)
     for index, run in enumerate([result["ten_minutes"], *result["one_minute"]]):
-        label = None if index else "sdcfr, single (a line for each run)"
+        label = "" if index else "sdcfr, single (a line for each run)"
         axes.plot(*zip(*run["curve"], strict=True), color="tab:blue", linewidth=1.2, label=label)
     axes.set(title="Leduc", xscale="log", yscale="log", xlim=(1, None))
     axes.set(xlabel="seconds of training", ylabel="exploitability (mA/g)")
