@@ -27,7 +27,7 @@ class Stubborn(Policy):
         if game.action_names[:2] != ("fold", "call"):
             raise UsageError(f"{name} plays only poker")
         actions = {"fold": [0], "call": [1], "raise": list(range(2, game.actions))}
-        self._order = np.concatenate([actions[move] for move in _PREFERENCES[name]])
+        self._order = np.array([one for move in _PREFERENCES[name] for one in actions[move]])
 
     def at_keys(self, keys: Keys) -> Doubles:
         chosen = self._order[self.game.legal(keys)[:, self._order].argmax(axis=1)]

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.match import lineup_of
 from arena.reader import Conversation, Reader, mover
 from cfr.parallel import concurrently
 from cfr.policies.policy import Policy
+from games.adapters.episode import RuledEpisode
 from games.adapters.ruled import Ruled
-from games.episode import Episode, RuledEpisode
+from games.episode import Episode
 from games.game import Doubles, Game, Report
 from games.poker.episode import PokerEpisode
 from games.poker.game import Poker
@@ -47,7 +49,7 @@ def play_each(
     report: Report,
 ) -> Iterator[Finished]:
     """In order. As many are under way as the readers' servers take."""
-    lineup = np.minimum(np.arange(game.players), len(players) - 1)
+    lineup = lineup_of(game, len(players))
 
     def play(start: Start) -> Finished:
         chance, *private = np.random.default_rng([seed, start.deal]).spawn(1 + game.players)

@@ -11,7 +11,7 @@ from cfr.evaluators.estimate import Estimate
 from cfr.parallel import Workshop
 from cfr.policies.play import play_episodes
 from cfr.policies.policy import Policy
-from games.game import Doubles, Game
+from games.game import Doubles, Game, Indices
 
 RUNOUTS = 1000  # all there are after an all-in on the flop, and a sample before it
 _DEALS_A_CHUNK = 50_000  # large, as `single` pays for each of its networks once a chunk
@@ -32,14 +32,19 @@ def turns_of(game: Game) -> int:
     return 1 if game.fixed_seats else game.players
 
 
+def lineup_of(game: Game, players: int) -> Indices:
+    """[P] who sits where at first. The last player also takes the seats that are left."""
+    return np.minimum(np.arange(game.players), players - 1)
+
+
 def play_match(players: Sequence[Policy], hands: int, seed: int, workshop: Workshop) -> Match:
-    """The last player also takes the seats that are left. In a game of one, each plays alone."""
+    """In a game of one, each plays alone."""
     game = players[0].game
     if game.players == 1 < len(players):
         alone = [play_match([player], hands, seed, workshop) for player in players]
         return Match([match.winnings[0] for match in alone], alone[0].hands)
     limit = game.batch_limit or _DEALS_A_CHUNK
-    lineup = np.minimum(np.arange(game.players), len(players) - 1)
+    lineup = lineup_of(game, len(players))
     turns = turns_of(game)
     deals = max(2, math.ceil(hands / turns))
     sizes = np.diff([*range(0, deals, limit), deals]).tolist()

@@ -17,8 +17,8 @@ class Reader(Policy):
     answers = 0
 
     @abstractmethod
-    def move(self, episode: Episode, conversation: Conversation) -> bool:
-        """Add to the conversation, and make the move. Tells whether the answer was valid."""
+    def move(self, episode: Episode, conversation: Conversation) -> None:
+        """Add to the conversation, and make the move."""
 
 
 def mover(

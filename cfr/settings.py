@@ -60,10 +60,6 @@ class SamplerSettings(Settings):
                 "sampler.actions and sampler.depth need sampler=multi_outcome;"
                 f" with sampler={self.name}, set them to null"
             )
-        if self.heads and self.name != "range":
-            raise ValueError(
-                f"sampler.heads needs sampler=range; with {self.name}, set it to false"
-            )
         return self
 
 
@@ -143,6 +139,24 @@ class AlgorithmSettings(Settings):
     advantage: AdvantageSettings = AdvantageSettings()
     average: AverageSettings = AverageSettings()
     baseline: BaselineSettings = BaselineSettings()
+
+    def unmet_by_heads(self) -> list[str]:
+        """The settings that `sampler.heads` needs, and that these are not."""
+        needs = {
+            "sampler=range": self.sampler.name == "range",
+            "sampler.merge_rows=true": self.sampler.merge_rows,
+            "regret=discounted": self.regret.name == "discounted",
+            "advantage.start=warm": self.advantage.start == "warm",
+            "advantage.ridge=null": self.advantage.ridge is None,
+            "average.loss=cross_entropy": self.average.loss == "cross_entropy",
+        }
+        return [setting for setting, met in needs.items() if not met]
+
+    @model_validator(mode="after")
+    def _heads_can_work(self) -> Self:
+        if self.sampler.heads and (unmet := self.unmet_by_heads()):
+            raise ValueError(f"sampler.heads needs {' and '.join(unmet)}, or else must be false")
+        return self
 
     def iteration_weight(self, iteration: int) -> float:
         """The weight, in both averages, of the networks fitted in this iteration."""

@@ -22,6 +22,7 @@ _MEBIBYTE = 2**20
 _A_PROCESS = 330 * _MEBIBYTE  # Python with torch and numba
 _RAY = 3 * _A_PROCESS  # the Chief, the EvalMaster and Ray's own processes
 _COPIES = 5  # of one player's rows, while they are merged and exchanged for a fit
+_ARRAYS_A_WALK = 6  # with heads: both strategies, the regrets, the plans, and their copies
 _A_CHILD = 60  # bytes of indices, draws and values that a level keeps for each child
 
 
@@ -37,6 +38,8 @@ def require_memory(plan: Plan, game: Game, layout: Layout) -> int:
                 f"this run needs about {gibibytes(share * total)} of memory, {where} has"
                 f" {gibibytes(available)}. Lower {key}, which accounts for"
                 f" {gibibytes(share * largest)}"
+                + " at the top of sampler.schedule"
+                * (key == "sampler.traversals")
             )
     return total
 
@@ -68,7 +71,11 @@ def estimate_memory(plan: Plan, game: Game, learners: int) -> Counter[str]:
     share = min(sampler.frontier, traversals / learners)
     waiting = sum(min(share * level, sampler.frontier * game.actions) for level in size.levels)
     parts["sampler.frontier"] = learners * waiting * state
-    for name, fit in (("advantage", algorithm.advantage), ("average", algorithm.average)):
+    if sampler.heads:
+        hands = min(sampler.frontier, traversals * sampler.hands / learners)
+        parts["sampler.frontier"] = learners * hands * _ARRAYS_A_WALK * 4 * view.actions
+    advantage = algorithm.advantage.for_rows(int(fresh / view.decisions_a_row))
+    for name, fit in (("advantage", advantage), ("average", algorithm.average)):
         parts[f"{name}.batch"] = min(fit.batch, fresh * iterations) * _activations(view, fit)
         copies = learners * (game.players + 5)  # gradients, Adam's moments, messages
         parts[f"{name}.hidden"] = 4 * parameter_count(view, fit.hidden) * copies
@@ -88,6 +95,8 @@ def sampler_footprint(game: Game, sampler: SamplerSettings) -> Footprint:
     if sampler.name == "range":
         tree = BettingTree(game)
         rows = len(tree.decisions) / 2 * min(sampler.hands, tree.holdings)
+        if sampler.heads:  # each round after the first has a row of the whole width
+            rows *= max(1, tree.game.parameters.rounds - 1)
         return Footprint(rows, rows, [])
 
     def branches(depth: int, legal: Indices) -> Doubles:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from games.adapters.ruled import Ruled
-from games.adapters.rules import CHANCE, OVER, Rules
 from games.game import Game, Keys, Lineage, Transition
-from games.scenes import Dictated, Scene, plain_scene, scene_at
+from games.scenes import Dictated, Scene, scene_at
 
 
 class Episode:
@@ -81,39 +79,3 @@ class Episode:
     def _arrive(self, step: Transition) -> None:
         self.states, self.done = step.states, bool(step.done[0])
         self.returns += step.rewards[0]
-
-
-def ruled_scene(rules: Rules, state: object) -> Scene:
-    options = {move: rules.move_name(state, move) for move in rules.legal(state)}
-    return plain_scene(f"You are player {rules.turn(state)}.\n{rules.view(state)}", options)
-
-
-class RuledEpisode(Episode):
-    """On the rules' own states, which name moves better than a batch can."""
-
-    game: Ruled
-
-    @property
-    def key(self) -> Keys:
-        return self.game.key_of(self._state)
-
-    def scene(self) -> Scene:
-        return ruled_scene(self.game.rules, self._state)
-
-    def view(self) -> str:
-        return self.game.rules.view(self._state)
-
-    def _begin(self) -> None:
-        self._settle(self.game.rules.root())
-
-    def _step(self, action: int) -> None:
-        self._settle(self.game.rules.after(self._state, action))
-
-    def _settle(self, state: object) -> None:
-        rules = self.game.rules
-        while rules.turn(state) == CHANCE:
-            outcomes, chances = zip(*rules.chances(state), strict=True)
-            drawn = self._rng.choice(len(outcomes), p=np.array(chances) / sum(chances))
-            state = rules.after(state, outcomes[drawn])
-        self._state, self.done = state, rules.turn(state) == OVER
-        self.returns = np.array(rules.payoffs(state), np.float64)

@@ -27,7 +27,8 @@ class BrokenGameError(UsageError):
         return cls(f"{rule} ({f'after {shown}' if moves else 'at the start'})")
 
 
-def missing_extra(what: str, extra: str, packages: str) -> UsageError:
+def missing_extra(what: str, extra: str) -> UsageError:
+    packages = {"llm": "openai pillow transformers", "openspiel": "open_spiel"}.get(extra, extra)
     return UsageError(f"{what} needs the `{extra}` extra. Install it with: pip install {packages}")
 
 

@@ -126,6 +126,10 @@ class Outcomes(NamedTuple):
     probability: Doubles  # [M] sums to one over each source
     transition: Transition
 
+    @classmethod
+    def certain(cls, transition: Transition) -> Self:
+        return cls(np.arange(len(transition.done)), np.ones(len(transition.done)), transition)
+
 
 class Enumerable(Game):
     """Chance's outcomes can be listed, so the whole tree can be built if it is small enough."""
@@ -141,6 +145,26 @@ class Enumerable(Game):
 
 class Markov(Enumerable):
     """One player, whose key is the whole state and never recurs at another depth."""
+
+
+class Chronicled(Game):
+    """An episode is long enough to be reported by itself."""
+
+    @abstractmethod
+    def facts(self, state: States) -> dict[str, float]:
+        """Of one finished state, for the first seat."""
+
+    @abstractmethod
+    def log(self, state: States) -> dict[str, Any]:
+        """The whole episode, for JSON."""
+
+
+class Prediction(Markov):
+    """One guess at each of some held-out cases, for +1 or -1. The first action is the baseline."""
+
+    @abstractmethod
+    def for_practice(self) -> Self:
+        """With the cases that are not held out, as far as a reader can be shown them."""
 
 
 class Lineage(NamedTuple):

@@ -1,11 +1,11 @@
 """A decision in words and pictures, for a player who reads: capabilities, and what they give."""
 
 from abc import abstractmethod
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from games.game import Game, Keys, Markov, States, Textual, Transition
+from games.game import Game, Keys, States, Textual, Transition
 
 
 class Scene(NamedTuple):
@@ -31,26 +31,6 @@ class Dictated(Narrated):
     @abstractmethod
     def dictate(self, state: States, text: str) -> tuple[Transition, bool] | None:
         """Step one state. Tells if all of the text was valid, or None if it is no move at all."""
-
-
-class Chronicled(Game):
-    """An episode is long enough to be reported by itself."""
-
-    @abstractmethod
-    def facts(self, state: States) -> dict[str, float]:
-        """Of one finished state, for the first seat."""
-
-    @abstractmethod
-    def log(self, state: States) -> dict[str, Any]:
-        """The whole episode, for JSON."""
-
-
-class Prediction(Markov):
-    """One guess at each of some held-out cases, for +1 or -1. The first action is the baseline."""
-
-    @abstractmethod
-    def for_practice(self) -> Self:
-        """With the cases that are not held out, as far as a reader can be shown them."""
 
 
 def rules_text(game: Game) -> str:

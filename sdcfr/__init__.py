@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from games.outlaw.environment import OutlawEnvironment
     from sdcfr.api import check_game, load, make_game, resume, train
     from sdcfr.exporting import export
-    from sdcfr.matches import match
-    from sdcfr.measuring import evaluate, play
+    from sdcfr.matches import match, play
+    from sdcfr.measuring import evaluate
     from sdcfr.querying import query
     from sdcfr.solving import solve
 
@@ -49,8 +49,8 @@ _HOMES = {
     "games.game": ("Game", "Transition"),
     "games.outlaw.environment": ("OutlawEnvironment",),
     "sdcfr.api": ("check_game", "load", "make_game", "resume", "train"),
-    "sdcfr.matches": ("match",),
-    "sdcfr.measuring": ("evaluate", "play"),
+    "sdcfr.matches": ("match", "play"),
+    "sdcfr.measuring": ("evaluate",),
     "sdcfr.exporting": ("export",),
     "sdcfr.querying": ("query",),
     "sdcfr.solving": ("solve",),

@@ -14,8 +14,7 @@ from arena.reader import Reader
 from cfr.evaluators.estimate import Estimate
 from cfr.policies.policy import Policy
 from games.errors import UsageError
-from games.game import Report
-from games.scenes import Chronicled, Prediction
+from games.game import Chronicled, Prediction, Report
 from sdcfr.outputs import require_new_file, write_output
 
 _HANDS_WITH_A_READER = 100

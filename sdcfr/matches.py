@@ -1,4 +1,4 @@
-"""`match`: players against each other on duplicate deals."""
+"""`match` and `play`: players against each other, on duplicate deals or on any."""
 
 from __future__ import annotations
 
@@ -16,12 +16,14 @@ from sdcfr.results import ChronicleResult, MatchResult
 
 if TYPE_CHECKING:
     from cfr.policies.policy import Policy
+    from games.game import Doubles
 
 PathLike = str | os.PathLike[str]
 
 
 class _Options(Settings):
     hands: Whole | None = Field(default=None, ge=1, le=10**8)
+    episodes: Whole = Field(default=1, ge=1, le=10**8)
     seed: Whole = Field(default=0, ge=0)
     group_size: Whole | None = Field(default=None, ge=1, le=10**4)
 
@@ -86,3 +88,22 @@ def match(
     return ChronicleResult(
         **vars(result), episodes=played.episodes, win_rate=win_rate, centres=centres
     )
+
+
+def play(
+    players: Sequence[PathLike | Policy], episodes: int, *, game: str | None = None, seed: int = 0
+) -> Doubles:
+    """[episodes, seats] returns in the game's own payoff, with one player in each seat."""
+    options = checked_options(_Options, episodes=episodes, seed=seed)
+    import numpy as np
+
+    from cfr.policies.play import play_episodes
+    from sdcfr.inputs.players import load_players
+    from sdcfr.terminal.task_display import show_tasks
+
+    with show_tasks() as report:
+        seated = load_players(players, game, report)
+    if not seated or len(seated) != seated[0].game.players:
+        raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
+    rng = np.random.default_rng(options.seed)
+    return play_episodes(seated[0].game, seated, options.episodes, rng)

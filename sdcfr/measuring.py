@@ -1,4 +1,4 @@
-"""`evaluate` and `play`: from PLAYER strings to figures."""
+"""`evaluate`: how exploitable a player is."""
 
 from __future__ import annotations
 
@@ -18,8 +18,7 @@ from workers.settings import Bets, Hands, Round
 if TYPE_CHECKING:
     from cfr.parallel import Workshop
     from cfr.policies.policy import Policy
-    from games.game import Doubles, Game, Report
-    from games.scenes import Prediction
+    from games.game import Game, Prediction, Report
 
     Player = str | os.PathLike[str] | Policy
 
@@ -33,7 +32,6 @@ _OPTIONS = {
 
 class _Sampling(Settings):
     method: Annotated[Literal["exact", "lbr", "learned"], AnyCase] = "exact"
-    episodes: Whole = Field(default=1, ge=1, le=10**8)
     hands: Hands | None = None
     bets: Bets = None
     first_round: Round = 1
@@ -87,7 +85,7 @@ def evaluate(  # type: ignore[misc]
             f"{name} is an option of the method {methods}, and this one is {options.method}"
         )
     from arena.reader import Reader
-    from games.scenes import Prediction
+    from games.game import Prediction
     from sdcfr.inputs.players import rules_of
     from sdcfr.terminal.task_display import show_tasks
 
@@ -119,25 +117,6 @@ def evaluate(  # type: ignore[misc]
         answers, invalid = policy.answers - before[0], policy.invalid_answers - before[1]
         exact = ModelResult(**vars(exact), answers=answers, invalid_answers=invalid)
     return _as_prediction(exact, rules) if isinstance(rules, Prediction) else exact
-
-
-def play(
-    players: Sequence[Player], episodes: int, *, game: str | None = None, seed: int = 0
-) -> Doubles:
-    """[episodes, seats] returns in the game's own payoff, with one player in each seat."""
-    options = checked_options(_Sampling, episodes=episodes, seed=seed)
-    import numpy as np
-
-    from cfr.policies.play import play_episodes
-    from sdcfr.inputs.players import load_players
-    from sdcfr.terminal.task_display import show_tasks
-
-    with show_tasks() as report:
-        seated = load_players(players, game, report)
-    if not seated or len(seated) != seated[0].game.players:
-        raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
-    rng = np.random.default_rng(options.seed)
-    return play_episodes(seated[0].game, seated, options.episodes, rng)
 
 
 def _not_a_reader(policy: Policy) -> Policy:

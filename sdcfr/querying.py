@@ -56,7 +56,7 @@ def in_range(policy: Policy, question: Question) -> QueryResult:
 
 def _at_position(policy: Policy, position: _Position) -> QueryResult:
     spot, key, lineage, labels, notes = position
-    strategy = (policy.along(lineage) if lineage else policy.at_keys(key))[-1]
+    strategy = policy.at_last(lineage) if lineage else policy.at_keys(key)[0]
     facts = policy.name, policy.iteration, spot, int(policy.game.seats(key)[0])
     return QueryResult(*facts, list(labels.values()), strategy[list(labels)].tolist(), [], notes)
 
@@ -95,11 +95,12 @@ def _from_text(game: Game, spot: str) -> _Position:
 
 
 def _after_moves(game: Ruled, text: str) -> _Position:
+    from games.adapters.episode import ruled_scene
     from games.adapters.move_list import read_moves
 
     rules = game.rules
     moves, state = read_moves(rules, text)
-    labels = {move: rules.move_name(state, move) for move in rules.legal(state)}
+    labels = ruled_scene(rules, state).options
     return _Position(rules.view(state), game.key_of(state), game.lineage(moves), labels, [])
 
 

@@ -1,5 +1,8 @@
 """`sampler.heads`: rows that hold a whole hand's decisions, and the networks that answer them."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -114,7 +117,8 @@ def test_single_after_one_iteration_is_that_iterations_network(run):
 @pytest.mark.parametrize("spec", [SMALL, "fhp", "push_fold", "nl_leduc(stack=[5,9],encoder=cards)"])
 def test_exports_find_each_decisions_head(tmp_path, spec):
     sampler = {"name": "range", "heads": True, "traversals": 20, "explore": 1}
-    fits = {"average.steps": 20, "advantage.steps": 3}
+    fits = {"average.steps": 20, "average.loss": "cross_entropy", "advantage.steps": 3}
+    fits |= {"advantage.ridge": None, "average.ridge": None}
     run = train_inline(tmp_path / "run", spec, iterations=2, sampler=sampler, **fits, **TINY_FITS)
     game, rng, keys = sdcfr.make_game(spec), np.random.default_rng(0), []
     states = game.start(rng.random(3000))
@@ -133,9 +137,14 @@ def test_exports_find_each_decisions_head(tmp_path, spec):
     assert (sdcfr.load(f"{file}:average").at_keys(keys) == truth).all()
 
 
-@pytest.mark.parametrize("regret", ["discounted", pytest.param("linear", marks=SLOW)])
-def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, regret):
-    settings = {"regret": regret, "average.steps": 5, "average.memory": 500, "learners": 2}
+def test_a_learner_may_have_no_board(tmp_path):
+    few = {"sampler.traversals": 1, "average.steps": 5, "learners": 3}
+    run = train_inline(tmp_path, "fhp", iterations=8, **few, **TINY_FITS)
+    assert sdcfr.load(run).probabilities(["AsKd"]).sum() == pytest.approx(1)
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
+    settings = {"average.steps": 5, "average.memory": 500, "learners": 2}
     whole = train_inline(tmp_path / "whole", SMALL, iterations=4, **settings, **TINY_FITS)
     half = train_inline(tmp_path / "half", SMALL, iterations=2, **settings, **TINY_FITS)
     sdcfr.resume(half, iterations=4, quiet=True)
@@ -152,14 +161,29 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, regret):
         {"sampler": "External"},
         {"sampler.heads": "No"},
         {"matchmaker.pool": ["always-call"]},
+        {"regret": "linear"},
+        {"average.loss": "squared"},
+        {"sampler.merge_rows": False},
+        {"advantage.start": "scratch"},
+        {"advantage.ridge": 1e-3},
         {"game.betting": "pot_limit", "game.pot_fractions": [1]},
     ],
 )
 def test_settings_that_rule_out_heads_get_a_preset_without_them(overrides):
     chosen = load_plan("fhp", read_mapping(overrides)).algorithm
     assert not chosen.sampler.heads
-    assert chosen.advantage == load_plan("fhp_by_decision").algorithm.advantage
-    assert load_plan("fhp").algorithm.sampler.heads
+    assert chosen.advantage.steps == load_plan("fhp_by_decision").algorithm.advantage.steps
+    assert load_plan("fhp", read_mapping({"sampler": "range"})).algorithm.sampler.heads
+
+
+@pytest.mark.parametrize(("name", "heads"), [("format1_fhp", False), ("format1_heads", True)])
+def test_a_copy_of_a_runs_config_trains_as_that_run_did(tmp_path, name, heads):
+    stored = Path(__file__).with_name("stored_runs") / name / "config.yaml"
+    copy = load_plan(shutil.copy(stored, tmp_path / "mine.yaml")).algorithm
+    assert copy.sampler == load_plan(stored).algorithm.sampler
+    assert (copy.sampler.heads, bool(copy.advantage.passes), bool(copy.advantage.slack)) == (
+        heads,
+    ) * 3
 
 
 @pytest.mark.parametrize(
@@ -168,7 +192,8 @@ def test_settings_that_rule_out_heads_get_a_preset_without_them(overrides):
         ("fhp", {"sampler.name": "external"}, "needs sampler=range"),
         ("fhp", {"matchmaker.pool": ["uniform"]}, "is for self-play"),
         ("fhp", {"sampler.heads": "some"}, r"sampler\.heads"),
-        ("leduc", {"sampler.name": "range"}, "heads-up poker"),
+        ("fhp", {"regret": "linear"}, "needs regret=discounted"),
+        ("big_leduc", {"sampler.name": "range", "average.loss": "cross_entropy"}, "heads-up poker"),
         ("limit_holdem", {"sampler.name": "range"}, "up to 1,000 betting decisions"),
     ],
 )

@@ -236,3 +236,9 @@ def test_groups_share_a_start_and_mask_all_but_what_the_model_wrote(serve, run, 
             written = "".join(message["content"].strip() + "<end>" for message in messages[2::2])
             assert tokenizer.decode([mask for mask in masks if mask != -100]) == written
     assert "already exists" in run(*match, *files)[2]
+
+
+def test_a_query_asks_about_its_spot_and_none_before_it(serve, tmp_path):
+    server = serve(r"\boxed{Pass}")
+    sdcfr.query(player_file(tmp_path, server.url), "#0 #1 Pass Bet", game="openspiel:kuhn_poker")
+    assert len(server.requests) == 1

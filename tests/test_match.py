@@ -1,7 +1,10 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
 import sdcfr
+from arena.bots import BOTS, make_bot
 from cfr.evaluators.best_response import exploitability
 from games.tree import build_tree
 from tests.test_poker_evaluators import Whimsical
@@ -82,3 +85,9 @@ def test_sd_cfr_meets_deep_cfr(leduc_run):
 def test_a_wrong_number_of_players_is_explained(players, message):
     with pytest.raises(sdcfr.UsageError, match=message):
         sdcfr.match(players, game="holdem")
+
+
+@pytest.mark.parametrize(("bot", "action"), list(zip(BOTS[1:], (1, 1, 0), strict=True)))
+def test_the_bots_play_a_game_without_raises(bot, action):
+    game = Mock(action_names=("fold", "call"), actions=2, legal=lambda _: np.ones((1, 2), bool))
+    assert make_bot(game, bot).at_keys(None).argmax() == action

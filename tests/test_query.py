@@ -163,3 +163,12 @@ def test_stacked_networks_answer_as_they_do_one_by_one(encoder, monkeypatch):
         first, later = NetworkPolicy(game, "", 0, [network] * 2).probabilities(["AsKs", "AsKs rr"])
         reached += number**2 * first[2] * later
     assert single.probabilities(["AsKs rr"])[0] == pytest.approx(reached / reached.sum(), abs=1e-5)
+
+
+@pytest.mark.parametrize("word", ["checks", "bets", "raises", "calls", "limps"])
+def test_a_word_for_a_move_is_never_taken_for_a_card(word):
+    game, letter = sdcfr.make_game("leduc"), "r" if word in ("bets", "raises") else "c"
+    first = f"{word} then {word}" + " then calls" * (letter == "r")
+    assert game.parse([f"Ks Qh {first}"]) == game.parse(
+        [f"K Q {letter * 2}{'c' * (letter == 'r')}"]
+    )

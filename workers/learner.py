@@ -72,6 +72,7 @@ class Learner:
         rehearsal.update(player=0, iteration=1)
         rehearsal.update(player=self._game.players - 1, iteration=1)
         rehearsal.fit_average(player=0, iteration=1, steps=1)
+        self._seating.warm_up()
 
     def join(self, rank: int, size: int, host: str, board: Board, nccl: bool) -> None:
         self._begin((NcclTeam if nccl else GlooTeam)(rank, size, host, board))

@@ -1,12 +1,14 @@
 """Turning a Learner's share of an update into matches, each with its profile and its sampler."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from arena.matchmakers import LATEST, make_matchmaker, training_matches
 from arena.pool import Pool, seated_profile
 from cfr.networks.network import Network
+from cfr.policies.policy import Policy
 from cfr.policies.profile import strategy_at, strategy_by_hand
 from cfr.samplers.baseline import Baseline
 from cfr.samplers.head_traversal import HeadTraversal
@@ -24,8 +26,13 @@ class Seating:
     def __init__(self, game: Game, settings: SamplerSettings, pool: Pool) -> None:
         self._game, self._settings = game, settings
         self._matchmaker = make_matchmaker(pool.settings, game.players)
-        self._opponents = pool.load()
+        self._pool = pool
         self.tree = BettingTree(game) if settings.name == "range" else None
+
+    def warm_up(self) -> None:
+        """Load the opponents, and stack the networks of those that have many."""
+        for opponent in self._opponents.values():
+            opponent.for_one_match(np.random.default_rng(0))
 
     def matches(
         self,
@@ -51,6 +58,10 @@ class Seating:
             sampler = self._sampler(profile, player, baseline, rng, self_play)
             matches.append(TrainingMatch(sampler, count, self_play))
         return matches
+
+    @cached_property
+    def _opponents(self) -> dict[str, Policy]:
+        return self._pool.load()
 
     def _with_heads(
         self, tree: BettingTree, player: int, networks: Sequence[Network], rng: np.random.Generator

@@ -12,14 +12,14 @@ from arena.llm.settings import ModelSettings
 from arena.reader import Reader
 from cfr.parallel import concurrently
 from cfr.policies.policy import EpisodePlayer
+from games.adapters.episode import scenes_by_key
 from games.adapters.flat import Flat
-from games.adapters.scenes import scenes_by_key
 from games.adapters.stepwise import Stepwise
 from games.episode import Episode
 from games.errors import UsageError
-from games.game import Doubles, Game, Keys, Report, unreported
+from games.game import Doubles, Game, Keys, Lineage, Prediction, Report, unreported
 from games.keys import group_keys
-from games.scenes import Prediction, Scene, rules_text, scene_at
+from games.scenes import Scene, rules_text, scene_at
 
 MAX_REQUESTS = 200_000
 _SAMPLES = 20
@@ -49,17 +49,20 @@ class LanguageModel(Reader):
         )
         return chosen.reshape(len(scenes), self._samples, -1).mean(axis=1)[groups.of_row]
 
+    def at_last(self, lineage: Lineage) -> Doubles:
+        return self.at_keys(lineage.keys[-1:])[0]  # the earlier decisions would cost requests
+
     def begin_episodes(self, count: int, rng: np.random.Generator) -> EpisodePlayer:
         return lambda _episodes, keys: self._choose(self._scenes(keys), unreported)
 
-    def move(self, episode: Episode, conversation: list[Message]) -> bool:
+    def move(self, episode: Episode, conversation: list[Message]) -> None:
         scene = episode.scene()
         answer = self._ask(scene, conversation)
         action = None if answer is None else chosen_action(answer, scene.options)
         valid = episode.dictate(answer) if answer and action is None else None
         if valid is None:
             episode.take(scene.default if action is None else action)
-        return self._count(action is not None or bool(valid))
+        self._count(action is not None or bool(valid))
 
     def _scenes(self, keys: Keys) -> list[Scene]:
         if isinstance(self.game, Stepwise):
@@ -90,11 +93,10 @@ class LanguageModel(Reader):
         conversation.append({"role": "assistant", "content": reply})
         return last_box(reply)
 
-    def _count(self, valid: bool) -> bool:
+    def _count(self, valid: bool) -> None:
         with self._counting:
             self.answers += 1
             self.invalid_answers += not valid
-        return valid
 
 
 def _question(scene: Scene) -> str:

@@ -14,7 +14,7 @@ from games.errors import TrainingError, UsageError, missing_extra
 try:
     import openai
 except ImportError:
-    raise missing_extra("a language model", "llm", "openai pillow transformers") from None
+    raise missing_extra("a language model", "llm") from None
 
 Message = dict[str, Any]
 _FIRST_REST, _LONGEST_REST = 0.5, 60.0  # seconds for a server that has failed

@@ -13,7 +13,7 @@ class Tokens:
         try:
             from transformers import AutoTokenizer
         except ImportError:
-            raise missing_extra("--tokenizer", "llm", "openai pillow transformers") from None
+            raise missing_extra("--tokenizer", "llm") from None
         try:
             self._tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         except (OSError, ValueError) as error:

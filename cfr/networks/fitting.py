@@ -123,7 +123,7 @@ def _errors(
 
 def _plans(logits: Tensor, targets: Tensor, weights: Tensor, heads: int) -> Tensor:
     """Each head's probabilities times its reach, which is the sum of its targets."""
-    by_head = heads, -1, len(logits)  # with the rows last, torch's softmax is many times faster
+    by_head = heads, logits.shape[1] // heads, len(logits)  # with rows last, softmax is far faster
     legal = torch.where(weights > 0, logits, torch.finfo(logits.dtype).min)
     played = legal.T.contiguous().view(by_head).softmax(dim=1)
     nn.functional.threshold(played, _NEGLIGIBLE, 0, inplace=True)

@@ -15,7 +15,7 @@ from games.poker.hand_rows import HandRows
 try:
     import onnx
 except ImportError:
-    raise missing_extra("an ONNX export", "onnx", "onnx") from None
+    raise missing_extra("an ONNX export", "onnx") from None
 
 _OPSET = 17
 _INPUTS = ("features", "legal", "seat")

@@ -19,7 +19,7 @@ def to_openspiel_policy(
     try:
         from open_spiel.python.policy import Policy, TabularPolicy
     except ImportError:
-        raise missing_extra("to_openspiel", "openspiel", "open_spiel") from None
+        raise missing_extra("to_openspiel", "openspiel") from None
 
     twin = game.openspiel_game()
     recalls = isinstance(game, PerfectRecall) and game.recalls

@@ -53,6 +53,10 @@ class Policy(ABC):
         """As `at_keys`, where the player's earlier decisions are known."""
         return self.at_keys(lineage.keys)
 
+    def at_last(self, lineage: Lineage) -> Doubles:
+        """[A] at the end of one line of play."""
+        return self.along(lineage)[-1]
+
     def begin_episodes(self, count: int, rng: np.random.Generator) -> EpisodePlayer:
         return lambda _episodes, keys: self.at_keys(keys)
 

@@ -14,9 +14,8 @@ from cfr.evaluators.best_response import (
 from cfr.evaluators.dynamic_programming import action_values, graph_exploitability, occupancy
 from cfr.policies.policy import Policy, greedy
 from games.errors import UsageError
-from games.game import Doubles, Game, Keys, Lineage, Markov
+from games.game import Doubles, Game, Keys, Lineage, Markov, Prediction
 from games.keys import KeyIndex
-from games.scenes import Prediction
 from games.state_graph import StateGraph, build_graph
 from games.tree import CannotEnumerateError, build_tree
 

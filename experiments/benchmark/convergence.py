@@ -1,4 +1,4 @@
-"""Exploitability against the time spent training, from the presets as `sdcfr train` runs them."""
+"""Exploitability against the time spent training, with the presets' settings."""
 
 import statistics
 import tempfile
@@ -33,10 +33,13 @@ def leduc(share: float) -> dict[str, Any]:
 
 
 def flop_holdem(share: float) -> dict[str, Any]:
-    """The exact NashConv in mbb/g of each `average` policy, at the time when its fit ended."""
+    """The exact NashConv in mbb/g of each `average` policy, at the time when its fit ended.
+
+    The best responses come after the run, which is kept under runs/.
+    """
     marks = ",".join(str(share * mark) for mark in _FHP_MARKS)
     settings = [f"minutes={60 * share}", f"average.at_minutes=[{marks}]", "eval.share=0"]
-    run = time.strftime("runs/benchmark-fhp-%Y%m%d-%H%M%S")  # an hour's work is worth keeping
+    run = time.strftime("runs/benchmark-fhp-%Y%m%d-%H%M%S")
     facts, curve = _train("fhp", settings, run), []
     for fit in logged(run, "seconds/fit_average"):
         result = sdcfr.evaluate(f"{run}@{int(fit['iteration'])}:average")

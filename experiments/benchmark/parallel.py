@@ -36,9 +36,11 @@ def measure(share: float) -> dict[str, Any]:
             "seconds_an_iteration": [one, two],
             "two_learners": one / two,
             # The most that this machine allows: cores that share their units fall short of 2.
-            "two_separate_runs": 2 * one / apart,
+            "two_separate_runs": 2 * inline / apart,
         }
-        for span, (one, two, apart) in zip(_SPANS, np.mean(rounds, axis=0).T.tolist(), strict=True)
+        for span, (one, two, inline, apart) in zip(
+            _SPANS, np.mean(rounds, axis=0).T.tolist(), strict=True
+        )
     }
     with machine.one_core():
         tenfold = {name: _tenfold(*case, rounds=len(rounds) + 1) for name, case in _TENFOLD.items()}
@@ -46,10 +48,10 @@ def measure(share: float) -> dict[str, Any]:
 
 
 def _paces() -> list[list[float]]:
-    """Of one Learner, of two, and of one beside another run."""
+    """Of one Learner and of two on Ray, and of one inline: alone, and beside another run."""
     paces = [_pace({"backend": "ray", "learners": count}) for count in (1, 2)]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        return [*paces, np.mean(list(pool.map(_pace, [{}, {}])), axis=0).tolist()]
+        return [*paces, _pace({}), np.mean(list(pool.map(_pace, [{}, {}])), axis=0).tolist()]
 
 
 def _pace(overrides: dict[str, Any]) -> list[float]:

@@ -23,12 +23,12 @@ def write(results: dict[str, Any], folder: Path) -> None:
 
 def _leduc(axes: Axes, result: dict[str, Any]) -> None:
     for name, label, style in (
-        ("openspiel_deep_cfr", "OpenSpiel's Deep CFR", "s:"),
-        ("openspiel_mccfr", "OpenSpiel's C++ tabular MCCFR", "o--"),
+        ("openspiel_deep_cfr", "OpenSpiel's Deep CFR, one thread", "s:"),
+        ("openspiel_mccfr", "OpenSpiel's C++ MCCFR, one thread", "o--"),
     ):
         axes.plot(*zip(*result[name], strict=True), style, color="gray", markersize=4, label=label)
     for index, run in enumerate([result["ten_minutes"], *result["one_minute"]]):
-        label = "" if index else "sdcfr, single (a line for each run)"
+        label = "" if index else "sdcfr, single, two Learners (4 runs)"
         axes.plot(*zip(*run["curve"], strict=True), color="tab:blue", linewidth=1.2, label=label)
     axes.set(title="Leduc", xscale="log", yscale="log", xlim=(1, None))
     axes.set(xlabel="seconds of training", ylabel="exploitability (mA/g)")

@@ -30,8 +30,12 @@ def measure(share: float) -> dict[str, Any]:
     seconds = share * _SECONDS
     with machine.one_core():
         rates: dict[str, Any] = {game: _beside_the_peer(game, seconds) for game in _EXTERNAL}
-        rates["fhp"]["sdcfr_with_heads"] = _decisions_per_second("fhp", {}, seconds)
-        return {"decisions_per_second": rates, "fitting": _fitting(math.ceil(share * _STEPS))}
+        return {
+            "decisions_per_second": rates,
+            # Every hand at every betting decision, reached or not: no match for the peer's count.
+            "fhp_decisions_per_second_with_heads": _decisions_per_second("fhp", {}, seconds),
+            "fitting": _fitting(math.ceil(share * _STEPS)),
+        }
 
 
 def _beside_the_peer(game: str, seconds: float) -> dict[str, float]:
@@ -63,7 +67,7 @@ def _fitting(steps: int) -> dict[str, float]:
     samples = learner._strategies[0].contents().merged()
     samples = samples._replace(weights=np.ones_like(samples.weights))
 
-    settings = plan.algorithm.advantage.model_copy(update={"steps": steps})
+    settings = plan.algorithm.advantage.model_copy(update={"steps": steps, "passes": 0})
     rows = rows_of(plan.env.build(), plan.algorithm.sampler)
     network = Network(rows, settings.hidden).reset(rng)
     started = time.perf_counter()

@@ -20,7 +20,7 @@ from gymnasium import spaces
 from gymnasium.envs.registration import load_env_creator
 
 from games.adapters.observations import Observations
-from games.adapters.packed import Packed, object_array
+from games.adapters.packed import NO_NAME, Packed, object_array
 from games.adapters.parameters import FreeParameters, typed
 from games.errors import BrokenGameError, UsageError, blaming_the_game
 from games.game import Doubles, Floats, Indices, Keys, States, Textual, Transition
@@ -31,7 +31,6 @@ LIMIT = "max_episode_steps"
 MAX_ACTIONS = 4096
 _DEFAULT_LIMIT = 1000
 _MAX_LIMIT = 10**6
-_NO_NAME = bytes(8)
 _SPOT = re.compile(r"(?P<numbers>[^@|]*)(@\s*(?P<steps>[0-9]{1,9})\s*)?(\|(?P<legal>[0-9\s,]+))?")
 
 
@@ -104,7 +103,7 @@ class GymGame(Packed, Textual):
 
     def observe(self, observation: Any, steps: int, mask: Any = None) -> Keys:
         """The [1, K] key of an observation that comes after so many steps of its episode."""
-        return self.unpack([self._key(observation, min(steps, self.horizon - 1), mask)])
+        return self.as_keys([self._key(observation, min(steps, self.horizon - 1), mask)])
 
     @blaming_the_game()
     def start(self, draws: Doubles) -> States:
@@ -140,7 +139,7 @@ class GymGame(Packed, Textual):
         return spots
 
     def parse(self, spots: Sequence[str]) -> Keys:
-        return self.unpack(list(map(self._parse, spots)))
+        return self.as_keys(list(map(self._parse, spots)))
 
     def _parse(self, spot: str) -> bytes:
         found, size = _SPOT.fullmatch(spot), self._observations.size
@@ -156,7 +155,7 @@ class GymGame(Packed, Textual):
         if steps >= self.horizon or max(legal) >= self.actions:
             limits = f"{self.horizon:,} steps and {self.actions} actions"
             raise UsageError(f"the spot {spot!r} cannot occur in a game of {limits}")
-        return self.pack(_NO_NAME, 0, legal, np.array([*numbers, steps], np.float32))
+        return self.pack(NO_NAME, 0, legal, np.array([*numbers, steps], np.float32))
 
     def _reset(self, seed: int) -> Running:
         try:
@@ -184,7 +183,7 @@ class GymGame(Packed, Textual):
             rule = f"an action mask needs {self.actions} flags, with a legal action among them"
             raise BrokenGameError(f"{rule} (after {steps} steps)")
         numbers = np.array([*self._observations.row(observation), steps], np.float32)
-        return self.pack(_NO_NAME, 0, legal, numbers)
+        return self.pack(NO_NAME, 0, legal, numbers)
 
 
 def _listed_actions(space: spaces.Space[Any]) -> list[Any]:

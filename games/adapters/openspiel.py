@@ -23,7 +23,7 @@ from games.game import Floats, Keys, OpenSpielTwin
 try:
     import pyspiel
 except ImportError:
-    raise missing_extra("an OpenSpiel game", "openspiel", "open_spiel") from None
+    raise missing_extra("an OpenSpiel game", "openspiel") from None
 
 _TURNS = {int(pyspiel.PlayerId.CHANCE): CHANCE, int(pyspiel.PlayerId.TERMINAL): OVER}
 _BATCHED: dict[tuple[str, str], Ruled] = {}

@@ -7,6 +7,8 @@ import numpy as np
 
 from games.game import Floats, Game, Indices, Keys, Mask, States
 
+NO_NAME = bytes(8)  # for a key whose numbers say everything
+
 
 class Packed(Game):
     """A key is a word for a name, one for the seat, a bit for each action, then float32 numbers.
@@ -25,11 +27,11 @@ class Packed(Game):
         head = bits.to_bytes(8 + 8 * self._legal_words, "little")
         return b"".join((name, head, numbers.tobytes(), self._padding))
 
-    def unpack(self, packed: Sequence[bytes]) -> Keys:
+    def as_keys(self, packed: Sequence[bytes]) -> Keys:
         return np.frombuffer(bytearray().join(packed), np.uint64).reshape(-1, self.key_words)
 
     def keys(self, states: States) -> Keys:
-        return self.unpack([state.key for state in states])
+        return self.as_keys([state.key for state in states])
 
     def seats(self, keys: Keys) -> Indices:
         return keys[:, 1].astype(np.int64)

@@ -57,7 +57,7 @@ class Stepwise(Packed, Ruled):
         return self.numbers(keys)
 
     def key_of(self, state: Any) -> Keys:
-        return self.unpack([self._key(state, self.rules.turn(state))])
+        return self.as_keys([self._key(state, self.rules.turn(state))])
 
     def _settle(self, state: Any, draw: float) -> Position:
         rules = self.rules

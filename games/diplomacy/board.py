@@ -9,7 +9,7 @@ from games.errors import missing_extra
 try:
     from diplomacy import Game as Engine
 except ImportError:
-    raise missing_extra("Diplomacy", "diplomacy", "diplomacy") from None
+    raise missing_extra("Diplomacy", "diplomacy") from None
 
 FAR = 99
 

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from games.adapters.packed import Packed, object_array
+from games.adapters.packed import NO_NAME, Packed, object_array
 from games.diplomacy.board import Position, Unit, standard_map
 from games.diplomacy.campaign import FIRST_YEAR, PHASE_BONUS, WIN_BONUS, Campaign
 from games.diplomacy.parameters import POWERS, Diplomacy
 from games.diplomacy.plans import DEFEND, PLANS, plan_orders, possible_plans
-from games.game import Doubles, Floats, Indices, Keys, States, Transition
-from games.scenes import Chronicled, Dictated, Scene
-
-_NO_NAME = bytes(8)
+from games.game import Chronicled, Doubles, Floats, Indices, Keys, States, Transition
+from games.scenes import Dictated, Scene
 
 
 class DiplomacyGame(Packed, Dictated, Chronicled):
@@ -133,7 +131,7 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
             played = 2 * (position.year - FIRST_YEAR) + position.fall
             numbers = np.array([*units, *owners, played], np.float32)
             plans = possible_plans(position, self._seats[seat])
-            campaign.key = self.pack(_NO_NAME, seat, plans, numbers)
+            campaign.key = self.pack(NO_NAME, seat, plans, numbers)
         return campaign
 
     def _position(self, key: Keys) -> Position:

@@ -26,7 +26,7 @@ class Bout(NamedTuple):
     cells: dict[str, list[Cell]]  # by feature: one for each corner, or one for the bout
 
 
-class Reader:
+class BoutFiles:
     def __init__(self, parameters: Fights, portraits: Portraits | None) -> None:
         self._parameters, self._portraits = parameters, portraits
         self._remarks: dict[str, list[str]] = {}

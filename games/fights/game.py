@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from games.errors import UsageError
-from games.fights.bouts import CORNERS, Reader
+from games.fights.bouts import CORNERS, BoutFiles
 from games.fights.columns import encode
 from games.fights.parameters import Fights
 from games.game import (
@@ -17,12 +17,13 @@ from games.game import (
     Keys,
     Mask,
     Outcomes,
+    Prediction,
     Report,
     States,
     Transition,
     unreported,
 )
-from games.scenes import Narrated, Prediction, Scene
+from games.scenes import Narrated, Scene
 
 
 @cache  # one instance, so that the files are read once
@@ -44,7 +45,7 @@ class FightsGame(Prediction, Narrated):
             from games.fights.portraits import Portraits
 
             self._portraits = Portraits(parameters.portraits)
-        reader = Reader(parameters, self._portraits)
+        reader = BoutFiles(parameters, self._portraits)
         self._bouts, self._notes = reader.bouts, reader.notes
         self._winners = np.array([bout.winner for bout in self._bouts])
         self._training = np.array([not bout.held_out for bout in self._bouts])
@@ -102,8 +103,7 @@ class FightsGame(Prediction, Narrated):
         return self._dealt.copy(), np.full(len(self._dealt), 1 / len(self._dealt))
 
     def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
-        rows = len(states)
-        return Outcomes(np.arange(rows), np.ones(rows), self.step(states, actions, np.zeros(rows)))
+        return Outcomes.certain(self.step(states, actions, np.zeros(len(states))))
 
     def keys(self, states: States) -> Keys:
         return states.astype(np.uint64)[:, None]

@@ -31,7 +31,7 @@ class Fights(GameParameters):
         return "fights"
 
     @model_validator(mode="after")
-    def _the_sample_is_whole(self) -> Self:
+    def _fighters_need_bouts(self) -> Self:
         if not self.bouts and self.fighters:
             raise ValueError("game.fighters needs game.bouts, the file of their bouts")
         return self

@@ -9,7 +9,7 @@ from games.fights.tables import name_key
 try:
     from PIL import Image, ImageOps
 except ImportError:
-    raise missing_extra("game.portraits", "llm", "openai pillow transformers") from None
+    raise missing_extra("game.portraits", "llm") from None
 
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 _LONGEST_SIDE = 512

@@ -106,10 +106,8 @@ class Poker(Ranged, Narrated):
 
     def features(self, keys: Keys) -> Floats:
         """The cards, then the betting. Each part repeats far more often than whole keys do."""
-        public = keys.copy()
         cards = group_keys(keys[:, :1] & np.uint64(infosets.CARD_BITS))
-        public[:, 0] &= ~np.uint64(infosets.CARD_BITS)
-        histories = group_keys(public)
+        histories = group_keys(infosets.without_cards(keys))
         betting = self.betting_features(histories.keys)
         return _side_by_side(
             self.card_features(cards.keys), cards.of_row, betting, histories.of_row
@@ -167,8 +165,7 @@ class EnumerablePoker(Poker, Enumerable):
         return states, np.full(len(deals), 1 / len(deals))
 
     def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
-        rows = len(states)
-        return Outcomes(np.arange(rows), np.ones(rows), self.step(states, actions, np.zeros(rows)))
+        return Outcomes.certain(self.step(states, actions, np.zeros(len(states))))
 
 
 def as_hands(states: States) -> Hand:

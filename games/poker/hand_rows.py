@@ -13,7 +13,7 @@ import numpy as np
 from games.errors import UsageError
 from games.game import Floats, Game, Indices, Keys, Mask
 from games.keys import KeyIndex
-from games.poker.infosets import CARD_BITS, ROUND_SHIFT, SEAT_SHIFT
+from games.poker.infosets import ROUND_SHIFT, SEAT_SHIFT, without_cards
 from games.poker.public_tree import Node, require_heads_up
 
 MAX_DECISIONS = 1000
@@ -54,9 +54,7 @@ class Heads:
 
     def of(self, keys: Keys) -> Indices:
         """[N] the head of each information set."""
-        public = keys.copy()
-        public[:, 0] &= ~np.uint64(CARD_BITS)
-        return self._numbers[self._index.rows(public)]
+        return self._numbers[self._index.rows(without_cards(keys))]
 
     def columns(self, seat: int) -> dict[int, slice]:
         """By the rounds in which the seat may act."""

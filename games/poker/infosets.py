@@ -7,7 +7,7 @@ seat, the round and the legal actions. The other words hold the history, four bi
 import numpy as np
 
 from games.compiling import kernel
-from games.game import Indices, Mask
+from games.game import Indices, Keys, Mask
 from games.poker.betting import ACTIONS_A_WORD, HAND, Hand, Rules, act, legal_actions, post_blinds
 from games.poker.cards import in_order, lowest, suit_order
 
@@ -15,6 +15,12 @@ SEAT_SHIFT, ROUND_SHIFT, LEGAL_SHIFT = 42, 45, 47
 CARD_BITS = (1 << SEAT_SHIFT) - 1
 
 Cards = tuple[int, int, int, int]  # the hole cards, then each later round's board cards
+
+
+def without_cards(keys: Keys) -> Keys:
+    public = keys.copy()
+    public[:, 0] &= ~np.uint64(CARD_BITS)
+    return public
 
 
 @kernel

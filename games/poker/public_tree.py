@@ -14,7 +14,7 @@ from games.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, Keys, States
 from games.poker.cards import add_cards
 from games.poker.game import Poker, as_hands
-from games.poker.infosets import CARD_BITS, pack_cards, shown
+from games.poker.infosets import pack_cards, shown, without_cards
 from games.poker.parameters import MAX_ROUNDS
 from games.poker.range_showdown import against_range, sorted_holdings
 
@@ -37,8 +37,7 @@ class Node:
         self.done = not hand["pending"]
         self.folder = {1: 1, 2: 0}.get(int(hand["live"]))
         self._legal = int(hand["legal"])
-        self.public_key = game.keys(self._state)[0]
-        self.public_key[0] &= ~np.uint64(CARD_BITS)
+        self.public_key = without_cards(game.keys(self._state))[0]
 
     @cached_property
     def children(self) -> dict[int, "Node"]:

@@ -71,7 +71,7 @@ class SmallPoker(Enumerable, Ranged, Narrated, OpenSpielTwin):
         return self._deals.copy(), self._deal_probability.copy()
 
     def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
-        return Outcomes(np.arange(len(states)), np.ones(len(states)), self.bet(states, actions))
+        return Outcomes.certain(self.bet(states, actions))
 
     def previous(self, keys: Keys) -> tuple[Keys, Indices]:
         return kernels.previous(keys, self._table)

@@ -51,7 +51,8 @@ class Spot:
                     f"{word!r} is no card or move. Write your card, any board card, then f, c and"
                     " r, as in 'K Q rc/c'"
                 )
-        if twice := re.search("([2-9tjqka][sh♠♥]).*\\1", text.lower().replace("raise", "")):
+        cards = re.sub("checks|bets|then", " ", text.lower())  # words that hold a rank and a suit
+        if twice := re.search("([2-9tjqka][sh♠♥]).*\\1", cards):
             raise self._impossible(f"{twice[1].capitalize()} appears twice")
         self._betting = re.sub("[^fcrx/]", "", letters)
         self._cards = list(map(self._rank, re.sub("[fcrx/]", "", letters).upper()))

@@ -116,19 +116,24 @@ _ListsOnOneLine.add_representer(
 
 def _over_the_games_preset(default_game: str, layers: list[Layer]) -> list[Layer]:
     layers = [_layer([Setting("game", default_game, "")]), *layers]
-    chosen = _stack(layers)
-    return [_layer(defaults_for(env_builder(chosen), heads=_allows_heads(chosen))), *layers]
+    env = env_builder(_stack(layers))
+    preset = _layer(defaults_for(env, heads=True))
+    if "sampler.heads" in preset and not _keeps_heads(preset, layers):
+        preset = _layer(defaults_for(env, heads=False))
+    return [preset, *layers]
 
 
-def _allows_heads(chosen: Layer) -> bool:
-    """Whether the user's own settings leave `sampler.heads` possible."""
+def _keeps_heads(preset: Layer, layers: Sequence[Layer]) -> bool:
+    """Whether the user's settings leave room for the `sampler.heads` of a preset."""
+    chosen, everything = _stack(layers), _stack([preset, *layers])
     if "sampler.heads" in chosen:
-        name = Setting("sampler.name", "range", "")
-        asked = {name.key: name, "sampler.heads": chosen["sampler.heads"]}
-        return validated(AlgorithmSettings, asked).sampler.heads
-    pool = chosen.get("matchmaker.pool")
-    other_sampler = "sampler.name" in chosen and not _samples_boards(chosen)
-    return not (other_sampler or (pool and pool.value))
+        return validated(AlgorithmSettings, everything).sampler.heads
+    # A file that sets up its own sampler has sizes that are meant for rows of one decision.
+    if any("sampler.name" in layer for layer in layers[:-1]):
+        return False
+    del everything["sampler.heads"]
+    unmet = validated(AlgorithmSettings, everything).unmet_by_heads()
+    return not (unmet or validated(RunSettings, everything).matchmaker.pool)
 
 
 def _file_layer(path: Path, given: Layer) -> Layer:

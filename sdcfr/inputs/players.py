@@ -14,9 +14,8 @@ from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations
 from chief.run_folder import RunFolder
 from games.errors import UsageError
-from games.game import Game, Report
+from games.game import Game, Prediction, Report
 from games.registry import EnvBuilder
-from games.scenes import Prediction
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
 from sdcfr.inputs.player_file import model_named

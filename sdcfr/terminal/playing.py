@@ -108,9 +108,7 @@ class Sitting:
             if not exact and typed in ("q", "quit", "exit"):
                 raise _Quit
             if not exact and typed in ("?", "h", "hint"):
-                strategy = self._policy.along(episode.lineage())[-1]
-                shares = (f"{label} {strategy[action]:.0%}" for action, label in options.items())
-                print(f"Hint: {', '.join(shares)}")
+                print(self._hint(episode))
             elif (
                 len(found := exact or _meant(typed, options, numbered) or _sized(typed, episode))
                 == 1
@@ -121,6 +119,14 @@ class Sitting:
                 print(
                     f"That could be {fitting}." if found else f"{typed!r} is no move here. {_HELP}"
                 )
+
+    def _hint(self, episode: Episode) -> str:
+        try:
+            strategy = self._policy.at_last(episode.lineage())
+        except UsageError as error:
+            return f"No hint: {error}"
+        shares = (f"{label} {strategy[action]:.0%}" for action, label in episode.options().items())
+        return f"Hint: {', '.join(shares)}"
 
     def _standing(self) -> str:
         unit, hands = self._game.unit, f"{self._hands:,} hand{'' if self._hands == 1 else 's'}"
