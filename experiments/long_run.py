@@ -7,10 +7,10 @@ import argparse
 import json
 import statistics
 import tempfile
-from pathlib import Path
 from typing import Any
 
 import sdcfr
+from experiments.benchmark.runs import logged
 
 # The same work in every iteration, and memories that are full early on.
 STEADY: dict[str, Any] = {
@@ -28,8 +28,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = {"every": max(1, options.iterations // 20)}
         sdcfr.train("leduc", out=folder, checkpoint=checkpoint, **STEADY, **vars(options))
-        lines = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
-    iterations = [line for line in lines if "seconds/fit" in line]
+        iterations = logged(folder, "seconds/fit")
     length = len(iterations) // 4
     for start in range(0, 4 * length, length):
         part = iterations[start : start + length]

@@ -8,7 +8,6 @@ python experiments/scaling.py holdem
 import argparse
 import json
 import math
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +15,6 @@ from typing import Any, NamedTuple
 
 import torch
 
-import sdcfr
 from cfr.networks.shapes import parameter_count
 from chief.backends.addresses import LOOPBACK
 from chief.backends.local_ray import local_ray
@@ -24,6 +22,7 @@ from chief.chief import Chief
 from chief.crew import ChiefLink
 from chief.placement import local_layout
 from chief.run_folder import RunFolder
+from experiments.benchmark.runs import iterate
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
 from workers.gloo_team import GlooTeam
@@ -66,11 +65,8 @@ def seconds_each(work: Callable[[], object], repeats: int) -> float:
 
 
 def iteration_seconds(preset: str, **overrides: Any) -> float:
-    settings = {"backend": "inline", "learners": 1, "average.steps": 1, "eval.share": 0} | overrides
-    with tempfile.TemporaryDirectory() as folder:
-        run = sdcfr.train(preset, out=folder, quiet=True, iterations=ITERATIONS, **settings)
-        lines = Path(run, "metrics.jsonl").read_text().splitlines()
-    return json.loads(lines[-1])["seconds"] / ITERATIONS
+    _, lines = iterate(preset, overrides | {"iterations": ITERATIONS})
+    return lines[-1]["seconds"] / ITERATIONS
 
 
 def talking_seconds(preset: str, parameters: int) -> list[float]:

@@ -23,11 +23,10 @@ from games.tree import build_tree
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
 from tests.support import train_inline
-from tests.test_range_sampler import GAMES, regrets_on_the_tree
+from tests.test_range_sampler import GAMES, GAMES_MOSTLY_SLOW, SLOW, regrets_on_the_tree
 from tests.test_samplers import assert_unbiased, prepared
 
 SMALL = "fhp(ranks=3,suits=3,board=1,cap=2)"
-SLOW = pytest.mark.slow
 TINY_FITS = {"advantage.hidden": [32, 32], "average.hidden": [32, 32], "eval.share": 0}
 
 
@@ -64,7 +63,7 @@ class Table:
 @pytest.mark.parametrize(
     ("player", "hands", "boards"), [(0, 3, 800), pytest.param(1, 1000, 400, marks=SLOW)]
 )
-@pytest.mark.parametrize("spec", [GAMES[0], *(pytest.param(one, marks=SLOW) for one in GAMES[1:])])
+@pytest.mark.parametrize("spec", GAMES_MOSTLY_SLOW)
 def test_regrets_are_unbiased(spec, player, hands, boards):
     table, rng = Table(prepared(spec)), np.random.default_rng(0)
     estimates = [table.sample(player, boards, rng, hands=hands)[0] for _ in range(40)]

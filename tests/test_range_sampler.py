@@ -14,6 +14,7 @@ GAMES = [
     "nl_leduc(stack=[5,9])",
     "nl_leduc(board=[1,1],stack=3)",
 ]
+GAMES_MOSTLY_SLOW = [GAMES[0], *(pytest.param(one, marks=SLOW) for one in GAMES[1:])]
 
 
 def regrets_on_the_tree(setup, player):
@@ -42,7 +43,7 @@ def sample(setup, player, repeats, count, **settings):
     ("player", "hands", "boards"),
     [(1, 3, 800), *(pytest.param(*one, marks=SLOW) for one in ((0, 1, 2400), (0, 1000, 600)))],
 )
-@pytest.mark.parametrize("spec", GAMES)
+@pytest.mark.parametrize("spec", GAMES_MOSTLY_SLOW)
 def test_range_regrets_are_unbiased(spec, player, hands, boards):
     setup = prepared(spec)
     estimates = np.array([one for one, _ in sample(setup, player, 40, boards, hands=hands)])
