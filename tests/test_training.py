@@ -11,6 +11,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sdcfr
+from cfr.networks import fitting
 from cfr.settings import AlgorithmSettings
 from chief.budget import Budget
 from chief.evaluation import Evaluation
@@ -137,9 +138,11 @@ def test_a_diverging_fit_stops_the_run(tmp_path, network, learners):
 
 
 def test_a_late_failure_keeps_the_stored_iterations(tmp_path, monkeypatch):
-    fit, calls = averaging.fit, count()
+    calls = count()
     monkeypatch.setattr(Learner, "warm_up", lambda _self: None)
-    monkeypatch.setattr(averaging, "fit", lambda *a: fit(*a) if next(calls) < 7 else np.nan)
+    monkeypatch.setattr(
+        "workers.learner.fit", lambda *a: fitting.fit(*a) if next(calls) < 7 else np.nan
+    )
     with pytest.raises(sdcfr.TrainingError, match="iteration 4") as failure:
         train_inline(tmp_path / "run", iterations=9)
     assert "kept up to iteration 3" in failure.value.__notes__[0]
