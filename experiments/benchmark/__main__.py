@@ -1,6 +1,6 @@
 """Measure sdcfr beside OpenSpiel, and write benchmark.json and the plots. Linux only.
 
-It takes about 90 minutes on a machine that does nothing else. Name some parts to run only those:
+It takes about 95 minutes on a machine that does nothing else. Name some parts to run only those:
 their results replace the ones in the folder, and the others' stay.
 """
 

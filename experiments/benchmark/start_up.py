@@ -1,4 +1,4 @@
-"""Seconds until a command answers, with warm caches."""
+"""Median seconds until a command answers, with warm caches."""
 
 import statistics
 import subprocess
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 _SDCFR = [sys.executable, "-m", "sdcfr"]
-_REPEATS = 5
+_REPEATS, _STARTS = 5, 3
 
 
 def measure(share: float) -> dict[str, Any]:
@@ -19,7 +19,8 @@ def measure(share: float) -> dict[str, Any]:
     }
     for game in ("leduc", "fhp"):
         _until_the_first_iteration(game, "backend=inline", "learners=1")  # fills the caches
-        seconds[f"first_iteration_of_{game}"] = _until_the_first_iteration(game)
+        starts = [_until_the_first_iteration(game) for _ in range(_STARTS)]
+        seconds[f"first_iteration_of_{game}"] = statistics.median(starts)
     return seconds
 
 
