@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.match import lineup_of
 from arena.reader import Conversation, Reader, mover
+from cfr.evaluators.match import lineup_of
 from cfr.parallel import concurrently
 from cfr.policies.policy import Policy
 from games.adapters.episode import RuledEpisode
 from games.adapters.ruled import Ruled
 from games.episode import Episode
 from games.game import Doubles, Game, Report
-from games.poker.episode import PokerEpisode
 from games.poker.game import Poker
+from games.poker.text.episode import PokerEpisode
 from games.small_poker.episode import SmallPokerEpisode
 from games.small_poker.game import SmallPoker
 

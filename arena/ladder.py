@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from arena.match import play_block
 from arena.matchmakers import LATEST, Matchmaker
 from arena.ratings import Standing
 from cfr.evaluators.estimate import Estimate
-from cfr.parallel import Workshop
+from cfr.evaluators.match import play_block
+from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 
 _BLOCKS = 4  # against each opponent
@@ -20,7 +20,7 @@ class Ladder:
         self._earlier: dict[int, Policy] = {}
         self._blocks_played = 0
 
-    def rate(self, iteration: int, policy: Policy, workshop: Workshop) -> Standing:
+    def rate(self, iteration: int, policy: Policy, threads: Threads) -> Standing:
         """The policy is kept as an opponent, so it must not change later."""
         ratings, newest = self._matchmaker.ratings, max(self._earlier, default=None)
         ratings.enter(iteration, like=newest)
@@ -32,7 +32,7 @@ class Ladder:
             self._blocks_played += 1
             for name, opponent in opponents.items():
                 own, other = play_block(
-                    policy, opponent, self._hands, 0, self._blocks_played, workshop
+                    policy, opponent, self._hands, 0, self._blocks_played, threads
                 )
                 ratings.record(iteration, name, own.mean - other.mean)
                 blocks[name].append(own)

@@ -6,13 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from arena.bots import make_bot
 from arena.matchmakers import LATEST, Entrant
 from arena.settings import MatchmakerSettings
+from cfr.policies.bots import make_bot
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import StoredPolicy
-from cfr.policies.tabular import tabulated
+from cfr.policies.table import tabulated
 from cfr.samplers.sampler import Profile
 from games.game import Floats, Game, Keys, unreported
 from games.registry import EnvBuilder

@@ -19,8 +19,10 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-class Workshop(NamedTuple):
-    threads: int = 1
+class Threads(NamedTuple):
+    """How many threads a job may use, and who hears of its progress."""
+
+    most: int = 1
     report: Report = unreported
 
     def map(
@@ -30,7 +32,7 @@ class Workshop(NamedTuple):
         import torch
 
         before = torch.get_num_threads()
-        threads = min(self.threads, _MOST_THREADS)
+        threads = min(self.most, _MOST_THREADS)
         pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
         try:
             for finished, result in enumerate(pool.map(work, items), 1):

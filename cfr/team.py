@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfr.memories.samples import Samples
+from cfr.samples import Samples
 from games.game import Indices
 from games.keys import hash_keys
 

@@ -25,7 +25,7 @@ class Chief:
     def __init__(self, folder: RunFolder, players: int) -> None:
         self._folder = folder
         self._players = players
-        self._board: list[tuple[str, bytes]] = []  # where Learners find each other
+        self._rendezvous: list[tuple[str, bytes]] = []  # where Learners find each other
         self._unflushed: list[tuple[Kind, int]] = []
         self._opened = ExitStack()
 
@@ -85,10 +85,10 @@ class Chief:
         return self._folder.read("average", iteration).networks
 
     def post(self, key: str, value: bytes) -> None:
-        self._board.append((key, value))
+        self._rendezvous.append((key, value))
 
     def posted(self, seen: int) -> list[tuple[str, bytes]]:
-        return self._board[seen:]
+        return self._rendezvous[seen:]
 
     def ledger(self) -> Ledger:
         """For a checkpoint: all that it covers is safely on disk."""

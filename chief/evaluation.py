@@ -1,9 +1,9 @@
 """When the EvalMaster works: beside training, within its share of the time, and with no queue."""
 
 from cfr.parallel import usable_cores
+from chief.actors import Actors
 from chief.backends.backend import Call
 from chief.chief import Chief
-from chief.crew import Crew
 from chief.settings import RunSettings
 from games.errors import UsageError
 from workers.eval_master import EvalMaster
@@ -11,9 +11,9 @@ from workers.reports import EvalReport, Score
 
 
 class Evaluation:
-    def __init__(self, crew: Crew, run: RunSettings, trained: float = 0.0) -> None:
+    def __init__(self, actors: Actors, run: RunSettings, trained: float = 0.0) -> None:
         self.scores: dict[str, Score] = {}  # the latest, by policy
-        self._crew = crew
+        self._actors = actors
         self._settings = settings = run.eval
         self._only_averages = {*settings.policies, run.rated} <= {"average", None}
         self._running: Call[EvalReport] | None = None
@@ -38,10 +38,10 @@ class Evaluation:
         self._collect()
 
     def _start(self, iteration: int, average: int | None, threads: int) -> None:
-        if self._crew.eval_master:
-            self._crew.wait_for_chief()  # it must have the networks before they are asked for
+        if self._actors.eval_master:
+            self._actors.wait_for_chief()  # it must have the networks before they are asked for
             self._last, self._last_average = iteration, average
-            master = self._crew.eval_master
+            master = self._actors.eval_master
             self._running = master.submit(EvalMaster.evaluate, iteration, average, threads)
 
     def _collect(self) -> None:
@@ -52,4 +52,4 @@ class Evaluation:
                 raise UsageError(f"{error}. To train on regardless, set eval.share=0") from None
             self._spent += report.seconds
             self.scores.update({score.policy: score for score in report.scores})
-            self._crew.tell_chief(Chief.record, report)
+            self._actors.tell_chief(Chief.record, report)

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 
 from cfr.networks.shapes import parameter_count
-from cfr.samplers.head_traversal import rows_of
-from cfr.samplers.range_traversal import BettingTree
+from cfr.samplers.ranges.by_decision import BettingTree
+from cfr.samplers.ranges.by_hand import rows_of
 from cfr.schedule import scheduled_traversals
 from cfr.settings import FitSettings, SamplerSettings
 from chief.machine import machine_memory

@@ -51,29 +51,29 @@ def _attempt(
     watcher: Watcher,
     backend: Backend,
 ) -> Checkpoint:
-    from chief.crew import Crew
+    from chief.actors import Actors
     from chief.training import Training
 
-    crew = Crew(backend, plan, pool, folder)
+    actors = Actors(backend, plan, pool, folder)
     try:
         watcher.phase("preparing the workers (the first run compiles, and takes longer)")
-        if reason := crew.get_ready():
+        if reason := actors.get_ready():
             watcher.notice(
                 f"Training without evaluation, as the tree is out of reach: {reason}."
                 " Set eval.method to lbr or match for a sampled one."
             )
-        crew.restore(folder.checkpoints, start)
+        actors.restore(folder.checkpoints, start)
         # Only now, so that a resume that cannot start leaves the run as it was.
         if place := folder.rewind(start, config_text):
             watcher.notice(f"The networks that came after that checkpoint are kept in {place}")
         weights = list(map(plan.algorithm.iteration_weight, range(1, start.iteration + 1)))
-        crew.tell_chief(Chief.open, start, weights)
-        end = Training(plan, crew, folder.checkpoints, start, watcher).run()
+        actors.tell_chief(Chief.open, start, weights)
+        end = Training(plan, actors, folder.checkpoints, start, watcher).run()
     except BaseException:
         with suppress(Exception):  # let the Chief store what it was already sent
-            crew.chief.submit(Chief.close).result()
+            actors.chief.submit(Chief.close).result()
         raise
-    crew.chief.submit(Chief.close).result()
+    actors.chief.submit(Chief.close).result()
     return end
 
 

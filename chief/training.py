@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from chief.actors import Actors
 from chief.budget import Budget
 from chief.checkpoints import Checkpoint, Checkpoints
 from chief.chief import Chief
-from chief.crew import Crew
 from chief.evaluation import Evaluation
 from chief.progress import Watcher
 from chief.settings import Plan
@@ -16,16 +16,21 @@ from workers.reports import Iteration
 
 class Training:
     def __init__(
-        self, plan: Plan, crew: Crew, checkpoints: Checkpoints, start: Checkpoint, watcher: Watcher
+        self,
+        plan: Plan,
+        actors: Actors,
+        checkpoints: Checkpoints,
+        start: Checkpoint,
+        watcher: Watcher,
     ) -> None:
         self._run, self._algorithm = plan.run, plan.algorithm
-        self._crew = crew
+        self._actors = actors
         self._checkpoints = checkpoints
         self._saved = start
         self._watcher = watcher
         spent = start.progress.seconds
         self._budget = Budget(plan.run, plan.algorithm.average.steps, spent=spent)
-        self._evaluation = Evaluation(crew, plan.run, trained=spent)
+        self._evaluation = Evaluation(actors, plan.run, trained=spent)
         self._progress = replace(start.progress, scores=self._evaluation.scores)
         self._new_average: int | None = None
 
@@ -43,11 +48,11 @@ class Training:
 
     def _iterate(self) -> float:
         """Returns the seconds that it took."""
-        crew, budget, number = self._crew, self._budget, self._progress.iterations + 1
+        actors, budget, number = self._actors, self._budget, self._progress.iterations + 1
         began = budget.elapsed()
-        updates = [crew.all_learners(Learner.update, p, number) for p in range(crew.players)]
+        updates = [actors.all_learners(Learner.update, p, number) for p in range(actors.players)]
         iteration, weight = Iteration(number, updates), self._algorithm.iteration_weight(number)
-        crew.tell_chief(Chief.append, iteration, weight, budget.elapsed())
+        actors.tell_chief(Chief.append, iteration, weight, budget.elapsed())
         self._progress.add(iteration, budget.elapsed())
         self._progress.seconds_left = budget.seconds_left(number, self._progress.pace)
         self._watcher.update(self._progress)
@@ -56,7 +61,7 @@ class Training:
     def _goes_on(self, took: float) -> bool:
         budget, number = self._budget, self._progress.iterations
         if number and budget.wants_average_cost():
-            budget.reserve(self._crew.all_learners(Learner.time_average, number)[0])
+            budget.reserve(self._actors.all_learners(Learner.time_average, number)[0])
         return not number or budget.allows_another(number, took)
 
     def _between_iterations(self, took: float) -> None:
@@ -77,14 +82,14 @@ class Training:
         return (timed or counted) and progress.averaged < progress.iterations
 
     def _fit_average(self) -> None:
-        crew, progress, began = self._crew, self._progress, self._budget.elapsed()
+        actors, progress, began = self._actors, self._progress, self._budget.elapsed()
         number, steps = progress.iterations, self._budget.average_steps
         fits = [
-            crew.all_learners(Learner.fit_average, player, number, steps)[0]
-            for player in range(crew.players)
+            actors.all_learners(Learner.fit_average, player, number, steps)[0]
+            for player in range(actors.players)
         ]
         seconds = self._budget.elapsed() - began
-        crew.tell_chief(Chief.store_average, number, fits, seconds)
+        actors.tell_chief(Chief.store_average, number, fits, seconds)
         progress.fit_seconds += seconds
         progress.averaged_seconds = progress.seconds
         progress.averaged = self._new_average = number
@@ -96,11 +101,11 @@ class Training:
             self._checkpoints.amend(checkpoint)
             self._saved = checkpoint
         else:
-            self._saved = self._checkpoints.write(checkpoint, self._crew.snapshots())
+            self._saved = self._checkpoints.write(checkpoint, self._actors.snapshots())
 
     def _checkpoint(self) -> Checkpoint:
-        self._crew.wait_for_chief()
-        ledger = self._crew.chief.submit(Chief.ledger).result()
+        self._actors.wait_for_chief()
+        ledger = self._actors.chief.submit(Chief.ledger).result()
         return replace(self._saved, progress=replace(self._progress), ledger=ledger, finished=None)
 
     def _finish(self) -> Checkpoint:
@@ -111,7 +116,7 @@ class Training:
                 self._watcher.notice(f"The time allows {steps:,} of the {wanted:,} average.steps.")
             self._fit_average()
             self._save()  # or a stop during the evaluation would lose the fit
-        if self._crew.eval_master:
+        if self._actors.eval_master:
             self._watcher.phase("evaluating the last iteration")
             self._evaluation.finish(self._progress.iterations)
         end = replace(self._checkpoint(), finished=self._run.limits)

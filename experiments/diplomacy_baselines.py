@@ -15,7 +15,7 @@ import torch
 
 import sdcfr
 from cfr.policies.policy import Policy
-from games.diplomacy.plans import DEFEND, PLANS
+from games.extras.diplomacy.plans import DEFEND, PLANS
 from games.game import Doubles, Game, Keys
 
 

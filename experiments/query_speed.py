@@ -18,7 +18,7 @@ from cfr.networks.network import Network
 from cfr.policies.network_policies import SinglePolicy
 from cfr.policies.profile import strategy_at
 from games.game import Game, Keys, PerfectRecall
-from games.lineage import with_ancestors
+from games.infoset_tree import with_ancestors
 from sdcfr.inputs.config import load_plan
 
 NETWORKS = 1000

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 import torch
 
 from cfr.networks.shapes import parameter_count
+from chief.actors import ChiefLink
 from chief.backends.addresses import LOOPBACK
 from chief.backends.local_ray import local_ray
 from chief.chief import Chief
-from chief.crew import ChiefLink
 from chief.placement import local_layout
 from chief.run_folder import RunFolder
 from experiments.benchmark.runs import iterate
@@ -44,8 +44,8 @@ class Costs(NamedTuple):
 
 
 class Member:
-    def join(self, rank: int, board: ChiefLink) -> None:
-        self._team = GlooTeam(rank, 2, LOOPBACK, board)
+    def join(self, rank: int, rendezvous: ChiefLink) -> None:
+        self._team = GlooTeam(rank, 2, LOOPBACK, rendezvous)
 
     def sum_seconds(self, length: int, ring: bool) -> float:
         tensor, team = torch.zeros(length), self._team
@@ -72,9 +72,11 @@ def iteration_seconds(preset: str, **overrides: Any) -> float:
 def talking_seconds(preset: str, parameters: int) -> list[float]:
     layout = local_layout(load_plan(preset, read_mapping({"learners": 2})).run)
     with local_ray(layout, patience=120) as backend:
-        board = ChiefLink(backend.spawn(Chief, RunFolder(Path("unused")), 2, name="board"))
+        rendezvous = ChiefLink(
+            backend.spawn(Chief, RunFolder(Path("unused")), 2, name="rendezvous")
+        )
         pair = [backend.spawn(Member, name="member", place=place) for place in layout.places]
-        backend.gather([one.submit(Member.join, rank, board) for rank, one in enumerate(pair)])
+        backend.gather([one.submit(Member.join, rank, rendezvous) for rank, one in enumerate(pair)])
         sums = [
             backend.gather([one.submit(Member.sum_seconds, *task) for one in pair])[0]
             for task in ((parameters, False), (parameters, True), (1, False))

@@ -1,6 +1,7 @@
 """Write synthetic bouts with a planted signal. No fighter in them is a person.
 
-python experiments/synthetic_bouts.py games/fights/synthetic_sample --bouts 600 --fighters 120
+python experiments/synthetic_bouts.py games/extras/fights/synthetic_sample \\
+    --bouts 600 --fighters 120
 """
 
 import argparse

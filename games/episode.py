@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from games.game import Game, Keys, Lineage, Transition
+from games.game import Game, InfosetTree, Keys, Transition
 from games.scenes import Dictated, Scene, scene_at
 
 
@@ -29,11 +29,11 @@ class Episode:
     def seat(self) -> int:
         return int(self.game.seats(self.key)[0])
 
-    def lineage(self) -> Lineage:
+    def infoset_path(self) -> InfosetTree:
         """Of the player who acts now."""
         own = [(key, action) for seat, key, action in self._history if seat == self.seat]
         keys = np.concatenate([*(key for key, _ in own), self.key])
-        return Lineage.of_path(keys, [action for _, action in own], self.game.actions)
+        return InfosetTree.of_path(keys, [action for _, action in own], self.game.actions)
 
     @property
     def takes_dictation(self) -> bool:

@@ -167,7 +167,7 @@ class Prediction(Markov):
         """With the cases that are not held out, as far as a reader can be shown them."""
 
 
-class Lineage(NamedTuple):
+class InfosetTree(NamedTuple):
     """Information sets with their players' earlier ones, which come first."""
 
     keys: Keys  # [I, K]

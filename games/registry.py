@@ -9,9 +9,9 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from games.adapters.parameters import FreeParameters
-from games.diplomacy.parameters import Diplomacy
 from games.errors import UntrustedError
-from games.fights.parameters import Fights
+from games.extras.diplomacy.parameters import Diplomacy
+from games.extras.fights.parameters import Fights
 from games.game_file import GameFile
 from games.outlaw.rules import Outlaw
 from games.poker import parameters as poker
@@ -43,8 +43,12 @@ GAMES = {
     "holdem": Entry(poker.Holdem, _POKER, "heads-up no-limit hold'em"),
     "holdem_6max": Entry(poker.Holdem6Max, _POKER, "no-limit hold'em for six"),
     "outlaw": Entry(Outlaw, "games.outlaw.game:OutlawGame", "one player: a rogue's rotation"),
-    "diplomacy": Entry(Diplomacy, "games.diplomacy.game:DiplomacyGame", "seven powers, no talks"),
-    "fights": Entry(Fights, "games.fights.game:make_fights", "predict the winners of your bouts"),
+    "diplomacy": Entry(
+        Diplomacy, "games.extras.diplomacy.game:DiplomacyGame", "seven powers, no talks"
+    ),
+    "fights": Entry(
+        Fights, "games.extras.fights.game:make_fights", "predict the winners of your bouts"
+    ),
 }
 LIBRARIES = {
     "gym": "games.adapters.gym:make_gym",

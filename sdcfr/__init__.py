@@ -16,12 +16,13 @@ if TYPE_CHECKING:
     from games.errors import TrainingError, UsageError
     from games.game import Game, Transition
     from games.outlaw.environment import OutlawEnvironment
-    from sdcfr.api import check_game, load, make_game, resume, train
-    from sdcfr.exporting import export
-    from sdcfr.matches import match, play
-    from sdcfr.measuring import evaluate
-    from sdcfr.querying import query
-    from sdcfr.solving import solve
+    from sdcfr.api.exporting import export
+    from sdcfr.api.loading import check_game, load, make_game
+    from sdcfr.api.matches import match, play
+    from sdcfr.api.measuring import evaluate
+    from sdcfr.api.querying import query
+    from sdcfr.api.solving import solve
+    from sdcfr.api.training import resume, train
 
 __version__ = "0.1.0"
 __all__ = [
@@ -48,12 +49,13 @@ _HOMES = {
     "games.errors": ("TrainingError", "UsageError"),
     "games.game": ("Game", "Transition"),
     "games.outlaw.environment": ("OutlawEnvironment",),
-    "sdcfr.api": ("check_game", "load", "make_game", "resume", "train"),
-    "sdcfr.matches": ("match", "play"),
-    "sdcfr.measuring": ("evaluate",),
-    "sdcfr.exporting": ("export",),
-    "sdcfr.querying": ("query",),
-    "sdcfr.solving": ("solve",),
+    "sdcfr.api.loading": ("check_game", "load", "make_game"),
+    "sdcfr.api.training": ("resume", "train"),
+    "sdcfr.api.matches": ("match", "play"),
+    "sdcfr.api.measuring": ("evaluate",),
+    "sdcfr.api.exporting": ("export",),
+    "sdcfr.api.querying": ("query",),
+    "sdcfr.api.solving": ("solve",),
 }
 
 

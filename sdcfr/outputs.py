@@ -1,10 +1,12 @@
-"""Files that a command writes where the user says."""
+"""Where commands write their files."""
 
 import os
+import time
 from pathlib import Path
 
 from games.durable import write_atomically
 from games.errors import UsageError
+from games.registry import EnvBuilder
 
 
 def require_new_file(out: str | os.PathLike[str], overwrite: bool) -> Path:
@@ -28,3 +30,13 @@ def write_output(path: Path, content: bytes) -> None:
         write_atomically(path, content)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def new_run_path(env: EnvBuilder, tag: str = "") -> Path:
+    """The folder of a run that was given none."""
+    name = f"{env.label}-{time.strftime('%Y%m%d-%H%M%S')}{tag}"
+    path, attempt = Path("runs", name), 1
+    while os.path.lexists(path):
+        attempt += 1
+        path = Path("runs", f"{name}-{attempt}")
+    return path

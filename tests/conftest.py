@@ -6,7 +6,7 @@ from hypothesis import settings
 
 import sdcfr
 from sdcfr.cli import main
-from tests.mock_server import MockServer
+from tests.support.mock_server import MockServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

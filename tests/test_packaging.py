@@ -4,9 +4,8 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
-from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+from tests.support.files import ROOT
 
 
 def test_the_wheel_trains_away_from_the_checkout(tmp_path):

@@ -1,15 +1,15 @@
 """Runs that released versions wrote must always load and play as they did. Never remake them."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import sdcfr
-from tests.support import metric
-from tests.test_export import random_keys
-from workers.snapshot import Snapshot
+from cfr.algorithms.snapshot import Snapshot
+from tests.sdcfr.test_export import random_keys
+from tests.support.files import STORED_RUNS
+from tests.support.runs import metric
 
 NASH_CONV = {
     "format1_leduc": {"single": 2923.089, "average": 3537.984, "current": 2871.100},
@@ -20,7 +20,7 @@ NASH_CONV = {
 @pytest.mark.parametrize("policy", ["single", "average", "current"])
 @pytest.mark.parametrize("name", NASH_CONV)
 def test_a_stored_run_plays_as_it_did(name, policy):
-    run = Path(__file__).parent / "stored_runs" / name
+    run = STORED_RUNS / name
     result = sdcfr.evaluate(f"{run}:{policy}")
     assert result.nash_conv == pytest.approx(NASH_CONV[name][policy], abs=0.05)
 
@@ -42,7 +42,7 @@ CALLS = {
 
 @pytest.mark.parametrize("name", CALLS)
 def test_a_stored_poker_run_answers_as_it_did(name):
-    run, spots = Path(__file__).parent / "stored_runs" / name, list(CALLS[name])
+    run, spots = STORED_RUNS / name, list(CALLS[name])
     calls = [sdcfr.load(f"{run}:{one}").probabilities(spots)[:, 1] for one in ("single", "average")]
     assert np.transpose(calls) == pytest.approx(np.array(list(CALLS[name].values())), abs=2e-4)
 
@@ -57,7 +57,7 @@ RESUMABLE = {
 
 @pytest.mark.parametrize("name", RESUMABLE)
 def test_a_stored_run_resumes(name, tmp_path):
-    run = shutil.copytree(Path(__file__).parent / "stored_runs" / name, tmp_path / "run")
+    run = shutil.copytree(STORED_RUNS / name, tmp_path / "run")
     digest, decisions, nash_conv = RESUMABLE[name]
     stored = sdcfr.resume(run, quiet=True)
     assert (stored.digest[:16], stored.decisions) == (digest, decisions)
@@ -69,9 +69,7 @@ def test_a_stored_run_resumes(name, tmp_path):
 def test_stored_memories_read_as_they_did():
     linear, by_range = (
         Snapshot.decode(file.read_bytes())
-        for file in sorted(
-            Path(__file__).parent.glob("stored_runs/*_resume_*/*/*/learner_0_player_1.*")
-        )
+        for file in sorted(STORED_RUNS.glob("*_resume_*/*/*/learner_0_player_1.*"))
     )
     assert (linear.regrets.rows.size, linear.regrets.seen, linear.strategies.seen) == (20, 75, 100)
     assert (by_range.regrets.rows.size, by_range.strategies.rows.size) == (20, 17)
@@ -93,7 +91,7 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_stored_policy_file_sees_and_plays_as_it_did(name):
-    policy = sdcfr.load(Path(__file__).parent / f"stored_runs/policy_files/format1_{name}.sdcfr")
+    policy = sdcfr.load(STORED_RUNS / f"policy_files/format1_{name}.sdcfr")
     game, keys = policy.game, random_keys(policy.game)
     seen = game.features(keys) @ np.cos(np.arange(game.feature_size))
     played = policy.probabilities(keys) @ np.arange(game.actions)
@@ -102,7 +100,7 @@ def test_a_stored_policy_file_sees_and_plays_as_it_did(name):
 
 
 def test_a_stored_run_resumes_with_its_pool_and_its_baseline(tmp_path, monkeypatch):
-    stored = Path(__file__).parent / "stored_runs/format1_pool_outcome"
+    stored = STORED_RUNS / "format1_pool_outcome"
     run = shutil.copytree(stored, tmp_path / "run")
     monkeypatch.chdir(tmp_path)  # where the pool's original is not
     assert sdcfr.resume(run, quiet=True).digest[:16] == "448df9860784404d"

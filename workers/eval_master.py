@@ -13,10 +13,10 @@ from arena.pool import SELF_PLAY, Pool
 from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.memories.strategy_buffer import IterationStrategy, Weights
 from cfr.networks.network import Network
-from cfr.parallel import Workshop
+from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy, RunningSingle, SinglePolicy
 from cfr.policies.policy import Policy
-from cfr.policies.tabular import tabulated
+from cfr.policies.table import tabulated
 from games.registry import EnvBuilder
 from games.tree import CannotEnumerateError
 from workers.reports import EvalReport, Score
@@ -84,7 +84,7 @@ class EvalMaster:
         scored = (policy for name, policy in policies.items() if name in self._scored)
         scores, standing = tuple(self._score(policy, threads) for policy in scored), None
         if rated := policies.get(self._rated):
-            standing = self._ladder.rate(rated.iteration or 0, tabulated(rated), Workshop(threads))
+            standing = self._ladder.rate(rated.iteration or 0, tabulated(rated), Threads(threads))
         resident = psutil.Process().memory_info().rss
         return EvalReport(scores, time.perf_counter() - started, resident, standing)
 
@@ -98,6 +98,6 @@ class EvalMaster:
         return strategies
 
     def _score(self, policy: Policy, threads: int) -> Score:
-        result = self._scorer.score(policy, Workshop(threads))
+        result = self._scorer.score(policy, Threads(threads))
         measure, unit = MEASURES[self._settings.method], self._game.unit.name
         return Score(policy.name, policy.iteration or 0, measure, unit, *result)

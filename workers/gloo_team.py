@@ -10,10 +10,10 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from cfr.memories.samples import Samples
+from cfr.samples import Samples
 from games.errors import LostError
 from games.game import Indices
-from workers.board import JOIN_SECONDS, Board, BoardStore
+from workers.rendezvous import JOIN_SECONDS, Rendezvous, RendezvousStore
 
 # A peer may be far behind. The driver notices a frozen one sooner; this is for a cut between them.
 PEER_TIMEOUT = timedelta(hours=1)
@@ -23,7 +23,7 @@ _RING_FROM = 2**20  # bytes: from here on, bandwidth counts for more than the nu
 class GlooTeam:
     """A process group of its own, not torch's global one, so that threads can be members too."""
 
-    def __init__(self, rank: int, size: int, host: str, board: Board) -> None:
+    def __init__(self, rank: int, size: int, host: str, rendezvous: Rendezvous) -> None:
         self.rank = rank
         self.size = size
         gloo: Any = dist.ProcessGroupGloo
@@ -31,7 +31,7 @@ class GlooTeam:
         # By default gloo listens on whatever the host name resolves to.
         options._devices = [gloo.create_device(hostname=host)]
         options._timeout = timedelta(seconds=JOIN_SECONDS)
-        self._store = BoardStore(board)  # gloo does not keep the Python object alive
+        self._store = RendezvousStore(rendezvous)  # gloo does not keep the Python object alive
         with connected():
             self._group = gloo(self._store, rank, size, options)
         self._group.set_timeout(PEER_TIMEOUT)

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from arena.match import RUNOUTS
 from arena.pool import Pool
 from arena.settings import MatchmakerSettings
 from cfr.evaluators.estimate import Estimate
-from cfr.parallel import Workshop
+from cfr.evaluators.match import RUNOUTS
+from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy
 from cfr.policies.play import play_episodes
 from cfr.policies.policy import Greedy, Policy
-from cfr.policies.tabular import tabulated
+from cfr.policies.table import tabulated
 from cfr.settings import AlgorithmSettings
 from games.game import Doubles, Report
 from games.registry import EnvBuilder
@@ -63,9 +63,7 @@ def learn_response(
     return Greedy(NetworkPolicy(env.build(), "response", iteration, networks))
 
 
-def measure_gain(
-    policy: Policy, response: Policy, hands: int, seed: int, workshop: Workshop
-) -> Gain:
+def measure_gain(policy: Policy, response: Policy, hands: int, seed: int, threads: Threads) -> Gain:
     """Each deal is played by the policy alone, and then with the response in each seat."""
     game, policy = policy.game.with_runouts(RUNOUTS), tabulated(policy)
     seats, limit = range(game.players), game.batch_limit or _DEALS_A_CHUNK
@@ -82,7 +80,7 @@ def measure_gain(
             ]
         )
 
-    chunks = workshop.map("playing the response", returns, range(0, deals, limit))
+    chunks = threads.map("playing the response", returns, range(0, deals, limit))
     alone, *deviating = np.concatenate(list(chunks), axis=1) * game.unit.per_payoff
     gains = np.mean([deviating[seat][:, seat] - alone[:, seat] for seat in seats], axis=0)
     return Gain(alone.mean(axis=0).tolist(), Estimate.of(gains), deals * game.players)

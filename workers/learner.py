@@ -10,26 +10,26 @@ import psutil
 import torch
 
 from arena.pool import SELF_PLAY, Pool
+from cfr.algorithms.averaging import Averaging
+from cfr.algorithms.snapshot import Snapshot
+from cfr.fitting.fit import fit
 from cfr.memories.regret import make_regret_rule
-from cfr.memories.samples import Samples
-from cfr.networks.fitting import fit
 from cfr.networks.network import Network
-from cfr.samplers.baseline import Baseline
-from cfr.samplers.head_traversal import rows_of
+from cfr.samplers.outcome.baseline import Baseline
+from cfr.samplers.ranges.by_hand import rows_of
+from cfr.samples import Samples
 from cfr.schedule import scheduled_traversals, share
 from cfr.settings import AlgorithmSettings
+from cfr.streams import Stream
 from cfr.team import Solo, Team
 from games.errors import TrainingError, UsageError
 from games.registry import EnvBuilder
-from workers.averaging import Averaging
-from workers.board import Board
 from workers.gloo_team import GlooTeam
 from workers.nccl_team import NcclTeam
+from workers.rendezvous import Rendezvous
 from workers.reports import AverageCost, FitReport, UpdateReport
 from workers.seating import Seating
 from workers.settings import Devices
-from workers.snapshot import Snapshot
-from workers.streams import Stream
 
 _ON_CPU = Devices()
 
@@ -74,8 +74,8 @@ class Learner:
         rehearsal.fit_average(player=0, iteration=1, steps=1)
         self._seating.warm_up()
 
-    def join(self, rank: int, size: int, host: str, board: Board, nccl: bool) -> None:
-        self._begin((NcclTeam if nccl else GlooTeam)(rank, size, host, board))
+    def join(self, rank: int, size: int, host: str, rendezvous: Rendezvous, nccl: bool) -> None:
+        self._begin((NcclTeam if nccl else GlooTeam)(rank, size, host, rendezvous))
 
     def update(self, player: int, iteration: int) -> UpdateReport:
         """Traverse for one player, and fit its advantage network."""

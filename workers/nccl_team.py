@@ -8,13 +8,13 @@ import torch.distributed as dist
 from torch import Tensor
 from torch._C._distributed_c10d import PrefixStore
 
-from workers.board import Board
 from workers.gloo_team import PEER_TIMEOUT, GlooTeam, connected
+from workers.rendezvous import Rendezvous
 
 
 class NcclTeam(GlooTeam):
-    def __init__(self, rank: int, size: int, host: str, board: Board) -> None:
-        super().__init__(rank, size, host, board)
+    def __init__(self, rank: int, size: int, host: str, rendezvous: Rendezvous) -> None:
+        super().__init__(rank, size, host, rendezvous)
         for name, addresses in psutil.net_if_addrs().items():
             if any(entry.address == host for entry in addresses):
                 os.environ.setdefault("NCCL_SOCKET_IFNAME", f"={name}")  # or NCCL picks its own

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from arena.bots import make_bot
-from arena.match import play_match
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.exact import exact_evaluator
 from cfr.evaluators.local_best_response import LocalBestResponse
-from cfr.parallel import Workshop
+from cfr.evaluators.match import play_match
+from cfr.parallel import Threads
+from cfr.policies.bots import make_bot
 from cfr.policies.policy import Policy
 from games.game import Game
 from workers.settings import EvalSettings
@@ -18,15 +18,15 @@ _SEED = 0  # the same deals every time, so that a curve shows the policy and not
 
 
 class Scorer(Protocol):
-    def score(self, policy: Policy, workshop: Workshop) -> Estimate: ...
+    def score(self, policy: Policy, threads: Threads) -> Estimate: ...
 
 
 class ExactScorer:
     def __init__(self, game: Game, settings: EvalSettings) -> None:
         self.evaluator = exact_evaluator(game)
 
-    def score(self, policy: Policy, workshop: Workshop) -> Estimate:
-        return Estimate(self.evaluator.exploitability(policy, workshop).exploitability, 0.0)
+    def score(self, policy: Policy, threads: Threads) -> Estimate:
+        return Estimate(self.evaluator.exploitability(policy, threads).exploitability, 0.0)
 
 
 class LocalScorer:
@@ -34,8 +34,8 @@ class LocalScorer:
         self._responder = LocalBestResponse(game, settings.bets, settings.first_round)
         self._hands = settings.hands
 
-    def score(self, policy: Policy, workshop: Workshop) -> Estimate:
-        return self._responder.lower_bound(policy, self._hands, _SEED, workshop).winnings
+    def score(self, policy: Policy, threads: Threads) -> Estimate:
+        return self._responder.lower_bound(policy, self._hands, _SEED, threads).winnings
 
 
 class MatchScorer:
@@ -43,9 +43,9 @@ class MatchScorer:
         self._opponent = make_bot(game, settings.opponent_in(game.players))
         self._hands = settings.hands
 
-    def score(self, policy: Policy, workshop: Workshop) -> Estimate:
+    def score(self, policy: Policy, threads: Threads) -> Estimate:
         players = [policy, self._opponent][: policy.game.players]
-        return play_match(players, self._hands, _SEED, workshop).winnings[0]
+        return play_match(players, self._hands, _SEED, threads).winnings[0]
 
 
 SCORERS: dict[str, Callable[[Game, EvalSettings], Scorer]] = {

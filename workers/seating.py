@@ -10,15 +10,15 @@ from arena.pool import Pool, seated_profile
 from cfr.networks.network import Network
 from cfr.policies.policy import Policy
 from cfr.policies.profile import strategy_at, strategy_by_hand
-from cfr.samplers.baseline import Baseline
-from cfr.samplers.head_traversal import HeadTraversal
-from cfr.samplers.outcome import OutcomeSampler
-from cfr.samplers.range_traversal import BettingTree, RangeTraversal
+from cfr.samplers.branching.sampler import Traversal
+from cfr.samplers.outcome.baseline import Baseline
+from cfr.samplers.outcome.sampler import OutcomeSampler
+from cfr.samplers.ranges.by_decision import BettingTree, RangeTraversal
+from cfr.samplers.ranges.by_hand import HeadTraversal
 from cfr.samplers.sampler import Profile
-from cfr.samplers.traversal import Traversal
 from cfr.settings import SamplerSettings
 from games.game import Floats, Game, Keys
-from games.poker.hand_rows import HandRows
+from games.poker.public.hand_rows import HandRows
 from workers.training_match import AnySampler, TrainingMatch
 
 

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from cfr.samplers.head_traversal import HeadTraversal
-from cfr.samplers.outcome import OutcomeSampler
-from cfr.samplers.range_traversal import RangeTraversal
+from cfr.samplers.branching.sampler import Traversal
+from cfr.samplers.outcome.sampler import OutcomeSampler
+from cfr.samplers.ranges.by_decision import RangeTraversal
+from cfr.samplers.ranges.by_hand import HeadTraversal
 from cfr.samplers.sampler import Sampler, Sink
-from cfr.samplers.traversal import Traversal
 
 AnySampler = Traversal | OutcomeSampler | RangeTraversal | HeadTraversal
 
@@ -32,7 +32,7 @@ class TrainingMatch(NamedTuple):
             return
         assert isinstance(one, RangeTraversal)  # heads are for self-play alone
         rollouts = Sampler(one.tree.game, one.settings, one.profile, one.traverser, one.rng)
-        hands = one.settings.hands  # which a board stands for, with the weight of one
+        hands = one.settings.hands  # which a rendezvous stands for, with the weight of one
         rollouts.sample_strategy(
             self.traversals * hands, lambda rows: strategies(rows.scaled(1 / hands)), others_fixed
         )

@@ -17,7 +17,7 @@ from games.adapters.flat import Flat
 from games.adapters.stepwise import Stepwise
 from games.episode import Episode
 from games.errors import UsageError
-from games.game import Doubles, Game, Keys, Lineage, Prediction, Report, unreported
+from games.game import Doubles, Game, InfosetTree, Keys, Prediction, Report, unreported
 from games.keys import group_keys
 from games.scenes import Scene, rules_text, scene_at
 
@@ -49,8 +49,8 @@ class LanguageModel(Reader):
         )
         return chosen.reshape(len(scenes), self._samples, -1).mean(axis=1)[groups.of_row]
 
-    def at_last(self, lineage: Lineage) -> Doubles:
-        return self.at_keys(lineage.keys[-1:])[0]  # the earlier decisions would cost requests
+    def at_last(self, infosets: InfosetTree) -> Doubles:
+        return self.at_keys(infosets.keys[-1:])[0]  # the earlier decisions would cost requests
 
     def begin_episodes(self, count: int, rng: np.random.Generator) -> EpisodePlayer:
         return lambda _episodes, keys: self._choose(self._scenes(keys), unreported)

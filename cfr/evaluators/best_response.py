@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from games.game import Doubles, Indices, Mask
+from games.infoset_tree import sequence_reach
 from games.tree import Tree
 
 
@@ -39,17 +40,6 @@ def counterfactual_values(tree: Tree, strategy: Doubles, reach: Doubles, seat: i
     earned = _counterfactual_payoffs(tree.sequences, tree.payoffs, reach, seat)
     _add_later_decisions(earned, tree.seats, strategy, tree.parent, seat)
     return earned[:-1].reshape(strategy.shape)
-
-
-@njit(cache=True)
-def sequence_reach(parent: Indices, strategy: Doubles) -> Doubles:
-    """[I * A + 1] the product of a player's own probabilities along each sequence."""
-    infosets, actions = strategy.shape
-    reach = np.ones(infosets * actions + 1)
-    for infoset in range(infosets):
-        for action in range(actions):
-            reach[infoset * actions + action] = reach[parent[infoset]] * strategy[infoset, action]
-    return reach
 
 
 @njit(cache=True)

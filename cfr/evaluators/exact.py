@@ -3,9 +3,9 @@
 from cfr.evaluators.best_response import Exploitability, exploitability
 from cfr.evaluators.dynamic_programming import graph_exploitability
 from cfr.evaluators.range_best_response import RangeBestResponse
-from cfr.parallel import Workshop
+from cfr.parallel import Threads
 from cfr.policies.policy import Policy
-from games.game import Game, Lineage, Markov
+from games.game import Game, InfosetTree, Markov
 from games.poker.game import Poker
 from games.state_graph import build_graph
 from games.tree import CannotEnumerateError, Tree, build_tree
@@ -14,18 +14,18 @@ from games.tree import CannotEnumerateError, Tree, build_tree
 class TreeBestResponse:
     def __init__(self, game: Game) -> None:
         self.tree: Tree = build_tree(game)
-        self.infosets = Lineage(self.tree.keys, self.tree.parent)
+        self.infosets = InfosetTree(self.tree.keys, self.tree.parent)
 
-    def exploitability(self, policy: Policy, workshop: Workshop) -> Exploitability:
+    def exploitability(self, policy: Policy, threads: Threads) -> Exploitability:
         return exploitability(self.tree, policy.along(self.infosets), policy.game.unit.per_payoff)
 
 
 class MarkovOptimum:
     def __init__(self, game: Markov) -> None:
         self._graph = build_graph(game)
-        self.infosets = Lineage(self._graph.keys, self._graph.parent)
+        self.infosets = InfosetTree(self._graph.keys, self._graph.parent)
 
-    def exploitability(self, policy: Policy, workshop: Workshop) -> Exploitability:
+    def exploitability(self, policy: Policy, threads: Threads) -> Exploitability:
         strategy = policy.along(self.infosets)
         return graph_exploitability(self._graph, strategy, policy.game.unit.per_payoff)
 

@@ -13,16 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cfr.draws import sample_actions
 from cfr.evaluators.estimate import Estimate
-from cfr.parallel import Workshop
+from cfr.parallel import Threads
 from cfr.policies.policy import Policy
-from cfr.samplers.branching import sample_actions
 from games.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, Mask
-from games.poker.betting import CALL, FIRST_RAISE, FOLD
-from games.poker.equity import against_ranges, equities
-from games.poker.game import Poker
-from games.poker.public_tree import Node, card_words, deal_boards, deal_holdings, require_heads_up
+from games.poker.engine.betting import CALL, FIRST_RAISE, FOLD
+from games.poker.game import Poker, require_heads_up
+from games.poker.public.equity import against_ranges, equities
+from games.poker.public.nodes import Node
+from games.poker.public.ranges import card_words, deal_boards, deal_holdings
 
 _LEAST_BOARDS = 500  # the interval rests on their number
 _MOST_DEALS_A_BOARD = 100
@@ -44,7 +45,7 @@ class LocalBestResponse:
         self.raises = _raises_named(self.game, bets)
         self._root = Node(self.game)
 
-    def lower_bound(self, policy: Policy, hands: int, seed: int, workshop: Workshop) -> LowerBound:
+    def lower_bound(self, policy: Policy, hands: int, seed: int, threads: Threads) -> LowerBound:
         """Each deal is played from both seats."""
         deals = min(_MOST_DEALS_A_BOARD, max(1, hands // (2 * _LEAST_BOARDS)))
         boards = max(2, math.ceil(hands / (2 * deals)))
@@ -53,9 +54,9 @@ class LocalBestResponse:
         game, cards = self.game, sum(self.game.parameters.board)
         unseen = equities(game.holdings, game.holdings, 0, cards, game.deck)
         if policy.passes > 1:
-            workshop.report(f"Each query of this policy runs {policy.passes:,} networks", 0)
+            threads.report(f"Each query of this policy runs {policy.passes:,} networks", 0)
         play = partial(self._play, policy, unseen, deals)
-        by_board = np.concatenate(list(workshop.map("local best response", play, chunks)))
+        by_board = np.concatenate(list(threads.map("local best response", play, chunks)))
         return LowerBound(Estimate.of(by_board * game.unit.per_payoff), 2 * deals * boards)
 
     def _play(

@@ -14,16 +14,17 @@ from typing import TypeGuard
 import numpy as np
 
 from cfr.evaluators.best_response import Exploitability
-from cfr.parallel import Workshop
+from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy
 from cfr.policies.policy import Policy
 from cfr.policies.profile import strategy_by_hand
 from games.game import Doubles, Floats
 from games.keys import group_keys
-from games.poker.cards import canonical, canonical_boards
+from games.poker.engine.cards import canonical, canonical_boards
 from games.poker.game import Poker
-from games.poker.hand_rows import HandRows
-from games.poker.public_tree import Node, Ranges, as_boards
+from games.poker.public.hand_rows import HandRows
+from games.poker.public.nodes import Node
+from games.poker.public.ranges import Ranges, as_boards
 from games.tree import CannotEnumerateError
 
 MAX_QUERIES = 2 * 10**9
@@ -58,15 +59,15 @@ class RangeBestResponse:
         self._kind = np.unique(list(map(canonical, game.holdings)), return_inverse=True)[1]
         self._before = Ranges.whole(game, as_boards(np.zeros(1, np.int64)))
 
-    def exploitability(self, policy: Policy, workshop: Workshop) -> Exploitability:
+    def exploitability(self, policy: Policy, threads: Threads) -> Exploitability:
         strategies = _strategies(policy, self._first, self._before)
         everyone = [np.ones((1, len(self._kind)), np.float32)] * 2
         leaves = dict(self._leaves(self._root, everyone, strategies))
         size = self._boards_a_chunk
         chunks = [slice(start, start + size) for start in range(0, len(self._boards), size)]
         if self.queries:
-            workshop.report(self._cost(policy, workshop.threads), 0)
-        sums = sum(workshop.map("best response", partial(self._deal, policy, leaves), chunks))
+            threads.report(self._cost(policy, threads.most), 0)
+        sums = sum(threads.map("best response", partial(self._deal, policy, leaves), chunks))
         own_kinds = self._kind[self._before.columns[0]]
         means = dict(zip(leaves, (sums / np.bincount(self._kind))[..., own_kinds], strict=True))
 

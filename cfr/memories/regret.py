@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from cfr.memories.reservoir import Reservoir, SavedMemory, room_for
-from cfr.memories.samples import Samples, concatenate, empty_samples
 from cfr.networks.network import Network
+from cfr.samples import Samples, concatenate, empty_samples
 from cfr.settings import RegretSettings
 from cfr.team import Team, merge_across, totals
 from games.game import Floats, Rows

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfr.memories.samples import Samples, concatenate, empty_samples
-from cfr.samplers.branching import GOLDEN
+from cfr.draws import GOLDEN
+from cfr.samples import Samples, concatenate, empty_samples
 from cfr.schedule import share
 from cfr.team import Team
 from games.game import Floats, Rows

@@ -1,1 +1,1 @@
-"""The networks, their files, and fitting them."""
+"""The architectures, and the files that hold their weights."""

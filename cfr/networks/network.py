@@ -13,7 +13,7 @@ from cfr.networks.card_layers import affine, card_layers
 from cfr.networks.shapes import layout_of, made_for, network_shapes
 from games.errors import UsageError
 from games.game import Floats, Game, Keys, Rows
-from games.poker.hand_rows import HandRows
+from games.poker.public.hand_rows import HandRows
 
 ROWS_A_PASS = 2048  # activations stay in the processor's cache
 _ROWS_A_GPU_PASS = 65_536

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfr.evaluators.best_response import sequence_reach
 from cfr.policies.policy import Policy
 from games.game import Doubles, Mask, PerfectRecall
-from games.lineage import with_ancestors
+from games.infoset_tree import sequence_reach, with_ancestors
 from games.questions import Question
 
 
@@ -20,9 +19,9 @@ class RangeAnswer(NamedTuple):
 
 def answer(policy: Policy, question: Question) -> RangeAnswer:
     assert isinstance(policy.game, PerfectRecall)
-    lineage, rows = with_ancestors(policy.game, question.keys)
-    table = policy.along(lineage)
-    reach = sequence_reach(lineage.parent, np.ascontiguousarray(table))[lineage.parent[rows]]
+    infosets, rows = with_ancestors(policy.game, question.keys)
+    table = policy.along(infosets)
+    reach = sequence_reach(infosets.parent, np.ascontiguousarray(table))[infosets.parent[rows]]
     dealt = np.eye(len(question.hands))[question.hand].T * question.weights  # [H, N]
     arrived = dealt * reach
     by_hand = np.where(arrived.any(axis=1, keepdims=True), arrived, dealt) @ table[rows]

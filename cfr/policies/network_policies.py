@@ -12,11 +12,11 @@ from cfr.networks.network_stack import NetworkStack
 from cfr.policies.policy import EpisodePlayer, Policy
 from cfr.policies.profile import deployed, normalised, strategy_at
 from cfr.policies.reach_average import ReachAverage
-from cfr.policies.tabular import TablePolicy
+from cfr.policies.table import TablePolicy
 from games.errors import UsageError
-from games.game import Doubles, Game, Indices, Keys, Lineage, PerfectRecall
+from games.game import Doubles, Game, Indices, InfosetTree, Keys, PerfectRecall
+from games.infoset_tree import with_ancestors
 from games.keys import group_keys
-from games.lineage import with_ancestors
 
 _BLOCK = 1024  # iterations are stacked so many at a time, so that few are ever held twice
 _STACKING = threading.Lock()  # evaluators query from several threads
@@ -66,17 +66,19 @@ class SinglePolicy(Policy):
     def at_keys(self, keys: Keys) -> Doubles:
         if self.game.players == 1:
             groups = group_keys(keys)
-            return self.along(Lineage(groups.keys, np.full(len(groups.keys), -1)))[groups.of_row]
+            return self.along(InfosetTree(groups.keys, np.full(len(groups.keys), -1)))[
+                groups.of_row
+            ]
         if not isinstance(self.game, PerfectRecall) or not self.game.recalls:
             raise UsageError(
                 "a query of `single` needs the player's earlier decisions, which keys here lack."
                 " Use the `average` policy"
             )
-        lineage, rows = with_ancestors(self.game, keys)
-        return self.along(lineage)[rows]
+        infosets, rows = with_ancestors(self.game, keys)
+        return self.along(infosets)[rows]
 
-    def along(self, lineage: Lineage) -> Doubles:
-        average, weights = ReachAverage(self.game, lineage), np.array(self._weights)
+    def along(self, infosets: InfosetTree) -> Doubles:
+        average, weights = ReachAverage(self.game, infosets), np.array(self._weights)
         for stacks in self._blocks():
             average.add(stacks, weights[: len(stacks[0])])
             weights = weights[len(stacks[0]) :]
@@ -130,7 +132,7 @@ class SinglePolicy(Policy):
 class RunningSingle:
     """`single` on one tree, where a running average can stand in for the networks."""
 
-    def __init__(self, game: Game, infosets: Lineage) -> None:
+    def __init__(self, game: Game, infosets: InfosetTree) -> None:
         self._game, self._keys = game, infosets.keys
         self._running = ReachAverage(game, infosets)
         self._iteration = 0

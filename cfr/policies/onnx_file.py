@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from cfr.policies.network_policies import NetworkPolicy
 from games.errors import missing_extra
 from games.game import Game
-from games.poker.hand_rows import HandRows
+from games.poker.public.hand_rows import HandRows
 
 try:
     import onnx

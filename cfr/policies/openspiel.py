@@ -7,11 +7,11 @@ import numpy as np
 
 from games.adapters.ruled import Ruled
 from games.errors import UsageError, missing_extra
-from games.game import Doubles, Game, Keys, Lineage, OpenSpielTwin, PerfectRecall
+from games.game import Doubles, Game, InfosetTree, Keys, OpenSpielTwin, PerfectRecall
 
 
 def to_openspiel_policy(
-    game: Game, at_keys: Callable[[Keys], Doubles], along: Callable[[Lineage], Doubles]
+    game: Game, at_keys: Callable[[Keys], Doubles], along: Callable[[InfosetTree], Doubles]
 ) -> Any:
     """A `TabularPolicy`, or where no table can be made, a `Policy` that answers state by state."""
     if not isinstance(game, OpenSpielTwin):
@@ -26,11 +26,11 @@ def to_openspiel_policy(
     if isinstance(game, Ruled) and not (
         recalls and twin.get_type().provides_information_state_string
     ):
-        lineage = game.lineage
+        path_of = game.infoset_path
 
         class StateByState(Policy):  # type: ignore[misc]
             def action_probabilities(self, state: Any, player_id: Any = None) -> dict[int, float]:
-                strategy = along(lineage(state.history()))[-1]
+                strategy = along(path_of(state.history()))[-1]
                 return {action: float(strategy[action]) for action in state.legal_actions()}
 
         return StateByState(twin, list(range(game.players)))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cfr.draws import sample_actions
 from cfr.policies.policy import Policy
-from cfr.samplers.branching import sample_actions
 from games.game import Doubles, Game
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cfr.policies.openspiel import to_openspiel_policy
 from games.errors import UsageError
-from games.game import Doubles, Game, Indices, Keys, Lineage, Textual
+from games.game import Doubles, Game, Indices, InfosetTree, Keys, Textual
 from games.registry import EnvBuilder
 
 # [N, A] probabilities, given the episode that each key comes from.
@@ -49,13 +49,13 @@ class Policy(ABC):
     @abstractmethod
     def at_keys(self, keys: Keys) -> Doubles: ...
 
-    def along(self, lineage: Lineage) -> Doubles:
+    def along(self, infosets: InfosetTree) -> Doubles:
         """As `at_keys`, where the player's earlier decisions are known."""
-        return self.at_keys(lineage.keys)
+        return self.at_keys(infosets.keys)
 
-    def at_last(self, lineage: Lineage) -> Doubles:
+    def at_last(self, infosets: InfosetTree) -> Doubles:
         """[A] at the end of one line of play."""
-        return self.along(lineage)[-1]
+        return self.along(infosets)[-1]
 
     def begin_episodes(self, count: int, rng: np.random.Generator) -> EpisodePlayer:
         return lambda _episodes, keys: self.at_keys(keys)

@@ -7,9 +7,9 @@ import torch
 
 from cfr.networks.network import ROWS_A_PASS, Network, network_inputs, passes
 from cfr.policies.policy import greedy
-from cfr.policies.regret_matching import regret_matching, softmax
+from cfr.regret_matching import regret_matching, softmax
 from games.game import Doubles, Floats, Game, Indices, Keys
-from games.poker.hand_rows import HandRows, heads_of
+from games.poker.public.hand_rows import HandRows, heads_of
 
 
 def strategy_at(game: Game, keys: Keys, networks: Sequence[Network]) -> Floats:

@@ -7,8 +7,8 @@ from numba import njit
 
 from cfr.networks.network_stack import NetworkStack
 from cfr.policies.profile import deployed, inputs_by_seat, own_heads
-from cfr.policies.regret_matching import regret_matching
-from games.game import Doubles, Floats, Game, Indices, Lineage
+from cfr.regret_matching import regret_matching
+from games.game import Doubles, Floats, Game, Indices, InfosetTree
 
 _ROWS_AT_ONCE = 8192  # over all the networks of one product, so that activations stay in the cache
 
@@ -19,8 +19,8 @@ class ReachAverage:
     With one player, the iterations vote by their weight alone.
     """
 
-    def __init__(self, game: Game, lineage: Lineage) -> None:
-        keys, parent = lineage
+    def __init__(self, game: Game, infosets: InfosetTree) -> None:
+        keys, parent = infosets
         self._game, self._keys = game, keys
         self._legal = game.legal(keys)
         self._inputs = list(inputs_by_seat(game, keys))

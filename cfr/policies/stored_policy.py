@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from cfr.networks.network_file import StoredNetworks
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import Kind, PolicyFile, Tensors, encode_policy, stacked
-from cfr.policies.tabular import TablePolicy
+from cfr.policies.table import TablePolicy
 from games.errors import UsageError
 from games.game import Game, Report
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cfr.memories.samples import Samples
-from cfr.samplers.branching import sample_actions, spread_draws
+from cfr.draws import sample_actions, spread_draws
+from cfr.samples import Samples
 from cfr.settings import SamplerSettings
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask, States, Transition
 from games.keys import Groups, group_keys

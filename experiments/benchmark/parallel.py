@@ -11,7 +11,7 @@ import numpy as np
 
 from arena.pool import SELF_PLAY
 from cfr.networks.network import Network
-from cfr.samplers.head_traversal import rows_of
+from cfr.samplers.ranges.by_hand import rows_of
 from experiments.benchmark import machine
 from experiments.benchmark.runs import iterate
 from sdcfr.inputs.config import load_plan

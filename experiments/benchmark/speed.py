@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cfr.networks.fitting import fit
+from cfr.fitting.fit import fit
 from cfr.networks.network import Network
-from cfr.samplers.head_traversal import rows_of
+from cfr.samplers.ranges.by_hand import rows_of
 from cfr.team import Solo
 from experiments.benchmark import machine, peers
 from experiments.benchmark.runs import iterate

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from games.adapters.rules import Rules
-from games.game import Game, Keys, Lineage
+from games.game import Game, InfosetTree, Keys
 
 
 class Ruled(Game):
@@ -23,7 +23,7 @@ class Ruled(Game):
     def introduction(self) -> str:
         return self.rules.introduction
 
-    def lineage(self, moves: Iterable[Any]) -> Lineage:
+    def infoset_path(self, moves: Iterable[Any]) -> InfosetTree:
         """Of the player who acts after these moves, chance's included."""
         rules, state, past = self.rules, self.rules.root(), []
         for move in moves:
@@ -31,4 +31,4 @@ class Ruled(Game):
             state = rules.after(state, move)
         own = [(one, move) for one, move in past if rules.turn(one) == rules.turn(state)]
         keys = np.concatenate([self.key_of(one) for one, _ in (*own, (state, None))])
-        return Lineage.of_path(keys, [move for _, move in own], self.actions)
+        return InfosetTree.of_path(keys, [move for _, move in own], self.actions)

@@ -9,10 +9,12 @@ from typing import Self
 import numpy as np
 
 from games.compiling import kernel
+from games.errors import UsageError
 from games.game import (
     Doubles,
     Enumerable,
     Floats,
+    Game,
     Indices,
     Keys,
     Mask,
@@ -24,14 +26,16 @@ from games.game import (
     unreported,
 )
 from games.keys import group_keys
-from games.poker import engine, infosets, narration
-from games.poker.betting import ACTIONS_A_WORD, HAND, Hand, rules_of
-from games.poker.betting_features import betting_features
-from games.poker.card_features import cards_with_strength, plain_cards
-from games.poker.cards import deck_of, subsets
+from games.poker.encoders.betting_features import betting_features
+from games.poker.encoders.card_features import cards_with_strength, plain_cards
+from games.poker.encoders.strength import StrengthTable, load_strength
+from games.poker.engine import batches, infosets
+from games.poker.engine.batches import as_hands, as_rows
+from games.poker.engine.betting import ACTIONS_A_WORD, rules_of
+from games.poker.engine.cards import deck_of, subsets
 from games.poker.parameters import Holdem
-from games.poker.spots import Spots
-from games.poker.strength import StrengthTable, load_strength
+from games.poker.text import narration
+from games.poker.text.spots import Spots
 from games.questions import Question, Ranged
 from games.scenes import Narrated, Scene
 
@@ -88,12 +92,12 @@ class Poker(Ranged, Narrated):
         return twin
 
     def start(self, draws: Doubles) -> States:
-        return as_rows(engine.deal(draws, self.rules, self.deck, self.holdings))
+        return as_rows(batches.deal(draws, self.rules, self.deck, self.holdings))
 
     def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
         after = states.copy()
         table = self.rules, self.deck, self._runouts
-        return Transition(after, *engine.step(as_hands(after), actions, draws, *table))
+        return Transition(after, *batches.step(as_hands(after), actions, draws, *table))
 
     def keys(self, states: States) -> Keys:
         return infosets.keys_of(as_hands(states), self.key_words).view(np.uint64)
@@ -168,14 +172,6 @@ class EnumerablePoker(Poker, Enumerable):
         return Outcomes.certain(self.step(states, actions, np.zeros(len(states))))
 
 
-def as_hands(states: States) -> Hand:
-    return np.ascontiguousarray(states).view(HAND).ravel()
-
-
-def as_rows(hands: Hand) -> States:
-    return hands.view(np.int32).reshape(-1, HAND.itemsize // 4)
-
-
 def _signed(keys: Keys) -> Indices:
     # numba turns a mix of signed and unsigned integers into floats.
     return np.ascontiguousarray(keys).view(np.int64)
@@ -192,3 +188,9 @@ def _side_by_side(left: Floats, left_rows: Indices, right: Floats, right_rows: I
         for column in range(len(second)):
             tail[column] = second[column]
     return joined
+
+
+def require_heads_up(game: Game, what: str) -> Poker:
+    if not isinstance(game, Poker) or game.players != 2:
+        raise UsageError(f"{what} needs heads-up poker with blinds, such as fhp or holdem")
+    return game

@@ -1,20 +1,15 @@
 """Kuhn and Leduc in full sentences, for a language model."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from games.game import Keys, States
 from games.scenes import Scene
 from games.small_poker import kernels
+from games.small_poker.engine import Engine
+from games.small_poker.spots import describe
 
-if TYPE_CHECKING:
-    from games.small_poker.game import SmallPoker
 
-
-def rules_text(game: SmallPoker) -> str:
+def rules_text(game: Engine) -> str:
     rules = game.rules
     board = (
         f" Then a board card is dealt, and a second round has bets of {rules.bets[-1]}. A pair with"
@@ -30,14 +25,14 @@ def rules_text(game: SmallPoker) -> str:
     )
 
 
-def options(game: SmallPoker, state: States) -> dict[int, str]:
+def options(game: Engine, state: States) -> dict[int, str]:
     legal = np.flatnonzero(game.legal(game.keys(state))[0]).tolist()
     names = game.action_names if kernels.FOLD in legal else ("", "check", "bet")
     return {action: names[action] for action in legal}
 
 
-def scene(game: SmallPoker, key: Keys) -> Scene:
-    card, *rest = game.describe(key)[0].split()
+def scene(game: Engine, key: Keys) -> Scene:
+    card, *rest = describe(game, int(key[0, 0])).split()
     board = rest[0] if len(rest) == 2 else None
     state, own = game.deal_one(0, 0), int(game.seats(key)[0])
     lines = [f"You are player {own + 1}, and your card is {card}."]

@@ -1,9 +1,6 @@
 """Kuhn's and Leduc's spots as text, such as `K Q rc/c`."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +8,7 @@ from games.errors import UsageError
 from games.game import States
 from games.questions import Question
 from games.small_poker import kernels
-
-if TYPE_CHECKING:
-    from games.small_poker.game import SmallPoker
+from games.small_poker.engine import Engine
 
 _LETTERS = "fcr"
 _WORDS = {
@@ -26,7 +21,7 @@ _WORDS = {
 }
 
 
-def describe(game: SmallPoker, key: int) -> str:
+def describe(game: Engine, key: int) -> str:
     board = (key >> kernels.KEY_BOARD) & 15
     words = [game.rank_names[(key >> kernels.KEY_CARD) & 15]]
     words += [game.rank_names[board - 1]] if board else []
@@ -41,7 +36,7 @@ def describe(game: SmallPoker, key: int) -> str:
 
 
 class Spot:
-    def __init__(self, game: SmallPoker, text: str) -> None:
+    def __init__(self, game: Engine, text: str) -> None:
         self._game, self._text = game, text
         pattern = "|".join(f"(?P<_{short}>{long})" for long, short in _WORDS.items())
         letters = re.sub(pattern, lambda found: str(found.lastgroup)[1:], text.lower())

@@ -48,7 +48,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure how much a best response gains against a player."""
-    from sdcfr import measuring
+    from sdcfr.api import measuring
     from sdcfr.terminal.result_text import evaluation_text
 
     result = measuring.evaluate(
@@ -88,7 +88,7 @@ def match(
     as_json: AsJson = False,
 ) -> None:
     """Play every deal with each player in each seat, and report their winnings."""
-    from sdcfr import matches
+    from sdcfr.api import matches
     from sdcfr.terminal.result_text import match_text
 
     result = matches.match(
@@ -114,7 +114,7 @@ def league(
     as_json: AsJson = False,
 ) -> None:
     """Rate players in a round robin. It can be stopped and continued."""
-    from sdcfr.leagues import run_league
+    from sdcfr.api.leagues import run_league
     from sdcfr.terminal.result_text import league_text
 
     result = run_league(file, game, log)

@@ -31,7 +31,7 @@ def train(
     from sdcfr.inputs.yaml_source import read_arguments
 
     plan = load_plan(*read_arguments(arguments or []))
-    from sdcfr.runs import start_run
+    from sdcfr.api.runs import start_run
 
     _show_run(*start_run(plan, out, quiet=False), as_json)
 
@@ -51,8 +51,8 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Go on training a run from its last checkpoint."""
+    from sdcfr.api.runs import resume_run
     from sdcfr.inputs.yaml_source import read_overrides
-    from sdcfr.runs import resume_run
 
     given = [*(arguments or []), *([] if game is None else [f"game={game}"])]
     _show_run(*resume_run(run, read_overrides(given), quiet=False), as_json)
@@ -82,21 +82,20 @@ def slurm(
     submit: Annotated[bool, typer.Option("--submit", help="Hand the script to sbatch.")] = False,
 ) -> None:
     """Print or submit a SLURM batch script that trains, and requeues until it is done."""
-    from sdcfr import slurm_script
+    from sdcfr.slurm.script import Request, batch_script
+    from sdcfr.slurm.script import submit as submit_script
 
-    request = slurm_script.Request(
-        nodes, cpus, gpus, memory, time, margin, partition, account, sbatch or []
-    )
-    script, run = slurm_script.batch_script(arguments or [], out, request)
+    request = Request(nodes, cpus, gpus, memory, time, margin, partition, account, sbatch or [])
+    script, run = batch_script(arguments or [], out, request)
     if submit:
-        print(f"Submitted job {slurm_script.submit(script)}, which trains into {run}")
+        print(f"Submitted job {submit_script(script)}, which trains into {run}")
     else:
         print(script, end="")
 
 
 def slurm_job(run: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """What the scripts of `slurm` run."""
-    from sdcfr.slurm_job import run_job
+    from sdcfr.slurm.job import run_job
 
     if outcome := run_job(run, arguments or []):
         _show_run(*outcome, as_json=False)
@@ -112,7 +111,7 @@ def solve(
     as_json: AsJson = False,
 ) -> None:
     """Solve a small game with tabular CFR."""
-    from sdcfr import solving
+    from sdcfr.api import solving
     from sdcfr.terminal.result_text import evaluation_text
 
     result = solving.solve(

@@ -29,7 +29,7 @@ def query(
     as_json: AsJson = False,
 ) -> None:
     """Show a player's strategy at a spot."""
-    from sdcfr import querying
+    from sdcfr.api import querying
     from sdcfr.terminal.query_text import show_query
 
     if unknown := [word for word in spot or [] if word.startswith("--")]:
@@ -55,7 +55,7 @@ def play(
     """Play against a player in the terminal."""
     from sdcfr.inputs.players import load_players
     from sdcfr.inputs.validation import checked_options
-    from sdcfr.terminal.playing import Options, Sitting
+    from sdcfr.terminal.playing import Options, TerminalGame
     from sdcfr.terminal.task_display import show_tasks
 
     options = checked_options(Options, hands=hands, seat=seat, seed=seed)
@@ -64,7 +64,7 @@ def play(
         raise UsageError("name one PLAYER besides yourself, such as a run or uniform")
     with show_tasks() as report:
         (policy,) = load_players(others, game, report)
-    Sitting(policy, others[0], options.seed, save).play(options.hands, options.seat)
+    TerminalGame(policy, others[0], options.seed, save).play(options.hands, options.seat)
 
 
 def report(
@@ -92,7 +92,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a run as one file, which is a PLAYER, or as ONNX."""
-    from sdcfr import exporting
+    from sdcfr.api import exporting
 
     result = exporting.export(player, out=out, game=game, overwrite=overwrite)
     held = f"{', '.join(result.policies)} after iteration {result.iteration:,}"

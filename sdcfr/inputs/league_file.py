@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from arena.bots import bot_named
+from cfr.policies.bots import bot_named
 from games.settings import Settings, Whole, listed
 from sdcfr.inputs.validation import known_keys, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, read_yaml

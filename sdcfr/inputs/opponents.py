@@ -1,9 +1,9 @@
 """A run's pool of opponents. The run keeps its own copy of each, as the originals may change."""
 
-from arena.bots import bot_named
 from arena.llm.settings import ModelSettings
 from arena.matchmakers import make_matchmaker
 from arena.pool import Opponent, Pool
+from cfr.policies.bots import bot_named
 from chief.run_folder import RunFolder
 from chief.settings import Plan
 from games.errors import UsageError

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.bots import BOTS, bot_named, make_bot
 from arena.llm.settings import ModelSettings
+from cfr.policies.bots import BOTS, bot_named, make_bot
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations

@@ -6,7 +6,7 @@ from typing import Any
 from cfr.policies.policy import Policy
 from games.game import Report
 from games.questions import Ranged
-from sdcfr.querying import in_range
+from sdcfr.api.querying import in_range
 from sdcfr.terminal.charts import colours, grid
 
 _MOST_SPOTS = 300

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
-from arena.bots import make_bot
-from arena.match import play_match, usual_hands
-from cfr.parallel import Workshop, usable_cores
+from cfr.evaluators.match import play_match, usual_hands
+from cfr.parallel import Threads, usable_cores
+from cfr.policies.bots import make_bot
 from cfr.policies.policy import Policy
-from cfr.policies.tabular import tabulated
+from cfr.policies.table import tabulated
 from games.game import Report
 from games.outlaw.game import OutlawGame
 from games.outlaw.rules import MAX_POINTS
@@ -80,7 +80,7 @@ def _against_bots(policy: Policy, report: Report) -> Iterator[list[str]]:
     player, hands = tabulated(policy), usual_hands(game) // _MATCH_SHARE
     for bot in ("uniform", "always-call") if isinstance(game, Ranged) else ("uniform",):
         players = [player, make_bot(game, bot)][: game.players]
-        (winnings, *_), played = play_match(players, hands, 0, Workshop(usable_cores(), report))
+        (winnings, *_), played = play_match(players, hands, 0, Threads(usable_cores(), report))
         what = f"Winnings against {bot}" if game.players > 1 else "Return"
         yield [which, f"{what}, {played:,} hands", f"{interval(*winnings)} {game.unit.name}"]
 

@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from arena.bots import bot_named
+from cfr.policies.bots import bot_named
 from chief.settings import Plan
 from games.registry import EnvBuilder
 

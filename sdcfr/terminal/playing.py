@@ -10,13 +10,13 @@ import numpy as np
 from pydantic import Field
 
 from arena.episodes import new_episode
-from arena.match import turns_of
 from arena.reader import mover
+from cfr.evaluators.match import turns_of
 from cfr.policies.policy import Policy
 from games.episode import Episode
 from games.errors import UsageError
-from games.poker.episode import PokerEpisode
-from games.poker.hand_history import hand_history, require_recordable
+from games.poker.text.episode import PokerEpisode
+from games.poker.text.hand_history import hand_history, require_recordable
 from games.settings import Settings, Whole
 from sdcfr.outputs import require_new_file, write_output
 
@@ -42,7 +42,7 @@ class _Quit(Exception):
     pass
 
 
-class Sitting:
+class TerminalGame:
     """The player takes all other seats, and gives the hints."""
 
     def __init__(self, policy: Policy, name: str, seed: int | None, save: str | None) -> None:
@@ -122,7 +122,7 @@ class Sitting:
 
     def _hint(self, episode: Episode) -> str:
         try:
-            strategy = self._policy.at_last(episode.lineage())
+            strategy = self._policy.at_last(episode.infoset_path())
         except UsageError as error:
             return f"No hint: {error}"
         shares = (f"{label} {strategy[action]:.0%}" for action, label in episode.options().items())

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Starts real Slurm on one machine of tests/lab.py: node1 is the controller, and node1 and node2
+# Starts real Slurm on one machine of tests/support/lab.py: node1 is the controller, and node1 and node2
 # compute. It needs Debian's slurm-wlm and munge.
 set -euo pipefail
-[ "$HOME" = /tmp/home ] || { echo "this is for the machines of tests/lab.py alone" >&2; exit 2; }
+[ "$HOME" = /tmp/home ] || { echo "this is for the machines of tests/support/lab.py alone" >&2; exit 2; }
 
 mount -t tmpfs none /etc/slurm
 mkdir -p /run/munge /run/slurm/state /run/slurm/spool

@@ -7,8 +7,9 @@ import sys
 import pytest
 
 import sdcfr
-from tests.lab import ROOT, lab
-from tests.support import QUICK, TOY_GAMES, as_arguments, metric, train_inline
+from tests.support.files import ROOT, TOY_GAMES
+from tests.support.lab import lab
+from tests.support.runs import QUICK, as_arguments, metric, train_inline
 
 
 def test_a_run_on_three_nodes_survives_one_that_goes_silent(tmp_path):

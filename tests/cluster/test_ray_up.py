@@ -5,7 +5,8 @@ import shutil
 import sys
 import sysconfig
 
-from tests.lab import ROOT, lab
+from tests.support.files import ROOT
+from tests.support.lab import lab
 
 # These machines reach no package index, so their environments borrow our dependencies.
 PREPARE = f"""

@@ -7,10 +7,11 @@ import time
 
 import pytest
 
-from tests.killed_runs import kill_and_resume
-from tests.lab import lab
-from tests.processes import SDCFR, running
-from tests.support import QUICK, TOY_GAMES, as_arguments, train_inline
+from tests.support.files import TOY_GAMES
+from tests.support.killed_runs import kill_and_resume
+from tests.support.lab import lab
+from tests.support.processes import SDCFR, running
+from tests.support.runs import QUICK, as_arguments, train_inline
 
 SLOW, FAST = f"{TOY_GAMES}:SlowWeather", f"{TOY_GAMES}:Weather"
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 import sdcfr
-from tests.lab import SHARED, lab, wait_for
-from tests.support import QUICK, TOY_GAMES, as_arguments, metric, train_inline
+from tests.support.files import TOY_GAMES
+from tests.support.lab import SHARED, lab, wait_for
+from tests.support.runs import QUICK, as_arguments, metric, train_inline
 
 
 class Slurm:

@@ -1,0 +1,163 @@
+"""Fitting a network to weighted rows by squared loss or cross-entropy, alone or with a team."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cfr.fitting.minibatches import Batch, Minibatches
+from cfr.fitting.optimizers import make_optimizer
+from cfr.networks.network import Network
+from cfr.regret_matching import softmax
+from cfr.samples import Samples
+from cfr.schedule import share
+from cfr.settings import AdvantageSettings, FitSettings
+from cfr.team import Solo, Team, totals
+from games.game import Rows
+
+_NEGLIGIBLE = 1e-9  # smaller probabilities lead to numbers so small that they are slow
+_SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this add only time
+
+
+def fit(
+    network: Network,
+    game: Rows,
+    rows: Samples,
+    settings: FitSettings,
+    team: Team,
+    rng: np.random.Generator,
+) -> float:
+    """Fit to the rows of all members, who start and end with the same weights.
+
+    Returns the loss as a fraction of the targets' mean square, or NaN if the fit diverged.
+    """
+    (others_rows,) = totals(team, rows.size if team.rank else 0)
+    if others_rows:
+        loss = _fit(network, game, rows, settings, team, rng)
+    else:
+        loss = _fit(network, game, rows, settings, Solo(), rng)
+        team.broadcast_(network.flat)
+    (loss,) = totals(team, loss)
+    return loss if network.flat.isfinite().all() else math.nan
+
+
+def _fit(
+    network: Network,
+    game: Rows,
+    rows: Samples,
+    settings: FitSettings,
+    team: Team,
+    rng: np.random.Generator,
+) -> float:
+    squares = np.einsum("n,na,na->", rows.weights, rows.values, rows.values, dtype=np.float64)
+    count, weight, squares = totals(team, rows.size, rows.weights.sum(dtype=np.float64), squares)
+    if not weight:
+        return 0.0
+    settings = settings.for_rows(int(count))
+    # Targets are fitted at unit size, so that one learning rate suits any payoffs.
+    scale = 1.0 if network.softmax else math.sqrt(squares / weight / network.heads) or 1.0
+    by_weight = settings.draw == "weighted"
+    source = Minibatches(game, rows, scale, 1 / weight, by_weight, network.device, rng)
+
+    def batches(size: int, steps: int) -> Iterator[Batch]:
+        if count <= size or not rows.size:
+            return source.whole()
+        return source.drawn(max(1, share(size, team.rank, team.size)), steps)
+
+    _scale_output(network, 1 / scale)
+    loss = _descend(network, batches(settings.batch, settings.steps), settings, team)
+    if settings.ridge is not None:
+        loss = _solve_output(network, next(batches(_SOLVE_ROWS, 1)), settings.ridge, team)
+    _scale_output(network, scale)
+    return loss
+
+
+def _scale_output(network: Network, factor: float) -> None:
+    for parameter in network.output_layer:
+        parameter.detach().mul_(factor)
+
+
+def _descend(
+    network: Network, batches: Iterator[Batch], settings: FitSettings, team: Team
+) -> float:
+    """Returns this member's part of the last step's loss."""
+    parameters = list(network.parameters())
+    first = next(batches)
+    update = make_optimizer(settings.optimizer, network, first.inputs, team)
+    for step, batch in zip(range(settings.steps), chain([first], batches), strict=False):
+        outputs = network(batch.inputs)
+        errors, weights = _errors(network, outputs.detach(), batch, settings)
+        # Through a scalar: given the outputs' gradient itself, torch imports SymPy to check it.
+        gradients = torch.autograd.grad((outputs * (2 * weights * errors)).sum(), parameters)
+        gradient = torch.cat([part.reshape(-1) for part in gradients])
+        if settings.sync == 1:
+            team.sum_(gradient)
+        else:
+            gradient *= team.size  # this member's share stands for the whole batch
+        if settings.clip is not None and (norm := float(gradient.norm())) > settings.clip:
+            gradient *= settings.clip / norm
+        left = 1 - step / settings.steps if settings.anneal else 1
+        update(gradient, settings.learning_rate * left)
+        if settings.sync > 1 and (settings.steps - 1 - step) % settings.sync == 0:
+            team.sum_(network.flat.div_(team.size))
+    return float((batch.weights * errors**2).sum()) / network.heads
+
+
+def _errors(
+    network: Network, outputs: Tensor, batch: Batch, settings: FitSettings
+) -> tuple[Tensor, Tensor]:
+    """With their weights. Cross-entropy's gradient has the same form as the squared loss's."""
+    _, targets, weights = batch
+    if network.softmax and network.has_heads:
+        return _plans(outputs, targets, weights, network.heads) - targets, weights
+    if network.softmax:
+        return _legal_softmax(outputs, weights) - targets, weights
+    if isinstance(settings, AdvantageSettings) and settings.slack is not None:
+        # By the output and not by the target, whose noise would then bias the fit.
+        weights = weights / outputs.clamp_max(0).div_(settings.slack).square_().add_(1)
+    return outputs - targets, weights
+
+
+def _plans(logits: Tensor, targets: Tensor, weights: Tensor, heads: int) -> Tensor:
+    """Each head's probabilities times its reach, which is the sum of its targets."""
+    by_head = heads, logits.shape[1] // heads, len(logits)  # with rows last, softmax is far faster
+    legal = torch.where(weights > 0, logits, torch.finfo(logits.dtype).min)
+    played = legal.T.contiguous().view(by_head).softmax(dim=1)
+    nn.functional.threshold(played, _NEGLIGIBLE, 0, inplace=True)
+    return played.mul_(targets.T.contiguous().view(by_head).sum(1, keepdim=True)).flatten(0, 1).T
+
+
+def _legal_softmax(logits: Tensor, weights: Tensor) -> Tensor:
+    if logits.is_cpu:
+        return torch.from_numpy(softmax(logits.numpy(), weights.numpy() > 0))
+    return logits.masked_fill(weights == 0, torch.finfo(logits.dtype).min).softmax(dim=1)
+
+
+@torch.no_grad()
+def _solve_output(network: Network, batch: Batch, ridge: float, team: Team) -> float:
+    """Move the output layer to its least-squares optimum. Returns this member's part of the loss.
+
+    Discounted regret feeds each fit's error into the next target. This takes out at once the
+    error that gradient steps remove most slowly.
+    """
+    weight, bias = network.output_layer
+    hidden = network.last_hidden(batch.inputs)
+    errors = (batch.targets - torch.addmm(bias, hidden, weight.T)).double()
+    design = torch.cat([hidden, hidden.new_ones(len(hidden), 1)], dim=1).double()
+    for action, (row_weights, error) in enumerate(zip(batch.weights.T, errors.T, strict=True)):
+        used = row_weights.nonzero()[:, 0]
+        rows = torch.cat([design[used], error[used, None]], dim=1) * row_weights[used, None].sqrt()
+        products = rows.T @ rows
+        team.sum_(products)
+        gram, moments = products[:-1, :-1], products[:-1, -1:]
+        gram.diagonal().add_(ridge * gram.diagonal().mean())
+        factor, failed = torch.linalg.cholesky_ex(gram)
+        if not failed:  # it fails for an action that is never legal
+            change = torch.cholesky_solve(moments, factor)[:, 0]
+            weight[action] += change[:-1]
+            bias[action] += change[-1]
+            error -= design @ change
+    return float((batch.weights * errors**2).sum())

@@ -1,0 +1,1 @@
+"""`external` and `multi_outcome`: several of the traverser's actions are followed."""

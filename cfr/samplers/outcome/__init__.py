@@ -1,0 +1,1 @@
+"""`outcome`: one episode at a time, with a learned baseline."""

@@ -1,0 +1,133 @@
+"""Outcome sampling with a learned baseline (DREAM: Steinberger, Lerer and Brown 2020).
+
+A traversal is one episode, so no state is copied, and the cost is linear in the game's length.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from cfr.samplers.outcome.baseline import Baseline
+from cfr.samplers.sampler import Sampler, Sink, uniform
+from cfr.samples import Samples
+from games.game import Doubles, Floats, Indices, Keys, Mask
+from games.keys import Groups, group_keys
+
+_LEAST_REACH = 1e-12  # keeps a weight within float32
+
+
+class _Level(NamedTuple):
+    """N states, which make S sample rows."""
+
+    episodes: Indices  # [N]
+    sample: Indices  # [N]
+    actions: Indices  # [N]
+    weights: Doubles  # [N]
+    rewards: Floats  # [N] the traverser's
+    keys: Keys  # [S, K]
+    own: Mask  # [S]
+    strategy: Floats  # [S, A]
+    sampling: Floats  # [S, A] what the actions were drawn from
+
+
+@dataclass
+class OutcomeSampler(Sampler):
+    """Without a `trace`, its samples estimate counterfactual regrets as `Traversal`'s do.
+
+    With one, a return leans on the baseline as in Retrace (Munos et al. 2016), and all visits weigh
+    the same: over many steps, the exact importance weights would explode.
+    """
+
+    baseline: Baseline = field(kw_only=True)
+    records_own: bool = False
+
+    def sample_regrets(self, count: int, advantages: Sink, opponent: Sink | None = None) -> None:
+        """`opponent` gets the other's strategy, or with `records_own` the traverser's."""
+        for chunk in self._chunks(count):
+            levels, onward = self._play(chunk, opponent), np.zeros(chunk)
+            while levels:
+                self._back_up(levels.pop(), onward, advantages)
+
+    def _play(self, count: int, strategies: Sink | None) -> list[_Level]:
+        game, epsilon, levels = self.game, np.float32(self.settings.epsilon), []
+        states, episodes, reach = self._start(count), np.arange(count), np.ones(count)
+        while len(states):
+            self.decisions += len(states)
+            infosets = group_keys(game.keys(states))
+            own = game.seats(infosets.keys) == self.traverser
+            strategy = self.profile(infosets.keys)
+            exploring = strategy + epsilon * (uniform(game.legal(infosets.keys)) - strategy)
+            sampling = np.where(own[:, None], exploring, strategy)
+            actions, children = self._follow(states, infosets, sampling)
+
+            sample, group = self._sample_rows(infosets)
+            by_state = episodes, sample, actions, 1 / reach, children.rewards[:, self.traverser]
+            by_sample = infosets.keys[group], own[group], strategy[group], sampling[group]
+            levels.append(level := _Level(*by_state, *by_sample))
+            if strategies:
+                rows = Samples(level.keys, level.strategy, _visits(level))
+                strategies(rows.take(np.flatnonzero(level.own == self.records_own)))
+            if self.settings.trace is None:
+                reach = reach * _own_chance(infosets, own, sampling, actions)
+            live = np.flatnonzero(~children.done)
+            states, episodes = children.states.take(live, axis=0), episodes[live]
+            reach = np.maximum(reach[live], _LEAST_REACH)
+        return levels
+
+    def _back_up(self, level: _Level, onward: Doubles, advantages: Sink) -> None:
+        """`onward` is each episode's estimated value after this level, and then before it."""
+        own, trace = np.flatnonzero(level.own), self.settings.trace
+        keys, expected = level.keys[own], np.zeros_like(level.strategy)
+        expected[own] = self.baseline.values(keys)
+        surprises, taken = _correct(
+            *level[:5], *level[6:], expected, onward, -1.0 if trace is None else trace
+        )
+        if not len(own):
+            return
+        expected, surprises, taken = expected[own], surprises[own], taken[own]
+        self.baseline.record(keys, expected, surprises, taken)
+        visits, sampling = _visits(level)[own], level.sampling[own]
+        values = expected + surprises / np.where(sampling > 0, sampling * visits[:, None], 1)
+        values -= np.einsum("na,na->n", level.strategy[own], values)[:, None]
+        advantages(Samples(keys, (values * self.game.legal(keys)).astype(np.float32), visits))
+
+
+def _own_chance(infosets: Groups, own: Mask, sampling: Floats, actions: Indices) -> Floats:
+    return np.where(own[infosets.of_row], sampling[infosets.of_row, actions], 1)
+
+
+def _visits(level: _Level) -> Floats:
+    return np.bincount(level.sample, level.weights).astype(np.float32)
+
+
+@njit(cache=True, error_model="numpy")
+def _correct(
+    episodes: Indices,
+    sample: Indices,
+    actions: Indices,
+    weights: Doubles,
+    rewards: Floats,
+    own: Mask,
+    strategy: Floats,
+    sampling: Floats,
+    expected: Floats,
+    onward: Doubles,
+    trace: float,
+) -> tuple[Doubles, Doubles]:
+    """[S, A] weighted sums of how far returns beat the baseline, and of the weights themselves."""
+    surprises, taken = np.zeros(expected.shape), np.zeros(expected.shape)
+    for state in range(len(episodes)):
+        episode, row, action = episodes[state], sample[state], actions[state]
+        onward[episode] += rewards[state]
+        if own[row]:
+            surprise = onward[episode] - expected[row, action]
+            surprises[row, action] += weights[state] * surprise
+            taken[row, action] += weights[state]
+            ratio = strategy[row, action] / sampling[row, action]
+            value = (ratio if trace < 0 else trace * min(ratio, 1.0)) * surprise
+            for other in range(expected.shape[1]):
+                value += np.float64(strategy[row, other]) * expected[row, other]
+            onward[episode] = value
+    return surprises, taken

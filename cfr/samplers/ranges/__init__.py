@@ -1,0 +1,1 @@
+"""`range`: heads-up poker, with many holdings on each board."""

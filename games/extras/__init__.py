@@ -1,0 +1,1 @@
+"""Games off the main line. Only the registry knows them."""

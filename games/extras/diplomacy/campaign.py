@@ -1,0 +1,88 @@
+"""One game on the engine. The powers choose in turn, and none sees the others' orders."""
+
+import re
+from collections.abc import Sequence
+
+from games.extras.diplomacy.board import Position, new_engine
+from games.extras.diplomacy.upkeep import adjustment_orders, retreat_orders
+
+FIRST_YEAR = 1901
+PHASE_BONUS, WIN_BONUS = 0.1, 5
+_SOLO = 18
+
+
+class Campaign:
+    def __init__(self, seats: Sequence[str], years: int) -> None:
+        self.engine = new_engine()
+        self.over = False
+        self.key = b""
+        self._seats, self._last_year = seats, FIRST_YEAR + years - 1
+        self._first_centres = self.centres()
+        self._survived = [0] * len(seats)
+        self._begin_movement()
+
+    @property
+    def seat(self) -> int:
+        return self._waiting[0]
+
+    def centres(self) -> list[int]:
+        return [len(self.engine.powers[name].centers) for name in self._seats]
+
+    def winner(self) -> int | None:
+        """By a solo, or at the limit by the sole lead in centres."""
+        centres = self.centres()
+        return (
+            centres.index(max(centres)) if self.over and centres.count(max(centres)) == 1 else None
+        )
+
+    def scores(self) -> list[float]:
+        by_seat = zip(self.centres(), self._first_centres, self._survived, strict=True)
+        winner = self.winner()
+        return [
+            now - first + PHASE_BONUS * phases + WIN_BONUS * (seat == winner)
+            for seat, (now, first, phases) in enumerate(by_seat)
+        ]
+
+    def give(self, orders: list[str]) -> None:
+        """The acting power's. After the last, the game runs on to the next movement phase."""
+        self.engine.set_orders(self._seats[self._waiting.pop(0)], orders, expand=False)
+        if self._waiting:
+            return
+        while True:
+            self.engine.process()
+            for seat, name in enumerate(self._seats):
+                self._survived[seat] += not self.engine.powers[name].is_eliminated()
+            phase = self.engine.get_current_phase()
+            self.over = max(self.centres()) >= _SOLO or int(phase[1:5]) > self._last_year
+            if self.over or phase[-1] == "M":
+                break
+            upkeep = retreat_orders if phase[-1] == "R" else adjustment_orders
+            for name, power in self.engine.powers.items():
+                self.engine.set_orders(name, upkeep(power), expand=False)
+        if not self.over:
+            self._begin_movement()
+
+    def read_orders(self, text: str) -> tuple[list[str], bool] | None:
+        """Each unit's last valid order, and whether all were valid. None if these are no orders."""
+        possible = self.engine.get_all_possible_orders()
+        own = self.position.units_of(self._seats[self.seat])
+        orders = sorted(order for unit in own for order in possible[unit.place])
+        # People leave out VIA, and the coast that their own fleet is on. Whole forms come last.
+        short = {re.sub(r"(?<=^F ...)/..| VIA$", "", order): order for order in orders[::-1]}
+        valid = {_squeezed(form): order for form, order in short.items()}
+        valid |= {_squeezed(order): order for order in orders}
+        written = [one for one in re.split(r"[;,\n]", text.upper()) if one.strip()]
+        if not any(re.match(r"\s*[AF]\s+[A-Z]{3}\b", one) for one in written):
+            return None
+        found = [valid.get(_squeezed(one)) for one in written]
+        return list({order[2:5]: order for order in found if order}.values()), all(found)
+
+    def _begin_movement(self) -> None:
+        self.position = Position.of(self.engine)
+        armed = set(self.position.units.values())
+        self._waiting = [seat for seat, name in enumerate(self._seats) if name in armed]
+
+
+def _squeezed(order: str) -> str:
+    order = re.sub(r"\b(H)OLDS?\b|\b(S)UPPORTS?\b|\b(C)ONVOYS?\b", r"\1\2\3", order)
+    return re.sub(r"[\s.>]", "", re.sub("[\N{EN DASH}\N{EM DASH}\N{RIGHTWARDS ARROW}]", "-", order))

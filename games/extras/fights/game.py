@@ -1,0 +1,143 @@
+"""Picking a bout's winner. A state, and its key, is the bout's number."""
+
+import copy
+from functools import cache
+from typing import Self
+
+import numpy as np
+
+from games.errors import UsageError
+from games.extras.fights.bouts import CORNERS, BoutFiles
+from games.extras.fights.columns import encode
+from games.extras.fights.parameters import Fights
+from games.game import (
+    Doubles,
+    Floats,
+    Indices,
+    Keys,
+    Mask,
+    Outcomes,
+    Prediction,
+    Report,
+    States,
+    Transition,
+    unreported,
+)
+from games.scenes import Narrated, Scene
+
+
+@cache  # one instance, so that the files are read once
+def make_fights(parameters: Fights) -> "FightsGame":
+    return FightsGame(parameters)
+
+
+class FightsGame(Prediction, Narrated):
+    """It deals the held-out bouts, so every measure is on those. Learners get the others."""
+
+    players = 1
+    action_names = CORNERS
+    key_words = 1
+    distinct_features = False
+
+    def __init__(self, parameters: Fights) -> None:
+        self._portraits = None
+        if parameters.portraits:
+            from games.extras.fights.portraits import Portraits
+
+            self._portraits = Portraits(parameters.portraits)
+        reader = BoutFiles(parameters, self._portraits)
+        self._bouts, self._notes = reader.bouts, reader.notes
+        self._winners = np.array([bout.winner for bout in self._bouts])
+        self._training = np.array([not bout.held_out for bout in self._bouts])
+        self._dealt = np.flatnonzero(~self._training)
+        columns = [
+            encode(
+                name,
+                list(zip(*(bout.cells[name] for bout in self._bouts), strict=True)),
+                self._training,
+            )
+            for name in reader.features
+        ]
+        self._features = np.hstack([np.ones((len(self._bouts), 1)), *columns], dtype=np.float32)
+        self.feature_size = self._features.shape[1]
+
+    def prepare(self, report: Report = unreported) -> None:
+        if report is not unreported:
+            notes, self._notes = self._notes, []
+            for note in notes:
+                report(note, 0)
+
+    def for_training(self) -> Self:
+        if not self._training.any() or self.feature_size == 1:
+            raise UsageError(
+                "a network needs bouts that are not held out, and features: pass game.fighters, or"
+                " list columns in game.features"
+            )
+        return self._dealing(np.flatnonzero(self._training))
+
+    def for_practice(self) -> Self:
+        faces = self._portraits
+        dealt = [
+            number
+            for number in np.flatnonzero(self._training)
+            if not faces
+            or all(faces.has(name) and faces.jpeg(name) for name in self._bouts[number].names)
+        ]
+        if not dealt:
+            raise UsageError("scored groups need bouts that are not held out: lower game.held_out")
+        return self._dealing(np.array(dealt))
+
+    def _dealing(self, bouts: Indices) -> Self:
+        twin = copy.copy(self)
+        twin._dealt = bouts
+        return twin
+
+    def start(self, draws: Doubles) -> States:
+        return self._dealt[(draws * len(self._dealt)).astype(np.int64)]
+
+    def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
+        rewards = np.where(actions == self._winners[states], 1, -1).astype(np.float32)
+        return Transition(states.copy(), rewards[:, None], np.ones(len(states), bool))
+
+    def start_outcomes(self) -> tuple[States, Doubles]:
+        return self._dealt.copy(), np.full(len(self._dealt), 1 / len(self._dealt))
+
+    def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
+        return Outcomes.certain(self.step(states, actions, np.zeros(len(states))))
+
+    def keys(self, states: States) -> Keys:
+        return states.astype(np.uint64)[:, None]
+
+    def seats(self, keys: Keys) -> Indices:
+        return np.zeros(len(keys), np.int64)
+
+    def legal(self, keys: Keys) -> Mask:
+        return np.ones((len(keys), self.actions), bool)
+
+    def features(self, keys: Keys) -> Floats:
+        if (keys >= len(self._features)).any():
+            raise UsageError("the files have fewer bouts than when this run was stored")
+        return self._features[keys[:, 0]]
+
+    def rules_text(self) -> str:
+        return (
+            "Predict who wins a fight, the red corner or the blue one. Give a short commentary,"
+            " then your pick. The right corner earns +1. The wrong one, or no answer, earns -1."
+        )
+
+    def scene(self, key: Keys) -> Scene:
+        """Without names, which a model may know the results of."""
+        bout, options = self._bouts[key[0, 0]], dict(enumerate(CORNERS))
+        if self._portraits:
+            images = tuple(self._portraits.jpeg(name) or b"" for name in bout.names)
+            situation = "The first portrait is the red corner, and the second the blue one."
+            return Scene(situation, options, 1 - bout.winner, images)
+        lines = [
+            f"{name}: "
+            + ", ".join(
+                f"{corner} " * (len(cells) > 1) + ("unknown" if cell.missing else cell.text)
+                for corner, cell in zip(CORNERS, cells, strict=False)
+            )
+            for name, cells in bout.cells.items()
+        ]
+        return Scene("\n".join(lines) or "Nothing is known of them.", options, 1 - bout.winner)

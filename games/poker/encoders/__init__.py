@@ -1,0 +1,1 @@
+"""Information sets as the networks' features."""

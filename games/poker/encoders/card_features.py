@@ -1,0 +1,102 @@
+"""The known cards as the networks see them, under each encoder."""
+
+import numpy as np
+
+from games.compiling import kernel
+from games.game import Floats, Indices
+from games.poker.encoders.strength import StrengthTable, decoded, locate
+from games.poker.engine.betting import Rules
+from games.poker.engine.cards import ALL_RANKS, card_pair, count, lowest, ranks_in
+from games.poker.engine.hand_rank import CATEGORY_SHIFT, hand_rank
+from games.poker.engine.infosets import unpack_cards
+
+_BINS = 16
+# Where each part of the `strength` encoding starts.
+_BOARD_RANKS, _SHAPE, _STRENGTHS, _OUTLOOK, _FIRST_BIN = 13, 26, 33, 39, 42
+_EACH_CARD = _FIRST_BIN + _BINS
+_RARITY = -np.log(1.001 - decoded.py_func(np.arange(256))) / 2  # type: ignore[attr-defined]
+
+
+@kernel
+def plain_cards(words: Indices, rules: Rules) -> Floats:
+    """52 flags, by suit and then rank, for the hole cards and for each round's board cards."""
+    features = np.zeros((len(words), 52 * rules.rounds), np.float32)
+    for row, word in enumerate(words):
+        for index, group in enumerate(unpack_cards(word, rules)):
+            while group:
+                card = lowest(group)
+                features[row, 52 * index + 13 * (card >> 4) + (card & 15)] = 1
+                group &= group - 1
+    return features
+
+
+@kernel
+def cards_with_strength(words: Indices, rules: Rules, table: StrengthTable) -> Floats:
+    columns, early_boards, early, final_boards, final = table
+    board_cards = rules.board_cards.sum()
+    features = np.zeros((len(words), _EACH_CARD + 2 * (rules.hole_cards + board_cards)), np.float32)
+    for row, word in enumerate(words):
+        groups = unpack_cards(word, rules)
+        hole, board = groups[0], groups[1] | groups[2] | groups[3]
+        _describe_cards(features, row, groups)
+        _describe_shape(features, row, hole, board)
+
+        features[row, _OUTLOOK] = 4 * decoded(early[0, columns[card_pair(hole)], 0]) - 2
+        if count(board) == board_cards:
+            place, column = locate(hole, board, final_boards, columns)
+            for channel in range(1, final.shape[2]):
+                _describe_strength(features, row, channel, final[place, column, channel])
+            strength = final[place, column, 0]
+        else:
+            place, column = locate(hole, board, early_boards, columns)
+            features[row, _OUTLOOK + 1] = 4 * decoded(early[place, column, 1])
+            features[row, _OUTLOOK + 2] = 2 * decoded(early[place, column, 2]) - 1
+            strength = early[place, column, 0]
+        _describe_strength(features, row, 0, strength)
+        position = np.int64(strength) * (_BINS - 1)  # in 256ths, between two bins that share it
+        features[row, _FIRST_BIN + position // 256] = 1 - position % 256 / 256
+        features[row, _FIRST_BIN + position // 256 + 1] = position % 256 / 256
+    return features
+
+
+@kernel
+def _describe_cards(features: Floats, row: int, groups: tuple[int, int, int, int]) -> None:
+    """Counts by rank, then each card's rank and suit, highest first within its group."""
+    place = _EACH_CARD
+    for index, group in enumerate(groups):
+        present = (group | group >> 16 | group >> 32 | group >> 48) & ALL_RANKS
+        place += 2 * count(group)
+        slot = place
+        while present:
+            rank = lowest(present)
+            present &= present - 1
+            suits = group >> rank & 0x0001000100010001
+            while suits:
+                slot -= 2
+                features[row, (_BOARD_RANKS if index else 0) + rank] += 1
+                features[row, slot] = (rank + 1) / 13
+                features[row, slot + 1] = (lowest(suits) >> 4) / 8
+                suits &= suits - 1
+
+
+@kernel
+def _describe_shape(features: Floats, row: int, hole: int, board: int) -> None:
+    """Suits that go together, and what the cards make with and without the hole cards."""
+    for suit in range(4):
+        held, public = ranks_in(hole, suit), count(ranks_in(board, suit))
+        features[row, _SHAPE] += count(held) == 2
+        features[row, _SHAPE + 1] = max(features[row, _SHAPE + 1], public / 2)
+        if held:
+            features[row, _SHAPE + 2] = max(features[row, _SHAPE + 2], (count(held) + public) / 2)
+            if public >= 2:  # how high a flush we could make, or block
+                top = np.log2(held + 1) / 13
+                features[row, _SHAPE + 3] = max(features[row, _SHAPE + 3], top)
+    features[row, _SHAPE + 4] = hand_rank(hole) >> CATEGORY_SHIFT
+    features[row, _SHAPE + 5] = (hand_rank(board) >> CATEGORY_SHIFT) / 2
+    features[row, _SHAPE + 6] = (hand_rank(hole | board) >> CATEGORY_SHIFT) / 2
+
+
+@kernel
+def _describe_strength(features: Floats, row: int, channel: int, byte: int) -> None:
+    features[row, _STRENGTHS + 2 * channel] = 4 * decoded(byte) - 2
+    features[row, _STRENGTHS + 2 * channel + 1] = _RARITY[byte]

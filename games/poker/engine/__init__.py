@@ -1,0 +1,1 @@
+"""The rules: cards, betting, showdowns, and information sets as keys."""

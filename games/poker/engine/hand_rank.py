@@ -1,0 +1,52 @@
+"""The hand evaluator: the best five of up to seven cards, from bit operations alone."""
+
+from games.compiling import kernel
+from games.poker.engine.cards import count, ranks_in
+
+HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_FLUSH = range(9)
+CATEGORY_SHIFT = 26
+
+
+@kernel
+def hand_rank(cards: int) -> int:
+    """Higher is better: the category, then the ranks that make it, then the kickers."""
+    a, b, c, d = ranks_in(cards, 0), ranks_in(cards, 1), ranks_in(cards, 2), ranks_in(cards, 3)
+    # Seven cards that hold a flush cannot also hold a full house or quads.
+    for suited in (a, b, c, d):
+        if count(suited) >= 5:
+            run = _straight(suited)
+            return _rank(STRAIGHT_FLUSH, run, 0) if run else _rank(FLUSH, _highest(suited, 5), 0)
+    present = a | b | c | d
+    twice = (a & b) | (c & d) | ((a | b) & (c | d))
+    thrice = (a & b & (c | d)) | (c & d & (a | b))
+    quads, run = a & b & c & d, _straight(present)
+    if quads:
+        return _rank(QUADS, quads, _highest(present ^ quads, 1))
+    if thrice and count(twice) > 1:
+        trips = _highest(thrice, 1)
+        return _rank(FULL_HOUSE, trips, _highest(twice ^ trips, 1))
+    if run:
+        return _rank(STRAIGHT, run, 0)
+    if thrice:
+        return _rank(TRIPS, thrice, _highest(present ^ thrice, 2))
+    pairs = _highest(twice, 2)
+    return _rank(HIGH_CARD + count(pairs), pairs, _highest(present ^ pairs, 5 - 2 * count(pairs)))
+
+
+@kernel
+def _rank(category: int, ranks: int, kickers: int) -> int:
+    return category << CATEGORY_SHIFT | ranks << 13 | kickers
+
+
+@kernel
+def _highest(ranks: int, wanted: int) -> int:
+    while count(ranks) > wanted:
+        ranks &= ranks - 1
+    return ranks
+
+
+@kernel
+def _straight(ranks: int) -> int:
+    """One bit for the best straight, or 0. The ace is also put below the two."""
+    ranks = ranks << 1 | ranks >> 12
+    return _highest(ranks & ranks >> 1 & ranks >> 2 & ranks >> 3 & ranks >> 4, 1)

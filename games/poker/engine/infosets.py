@@ -1,0 +1,122 @@
+"""An information set as a key.
+
+Word 0 holds the known cards in canonical suits, six bits each with 0 for none, and above them the
+seat, the round and the legal actions. The other words hold the history, four bits an action.
+"""
+
+import numpy as np
+
+from games.compiling import kernel
+from games.game import Indices, Keys, Mask
+from games.poker.engine.betting import (
+    ACTIONS_A_WORD,
+    HAND,
+    Hand,
+    Rules,
+    act,
+    legal_actions,
+    post_blinds,
+)
+from games.poker.engine.cards import in_order, lowest, suit_order
+
+SEAT_SHIFT, ROUND_SHIFT, LEGAL_SHIFT = 42, 45, 47
+CARD_BITS = (1 << SEAT_SHIFT) - 1
+
+Cards = tuple[int, int, int, int]  # the hole cards, then each later round's board cards
+
+
+def without_cards(keys: Keys) -> Keys:
+    public = keys.copy()
+    public[:, 0] &= ~np.uint64(CARD_BITS)
+    return public
+
+
+@kernel
+def pack_cards(cards: Cards) -> int:
+    order = suit_order(*cards)
+    word = shift = 0
+    for group in cards:
+        group = in_order(group, order)
+        while group:
+            word |= lowest(group) + 1 << shift
+            shift += 6
+            group &= group - 1
+    return word
+
+
+@kernel
+def unpack_cards(word: int, rules: Rules) -> Cards:
+    word &= CARD_BITS
+    hole, word = _take(word, rules.hole_cards)
+    first, word = _take(word, rules.board_cards[1])
+    second, word = _take(word, rules.board_cards[2])
+    return hole, first, second, _take(word, rules.board_cards[3])[0]
+
+
+@kernel
+def shown(hole: int, board: Indices, round_: int) -> Cards:
+    return hole, board[1] * (round_ > 0), board[2] * (round_ > 1), board[3] * (round_ > 2)
+
+
+@kernel
+def action_at(keys: Indices, row: int, index: int) -> int:
+    """-1 past the end of the history."""
+    word = 1 + index // ACTIONS_A_WORD
+    if word >= keys.shape[1]:
+        return -1
+    return (keys[row, word] >> 4 * (index % ACTIONS_A_WORD) & 15) - 1
+
+
+@kernel
+def keys_of(hands: Hand, words: int) -> Indices:
+    keys = np.empty((len(hands), words), np.int64)
+    for row in range(len(hands)):
+        hand = hands[row]
+        _write_key(hand, pack_cards(shown(hand.hole[hand.seat], hand.board, hand.round)), keys, row)
+    return keys
+
+
+@kernel
+def legal_of(keys: Indices, actions: int) -> Mask:
+    legal = np.empty((len(keys), actions), np.bool_)
+    for row in range(len(keys)):
+        for action in range(actions):
+            legal[row, action] = keys[row, 0] >> LEGAL_SHIFT + action & 1
+    return legal
+
+
+@kernel
+def previous_of(keys: Indices, rules: Rules) -> tuple[Indices, Indices]:
+    earlier, taken = np.zeros_like(keys), np.full(len(keys), -1)
+    hands = np.empty(2, HAND)
+    hand, last = hands[0], hands[1]
+    for row in range(len(keys)):
+        post_blinds(hand, rules)
+        while action_at(keys, row, hand.length) >= 0:
+            action = action_at(keys, row, hand.length)
+            if hand.seat == keys[row, 0] >> SEAT_SHIFT & 7:
+                hands[1], taken[row] = hand, action
+            act(hand, rules, action)
+        if taken[row] >= 0:
+            last.legal = legal_actions(last, rules)
+            known = rules.hole_cards + rules.board_cards[: last.round + 1].sum()
+            _write_key(last, keys[row, 0] & (1 << 6 * known) - 1, earlier, row)
+    return earlier, taken
+
+
+@kernel
+def _write_key(hand: Hand, cards: int, keys: Indices, row: int) -> None:
+    public = np.int64(hand.seat) << SEAT_SHIFT | np.int64(hand.round) << ROUND_SHIFT
+    keys[row, 0] = cards | public | np.int64(hand.legal) << LEGAL_SHIFT
+    for word in range(1, keys.shape[1]):
+        keys[row, word] = hand.history[word - 1]
+
+
+@kernel
+def _take(word: int, cards: int) -> tuple[int, int]:
+    group = 0
+    for _ in range(cards):
+        if word:
+            group |= 1 << (word & 63) - 1
+        word >>= 6
+    return group, word

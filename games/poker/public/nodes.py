@@ -1,0 +1,54 @@
+"""The betting tree of heads-up poker, one node at a time."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from games.game import Game, Indices, Keys, States
+from games.poker.engine.batches import as_hands
+from games.poker.engine.infosets import without_cards
+
+
+class Node:
+    """A point in the betting. Its children are made when first asked for."""
+
+    def __init__(self, game: Game, state: States | None = None) -> None:
+        self._game = game
+        self._state = game.start(np.zeros(1)) if state is None else state
+        hand = as_hands(self._state)[0]
+        self.seat, self.round = int(hand["seat"]), int(hand["round"])
+        self.committed: list[int] = hand["committed"][:2].tolist()
+        self.done = not hand["pending"]
+        self.folder = {1: 1, 2: 0}.get(int(hand["live"]))
+        self._legal = int(hand["legal"])
+        self.public_key = without_cards(game.keys(self._state))[0]
+
+    @cached_property
+    def children(self) -> dict[int, "Node"]:
+        """By action."""
+        actions = np.flatnonzero(self._legal >> np.arange(self._game.actions) & 1)
+        states = self._state.repeat(len(actions), axis=0)
+        after = self._game.step(states, actions, np.zeros(len(actions))).states
+        return {int(a): Node(self._game, row[None]) for a, row in zip(actions, after, strict=True)}
+
+    def decisions(self) -> Iterator["Node"]:
+        """This node and all below it where someone acts, parents first."""
+        if not self.done:
+            yield self
+            for child in self.children.values():
+                yield from child.decisions()
+
+    def keys(self, cards: Indices) -> Keys:
+        """[N, K] the acting player's information sets, given any shape of `card_words`."""
+        keys = np.tile(self.public_key, (cards.size, 1))
+        keys[:, 0] |= cards.ravel().view(np.uint64)
+        return keys
+
+    def payoffs(self, seat: int, met: Any, net: Any) -> Any:
+        """At the end of a hand, from what `Ranges.against` gives."""
+        if self.folder is None:
+            return net * min(self.committed)
+        lost = self.committed[self.folder]
+        return met * (-lost if seat == self.folder else lost)

@@ -1,0 +1,67 @@
+"""Poker with blinds in full sentences, for a language model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from games.game import Indices
+from games.poker.engine.betting import (
+    CALL,
+    FOLD,
+    HAND,
+    Hand,
+    Rules,
+    act,
+    legal_actions,
+    post_blinds,
+    pot,
+    raise_to,
+)
+from games.poker.engine.cards import card_names
+from games.poker.engine.infosets import SEAT_SHIFT, action_at, unpack_cards
+from games.poker.parameters import Holdem
+from games.scenes import Scene
+
+
+def rules_text(game: Holdem) -> str:
+    ante = f" Everyone antes {game.ante}." * bool(game.ante)
+    cap = f" A round has at most {game.cap} bets." * bool(game.cap)
+    return (
+        f"This is {game.betting.replace('_', '-')} hold'em for {game.players} players, with the"
+        f" {game.ranks} highest ranks, {game.suits} suits and {game.hole_cards} hole card(s) each."
+        f" Player 1 posts the small blind of {game.small_blind}, and player 2 the big blind"
+        f" of {game.big_blind}.{ante} The stacks are {', '.join(map(str, game.stacks))}. The board"
+        f" comes in deals of {', '.join(map(str, game.board))} card(s), each followed by betting."
+        f"{cap} The best poker hand takes the pot. Win as many chips as you can. A missing or"
+        " illegal answer becomes a check, or a fold if there is a bet."
+    )
+
+
+def label(hand: Hand, rules: Rules, name: str, action: int, floor: int) -> str:
+    """`floor` is what everyone had put in when the round began."""
+    owed = min(hand["level"], rules["stacks"][hand["seat"]]) - hand["committed"][hand["seat"]]
+    if action in (FOLD, CALL):
+        return name if action == FOLD else f"call {owed:,}" if owed else "check"
+    total = raise_to(hand, rules, action) - floor
+    if name == "all_in":
+        return f"all-in {total:,}"
+    return f"raise to {total:,}" if hand["bets"] else f"bet {total:,}"
+
+
+def scene(game: Holdem, rules: Rules, names: Sequence[str], key: Indices) -> Scene:
+    hand, floor, own = np.zeros(1, HAND)[0], game.ante, key[0, 0] >> SEAT_SHIFT & 7
+    hole, *board = map(card_names, unpack_cards(key[0, 0], rules))
+    post_blinds(hand, rules)
+    lines = [f"You are player {own + 1}, and your cards are {hole}."]
+    while (action := action_at(key, 0, int(hand["length"]))) >= 0:
+        who, street = "You" if hand["seat"] == own else f"Player {hand['seat'] + 1}", hand["round"]
+        lines.append(f"{who}: {label(hand, rules, names[action], action, floor)}.")
+        act(hand, rules, action)
+        if hand["round"] > street:
+            floor = int(hand["level"])
+            lines.append(f"The board gets {board[street]}.")
+    behind = rules["stacks"][own] - hand["committed"][own]
+    lines.append(f"The pot is {pot(hand, rules):,}, and you have {behind:,} left.")
+    legal = [action for action in range(len(names)) if legal_actions(hand, rules) >> action & 1]
+    options = {action: label(hand, rules, names[action], action, floor) for action in legal}
+    return Scene("\n".join(lines), options, legal[0])

@@ -1,0 +1,1 @@
+"""The functions that `sdcfr` exports, and the work behind the commands."""

@@ -1,0 +1,112 @@
+"""`sdcfr league`: playing the blocks that its log lacks, and summing them up."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+from filelock import FileLock, Timeout
+
+from arena.league import Fixture, Table, fixtures, league_table
+from cfr.evaluators.estimate import Estimate
+from cfr.evaluators.match import play_block, usual_hands
+from cfr.parallel import Threads, usable_cores
+from cfr.policies.policy import Policy
+from cfr.policies.stored_policy import StoredPolicy
+from cfr.policies.table import tabulated
+from games.errors import UsageError
+from sdcfr.inputs.league_file import League, located, read_league
+from sdcfr.inputs.players import Player, find_players
+from sdcfr.results import LeaguePlayer, LeagueResult
+from sdcfr.terminal.task_display import show_tasks
+
+Block = tuple[Estimate, Estimate]
+_BLOCKS_A_MATCH = 20  # so many blocks of the default size have a match's usual hands
+
+
+def run_league(file: str, game: str | None, log: str | None) -> LeagueResult:
+    path = Path(os.path.expanduser(file))
+    league = read_league(path)
+    members = [located(member.player, path) for member in league.players]
+    players = find_players(members, game or league.game)
+    rules = players[0].env.build()
+    hands = league.hands or max(100, usual_hands(rules) // _BLOCKS_A_MATCH)
+    log_path = Path(os.path.expanduser(log)) if log else path.with_name(f"{path.stem}.blocks.jsonl")
+    prints = [_fingerprint(player) for player in players]
+    policies: dict[int, Policy] = {}
+    results: dict[Fixture, Block] = {}
+    planned = list(fixtures(len(players), league.blocks))
+    with _opened(log_path) as (logged, lines), show_tasks() as report:
+        for fixture in planned:
+            # By fingerprint, so that the order in the file plays no part.
+            pair = sorted(fixture[1:], key=prints.__getitem__)
+            name = " ".join(
+                map(str, [*(prints[one] for one in pair), hands, league.seed, fixture.block])
+            )
+            if name not in logged:
+                for one in set(pair) - set(policies):
+                    policies[one] = tabulated(players[one].load(players[one].env.build(), report))
+                task = hands, league.seed, fixture.block, Threads(usable_cores())
+                logged[name] = play_block(policies[pair[0]], policies[pair[1]], *task)
+                print(json.dumps({"block": name, "winnings": logged[name]}), file=lines, flush=True)
+                report("league", (len(results) + 1) / len(planned))
+            first, second = logged[name]
+            results[fixture] = (first, second) if pair[0] == fixture.first else (second, first)
+        for one, policy in policies.items():
+            if policy.invalid_answers:
+                report(
+                    f"{league.players[one].name} gave {policy.invalid_answers:,} invalid answers.",
+                    0,
+                )
+    return _result(league, league_table(len(players), results), rules.unit.name, hands, log_path)
+
+
+def _fingerprint(player: Player) -> str:
+    """Of what it plays, so that a run that was trained further counts as another player."""
+    env, source, _ = player
+    rules = (env.label, env.parameters, env.file and env.file.source)
+    content = source.encode({}) if isinstance(source, StoredPolicy) else str(source).encode()
+    return hashlib.sha256(repr(rules).encode() + content).hexdigest()[:16]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[dict[str, Block], TextIO]]:
+    """The blocks so far by name, and the file to add to."""
+    logged: dict[str, Block] = {}
+    try:
+        with FileLock(f"{path}.lock", timeout=0), path.open("a+", encoding="utf-8") as lines:
+            text = path.read_text(encoding="utf-8-sig", errors="replace")
+            if text.strip() and not '{"block": '.startswith(text.lstrip()[:10]):
+                raise UsageError(f"{path} is not a league's log. Name another with --log")
+            for line in text.splitlines():
+                with suppress(ValueError, KeyError, TypeError):  # a stop can cut a line short
+                    entry = json.loads(line)
+                    first, second = (Estimate(*map(float, one)) for one in entry["winnings"])
+                    logged[entry["block"]] = first, second
+            lines.write("\n" if text and not text.endswith("\n") else "")
+            try:
+                yield logged, lines
+            except BaseException as stop:
+                stop.add_note(f"{path} keeps the blocks so far. The same command goes on.")
+                raise
+    except Timeout:
+        raise UsageError(f"another league is writing to {path}: stop it first") from None
+    except OSError as error:
+        raise UsageError(
+            f"cannot write {path}: {error.strerror}. Name another with --log"
+        ) from None
+
+
+def _result(league: League, table: Table, unit: str, hands: int, log: Path) -> LeagueResult:
+    order = sorted(range(len(league.players)), key=lambda one: -table.ratings[one].mean)
+    players = [
+        LeaguePlayer(member.name, member.player, rating.mean, 1.96 * rating.deviation, blocks)
+        for member, rating, blocks in zip(league.players, *table[:2], strict=True)
+    ]
+    cells = [[table.winnings.get((row, column)) for column in order] for row in order]
+    means = [[cell.mean if cell else None for cell in row] for row in cells]
+    widths = [[cell.ci95 if cell else None for cell in row] for row in cells]
+    return LeagueResult(unit, hands, [players[one] for one in order], means, widths, str(log))

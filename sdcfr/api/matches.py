@@ -1,0 +1,109 @@
+"""`match` and `play`: players against each other, on duplicate deals or on any."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from games.errors import UsageError
+from games.settings import Settings, Whole
+from sdcfr.inputs.validation import checked_options
+from sdcfr.results import ChronicleResult, MatchResult
+
+if TYPE_CHECKING:
+    from cfr.policies.policy import Policy
+    from games.game import Doubles
+
+PathLike = str | os.PathLike[str]
+
+
+class _Options(Settings):
+    hands: Whole | None = Field(default=None, ge=1, le=10**8)
+    episodes: Whole = Field(default=1, ge=1, le=10**8)
+    seed: Whole = Field(default=0, ge=0)
+    group_size: Whole | None = Field(default=None, ge=1, le=10**4)
+
+
+def match(
+    players: Sequence[PathLike | Policy],
+    *,
+    game: str | None = None,
+    hands: int | str | None = None,
+    seed: int | str | None = None,
+    group_size: int | str | None = None,
+    out: PathLike | None = None,
+    tokenizer: str | None = None,
+    logs: PathLike | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+) -> MatchResult:
+    """A duplicate match. The last player also takes the seats that are left."""
+    options = checked_options(_Options, hands=hands, seed=seed, group_size=group_size)
+    from cfr.evaluators.match import play_match, usual_hands
+    from cfr.parallel import Threads, usable_cores
+    from sdcfr.api.episode_matches import Played, Request, is_needed, play_by_episode
+    from sdcfr.inputs.players import load_players
+    from sdcfr.terminal.task_display import show_tasks
+
+    if isinstance(players, str | os.PathLike) or not players:
+        raise UsageError("a match needs a list of at least two players")
+    request = Request(
+        options.hands, options.seed, options.group_size, out, tokenizer, logs, overwrite
+    )
+    with show_tasks(quiet) as report:
+        policies = load_players(players, game, report)
+        rules, before = policies[0].game, [policy.invalid_answers for policy in policies]
+        if len(policies) < 2 <= rules.players:
+            raise UsageError("a match needs at least two players")
+        if len(policies) > rules.players > 1:
+            raise UsageError(
+                f"this game has {rules.players} seats, too few for {len(policies)} players"
+            )
+        if is_needed(policies, request):
+            played = play_by_episode(policies, request, report)
+        else:
+            task = (
+                options.hands or usual_hands(rules),
+                options.seed,
+                Threads(usable_cores(), report),
+            )
+            winnings, count = play_match(policies, *task)
+            played = Played(list(winnings), count, [])
+    result = MatchResult(
+        policy=[policy.name for policy in policies],
+        iteration=[policy.iteration for policy in policies],
+        unit=rules.unit.name,
+        hands=played.hands,
+        mean=[mean for mean, _ in played.winnings],
+        ci95=[ci95 for _, ci95 in played.winnings],
+        invalid_answers=[one.invalid_answers - n for one, n in zip(policies, before, strict=True)],
+    )
+    if not played.episodes:
+        return result
+    win_rate, centres = (fmean(one[fact] for one in played.episodes) for fact in ("won", "centres"))
+    return ChronicleResult(
+        **vars(result), episodes=played.episodes, win_rate=win_rate, centres=centres
+    )
+
+
+def play(
+    players: Sequence[PathLike | Policy], episodes: int, *, game: str | None = None, seed: int = 0
+) -> Doubles:
+    """[episodes, seats] returns in the game's own payoff, with one player in each seat."""
+    options = checked_options(_Options, episodes=episodes, seed=seed)
+    import numpy as np
+
+    from cfr.policies.play import play_episodes
+    from sdcfr.inputs.players import load_players
+    from sdcfr.terminal.task_display import show_tasks
+
+    with show_tasks() as report:
+        seated = load_players(players, game, report)
+    if not seated or len(seated) != seated[0].game.players:
+        raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
+    rng = np.random.default_rng(options.seed)
+    return play_episodes(seated[0].game, seated, options.episodes, rng)

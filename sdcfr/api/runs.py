@@ -1,0 +1,129 @@
+"""Starting and resuming a run. Each returns the result, and the lines that sum it up."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chief.checkpoints import Checkpoint
+from chief.run_folder import RunExistsError, RunFolder
+from chief.settings import Plan, RunSettings
+from games.errors import TrainingError, UsageError
+from sdcfr.inputs.config import dump_plan, resumed_plan
+from sdcfr.inputs.yaml_source import Setting
+from sdcfr.outputs import new_run_path
+from sdcfr.results import Seconds, TrainResult
+from sdcfr.terminal.display import Display, clock, counted, make_display
+from sdcfr.terminal.next_steps import measure_command, resume_command
+from sdcfr.terminal.task_display import show_tasks
+
+if TYPE_CHECKING:
+    from arena.pool import Pool
+
+Outcome = tuple[TrainResult, list[str]]
+
+
+def start_run(plan: Plan, out: str | os.PathLike[str] | None, quiet: bool) -> Outcome:
+    if out is not None:
+        RunFolder.require_free(Path(out).expanduser())  # before the slow imports and tables
+    pool = _check(plan, quiet)
+    path, folder = _new_run(plan, pool, out)
+    with folder.locked():
+        try:
+            return _train(plan, pool, path, folder, Checkpoint(), make_display(plan, quiet))
+        except BaseException:
+            if not folder.stored("advantage"):
+                folder.clear()
+            raise
+
+
+def resume_run(run: str | os.PathLike[str], overrides: Iterable[Setting], quiet: bool) -> Outcome:
+    path = str(Path(run).expanduser())
+    folder = RunFolder.open(Path(path))
+    plan = resumed_plan(folder.config, overrides)
+    display = make_display(plan, quiet)
+    with folder.locked():
+        start = folder.checkpoints.newest(display.notice)
+        done = f"{counted(start.iteration, 'iteration')} in {clock(start.progress.seconds)}"
+        if plan.run.iterations is not None and plan.run.iterations < start.iteration:
+            raise UsageError(f"iterations is a total, and {path} has already trained {done}")
+        if _is_complete(start, plan.run):
+            advice = "To go on, raise minutes or iterations, which are totals for the whole run."
+            return _result(path, start), [f"{path} is complete, with {done}.", advice]
+        return _train(plan, _check(plan, quiet, folder), path, folder, start, display)
+
+
+def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> Pool:
+    from chief.plan_check import check_plan
+    from sdcfr.inputs.opponents import gather_pool
+
+    with show_tasks(quiet) as report:
+        check_plan(plan, report)
+    return gather_pool(plan, resumed)
+
+
+def _is_complete(start: Checkpoint, run: RunSettings) -> bool:
+    out_of_time = run.minutes is not None and 60 * run.minutes <= start.progress.seconds
+    used_up = out_of_time or run.iterations == start.iteration
+    return start.finished is not None and (start.finished == run.limits or used_up)
+
+
+def _train(
+    plan: Plan, pool: Pool, path: str, folder: RunFolder, start: Checkpoint, display: Display
+) -> Outcome:
+    from chief.recovery import run_training
+
+    try:
+        with display:
+            display.begin(path, start.progress)
+            end = run_training(plan, pool, dump_plan(plan), folder, start, display)
+    except BaseException as error:
+        failure = _explained(error)
+        with suppress(OSError):
+            _say_what_is_kept(failure, plan, path, folder)
+        if failure is error:
+            raise
+        raise failure from error
+    display.finish(path, end.progress)
+    return _result(path, end), display.summary
+
+
+def _result(path: str, end: Checkpoint) -> TrainResult:
+    progress = end.progress
+    seconds = Seconds(progress.traverse_seconds, progress.fit_seconds, progress.seconds)
+    counts = progress.iterations, progress.traversals, progress.decisions
+    return TrainResult(path, *counts, seconds, end.ledger.digest)
+
+
+def _say_what_is_kept(failure: BaseException, plan: Plan, path: str, folder: RunFolder) -> None:
+    if stored := len(folder.stored("advantage")):
+        command = measure_command(plan, path, "current" if plan.run.policy == "average" else None)
+        failure.add_note(f"The run is kept up to iteration {stored}: {command}")
+        for saved in folder.checkpoints.stored()[-1:]:
+            failure.add_note(f"To go on from iteration {saved}: {resume_command(plan, path)}")
+
+
+def _explained(error: BaseException) -> BaseException:
+    """Failures of the machine as messages. Anything else is a bug, and keeps its traceback."""
+    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):  # torch's words
+        return TrainingError(
+            "training ran out of memory. Lower the networks' hidden or batch, the memories' sizes,"
+            " or sampler.frontier"
+        )
+    if "CUDA out of memory" in str(error):
+        return TrainingError("a GPU ran out of memory. Lower learners, or the hidden or batch")
+    return TrainingError(f"training stopped: {error}") if isinstance(error, OSError) else error
+
+
+def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tuple[str, RunFolder]:
+    from sdcfr.inputs.opponents import pool_files
+
+    if out is not None:
+        path = Path(out).expanduser()
+        return str(path), RunFolder.create(path, dump_plan(plan), pool_files(pool))
+    while True:
+        with suppress(RunExistsError):  # another command took the name
+            return _new_run(plan, pool, new_run_path(plan.env))

@@ -1,0 +1,1 @@
+"""`sdcfr slurm`: the batch script, and the job that it runs."""

@@ -1,0 +1,149 @@
+"""The batch script of `sdcfr slurm`. job.py is what it runs."""
+
+import os
+import re
+import secrets
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from chief.run_folder import RunFolder
+from games.errors import TrainingError, UsageError
+from sdcfr.inputs.config import load_plan, resumed_plan
+from sdcfr.inputs.yaml_source import Setting, read_arguments
+from sdcfr.outputs import new_run_path
+
+_COUNT = "[1-9][0-9]{0,5}", "a whole number from 1"
+_NAME = r"[\w.,+@-]+", "a name of letters, digits and . , + @ -"
+# sbatch has quoting rules of its own, so what would need them is refused.
+_FORMS = {
+    "nodes": _COUNT,
+    "cpus": _COUNT,
+    "gpus": (r"([\w.-]+:)?[1-9][0-9]{0,2}", "a number from 1, or TYPE:NUMBER"),
+    "memory": ("[0-9]{1,9} ?([KMGT](i?B)?)?", "a whole size such as 16G"),
+    "time": ("([0-9]{1,4}-)?[0-9]{1,6}(:[0-9]{1,2}){0,2}", "minutes, H:MM:SS or D-H:MM:SS"),
+    "margin": ("[1-9][0-9]{0,4}", "a whole number of seconds from 1"),
+    "partition": _NAME,
+    "account": _NAME,
+    "sbatch": (r"--[a-z][a-z-]*(=[^\s\"'\\#]+)?", "--option or --option=value, with no space"),
+}
+_SIGNAL_SLACK = 60  # SLURM may send a signal this much early
+
+
+@dataclass(frozen=True)
+class Request:
+    """As typed. `cpus`, `gpus` and `memory` are for each node."""
+
+    nodes: str
+    cpus: str
+    gpus: str | None
+    memory: str | None
+    time: str
+    margin: str | None
+    partition: str | None
+    account: str | None
+    sbatch: Sequence[str]
+
+    def __post_init__(self) -> None:
+        for name, (pattern, form) in _FORMS.items():
+            given = getattr(self, name)
+            for value in [given] if isinstance(given, str) else given or []:
+                if not re.fullmatch(pattern, value, re.ASCII | re.IGNORECASE):
+                    raise UsageError(f"--{name} must be {form}, not {value!r}")
+
+    def directives(self) -> list[str]:
+        options = {
+            "nodes": self.nodes,
+            "ntasks-per-node": "1",
+            "cpus-per-task": self.cpus,
+            "gres": self.gpus and f"gpu:{self.gpus}",
+            "mem": self.memory and re.sub(" |I?B", "", self.memory.upper()),
+            "time": self.time,
+            "partition": self.partition,
+            "account": self.account,
+            "signal": f"B:USR1@{self._margin()}",
+            "open-mode": "append",
+        }
+        given = [f"--{name}={value}" for name, value in options.items() if value]
+        return [*given, "--requeue", "--no-kill", *self.sbatch]
+
+    def _margin(self) -> int:
+        limit = time_limit_seconds(self.time)
+        margin = int(self.margin or min(300, max(30, limit // 4)))
+        if margin > 65_535:
+            raise UsageError(f"--margin must be at most 65,535 seconds, not {margin:,}")
+        if limit <= margin + _SIGNAL_SLACK:
+            raise UsageError(
+                f"--time {self.time} leaves no time to train: it must be more than a minute above"
+                f" the --margin of {margin} seconds. A plain number is minutes, and 1:30 is 90"
+                " seconds"
+            )
+        return margin
+
+
+def time_limit_seconds(text: str) -> int:
+    """As sbatch reads it: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S."""
+    days, dash, clock = text.rpartition("-")
+    parts = [int(part) for part in clock.split(":")]
+    units = (3600, 60, 1) if dash or len(parts) == 3 else (60, 1)
+    return 86_400 * int(days or 0) + sum(n * unit for n, unit in zip(parts, units, strict=False))
+
+
+def batch_script(arguments: Sequence[str], out: str | None, request: Request) -> tuple[str, str]:
+    """The script, and the folder of its run. The config is checked now, not hours from now."""
+    config, given = read_arguments(arguments)
+    keys = {setting.key.removesuffix(".name") for setting in given}
+    if taken := keys & {"address", "backend", "cluster.nodes"}:
+        raise UsageError(f"a SLURM job sets {min(taken)} itself: leave it out")
+    added = [] if "learners" in keys else ["learners=auto"]
+    added += ["device=cuda"] if request.gpus and "device" not in keys else []
+    given += [Setting("address", "auto", ""), Setting("backend", "ray", "")]
+
+    if config is not None and (folder := RunFolder(Path(config).expanduser())).marker.is_file():
+        if out is not None:
+            raise UsageError(f"{config} is a run, and goes on in its own folder: leave out --out")
+        plan = resumed_plan(RunFolder.open(folder.path).config, given)
+        run, arguments = str(folder.path), arguments[1:]
+    else:
+        plan = load_plan(config, given)
+        # The folder appears when the job starts, so a sweep's names must differ by themselves.
+        path = new_run_path(plan.env, f"-{secrets.token_hex(2)}") if out is None else Path(out)
+        run = str(path.expanduser().absolute())
+        RunFolder.require_free(Path(run))
+        if (
+            plan.env.is_users_code and "game" not in keys
+        ):  # a resumed run opens no file unless told to
+            added.append(f"game={plan.env}")
+
+    job = [sys.executable, "-P", "-m", "sdcfr", "slurm-job", "--", run, *arguments, *added]
+    lines = [
+        "#!/bin/bash",
+        f"#SBATCH --job-name=sdcfr-{plan.env.label}",
+        *(f"#SBATCH {directive}" for directive in request.directives()),
+        "",
+        "set -euo pipefail",
+        f"cd {shlex.quote(os.getcwd())}",
+        "",
+        "# Starts Ray on the nodes with srun, and trains, or resumes if the run exists. On SIGUSR1",
+        "# it checkpoints and requeues the job. `exec` lets that signal reach it.",
+        f"exec {shlex.join(job)}",
+    ]
+    return "\n".join(lines) + "\n", run
+
+
+def submit(script: str) -> str:
+    """Returns the job's id."""
+    try:
+        result = subprocess.run(
+            ["sbatch", "--parsable"], input=script, capture_output=True, text=True
+        )
+    except FileNotFoundError:
+        raise UsageError(
+            "this machine has no sbatch. Run this on a login node, or leave out --submit"
+        ) from None
+    if result.returncode:
+        raise TrainingError(f"sbatch refused the job: {result.stderr.strip()}")
+    return result.stdout.strip().partition(";")[0]

@@ -1,0 +1,93 @@
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+import sdcfr
+from cfr.evaluators.best_response import exploitability
+from cfr.policies.bots import BOTS, make_bot
+from games.tree import build_tree
+from tests.cfr.evaluators.test_poker_evaluators import Whimsical
+
+
+def exact_winnings(lineup):
+    """By place in the lineup, as the mean over its rotations."""
+    game, seats = lineup[0].game, len(lineup)
+    tree, totals = build_tree(game), np.zeros(seats)
+    tables = np.array([policy.at_keys(tree.keys) for policy in lineup])
+    for turn in range(seats):
+        strategy = tables[(tree.seats - turn) % seats, np.arange(len(tree.seats))]
+        totals += np.roll(exploitability(tree, strategy, game.unit.per_payoff).value, -turn)
+    return totals / seats
+
+
+@pytest.mark.parametrize(
+    "spec", ["leduc", "nl_leduc(stack=8)", "nl_leduc(players=3,stack=[3,5,4])"]
+)
+def test_intervals_cover_the_exact_winnings_95_times_in_100(spec):
+    players = [Whimsical(spec, seed) for seed in range(sdcfr.make_game(spec).players)]
+    truth = exact_winnings(players)
+    results = [sdcfr.match(players, hands=1200, seed=seed) for seed in range(200)]
+    covered = [abs(np.array(result.mean) - truth) <= result.ci95 for result in results]
+    assert 0.91 < np.mean(covered) < 0.985
+
+
+def test_the_last_player_fills_the_table_and_is_reported_for_one_seat():
+    one, other = (Whimsical("kuhn(players=3)", seed) for seed in (1, 2))
+    result = sdcfr.match([one, other], hands=200_000)
+    assert result.mean[0] == pytest.approx(
+        exact_winnings([one, other, other])[0], abs=2 * result.ci95[0]
+    )
+    assert (result.mean[1], result.hands) == (pytest.approx(-result.mean[0] / 2), 200_001)
+
+
+@pytest.mark.parametrize("game", ["holdem", "holdem_6max", "limit_holdem"])
+def test_duplicate_deals_leave_no_luck_between_equal_players(game):
+    result = sdcfr.match(["uniform", "uniform"], game=game, hands=600)
+    assert np.abs([*result.mean, *result.ci95]).max() < 1e-3
+
+
+def test_all_in_equity_narrows_the_interval(monkeypatch):
+    players = [Whimsical("push_fold", seed) for seed in (1, 2)]
+    with_equity = sdcfr.match(players, hands=4000).ci95[0]
+    monkeypatch.setattr("cfr.evaluators.match.RUNOUTS", 0)
+    assert with_equity < 0.8 * sdcfr.match(players, hands=4000).ci95[0]
+
+
+def test_the_bots_do_what_their_names_say():
+    assert sdcfr.match(["always-raise", "always-fold"], game="holdem", hands=100).mean == [
+        750,
+        -750,
+    ]
+    spots = ["AsKd", "AsKd all-in"]
+    assert sdcfr.load("always-raise", game="holdem").probabilities(spots).argmax(1).tolist() == [
+        2,
+        1,
+    ]
+    # Where limping is forbidden, staying in takes a raise.
+    assert sdcfr.load("always-call", game="push_fold").probabilities(spots).argmax(1).tolist() == [
+        2,
+        1,
+    ]
+
+
+def test_sd_cfr_meets_deep_cfr(leduc_run):
+    result = sdcfr.match([f"{leduc_run.run}:single", f"{leduc_run.run}:average"], hands=20_000)
+    truth = exact_winnings([sdcfr.load(f"{leduc_run.run}:{name}") for name in result.policy])
+    assert (result.policy, result.iteration) == (["single", "average"], [12, 12])
+    assert result.mean == pytest.approx(truth, abs=2 * result.ci95[0])
+
+
+@pytest.mark.parametrize(
+    ("players", "message"),
+    [(["uniform"], "at least two"), ("uniform", "at least two"), (["uniform"] * 3, "2 seats")],
+)
+def test_a_wrong_number_of_players_is_explained(players, message):
+    with pytest.raises(sdcfr.UsageError, match=message):
+        sdcfr.match(players, game="holdem")
+
+
+@pytest.mark.parametrize(("bot", "action"), list(zip(BOTS[1:], (1, 1, 0), strict=True)))
+def test_the_bots_play_a_game_without_raises(bot, action):
+    game = Mock(action_names=("fold", "call"), actions=2, legal=lambda _: np.ones((1, 2), bool))
+    assert make_bot(game, bot).at_keys(None).argmax() == action

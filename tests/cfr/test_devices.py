@@ -1,0 +1,130 @@
+"""The GPU's code path, on a pretended device and, where there is one, on CUDA."""
+
+from itertools import islice
+
+import numpy as np
+import pytest
+import torch
+
+import sdcfr
+from cfr.fitting import minibatches
+from cfr.fitting.minibatches import Minibatches
+from cfr.settings import AlgorithmSettings
+from sdcfr.inputs.game_spec import parse_game
+from tests.cfr.test_fitting import LEDUC, noise, on_a_team
+from tests.support.pretend_gpu import DEVICE, PretendGpu
+from tests.support.runs import train_inline
+from workers.learner import Learner
+from workers.settings import Devices
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+FIT = {"hidden": [8], "steps": 3, "batch": 10**5, "learning_rate": 1e-3}
+
+
+def trained(game, devices, **settings):
+    settings = AlgorithmSettings(**{"sampler": {"traversals": 40}} | settings)
+    learner = Learner(parse_game(game), settings, 0, devices)
+    for iteration in (1, 2):
+        for player in (0, 1):
+            learner.update(player, iteration)
+    networks = learner.update(0, 3).fit.network, learner.fit_average(0, 3, 3).network
+    return learner, np.concatenate([v.ravel() for network in networks for v in network.values()])
+
+
+def test_the_pretended_device_is_as_strict_as_a_real_one():
+    with PretendGpu():
+        held = torch.ones(3, device=DEVICE)
+        with pytest.raises(AssertionError, match="two devices"):
+            held + torch.ones(3)
+        with pytest.raises((TypeError, RuntimeError)):
+            held.numpy()
+
+
+@pytest.mark.parametrize("devices", [(DEVICE, DEVICE), ("cpu", DEVICE), (DEVICE, "cpu")])
+@pytest.mark.parametrize(
+    ("game", "settings"),
+    [
+        ("kuhn", {"advantage": FIT | {"ridge": 0.1, "clip": 1}, "average": FIT}),
+        (
+            "nl_leduc(encoder=cards)",
+            {
+                "regret": {"name": "linear"},
+                "advantage": FIT | {"start": "scratch", "optimizer": "sgd"},
+                "average": FIT | {"loss": "cross_entropy", "optimizer": "sgd"},
+            },
+        ),
+        (
+            "nl_leduc(stack=5)",
+            {
+                "sampler": {"name": "range", "heads": True},
+                "advantage": FIT | {"optimizer": "rotated_adam", "slack": 0.3},
+                "average": FIT | {"loss": "cross_entropy"},
+            },
+        ),
+    ],
+)
+def test_another_device_learns_what_the_cpu_does(game, settings, devices):
+    reference, expected = trained(game, Devices(), **settings)
+    with PretendGpu():
+        learner, weights = trained(game, Devices(*devices), **settings)
+        learner.restore(1, 2, [reference.snapshot(1)])
+        assert learner.snapshot(1) == reference.snapshot(1)
+    assert weights == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("by_weight", [True, False])
+@pytest.mark.parametrize(("pool", "uploads"), [(1000, 6), (64, 6 * 100)])
+def test_batches_drawn_on_the_device_stand_for_all_rows(monkeypatch, by_weight, pool, uploads):
+    rows = noise(LEDUC, 200)
+    monkeypatch.setattr(minibatches, "_POOL_BYTES", 4 * LEDUC.feature_size * pool)
+    source = Minibatches(
+        LEDUC, rows, 1, 1, by_weight, torch.device(DEVICE), np.random.default_rng(0)
+    )
+
+    def moments(batch):
+        return ((batch.weights * (1 + batch.targets)).T @ batch.inputs).cpu()
+
+    with PretendGpu() as gpu:
+        mean = sum(map(moments, islice(source.drawn(32, 200), 200))) / 200
+        assert gpu.uploads == uploads
+        exact = moments(next(source.whole()))
+    assert (mean - exact).norm() < 0.05 * exact.norm()
+
+
+def test_learners_that_share_a_gpu_add_up_through_the_host():
+    def work(team):
+        with PretendGpu():
+            summed, first = (torch.full((3,), team.rank + 1.0, device=DEVICE) for _ in range(2))
+            team.sum_(summed)
+            team.broadcast_(first)
+            return summed.cpu().tolist(), first.cpu().tolist()
+
+    assert on_a_team(2, work) == [([3] * 3, [1] * 3)] * 2
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_without_a_gpu_auto_is_the_cpu_and_cuda_is_refused(tmp_path):
+    assert train_inline(tmp_path / "a", device="auto").digest == train_inline(tmp_path / "b").digest
+    for asked in ({"device": "cuda"}, {"device.fitting": "CUDA"}):
+        with pytest.raises(sdcfr.UsageError, match="et device=cpu"):
+            train_inline(tmp_path / "c", **asked)
+    assert not (tmp_path / "c").exists()
+
+
+def test_a_run_from_a_gpu_loads_and_resumes_anywhere(tmp_path):
+    train_inline(tmp_path)
+    config = tmp_path / "config.yaml"
+    config.write_text(config.read_text().replace("name: cpu", "name: cuda"))
+    assert "cuda" in config.read_text()
+    assert sdcfr.load(tmp_path).iteration == 4
+    assert sdcfr.resume(tmp_path, iterations=5, device="cpu", quiet=True).iterations == 5
+
+
+@needs_gpu
+@pytest.mark.parametrize("learners", [1, 2])
+def test_training_on_cuda_converges(tmp_path, learners):
+    """With two GPUs, two Learners use NCCL."""
+    settings = {"device": "cuda", "learners": learners, "advantage.batch": 256}
+    run = sdcfr.train("big_leduc", out=tmp_path, iterations=20, quiet=True, **settings)
+    uniform = sdcfr.evaluate("uniform", game="big_leduc")
+    assert sdcfr.evaluate(run).exploitability < uniform.exploitability / 4

@@ -1,0 +1,123 @@
+"""The files for `ray up`, and the scripts for SLURM. tests/cluster runs them for real."""
+
+import json
+import os
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from chief.backends.slurm_node import resource_options
+from sdcfr.cli import main
+from sdcfr.slurm.script import time_limit_seconds
+from tests.support.files import ROOT
+
+
+@pytest.mark.parametrize("provider", ["aws", "gcp", "local"])
+def test_a_ray_up_file_is_valid_and_keeps_none_of_rays_unsafe_defaults(provider):
+    from ray.autoscaler._private.util import prepare_config, validate_config
+
+    written = yaml.safe_load((ROOT / f"configs/cluster/{provider}.yaml").read_text())
+    schema = files("ray.autoscaler").joinpath("ray-schema.json").read_text()
+    jsonschema.validate(written, json.loads(schema))
+    validate_config(config := prepare_config(written))
+    assert (config["provider"]["type"], config["auth_mode"]) == (provider, "token")
+    assert "--include-dashboard=false" in config["head_start_ray_commands"][-1]
+    for role in ("head", "worker"):
+        commands = " ".join(config[f"{role}_setup_commands"] + config[f"{role}_start_ray_commands"])
+        assert "--editable ~/sdcfr" in commands
+        assert "http" not in commands
+        assert "0.0.0.0" not in commands
+
+
+@pytest.fixture
+def slurm(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as exited:
+            main(["slurm", *map(str, arguments)])
+        return exited.value.code, *capsys.readouterr()
+
+    return command
+
+
+def test_the_script_asks_for_what_was_typed_and_writes_nothing(slurm, tmp_path):
+    options = "--nodes 3 --cpus 16 --gpus a100:2 --memory 64GiB --time 1-0 --sbatch=--qos=long"
+    status, script, _ = slurm("fhp", "minutes=6000", *options.split())
+    assert status == 0
+    asked = {line.split()[1] for line in script.splitlines() if line.startswith("#SBATCH")}
+    assert asked >= {
+        *("--nodes=3", "--cpus-per-task=16", "--gres=gpu:a100:2", "--mem=64G", "--time=1-0"),
+        *("--qos=long", "--signal=B:USR1@300", "--requeue"),
+    }
+    assert script.endswith(" fhp minutes=6000 learners=auto device=cuda\n")
+    assert not list(tmp_path.iterdir())
+    assert script != slurm("fhp", "minutes=6000", *options.split())[1]  # each has its own folder
+
+
+def test_names_stay_text_in_the_script(slurm, tmp_path, monkeypatch):
+    name = '-it\'s $(touch x) `touch y`\n#SBATCH --exclusive; "z"'
+    (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / name)
+    Path(f"{name}.yaml").write_text("game: kuhn")
+    echo = tmp_path / "echo"
+    echo.write_text(f"#!{sys.executable}\nimport json, os, sys\nprint(json.dumps(sys.argv))")
+    echo.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(echo))
+    script = slurm(f"./{name}.yaml", f"--out={name}")[1]
+    assert "exclusive" not in script.partition("\nset -")[0]  # sbatch reads no further
+    words = json.loads(subprocess.check_output(["bash", "-c", script], cwd="/"))
+    assert words[-3:] == [str(tmp_path / name / name), f"./{name}.yaml", "learners=auto"]
+    assert os.listdir() == [f"{name}.yaml"]
+
+
+def test_a_run_as_config_is_resumed(slurm, leduc_run):
+    assert slurm(leduc_run.run, "minutes=9")[1].endswith(
+        f"-- {leduc_run.run} minutes=9 learners=auto\n"
+    )
+    assert "seed cannot change" in slurm(leduc_run.run, "seed=9")[2]
+    assert "never overwritten" in slurm("leduc", "--out", leduc_run.run)[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["minuts=5"], "Did you mean minutes"),
+        (["address=local"], "sets address itself"),
+        (["--nodes", "0"], "--nodes must be"),
+        (["--time", "4h"], "--time must be"),
+        (["--time", "1:30"], "leaves no time to train"),
+        (["--memory", "1.5G"], "--memory must be"),
+        (["--partition", "a\ntouch x"], "--partition must be"),
+        (["--sbatch=--comment=a b"], "--sbatch must be"),
+        (["--submit"], "no sbatch"),
+    ],
+)
+def test_a_mistake_shows_before_the_job_waits_in_the_queue(slurm, monkeypatch, arguments, message):
+    monkeypatch.setenv("PATH", "")
+    status, out, err = slurm("kuhn", *arguments)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def test_time_limits_read_as_in_sbatch():
+    limits = ["5", "5:30", "2:00:01", "1-2", "1-2:03", "1-2:03:04"]
+    assert list(map(time_limit_seconds, limits)) == [300, 330, 7201, 93600, 93780, 93784]
+
+
+@pytest.mark.parametrize(
+    ("variables", "cpus", "gpus", "mebibytes"),
+    [
+        ({"CPUS_PER_TASK": "3", "MEM_PER_NODE": "4096", "GPUS_ON_NODE": "2"}, 3, 2, 4096),
+        ({"MEM_PER_CPU": "500"}, 4, 0, 2000),
+    ],
+)
+def test_a_node_takes_its_allocation_and_no_more(variables, cpus, gpus, mebibytes):
+    slurm = {f"SLURM_{name}": value for name, value in (variables | {"CPUS_ON_NODE": "4"}).items()}
+    taken = [int(option.partition("=")[2]) for option in resource_options(slurm)]
+    assert (*taken[:2], sum(taken[2:])) == (cpus, gpus, mebibytes * 2**20)

@@ -1,0 +1,100 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+
+import sdcfr
+from games.tree import build_tree
+from tests.support.files import STORED_RUNS, manual_blocks
+from tests.support.runs import train_inline
+
+
+@pytest.fixture(scope="module")
+def exported(leduc_run, tmp_path_factory):
+    return sdcfr.export(leduc_run, out=tmp_path_factory.mktemp("export") / "my leduc.sdcfr")
+
+
+@pytest.mark.parametrize("which", ["", ":average", ":current", "@7", "@3:current"])
+def test_a_file_answers_exactly_as_its_run_does(leduc_run, exported, which):
+    before, after = (sdcfr.load(f"{one}{which}") for one in (leduc_run.run, exported.file))
+    keys = build_tree(before.game).keys
+    assert (after.name, after.iteration) == (before.name, before.iteration)
+    assert np.array_equal(after.probabilities(keys), before.probabilities(keys))
+
+
+def test_a_named_policy_goes_alone(leduc_run, exported, tmp_path):
+    alone = sdcfr.export(f"{leduc_run.run}@10:average", out=tmp_path / "file")
+    assert (alone.policies, alone.bytes < exported.bytes / 5) == (["average"], True)
+    with pytest.raises(sdcfr.UsageError, match="no single policy. It has average at 10"):
+        sdcfr.load(f"{alone.file}:single")
+
+
+def test_it_opens_without_ray(exported):
+    code = (
+        "import sys; sys.modules['ray'] = None; import sdcfr; print(sdcfr.load(sys.argv[1]).name)"
+    )
+    result = subprocess.run([sys.executable, "-c", code, exported], capture_output=True, text=True)
+    assert result.stdout == "single\n", result.stderr
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda content: content[:-100], "damaged or cut short"),
+        (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "checksum is wrong"),
+        (lambda content: content.replace(b"leduc", b"kuhn "), "checksum is wrong"),
+        (lambda content: content.replace(b'format\\": 1', b'format\\": 2'), "Upgrade sdcfr"),
+        (lambda content: b"", "not a file from"),
+        (lambda content: b"game: leduc\n", "not a file from"),
+    ],
+)
+def test_a_damaged_file_is_refused(exported, tmp_path, damage, message):
+    (tmp_path / "file").write_bytes(damage(Path(exported).read_bytes()))
+    with pytest.raises(sdcfr.UsageError, match=message):
+        sdcfr.load(tmp_path / "file")
+
+
+def random_keys(game):
+    rng, found = np.random.default_rng(0), []
+    states = game.start(rng.random(50))
+    while len(states):
+        found.append(keys := game.keys(states))
+        actions = (rng.random((len(keys), game.actions)) + game.legal(keys)).argmax(axis=1)
+        states, _, done = game.step(states, actions, rng.random(len(keys)))
+        states = states[~done]
+    return np.concatenate(found)
+
+
+@pytest.mark.parametrize("name", ["format1_kuhn3", "format1_holdem_cards", "outlaw(horizon=5)"])
+def test_onnxruntime_gives_the_average_policy(tmp_path, name):
+    run = (
+        STORED_RUNS / name
+        if name.startswith("format")
+        else train_inline(tmp_path / "run", name).run
+    )
+    model = onnxruntime.InferenceSession(sdcfr.export(run, out=tmp_path / "model.ONNX").file)
+    policy = sdcfr.load(f"{run}:average")
+    game, keys = policy.game, random_keys(policy.game)
+    inputs = {"features": game.features(keys), "legal": game.legal(keys), "seat": game.seats(keys)}
+    assert model.run(None, inputs)[0] == pytest.approx(policy.probabilities(keys), abs=1e-4)
+    assert game.action_names[0] in model.get_modelmeta().custom_metadata_map["actions"]
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for page in ("using.md", "games.md"):
+        exec(*manual_blocks(page, "python"), names := {})
+        assert names.get("ended", True) or names["truncated"]
+        assert "probabilities" not in names or names["probabilities"].sum() == pytest.approx(2)
+
+
+def test_a_mistake_replaces_nothing(run, leduc_run):
+    Path("taken").write_text("mine")
+    assert "already exists" in run("export", leduc_run, "--out", "taken")[2]
+    assert "not single" in run("export", f"{leduc_run.run}:single", "--out", "x.onnx")[2]
+    assert "nothing to export" in run("export", "uniform", "--game", "kuhn", "--out", "x")[2]
+    assert [file.read_text() for file in Path().iterdir()] == ["mine"]
+    assert run("export", leduc_run, "--out", "taken", "--overwrite")[0] == 0

@@ -1,0 +1,81 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from html import unescape
+from pathlib import Path
+
+import pytest
+
+import sdcfr
+from tests.support.files import TOY_GAMES
+from tests.support.runs import train_inline
+
+NASTY = "<img src=x onerror=alert(1)> & $body <script>"
+
+
+def trees(page):
+    return list(map(json.loads, re.findall(r'application/json">(.*?)</script>', page)))
+
+
+def test_runs_share_a_plot_and_their_names_stay_text(run, leduc_run):
+    shutil.copytree(leduc_run, NASTY)
+    with Path(NASTY, "metrics.jsonl").open("a") as metrics:
+        metrics.write('{"iteration": 13, "sec')
+    assert run("report", leduc_run, f"{NASTY}@5")[0] == 0
+    page = Path("report.html").read_text()
+    assert (page.count("<figure>"), page.count("<polyline")) == (1, 6)
+    assert NASTY not in page
+    assert NASTY in unescape(page)
+    assert f"{sdcfr.evaluate(leduc_run).exploitability:.2f} mA/g (exact)" in page
+    assert re.search(r"against always-call, 20,000 hands</td><td>\+[\d.]+ ± [\d.]+ mA/g", page)
+    assert not re.search(r"https?:|@import|url\(", page)
+
+
+def test_the_charts_hold_every_spot_as_a_query_answers_it(run, leduc_run):
+    run("report", leduc_run)
+    (tree,) = trees(Path("report.html").read_text())
+    assert sum(len(spot["hands"]) for spot in tree["spots"]) == 288
+    for spot in tree["spots"][::9]:
+        for hand in sdcfr.query(leduc_run, spot["spot"]).hands:
+            shown = [share / 1000 for share in spot["hands"][hand.hand]]
+            assert shown == pytest.approx([hand.reach, *hand.probabilities], abs=6e-4)
+
+
+def test_the_board_is_the_users_and_outlaw_has_its_rotation(run):
+    assert run("report", "always-call", "--game", "fhp(cap=2)", "--board", "2c 3c 10c")[0] == 0
+    (tree,) = trees(Path("report.html").read_text())
+    assert "board Tc3c2c r c" in [spot["spot"] for spot in tree["spots"]]
+    assert "appears twice" in run("report", "uniform", "--game", "fhp", "--board", "2c2c")[2]
+    run("report", sdcfr.solve("outlaw(horizon=9)", out="solved"))
+    last_step = Path("report.html").read_text().partition("steps left: 1<")[2]
+    assert (
+        re.findall(r">([a-z ]+)</td>", last_step)[:8] == ["sinister strike"] * 3 + ["dispatch"] * 5
+    )
+
+
+def test_a_game_file_is_not_run_and_no_other_file_is_replaced(run):
+    train_inline("run", f"{TOY_GAMES}:Weather", **{"advantage.steps": 2, "average.steps": 2})
+    Path("mine.html").write_text("mine")
+    assert run("report", "run", "--out", "mine.html")[0] == 2
+    assert run("report", "run")[0] == 0
+    assert re.search("<polyline.*--game would let it play", Path("report.html").read_text())
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_browser_draws_the_charts_and_follows_the_tree(run, tmp_path):
+    run("report", "always-raise", "--game", "fhp(cap=2)")
+    click = """<script>
+    [...document.querySelectorAll(".onward button")].find((b) => b.textContent == "raise").click();
+    document.querySelector(".cell").onmouseenter();
+    </script>"""
+    Path("report.html").write_text(Path("report.html").read_text() + click)
+    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    command = ["chromium", "--headless", "--no-first-run", f"--user-data-dir={tmp_path}/profile"]
+    command += [f"--disable-{name}" for name in quiet] + ["--no-sandbox"] * (os.geteuid() == 0)
+    command += ["--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom", "report.html"]
+    page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    assert page.count('class="cell held"') == 169
+    assert "Seat 1 to act: r<" in page
+    assert "AA, which gets here 100.0% of the time" in page
