@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from arena.ratings import Rating, Ratings
+from arena.ratings import Ratings
 from arena.settings import MatchmakerSettings
 from games.errors import UsageError
 
@@ -20,7 +20,6 @@ LATEST = Entrant()
 
 class Pairing(NamedTuple):
     seats: tuple[Entrant, ...]
-    ratings: tuple[Rating, ...]  # by seat
     for_rating: bool  # or for training
 
 
@@ -43,16 +42,13 @@ class SelfPlay:
         self._players = players
 
     def for_training(self, seat: int, draw: float) -> Pairing:
-        return self._pairing(self._seats(seat, LATEST), for_rating=False)
+        return Pairing(tuple(self._seats(seat, LATEST)), for_rating=False)
 
     def for_rating(self) -> list[Pairing]:
         return []
 
     def _seats(self, seat: int, others: Entrant) -> list[Entrant]:
         return [LATEST if one == seat else others for one in range(self._players)]
-
-    def _pairing(self, seats: list[Entrant], for_rating: bool) -> Pairing:
-        return Pairing(tuple(seats), tuple(self.ratings[one.key] for one in seats), for_rating)
 
 
 class Solo(SelfPlay):
@@ -90,10 +86,10 @@ class AgainstPretrained(SelfPlay):
                 # The draw's later digits are as good as a new one.
                 deterministic = draw * 1000 * (own + 1) % 1 < entry.p_deterministic_training
                 seats[own] = Entrant(entry.key, deterministic)
-        return self._pairing(seats, for_rating=False)
+        return Pairing(tuple(seats), for_rating=False)
 
     def for_rating(self) -> list[Pairing]:
-        return [self._pairing(self._seats(0, one), for_rating=True) for one in self._rated]
+        return [Pairing(tuple(self._seats(0, one)), for_rating=True) for one in self._rated]
 
 
 def make_matchmaker(settings: MatchmakerSettings, players: int) -> Matchmaker:
@@ -105,11 +101,11 @@ def make_matchmaker(settings: MatchmakerSettings, players: int) -> Matchmaker:
 
 
 def training_matches(
-    matchmaker: Matchmaker, seat: int, traversals: int, rng: np.random.Generator
+    matchmaker: Matchmaker, seat: int, traversals: int, offset: float
 ) -> Counter[tuple[Entrant, ...]]:
-    """How many of the traversals each seating gets. The draws are spread evenly."""
+    """How many of the traversals each seating gets. Draws spread evenly from `offset`."""
     matches: Counter[tuple[Entrant, ...]] = Counter()
-    draws, offset = min(traversals, matchmaker.draws), rng.random()
+    draws = min(traversals, matchmaker.draws)
     for index in range(draws):
         share = (index + 1) * traversals // draws - index * traversals // draws
         matches[matchmaker.for_training(seat, (index / draws + offset) % 1).seats] += share

@@ -6,15 +6,15 @@ from functools import cache
 
 import numpy as np
 
-from arena.matchmakers import LATEST, Entrant
+from arena.matchmakers import LATEST, Entrant, make_matchmaker, training_matches
 from arena.settings import MatchmakerSettings
+from cfr.algorithms.opponents import TrainingMatch
 from cfr.policies.bots import make_bot
-from cfr.policies.policy import Policy
+from cfr.policies.policy import Policy, Profile, by_seat
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import StoredPolicy
 from cfr.policies.table import tabulated
-from cfr.samplers.sampler import Profile
-from games.game import Floats, Game, Keys, unreported
+from games.game import Game, unreported
 from games.registry import EnvBuilder
 
 
@@ -45,30 +45,37 @@ class Pool:
 SELF_PLAY = Pool()
 
 
-def seated_profile(
-    game: Game,
-    seats: tuple[Entrant, ...],
-    latest: Profile,
-    opponents: Mapping[str, Policy],
-    rng: np.random.Generator,
-) -> Profile:
-    """What everyone plays throughout one training match."""
+class PoolOpponents:
+    """The `Opponents` of a run that has a pool."""
 
-    @cache
-    def profile_of(entrant: Entrant) -> Profile:
-        if entrant.key is None:
-            return latest
-        play = opponents[entrant.key].for_one_match(rng).at_keys
-        mix = _likeliest if entrant.deterministic else np.asarray
-        return lambda keys: mix(play(keys)).astype(np.float32)
+    def __init__(self, game: Game, pool: Pool) -> None:
+        self._game, self._policies = game, pool.load()
+        self._matchmaker = make_matchmaker(pool.settings, game.players)
+        for policy in self._policies.values():  # one with many networks stacks them on first use
+            policy.for_one_match(np.random.default_rng(0))
 
-    def profile(keys: Keys) -> Floats:
-        acting, strategy = game.seats(keys), np.empty((len(keys), game.actions), np.float32)
-        for seat in np.unique(acting).tolist():
-            strategy[acting == seat] = profile_of(seats[seat])(keys[acting == seat])
-        return strategy
+    def matches(
+        self, player: int, traversals: int, latest: Profile, draw: float, rng: np.random.Generator
+    ) -> list[TrainingMatch]:
+        return [
+            TrainingMatch(self._profile(seats, latest, rng), count, set(seats) == {LATEST})
+            for seats, count in training_matches(self._matchmaker, player, traversals, draw).items()
+        ]
 
-    return latest if set(seats) == {LATEST} else profile
+    def _profile(
+        self, seats: tuple[Entrant, ...], latest: Profile, rng: np.random.Generator
+    ) -> Profile:
+        """What everyone plays throughout one match."""
+
+        @cache
+        def profile_of(entrant: Entrant) -> Profile:
+            if entrant.key is None:
+                return latest
+            play = self._policies[entrant.key].for_one_match(rng).at_keys
+            mix = _likeliest if entrant.deterministic else np.asarray
+            return lambda keys: mix(play(keys)).astype(np.float32)
+
+        return lambda keys: by_seat(self._game, keys, lambda seat: profile_of(seats[seat]))
 
 
 def _likeliest(strategy: np.ndarray) -> np.ndarray:

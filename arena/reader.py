@@ -14,7 +14,6 @@ Conversation = list[dict[str, Any]]
 
 class Reader(Policy):
     concurrency = 1  # the questions that it takes at once
-    answers = 0
 
     @abstractmethod
     def move(self, episode: Episode, conversation: Conversation) -> None:

@@ -56,3 +56,8 @@ def merge_across(team: Team, samples: Samples) -> Samples:
     (large,) = totals(team, samples.size > SOLO_ROWS)
     owners = hash_keys(samples.keys) % team.size if large else np.zeros(samples.size, np.int64)
     return team.exchange(samples, owners).merged()
+
+
+def share(total: int, rank: int, size: int) -> int:
+    """One of `size` parts that differ by at most one and add up to `total`."""
+    return total // size + (rank < total % size)

@@ -7,7 +7,7 @@ from typing import Concatenate
 
 from arena.pool import Pool
 from cfr.algorithms.snapshot import Snapshot
-from cfr.memories.strategy_buffer import IterationStrategy, Weights
+from cfr.networks.spec import IterationStrategy, SavedNetwork
 from chief.backends.backend import Actor, Arguments, Backend, Call, Result
 from chief.checkpoints import Checkpoint, Checkpoints
 from chief.chief import Chief
@@ -26,7 +26,7 @@ class ChiefLink:
     def strategies(self, first: int, last: int) -> Sequence[Sequence[IterationStrategy]]:
         return self.chief.submit(Chief.strategies, first, last).result()
 
-    def average(self, iteration: int) -> Sequence[Weights]:
+    def average(self, iteration: int) -> Sequence[SavedNetwork]:
         return self.chief.submit(Chief.average, iteration).result()
 
     def post(self, key: str, value: bytes) -> None:
@@ -51,7 +51,9 @@ class Actors:
         self.eval_master: Actor[EvalMaster] | None = None
         if plan.run.eval.share:
             scoring = plan.env, plan.run.eval, ChiefLink(self.chief), plan.run.rated, pool
-            self.eval_master = backend.spawn(EvalMaster, *scoring, name="the EvalMaster")
+            self.eval_master = backend.spawn(
+                EvalMaster, *scoring, plan.responder, name="the EvalMaster"
+            )
 
     def get_ready(self) -> str | None:
         """Compile and connect. Returns the reason if the game turns out not to be evaluable."""
@@ -86,12 +88,12 @@ class Actors:
     def restore(self, checkpoints: Checkpoints, start: Checkpoint) -> None:
         @lru_cache(maxsize=1)  # Learners who share one come in a row
         def stored(rank: int, seat: int) -> Snapshot:
-            return Snapshot.decode(checkpoints.snapshot(start, rank, seat))
+            return Snapshot.decode(checkpoints.snapshot(start.iteration, rank, seat))
 
         for seat in range(self.players if start.iteration else 0):
             for rank, learner in enumerate(self._learners):
                 spans = inherited_spans(rank, len(self._learners), len(start.snapshots))
-                parts = [stored(one, seat).part(*span).encode() for one, span in spans.items()]
+                parts = [stored(one, seat).part(*span) for one, span in spans.items()]
                 learner.submit(Learner.restore, seat, start.iteration, parts).result()
 
     def all_learners(

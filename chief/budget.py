@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from cfr.algorithms.reports import AverageCost
 from chief.settings import RunSettings
-from workers.reports import AverageCost
 
 _MEASURE_AT = (0.0, 0.3, 0.6, 0.85)  # of the time: the last fit's cost grows with the memories
 _MARGIN = 1.25

@@ -88,9 +88,7 @@ class Checkpoints:
         for iteration in reversed(self.stored()):
             try:
                 checkpoint = self._read_state(iteration)
-                for rank, sums in enumerate(checkpoint.snapshots):
-                    for seat in range(len(sums)):
-                        self.snapshot(checkpoint, rank, seat)
+                self._verify(checkpoint)
             except UsageError as error:
                 damage.append(str(error))
                 continue
@@ -100,11 +98,9 @@ class Checkpoints:
         cause = "; ".join(damage) or f"there is no checkpoint in {self.path}"
         raise UsageError(f"this run cannot be resumed: {cause}. Its stored policies still load")
 
-    def snapshot(self, checkpoint: Checkpoint, rank: int, seat: int) -> bytes:
-        file = self._folder(checkpoint.iteration) / _snapshot_name(rank, seat)
-        if zlib.crc32(content := _read(file)) != checkpoint.snapshots[rank][seat]:
-            raise UsageError(f"{file} is damaged: its checksum is wrong")
-        return content
+    def snapshot(self, iteration: int, rank: int, seat: int) -> bytes:
+        """From a checkpoint that `newest` found whole."""
+        return _read(self._folder(iteration) / _snapshot_name(rank, seat))
 
     def set_aside_after(self, iteration: int) -> Path | None:
         """Move later checkpoints, which are damaged, away. Returns the last one's place."""
@@ -115,6 +111,13 @@ class Checkpoints:
                 place = place.with_name(place.name + "+")
             self._folder(later).rename(place)
         return place
+
+    def _verify(self, checkpoint: Checkpoint) -> None:
+        for rank, sums in enumerate(checkpoint.snapshots):
+            for seat, checksum in enumerate(sums):
+                file = self._folder(checkpoint.iteration) / _snapshot_name(rank, seat)
+                if zlib.crc32(_read(file)) != checksum:
+                    raise UsageError(f"{file} is damaged: its checksum is wrong")
 
     def _read_state(self, iteration: int) -> Checkpoint:
         file = self._folder(iteration) / _STATE

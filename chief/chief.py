@@ -9,13 +9,15 @@ from functools import partial
 
 import psutil
 
-from cfr.memories.strategy_buffer import IterationStrategy, StrategyBuffer, Weights
-from cfr.networks.network_file import StoredNetworks
+from cfr.algorithms.reports import FitReport
+from cfr.memories.strategy_buffer import StrategyBuffer
+from cfr.networks.network_file import StoredNetworks, encode_networks
+from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.policy_file import Kind
 from chief.checkpoints import Checkpoint, Ledger
 from chief.metrics import Metrics
 from chief.run_folder import RunFolder
-from workers.reports import EvalReport, FitReport, Iteration
+from workers.reports import EvalReport, Iteration
 
 _MEBIBYTE = 2**20
 _LEARNERS_A_LINE = 8  # more take turns, or they would fill the metrics
@@ -81,7 +83,7 @@ class Chief:
     def strategies(self, first: int, last: int) -> list[list[IterationStrategy]]:
         return [[buffer.at(t) for buffer in self._buffers] for t in range(first, last + 1)]
 
-    def average(self, iteration: int) -> Sequence[Weights]:
+    def average(self, iteration: int) -> Sequence[SavedNetwork]:
         return self._folder.read("average", iteration).networks
 
     def post(self, key: str, value: bytes) -> None:
@@ -100,7 +102,9 @@ class Chief:
         self._opened.close()
 
     def _store(self, kind: Kind, networks: StoredNetworks) -> None:
-        self._ledger = self._ledger.extended(kind, self._folder.write(kind, networks))
+        self._folder.write(kind, networks)
+        # A digest is of what was learned, so it stays the same from one file format to the next.
+        self._ledger = self._ledger.extended(kind, encode_networks(networks.without_specs()))
         self._unflushed.append((kind, networks.iteration))
 
     def _read_back(self, seat: int, iteration: int) -> IterationStrategy:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from cfr.algorithms.settings import Devices
 from cfr.parallel import usable_cores
 from chief.backends.addresses import LOOPBACK
 from chief.settings import RunSettings
 from games.errors import UsageError
-from workers.settings import Devices
 
 
 class Node(NamedTuple):

@@ -8,8 +8,8 @@ from arena.pool import Pool
 from chief.backends.backend import Backend
 from chief.checkpoints import Checkpoint
 from chief.chief import Chief
-from chief.memory_estimate import require_memory
 from chief.placement import Layout, local_layout
+from chief.plan_check import CheckedPlan
 from chief.progress import Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
@@ -17,16 +17,21 @@ from games.errors import LostError, TrainingError
 
 
 def run_training(
-    plan: Plan, pool: Pool, config_text: str, folder: RunFolder, start: Checkpoint, watcher: Watcher
+    checked: CheckedPlan,
+    pool: Pool,
+    config_text: str,
+    folder: RunFolder,
+    start: Checkpoint,
+    watcher: Watcher,
 ) -> Checkpoint:
     """Returns the finished run's checkpoint."""
+    plan, layout = checked.plan, checked.local.layout if checked.local else None
     losses, retries = 0, plan.run.recovery.retries
-    layout = None
     while True:
         try:
             with _open_backend(plan.run, layout, watcher) as backend:
                 layout = backend.layout
-                watcher.placed(layout, require_memory(plan, plan.env.build(), layout))
+                watcher.placed(*checked.placed(layout))
                 return _attempt(plan, pool, config_text, folder, start, watcher, backend)
         except LostError as error:
             before, start = start.iteration, folder.checkpoints.newest(watcher.notice)

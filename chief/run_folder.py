@@ -15,7 +15,8 @@ from chief.checkpoints import Checkpoint, Checkpoints
 from games.durable import flush_to_disk, write_atomically
 from games.errors import UsageError
 
-FORMAT = 1
+FORMAT = 2
+_MARKER = json.dumps({"format": FORMAT}).encode() + b"\n"
 
 
 class RunFolder:
@@ -49,7 +50,7 @@ class RunFolder:
                 folder.pool.mkdir(exist_ok=True)
                 write_atomically(folder.opponent(place), content)
             write_atomically(folder.config, config_text.encode())
-            write_atomically(folder.marker, json.dumps({"format": FORMAT}).encode() + b"\n")
+            write_atomically(folder.marker, _MARKER)
         except FileExistsError:
             if not path.exists():  # a broken link is in the way
                 raise UsageError(f"cannot create the run folder {path}: broken link") from None
@@ -97,10 +98,9 @@ class RunFolder:
         names = (file.stem for file in (self.path / kind).glob("*.safetensors"))
         return sorted(int(name) for name in names if name.isdecimal())
 
-    def write(self, kind: Kind, networks: StoredNetworks) -> bytes:
+    def write(self, kind: Kind, networks: StoredNetworks) -> None:
         content = encode_networks(networks)
         write_atomically(self._file(kind, networks.iteration), content, to_disk=False)
-        return content
 
     def flush(self, written: Iterable[tuple[Kind, int]]) -> None:
         files = [self._file(*entry) for entry in written]
@@ -130,7 +130,10 @@ class RunFolder:
                     file.unlink()
         if self.metrics.exists() and self.metrics.stat().st_size > start.ledger.metrics_bytes:
             os.truncate(self.metrics, start.ledger.metrics_bytes)
-        write_atomically(self.config, config_text.encode())
+        # The format first: a resumed run of an older one gets a config and networks of this one.
+        for file, content in ((self.marker, _MARKER), (self.config, config_text.encode())):
+            if file.read_bytes() != content:
+                write_atomically(file, content)
         return place
 
     def clear(self) -> None:

@@ -1,15 +1,18 @@
 """The training loop's part of the config, and the plan that gathers all parts."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from operator import attrgetter
+from types import SimpleNamespace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from arena.settings import MatchmakerSettings
-from cfr.settings import AlgorithmSettings
+from cfr.algorithms.settings import AlgorithmSettings
 from games.errors import UsageError
-from games.registry import EnvBuilder
+from games.registry import EnvBuilder, as_text
 from games.settings import AnyCase, Real, Settings, Whole
 from workers.settings import DeviceSettings, EvalSettings, PolicyName
 
@@ -82,7 +85,21 @@ class Plan:
     env: EnvBuilder
     run: RunSettings
     algorithm: AlgorithmSettings
+    # How a response is trained, for `eval.method=learned`.
+    responder: Callable[[], AlgorithmSettings] = field(default=AlgorithmSettings, compare=False)
 
     def __post_init__(self) -> None:
-        if self.algorithm.sampler.heads and self.run.matchmaker.pool:
-            raise UsageError("sampler.heads is for self-play: with a pool, set it to false")
+        if (needs := self.algorithm.sampler.needs()) and (
+            unmet := unmet_needs(self.run, self.algorithm)
+        ):
+            raise UsageError(f"{needs.switch} needs {' and '.join(unmet)}, or else must be false")
+
+
+def unmet_needs(run: RunSettings, algorithm: AlgorithmSettings) -> list[str]:
+    """The settings that the sampler needs and these lack, as overrides."""
+    needs, sections = algorithm.sampler.needs(), SimpleNamespace(**dict(run), **dict(algorithm))
+    return [
+        f"{key.removesuffix('.name')}={as_text(value)}"
+        for key, value in (needs.values if needs else {}).items()
+        if attrgetter(key)(sections) != value
+    ]

@@ -14,6 +14,10 @@ sampler:
   schedule: [[20, 1], [60, 2]]
   epsilon: 0.25
   trace: 0.7
+  baseline:
+    hidden: [32]
+    steps: 15
+    learning_rate: 2e-3
 
 # A game costs far more than a fit, so all samples are kept and used again.
 regret:
@@ -25,11 +29,6 @@ advantage:
   steps: 60
   batch: 512
   learning_rate: 1e-3
-
-baseline:
-  hidden: [32]
-  steps: 15
-  learning_rate: 2e-3
 
 average:
   hidden: [32]

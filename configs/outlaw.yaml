@@ -10,6 +10,12 @@ sampler:
   schedule: [[60, 1], [200, 8]]
   epsilon: 0.1
   trace: 0.9
+  baseline:
+    hidden: [96]
+    steps: 5
+    batch: 8192
+    learning_rate: 1e-3
+    ridge: 1e-9
 
 regret:
   visit_exponent: 0.5
@@ -20,13 +26,6 @@ advantage:
   batch: 4096
   learning_rate: 3e-3
   ridge: 1e-7
-
-baseline:
-  hidden: [96]
-  steps: 5
-  batch: 8192
-  learning_rate: 1e-3
-  ridge: 1e-9
 
 average:
   steps: 300

@@ -13,8 +13,9 @@ import numpy as np
 import torch
 
 import sdcfr
-from cfr.memories.strategy_buffer import IterationStrategy
+from cfr.networks.building import choose_spec, make_network
 from cfr.networks.network import Network
+from cfr.networks.spec import IterationStrategy
 from cfr.policies.network_policies import SinglePolicy
 from cfr.policies.profile import strategy_at
 from games.game import Game, Keys, PerfectRecall
@@ -32,7 +33,7 @@ SPOTS = {
 
 def one_by_one(game: Game, keys: Keys, networks: list[Network]) -> None:
     for network in networks:
-        strategy_at(game, keys, [network] * game.players)
+        strategy_at(keys, [network] * game.players)
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -47,11 +48,11 @@ def main() -> None:
         assert isinstance(game, PerfectRecall)
         # The preset's shapes with random weights, whose values cannot change the time.
         hidden = load_plan(name).algorithm.advantage.hidden
-        networks = [Network(game, hidden) for _ in range(NETWORKS)]
+        networks = [make_network(game, choose_spec(game, None, hidden)) for _ in range(NETWORKS)]
         policy = SinglePolicy(game)
         for number, network in enumerate(networks, 1):
             network.flat.copy_(torch.from_numpy(rng.normal(0, 0.1, len(network.flat))))
-            policy.append([IterationStrategy(number, number, network.weights())] * game.players)
+            policy.append([IterationStrategy(number, number, network.save())] * game.players)
         keys = with_ancestors(game, game.parse([spot]))[0].keys  # type: ignore[attr-defined]
         row = {
             "game": name,

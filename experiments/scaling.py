@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from cfr.networks.shapes import parameter_count
+from cfr.algorithms.deep_cfr import DeepCfr
 from chief.actors import ChiefLink
 from chief.backends.addresses import LOOPBACK
 from chief.backends.local_ray import local_ray
@@ -93,7 +93,7 @@ def main() -> None:
     preset = parser.parse_args().preset
     plan = load_plan(preset)
     game, fit = plan.env.build(), plan.algorithm.advantage
-    parameters = parameter_count(game, fit.hidden)
+    parameters = len(DeepCfr(game, plan.algorithm, seed=0).networks[0].flat)
 
     def tiny_steps(steps: int) -> float:
         tiny = {"sampler.traversals": 50, "advantage.batch": 4, "advantage.steps": steps}

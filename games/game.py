@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from games.errors import UsageError
+
 States = NDArray[Any]  # [N, ...] numeric rows, or [N] opaque objects
 Keys = NDArray[np.uint64]  # [N, K] one information set a row
 Indices = NDArray[np.int64]
@@ -37,6 +39,13 @@ class Unit(NamedTuple):
     per_payoff: float = 1.0
 
 
+class Facts(NamedTuple):
+    """What a game adds to a result."""
+
+    fields: dict[str, Any]  # for JSON, and as attributes in Python
+    lines: list[tuple[str, str]]  # for a person: each has a label and a text
+
+
 class Game(ABC):
     """Rules that advance many episodes at once.
 
@@ -58,6 +67,7 @@ class Game(ABC):
     distinct_features: bool = True  # if not, information sets that play alike may share them
     card_groups: int = 0  # features begin with so many groups of 52 flags, for card embeddings
     decisions_a_row: int = 1  # as `Rows`
+    holds_out: bool = False  # it deals the cases that are kept for measuring, and no others
 
     @property
     def actions(self) -> int:
@@ -66,13 +76,28 @@ class Game(ABC):
     def prepare(self, report: Report = unreported) -> None:  # noqa: B027 - most games need none
         """Build now any table that `features` would build on first use."""
 
+    def report_notes(self, report: Report) -> None:  # noqa: B027 - most games have none
+        """Tell, once, what the user should know about how the game's data was read."""
+
     def with_runouts(self, count: int) -> Self:
         """The same game with less luck: what no decision follows is averaged over `count` deals."""
         return self
 
     def for_training(self) -> Self:
-        """The game that Learners play, if some of its starts are kept back for measuring."""
+        """The game that Learners play, if this one `holds_out`."""
         return self
+
+    def for_practice(self) -> Self:
+        """The game that a language model practises on, if this one `holds_out`."""
+        return self
+
+    def evaluation_facts(self, value: Sequence[float]) -> Facts | None:
+        """A policy's exact value by seat in the game's own terms, if it has better ones."""
+        return None
+
+    def hand_rows(self) -> "HandRows":
+        """The game seen hand by hand, if it is one of few public decisions."""
+        raise UsageError("sampler.heads needs heads-up poker with blinds, such as fhp or holdem")
 
     def introduction(self) -> str:
         """What a language model is told of a game that is not `Narrated`."""
@@ -114,9 +139,30 @@ class Rows(Protocol):
     @property
     def actions(self) -> int: ...
 
+    def seats(self, keys: Keys) -> Indices: ...
+
     def legal(self, keys: Keys) -> Mask: ...
 
     def features(self, keys: Keys) -> Floats: ...
+
+
+class HandRows(Rows):
+    """Rows that each hold all of a seat's decisions with one hand in one round.
+
+    A seat's decisions are numbered, and each has a head of A columns. With D heads, a row has
+    W = D * A columns. A row's key and features tell the hand, and nothing of the public moves.
+    """
+
+    decisions: Keys  # [M, K] every decision of any seat, as a key without a hand
+    decision_features: Floats  # [M, F'] what follows the hand's among the game's features
+
+    @abstractmethod
+    def heads_at(self, infosets: Keys) -> Indices:
+        """[N] the head of each of the game's keys."""
+
+    @abstractmethod
+    def keys_at(self, decision: Keys, hands: Indices) -> Keys:
+        """[N, 1] the rows that answer one decision, [K], for each of the hands."""
 
 
 class Outcomes(NamedTuple):
@@ -155,16 +201,12 @@ class Chronicled(Game):
         """Of one finished state, for the first seat."""
 
     @abstractmethod
-    def log(self, state: States) -> dict[str, Any]:
-        """The whole episode, for JSON."""
-
-
-class Prediction(Markov):
-    """One guess at each of some held-out cases, for +1 or -1. The first action is the baseline."""
+    def summary(self, episodes: Sequence[dict[str, float]]) -> Facts:
+        """Of a match, given each episode's `facts` and its `score`."""
 
     @abstractmethod
-    def for_practice(self) -> Self:
-        """With the cases that are not held out, as far as a reader can be shown them."""
+    def log(self, state: States) -> dict[str, Any]:
+        """The whole episode, for JSON."""
 
 
 class InfosetTree(NamedTuple):

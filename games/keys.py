@@ -1,4 +1,4 @@
-"""Finding the distinct keys of a batch, in linear time, and finding keys in a table."""
+"""Batches of keys: finding the distinct ones in linear time, looking them up, and making them."""
 
 from typing import NamedTuple
 
@@ -22,6 +22,13 @@ def group_keys(keys: Keys) -> Groups:
 def hash_keys(keys: Keys) -> Indices:
     """[N] non-negative hashes that are the same on every machine."""
     return _hash_all(np.ascontiguousarray(keys))
+
+
+def with_hands(decisions: Keys, hands: Indices) -> Keys:
+    """[D * N, K] each decision with each hand, which is the private part of a key's first word."""
+    keys = decisions.repeat(len(hands), axis=0)
+    keys.reshape(len(decisions), len(hands), decisions.shape[1])[..., 0] |= hands.view(np.uint64)
+    return keys
 
 
 class KeyIndex:

@@ -2,10 +2,13 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic_core import PydanticCustomError
 
 
 class Settings(BaseModel):
@@ -47,3 +50,21 @@ Real = Annotated[float, BeforeValidator(_real)]
 AnyCase = BeforeValidator(
     lambda value: value.strip().lower().replace("-", "_") if isinstance(value, str) else value
 )
+
+
+def one_of(names: Collection[str]) -> AfterValidator:
+    """Annotates a name that must be in a registry, which may have grown by the time it is read."""
+
+    def check(name: str | None) -> str | None:
+        if name is not None and name not in names:
+            raise PydanticCustomError("choice", "{names}", {"names": " or ".join(names)})
+        return name
+
+    return AfterValidator(check)
+
+
+@dataclass(frozen=True)
+class Variants:
+    """Annotates a section whose keys depend on its `name`."""
+
+    classes: Callable[[], Iterable[type[Settings]]]

@@ -1,6 +1,10 @@
 """What the functions return. The fields are those of the commands' JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -40,14 +44,6 @@ class ModelResult(EvalResult):
 
 
 @dataclass(frozen=True)
-class PredictionResult(ModelResult):
-    accuracy: float
-    ci95: float
-    always_red: float
-    bouts: int  # held out
-
-
-@dataclass(frozen=True)
 class SolveResult(EvalResult):
     file: str  # which is also a PLAYER
     seconds: float
@@ -68,6 +64,17 @@ class BoundResult:
 
 
 @dataclass(frozen=True)
+class WinningsResult:
+    policy: str
+    iteration: int | None
+    unit: str
+    opponent: str | None  # a lone player has none
+    winnings: float  # for one seat in one hand
+    ci95: float
+    hands: int
+
+
+@dataclass(frozen=True)
 class MatchResult:
     """The lists are by player."""
 
@@ -78,15 +85,6 @@ class MatchResult:
     mean: list[float]  # for one seat in one hand
     ci95: list[float | None]  # one episode has no interval
     invalid_answers: list[int]
-
-
-@dataclass(frozen=True)
-class ChronicleResult(MatchResult):
-    """The rest is for the first player."""
-
-    episodes: list[dict[str, float]]
-    win_rate: float
-    centres: float  # at the end
 
 
 @dataclass(frozen=True)
@@ -136,3 +134,21 @@ class LeagueResult:
     mean: list[list[float | None]]  # what the row's player wins against the column's
     ci95: list[list[float | None]]
     log: str
+
+
+def with_fields(result: Result, added: dict[str, Any]) -> Result:
+    """As an instance of a subclass that also has the fields which a game adds."""
+    base: type = type(result)
+    return _extended(base, tuple(added))(**vars(result), **added) if added else result
+
+
+@cache
+def _extended(base: type, names: tuple[str, ...]) -> type:
+    def for_pickle(result: Any) -> tuple[Any, ...]:
+        values = dict(vars(result))
+        added = {name: values.pop(name) for name in names}
+        return with_fields, (base(**values), added)
+
+    return make_dataclass(
+        base.__name__, names, bases=(base,), namespace={"__reduce__": for_pickle}, frozen=True
+    )

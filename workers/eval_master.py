@@ -4,15 +4,15 @@ import time
 from collections.abc import Sequence
 from typing import Protocol
 
-import numpy as np
 import psutil
 
 from arena.ladder import Ladder
 from arena.matchmakers import make_matchmaker
 from arena.pool import SELF_PLAY, Pool
-from cfr.evaluators.range_best_response import RangeBestResponse
-from cfr.memories.strategy_buffer import IterationStrategy, Weights
-from cfr.networks.network import Network
+from cfr.algorithms.settings import AlgorithmSettings
+from cfr.evaluators.evaluator import Training, evaluator_named
+from cfr.networks.building import choose_spec, make_network
+from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy, RunningSingle, SinglePolicy
 from cfr.policies.policy import Policy
@@ -20,7 +20,6 @@ from cfr.policies.table import tabulated
 from games.registry import EnvBuilder
 from games.tree import CannotEnumerateError
 from workers.reports import EvalReport, Score
-from workers.scorers import MEASURES, SCORERS, ExactScorer
 from workers.settings import EvalSettings, PolicyName
 
 _PAGE = 32  # iterations in one pull: bounds the message, and how long the Chief is kept busy
@@ -30,7 +29,7 @@ class NetworkSource(Protocol):
     def strategies(self, first: int, last: int) -> Sequence[Sequence[IterationStrategy]]:
         """By iteration, then by seat."""
 
-    def average(self, iteration: int) -> Sequence[Weights]:
+    def average(self, iteration: int) -> Sequence[SavedNetwork]:
         """By seat."""
 
 
@@ -44,9 +43,11 @@ class EvalMaster:
         source: NetworkSource,
         rated: PolicyName | None = None,
         pool: Pool = SELF_PLAY,
+        training: Training = AlgorithmSettings,
     ) -> None:
         self._game = env.build()
         self._settings = settings
+        self._evaluator = evaluator_named(settings.method)(self._game, settings, training)
         self._source = source
         self._rated, self._pool = rated, pool
         self._scored = set(settings.policies)
@@ -60,13 +61,13 @@ class EvalMaster:
             matchmaker = make_matchmaker(self._pool.settings, self._game.players)
             self._ladder = Ladder(matchmaker, self._pool.load(), self._settings.hands)
         try:
-            self._scorer = scorer = SCORERS[self._settings.method](self._game, self._settings)
+            self._evaluator.prepare()
         except CannotEnumerateError as error:
             self._scored = set()
             return error.reason
-        if isinstance(scorer, ExactScorer) and not isinstance(scorer.evaluator, RangeBestResponse):
-            self._single = RunningSingle(self._game, scorer.evaluator.infosets)
-            blank = Network(self._game, [1]).reset(np.random.default_rng(0)).weights()
+        if infosets := self._evaluator.infosets:
+            self._single = RunningSingle(self._game, infosets)
+            blank = make_network(self._game, choose_spec(self._game, None, (1,))).save()
             self._score(NetworkPolicy(self._game, "current", 0, [blank] * self._game.players), 1)
         return None
 
@@ -98,6 +99,6 @@ class EvalMaster:
         return strategies
 
     def _score(self, policy: Policy, threads: int) -> Score:
-        result = self._scorer.score(policy, Threads(threads))
-        measure, unit = MEASURES[self._settings.method], self._game.unit.name
-        return Score(policy.name, policy.iteration or 0, measure, unit, *result)
+        estimate = self._evaluator.evaluate(policy, Threads(threads)).estimate
+        measure, unit = self._evaluator.measure, self._game.unit.name
+        return Score(policy.name, policy.iteration or 0, measure, unit, *estimate)

@@ -4,28 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.ratings import Standing
-from cfr.memories.strategy_buffer import Weights
-
-
-@dataclass(frozen=True)
-class FitReport:
-    network: Weights  # from the first Learner alone, so that it travels once
-    loss: float
-
-
-@dataclass(frozen=True)
-class UpdateReport:
-    """One Learner's part of one player's update."""
-
-    fit: FitReport
-    traversals: int = 0
-    decisions: int = 0
-    traverse_seconds: float = 0.0
-    fit_seconds: float = 0.0
-    advantage_rows: int = 0
-    strategy_rows: int = 0
-    resident_bytes: int = 0
-    learned: bool = True
+from cfr.algorithms.reports import UpdateReport
 
 
 @dataclass(frozen=True)
@@ -49,14 +28,6 @@ class Iteration:
     def fit_seconds(self) -> float:
         # The Learner that came last spent none of its fit waiting for the others.
         return sum(min(report.fit_seconds for report in reports) for reports in self.updates)
-
-
-@dataclass(frozen=True)
-class AverageCost:
-    """Seconds to fit all players' average networks."""
-
-    fixed: float
-    per_step: float
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from games.adapters.flat import Flat
 from games.adapters.stepwise import Stepwise
 from games.episode import Episode
 from games.errors import UsageError
-from games.game import Doubles, Game, InfosetTree, Keys, Prediction, Report, unreported
+from games.game import Doubles, Game, InfosetTree, Keys, Report, unreported
 from games.keys import group_keys
 from games.scenes import Scene, rules_text, scene_at
 
@@ -32,7 +32,7 @@ class LanguageModel(Reader):
         self._servers, self._report = Servers(settings, lambda text: report(text, 0)), report
         self._counting = threading.Lock()
         self.concurrency = self._servers.concurrency
-        once = settings.temperature == 0 or isinstance(game, Prediction)
+        once = settings.temperature == 0 or game.holds_out  # each case is asked once, as a test
         self._samples = settings.samples or (1 if once else _SAMPLES)
 
     def at_keys(self, keys: Keys) -> Doubles:

@@ -4,15 +4,16 @@ import time
 
 import numpy as np
 
+from cfr.algorithms.reports import AverageCost
+from cfr.algorithms.settings import AlgorithmSettings
 from cfr.fitting.fit import fit
 from cfr.memories.reservoir import Reservoir, WeightedReservoir, room_for
+from cfr.networks.building import choose_spec, make_network
 from cfr.networks.network import Network
 from cfr.samples import Samples
-from cfr.settings import AlgorithmSettings
 from cfr.streams import Stream
 from cfr.team import Team, merge_across
-from games.game import Rows
-from workers.reports import AverageCost
+from games.game import Game, Rows
 
 _TRIAL_STEPS = 32
 
@@ -22,22 +23,21 @@ class Averaging:
 
     def __init__(
         self,
+        game: Game,
         rows: Rows,
-        players: int,
         settings: AlgorithmSettings,
         seed: int,
         team: Team,
         device: str,
     ) -> None:
-        self._rows, self._settings, self._merges = (
-            rows,
-            settings.average,
-            settings.sampler.merge_rows,
-        )
+        self._game, self._rows = game, rows
+        self._settings = average = settings.average
+        self._spec = choose_spec(rows, average.network, average.hidden, average.softmax)
+        self._merges = settings.sampler.merge_rows
         self._seed, self._team, self._device = seed, team, device
         memory = WeightedReservoir if self._merges else Reservoir
         capacity = room_for(rows, settings.average.memory, team)
-        self.memories = [memory(rows, capacity) for _ in range(players)]
+        self.memories = [memory(rows, capacity) for _ in range(game.players)]
 
     def fit(self, player: int, iteration: int, steps: int) -> tuple[Network, float]:
         """From scratch, with the loss."""
@@ -62,8 +62,7 @@ class Averaging:
         self, samples: Samples, player: int, iteration: int, steps: int
     ) -> tuple[Network, float]:
         settings = self._settings.model_copy(update={"steps": steps})
-        softmax = settings.loss == "cross_entropy"
-        network = Network(self._rows, settings.hidden, softmax, self._device)
+        network = make_network(self._game, self._spec, self._device)
         network.reset(Stream.AVERAGE_START.random(self._seed, player, iteration))
         rng = Stream.AVERAGE_FIT.random(self._seed, player, iteration, self._team.rank)
         return network, fit(network, self._rows, samples, settings, self._team, rng)

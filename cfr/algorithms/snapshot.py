@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
 from cfr.memories.reservoir import SavedMemory
-from cfr.memories.strategy_buffer import Weights
+from cfr.networks.spec import Weights
+from cfr.samplers.sampler import State
 from cfr.samples import Samples
-from games.game import Doubles
 
 
 class Snapshot(NamedTuple):
@@ -18,18 +18,16 @@ class Snapshot(NamedTuple):
     network: Weights
     regrets: SavedMemory
     strategies: SavedMemory
-    usual_reach: Doubles  # the `range` sampler's, by betting node
-    baseline: Weights  # the `outcome` sampler's
+    sampler: State
 
     def part(self, start: float, stop: float) -> "Snapshot":
         """With that span of each memory, for when the number of Learners changes."""
         memories = self.regrets.part(start, stop), self.strategies.part(start, stop)
-        return Snapshot(self.network, *memories, self.usual_reach, self.baseline)
+        return Snapshot(self.network, *memories, self.sampler)
 
     def encode(self) -> bytes:
-        tensors: dict[str, NDArray[Any]] = {"usual_reach": self.usual_reach}
-        for name, weights in (("network", self.network), ("baseline", self.baseline)):
-            tensors |= {f"{name}.{part}": value for part, value in weights.items()}
+        tensors = dict(self.sampler)
+        tensors |= {f"network.{name}": value for name, value in self.network.items()}
         for name, memory in (("regrets", self.regrets), ("strategies", self.strategies)):
             tensors |= {f"{name}.{part}": value for part, value in memory.rows._asdict().items()}
             tensors[f"{name}.seen"] = np.array([memory.seen], np.int64)
@@ -40,14 +38,13 @@ class Snapshot(NamedTuple):
     def decode(cls, content: bytes) -> "Snapshot":
         tensors = load(content)
 
+        def section(name: str) -> dict[str, NDArray[Any]]:
+            own = [full_name for full_name in tensors if full_name.startswith(f"{name}.")]
+            return {full_name.partition(".")[2]: tensors.pop(full_name) for full_name in own}
+
         def memory(name: str) -> SavedMemory:
-            rows = Samples(*(tensors[f"{name}.{part}"] for part in Samples._fields))
-            seen, threshold = tensors[f"{name}.seen"], tensors[f"{name}.threshold"]
-            return SavedMemory(rows, seen.item(), threshold.item())
+            parts = section(name)
+            rows = Samples(*(parts[field] for field in Samples._fields))
+            return SavedMemory(rows, parts["seen"].item(), parts["threshold"].item())
 
-        def weights(name: str) -> Weights:
-            parts = (full_name.partition(".") for full_name in tensors)
-            return {part: tensors[f"{name}.{part}"] for owner, _, part in parts if owner == name}
-
-        memories = memory("regrets"), memory("strategies")
-        return cls(weights("network"), *memories, tensors["usual_reach"], weights("baseline"))
+        return cls(section("network"), memory("regrets"), memory("strategies"), sampler=tensors)

@@ -2,6 +2,8 @@
 
 from cfr.evaluators.best_response import Exploitability, exploitability
 from cfr.evaluators.dynamic_programming import graph_exploitability
+from cfr.evaluators.estimate import Estimate
+from cfr.evaluators.evaluator import Evaluator, Measurement
 from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
@@ -30,8 +32,20 @@ class MarkovOptimum:
         return graph_exploitability(self._graph, strategy, policy.game.unit.per_payoff)
 
 
-def exact_evaluator(game: Game) -> TreeBestResponse | MarkovOptimum | RangeBestResponse:
-    """Raises `CannotEnumerateError` at once for a game that is too large."""
+class ExactBestResponse(Evaluator):
+    measure = "exploitability"
+    title = "exact best response"
+
+    def prepare(self) -> None:
+        self._way = _way_to_reach(self.game)
+        self.infosets = self._way.infosets
+
+    def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
+        result = self._way.exploitability(policy, threads)
+        return Measurement(Estimate(result.exploitability, 0.0), value=list(result.value))
+
+
+def _way_to_reach(game: Game) -> TreeBestResponse | MarkovOptimum | RangeBestResponse:
     if isinstance(game, Markov):
         return MarkovOptimum(game)
     try:

@@ -13,8 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cfr.algorithms.settings import AlgorithmSettings
 from cfr.draws import sample_actions
 from cfr.evaluators.estimate import Estimate
+from cfr.evaluators.evaluator import Evaluator, Measurement, Training
+from cfr.evaluators.match import usual_hands
+from cfr.evaluators.settings import MethodSettings
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 from games.errors import UsageError
@@ -31,22 +35,25 @@ _BOARDS_A_CHUNK = 50
 _SIZE_NAMES = {"pot": "1", "half": "0.5", "half_pot": "0.5", "allin": "all_in"}
 
 
-class LowerBound(NamedTuple):
-    winnings: Estimate  # the responder's, as the mean over seats
-    hands: int
+class LocalBestResponse(Evaluator):
+    measure = "lower_bound"
+    title = "local best response"
+    options = ("hands", "seed", "bets", "first_round")
+    game: Poker
 
-
-class LocalBestResponse:
-    def __init__(self, game: Game, bets: Sequence[str] | None = None, first_round: int = 1) -> None:
-        self.game = require_heads_up(game, "local best response")
-        if first_round > (rounds := self.game.parameters.rounds):
+    def __init__(
+        self, game: Game, settings: MethodSettings, training: Training = AlgorithmSettings
+    ) -> None:
+        super().__init__(require_heads_up(game, self.title), settings, training)
+        if settings.first_round > (rounds := self.game.parameters.rounds):
             raise UsageError(f"the first active round must be at most {rounds} in this game")
-        self.first_round = first_round - 1
-        self.raises = _raises_named(self.game, bets)
+        self.first_round = settings.first_round - 1
+        self.raises = _raises_named(self.game, settings.bets)
         self._root = Node(self.game)
 
-    def lower_bound(self, policy: Policy, hands: int, seed: int, threads: Threads) -> LowerBound:
+    def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
         """Each deal is played from both seats."""
+        hands, seed = self.settings.hands or usual_hands(self.game), self.settings.seed
         deals = min(_MOST_DEALS_A_BOARD, max(1, hands // (2 * _LEAST_BOARDS)))
         boards = max(2, math.ceil(hands / (2 * deals)))
         sizes = np.diff([*range(0, boards, _BOARDS_A_CHUNK), boards]).tolist()
@@ -56,8 +63,8 @@ class LocalBestResponse:
         if policy.passes > 1:
             threads.report(f"Each query of this policy runs {policy.passes:,} networks", 0)
         play = partial(self._play, policy, unseen, deals)
-        by_board = np.concatenate(list(threads.map("local best response", play, chunks)))
-        return LowerBound(Estimate.of(by_board * game.unit.per_payoff), 2 * deals * boards)
+        by_board = np.concatenate(list(threads.map(self.title, play, chunks)))
+        return Measurement(Estimate.of(by_board * game.unit.per_payoff), 2 * deals * boards)
 
     def _play(
         self, policy: Policy, unseen: Floats, deals: int, chunk: tuple[int, np.random.Generator]

@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.estimate import Estimate
+from cfr.evaluators.evaluator import Evaluator, Measurement, Training
+from cfr.evaluators.settings import MethodSettings
 from cfr.parallel import Threads
+from cfr.policies.bots import make_bot, usual_opponent
 from cfr.policies.play import play_episodes
 from cfr.policies.policy import Policy
 from games.game import Doubles, Game, Indices
@@ -22,9 +26,41 @@ class Match(NamedTuple):
     hands: int
 
 
+class BotMatch(Evaluator):
+    measure = "winnings"
+    title = "duplicate match"
+    options = ("hands", "seed", "opponent")
+
+    def __init__(
+        self, game: Game, settings: MethodSettings, training: Training = AlgorithmSettings
+    ) -> None:
+        super().__init__(game, settings, training)
+        self._opponent = make_bot(game, opponent_of(game, settings))
+
+    def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
+        players = [policy, self._opponent][: self.game.players]
+        hands = self.settings.hands or usual_hands(self.game)
+        match = play_match(players, hands, self.settings.seed, threads)
+        return Measurement(match.winnings[0], match.hands)
+
+
+def opponent_of(game: Game, settings: MethodSettings) -> str:
+    """As a PLAYER. A lone player has none, and any bot will do for the sake of a comparison."""
+    named = settings.opponent if game.players > 1 else "uniform"
+    return named.replace("_", "-") if named else usual_opponent(game)
+
+
 def usual_hands(game: Game) -> int:
     """Enough for a useful interval, in about a minute."""
     return 4 * game.batch_limit if game.batch_limit else 100_000
+
+
+def sampled_value(policy: Policy, settings: MethodSettings) -> list[float]:
+    """By seat, from the policy's play against itself."""
+    game, rng = policy.game.with_runouts(RUNOUTS), np.random.default_rng(settings.seed)
+    hands = min(settings.hands or usual_hands(game), 10**6)
+    returns = play_episodes(game, [policy] * game.players, hands, rng)
+    return (returns.mean(axis=0) * game.unit.per_payoff).tolist()
 
 
 def turns_of(game: Game) -> int:

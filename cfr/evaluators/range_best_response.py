@@ -9,20 +9,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import TypeGuard
 
 import numpy as np
 
 from cfr.evaluators.best_response import Exploitability
 from cfr.parallel import Threads
-from cfr.policies.network_policies import NetworkPolicy
 from cfr.policies.policy import Policy
-from cfr.policies.profile import strategy_by_hand
 from games.game import Doubles, Floats
-from games.keys import group_keys
 from games.poker.engine.cards import canonical, canonical_boards
 from games.poker.game import Poker
-from games.poker.public.hand_rows import HandRows
 from games.poker.public.nodes import Node
 from games.poker.public.ranges import Ranges, as_boards
 from games.tree import CannotEnumerateError
@@ -36,6 +31,8 @@ Reach = Sequence[Floats]  # by seat, [B, H]
 
 
 class RangeBestResponse:
+    infosets = None  # there are too many to list
+
     def __init__(self, game: Poker) -> None:
         rules = game.parameters
         if game.players != 2 or rules.rounds != 2:
@@ -99,8 +96,8 @@ class RangeBestResponse:
 
     def _cost(self, policy: Policy, threads: int) -> str:
         ranges = Ranges.whole(self._game, as_boards(self._boards[-1:]))
-        nodes = self._second if _has_heads(policy) else self._second[:4]
-        policy.at_keys(ranges.keys(nodes[0])[:2])  # compiles
+        nodes = self._second if policy.passes == 1 else self._second[:4]
+        _strategies(policy, nodes[:1], ranges)  # compiles
         started = time.perf_counter()
         _strategies(policy, nodes, ranges)
         asked = len(nodes) * ranges.hands
@@ -113,28 +110,14 @@ class RangeBestResponse:
 
 
 def _strategies(policy: Policy, nodes: Sequence[Node], ranges: Ranges) -> Strategies:
-    if not nodes:
-        return {}
-    if _has_heads(policy):
-        return _strategies_by_hand(policy, nodes, ranges)
-    answers = policy.at_keys(np.concatenate([ranges.keys(node) for node in nodes]))
-    by_node = answers.reshape(len(nodes), *ranges.columns[0].shape, -1).transpose(0, 3, 1, 2)
-    return dict(zip(nodes, np.ascontiguousarray(by_node, np.float32), strict=True))
-
-
-def _has_heads(policy: Policy) -> TypeGuard[NetworkPolicy]:
-    return isinstance(policy, NetworkPolicy) and policy.networks[0].has_heads
-
-
-def _strategies_by_hand(policy: NetworkPolicy, nodes: Sequence[Node], ranges: Ranges) -> Strategies:
-    """For nodes of one round, with one pass a hand."""
-    rows, round_, by_seat = HandRows(policy.game), nodes[0].round, []
-    for seat, network in enumerate(policy.networks):
-        hands = group_keys(rows.keys(ranges.cards(seat, round_), seat, round_))
-        played = strategy_by_hand(rows, hands.keys, network)[hands.of_row]
-        by_seat.append(played.T.copy().reshape(rows.heads.count, -1, *ranges.columns[0].shape))
-    heads = rows.heads.of(np.stack([node.public_key for node in nodes]))
-    return {node: by_seat[node.seat][head] for node, head in zip(nodes, heads, strict=True)}
+    """For nodes of one round."""
+    strategies: dict[Node, Floats] = {}
+    for seat in (0, 1):
+        if own := [node for node in nodes if node.seat == seat]:
+            hands = ranges.cards(seat, own[0].round)
+            played = policy.at_ranges(np.stack([node.public_key for node in own]), hands.ravel())
+            strategies |= zip(own, played.reshape(len(own), -1, *hands.shape), strict=True)
+    return strategies
 
 
 def _after(node: Node, action: int, reach: Reach, strategies: Strategies) -> Reach:

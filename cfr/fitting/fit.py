@@ -6,19 +6,17 @@ from itertools import chain
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from cfr.fitting.minibatches import Batch, Minibatches
 from cfr.fitting.optimizers import make_optimizer
+from cfr.fitting.settings import FitSettings
 from cfr.networks.network import Network
-from cfr.regret_matching import softmax
 from cfr.samples import Samples
-from cfr.schedule import share
-from cfr.settings import AdvantageSettings, FitSettings
-from cfr.team import Solo, Team, totals
+from cfr.team import Solo, Team, share, totals
+from games.errors import TrainingError
 from games.game import Rows
 
-_NEGLIGIBLE = 1e-9  # smaller probabilities lead to numbers so small that they are slow
 _SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this add only time
 
 
@@ -29,16 +27,18 @@ def fit(
     settings: FitSettings,
     team: Team,
     rng: np.random.Generator,
+    slack: float | None = None,
 ) -> float:
     """Fit to the rows of all members, who start and end with the same weights.
 
     Returns the loss as a fraction of the targets' mean square, or NaN if the fit diverged.
+    With `slack`, errors count for less where the output is further than that below zero.
     """
     (others_rows,) = totals(team, rows.size if team.rank else 0)
     if others_rows:
-        loss = _fit(network, game, rows, settings, team, rng)
+        loss = _fit(network, game, rows, settings, team, rng, slack)
     else:
-        loss = _fit(network, game, rows, settings, Solo(), rng)
+        loss = _fit(network, game, rows, settings, Solo(), rng, slack)
         team.broadcast_(network.flat)
     (loss,) = totals(team, loss)
     return loss if network.flat.isfinite().all() else math.nan
@@ -51,6 +51,7 @@ def _fit(
     settings: FitSettings,
     team: Team,
     rng: np.random.Generator,
+    slack: float | None,
 ) -> float:
     squares = np.einsum("n,na,na->", rows.weights, rows.values, rows.values, dtype=np.float64)
     count, weight, squares = totals(team, rows.size, rows.weights.sum(dtype=np.float64), squares)
@@ -58,7 +59,8 @@ def _fit(
         return 0.0
     settings = settings.for_rows(int(count))
     # Targets are fitted at unit size, so that one learning rate suits any payoffs.
-    scale = 1.0 if network.softmax else math.sqrt(squares / weight / network.heads) or 1.0
+    size = math.sqrt(squares / weight / game.decisions_a_row)
+    scale = 1.0 if network.spec.softmax else size or 1.0
     by_weight = settings.draw == "weighted"
     source = Minibatches(game, rows, scale, 1 / weight, by_weight, network.device, rng)
 
@@ -68,7 +70,7 @@ def _fit(
         return source.drawn(max(1, share(size, team.rank, team.size)), steps)
 
     _scale_output(network, 1 / scale)
-    loss = _descend(network, batches(settings.batch, settings.steps), settings, team)
+    loss = _descend(network, batches(settings.batch, settings.steps), settings, team, slack)
     if settings.ridge is not None:
         loss = _solve_output(network, next(batches(_SOLVE_ROWS, 1)), settings.ridge, team)
     _scale_output(network, scale)
@@ -81,7 +83,11 @@ def _scale_output(network: Network, factor: float) -> None:
 
 
 def _descend(
-    network: Network, batches: Iterator[Batch], settings: FitSettings, team: Team
+    network: Network,
+    batches: Iterator[Batch],
+    settings: FitSettings,
+    team: Team,
+    slack: float | None,
 ) -> float:
     """Returns this member's part of the last step's loss."""
     parameters = list(network.parameters())
@@ -89,7 +95,7 @@ def _descend(
     update = make_optimizer(settings.optimizer, network, first.inputs, team)
     for step, batch in zip(range(settings.steps), chain([first], batches), strict=False):
         outputs = network(batch.inputs)
-        errors, weights = _errors(network, outputs.detach(), batch, settings)
+        errors, weights = _errors(network, outputs.detach(), batch, slack)
         # Through a scalar: given the outputs' gradient itself, torch imports SymPy to check it.
         gradients = torch.autograd.grad((outputs * (2 * weights * errors)).sum(), parameters)
         gradient = torch.cat([part.reshape(-1) for part in gradients])
@@ -103,37 +109,20 @@ def _descend(
         update(gradient, settings.learning_rate * left)
         if settings.sync > 1 and (settings.steps - 1 - step) % settings.sync == 0:
             team.sum_(network.flat.div_(team.size))
-    return float((batch.weights * errors**2).sum()) / network.heads
+    return float((batch.weights * errors**2).sum()) / network.rows.decisions_a_row
 
 
 def _errors(
-    network: Network, outputs: Tensor, batch: Batch, settings: FitSettings
+    network: Network, outputs: Tensor, batch: Batch, slack: float | None
 ) -> tuple[Tensor, Tensor]:
     """With their weights. Cross-entropy's gradient has the same form as the squared loss's."""
     _, targets, weights = batch
-    if network.softmax and network.has_heads:
-        return _plans(outputs, targets, weights, network.heads) - targets, weights
-    if network.softmax:
-        return _legal_softmax(outputs, weights) - targets, weights
-    if isinstance(settings, AdvantageSettings) and settings.slack is not None:
+    if network.spec.softmax:
+        return network.predictions(outputs, targets, weights) - targets, weights
+    if slack is not None:
         # By the output and not by the target, whose noise would then bias the fit.
-        weights = weights / outputs.clamp_max(0).div_(settings.slack).square_().add_(1)
+        weights = weights / outputs.clamp_max(0).div_(slack).square_().add_(1)
     return outputs - targets, weights
-
-
-def _plans(logits: Tensor, targets: Tensor, weights: Tensor, heads: int) -> Tensor:
-    """Each head's probabilities times its reach, which is the sum of its targets."""
-    by_head = heads, logits.shape[1] // heads, len(logits)  # with rows last, softmax is far faster
-    legal = torch.where(weights > 0, logits, torch.finfo(logits.dtype).min)
-    played = legal.T.contiguous().view(by_head).softmax(dim=1)
-    nn.functional.threshold(played, _NEGLIGIBLE, 0, inplace=True)
-    return played.mul_(targets.T.contiguous().view(by_head).sum(1, keepdim=True)).flatten(0, 1).T
-
-
-def _legal_softmax(logits: Tensor, weights: Tensor) -> Tensor:
-    if logits.is_cpu:
-        return torch.from_numpy(softmax(logits.numpy(), weights.numpy() > 0))
-    return logits.masked_fill(weights == 0, torch.finfo(logits.dtype).min).softmax(dim=1)
 
 
 @torch.no_grad()
@@ -144,7 +133,7 @@ def _solve_output(network: Network, batch: Batch, ridge: float, team: Team) -> f
     error that gradient steps remove most slowly.
     """
     weight, bias = network.output_layer
-    hidden = network.last_hidden(batch.inputs)
+    hidden = network.last_hidden(network.named, batch.inputs)
     errors = (batch.targets - torch.addmm(bias, hidden, weight.T)).double()
     design = torch.cat([hidden, hidden.new_ones(len(hidden), 1)], dim=1).double()
     for action, (row_weights, error) in enumerate(zip(batch.weights.T, errors.T, strict=True)):
@@ -161,3 +150,12 @@ def _solve_output(network: Network, batch: Batch, ridge: float, team: Team) -> f
             bias[action] += change[-1]
             error -= design @ change
     return float((batch.weights * errors**2).sum())
+
+
+def require_finite(loss: float, section: str, player: int, iteration: int) -> None:
+    """`section` is the network's part of the config."""
+    if not math.isfinite(loss):
+        raise TrainingError(
+            f"the loss of player {player}'s {section.rpartition('.')[2]} network is not finite in"
+            f" iteration {iteration}. Lower {section}.learning_rate"
+        )

@@ -1,8 +1,8 @@
 """Turning weighted rows into the batches that a fit steps on."""
 
-from collections.abc import Iterator
-from itertools import repeat
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from itertools import islice, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -57,9 +57,8 @@ class Minibatches(NamedTuple):
             edges = self._up(torch.from_numpy(np.cumsum(mass)[:-1]))
             slices = self._up(torch.arange(size, dtype=torch.float64))
             phases = self._up(torch.from_numpy(self.rng.random(size)))
-            for _ in repeat(0) if rows is self.rows else range(room // size):
-                phases = (phases + GOLDEN) % 1
-                drawn = torch.searchsorted(edges, (slices + phases) * spacing)
+            draws = _spread(torch.searchsorted, edges, slices, phases, spacing)
+            for drawn in islice(draws, None if rows is self.rows else room // size):
                 yield Batch(*(part[drawn] for part in pool))
 
     def _draw_rows(self, size: int) -> Iterator[Samples]:
@@ -82,16 +81,22 @@ def _draw_uniformly(rows: Samples, size: int, rng: np.random.Generator) -> Itera
 
 
 def _draw_by_weight(rows: Samples, size: int, rng: np.random.Generator) -> Iterator[Samples]:
-    """The same in expectation, with less noise.
-
-    A batch takes one row from each of `size` slices of equal weight, and successive batches spread
-    evenly within each slice, so few rows come twice before all have come once.
-    """
+    """The same in expectation, with less noise."""
     edges = np.cumsum(rows.weights, dtype=np.float64)
     spacing = edges[-1] / size
     weights = np.full(size, spacing, np.float32)
-    phases = rng.random(size)
+    for drawn in _spread(np.searchsorted, edges[:-1], np.arange(size), rng.random(size), spacing):
+        yield rows.take(drawn)._replace(weights=weights)
+
+
+def _spread(
+    search: Callable[[Any, Any], Any], edges: Any, slices: Any, phases: Any, spacing: float
+) -> Iterator[Any]:
+    """Endless batches of row numbers, as arrays or as tensors.
+
+    A batch takes one row from each slice of equal weight, and successive batches spread evenly
+    within each slice, so few rows come twice before all have come once.
+    """
     while True:
         phases = (phases + GOLDEN) % 1
-        drawn = np.searchsorted(edges[:-1], (np.arange(size) + phases) * spacing)
-        yield rows.take(drawn)._replace(weights=weights)
+        yield search(edges, (slices + phases) * spacing)

@@ -59,7 +59,7 @@ class _RotatedAdam:
 def _principal_axes(network: Network, inputs: Tensor, team: Team) -> list[Tensor]:
     """By layer. The members share the work, and all get the same."""
     axes = []
-    for index, rows in enumerate(network.layer_inputs(inputs)):
+    for index, rows in enumerate(network.layer_inputs(network.named, inputs)):
         if index % team.size == team.rank:
             moments = (rows.T @ rows).nan_to_num_(0, 0, 0)  # a diverged fit is reported later
             moments.diagonal().add_(0.1 * moments.diagonal().mean())  # dead units trouble `eigh`

@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from cfr.memories.reservoir import Reservoir, SavedMemory, room_for
+from cfr.memories.settings import RegretSettings
 from cfr.networks.network import Network
 from cfr.samples import Samples, concatenate, empty_samples
-from cfr.settings import RegretSettings
 from cfr.team import Team, merge_across, totals
 from games.game import Floats, Rows
 
@@ -92,7 +92,7 @@ class DiscountedRegret:
         self._fresh, self._fresh_rows = [], 0
         keys, advantages, visits = merge_across(self._team, everything)
 
-        old = network.outputs_at(self._game, keys) * self._game.legal(keys)
+        old = network.outputs_at(keys) * self._game.legal(keys)
         regrets = discounted_target(old, advantages, visits, iteration, settings)
         weights = np.where(visits > 0, visits, np.float32(_UNVISITED)) ** settings.visit_exponent
 

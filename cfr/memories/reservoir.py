@@ -7,8 +7,7 @@ import numpy as np
 
 from cfr.draws import GOLDEN
 from cfr.samples import Samples, concatenate, empty_samples
-from cfr.schedule import share
-from cfr.team import Team
+from cfr.team import Team, share
 from games.game import Floats, Rows
 
 _KEPT = 0.6  # of the capacity, after thinning

@@ -1,18 +1,8 @@
 """Every iteration's strategy for one player: what Single Deep CFR keeps."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
-from games.game import Floats
-
-Weights = dict[str, Floats]  # a network's parameters by name, and nothing else
-
-
-@dataclass(frozen=True)
-class IterationStrategy:
-    iteration: int
-    weight: float  # in the average; stored, so that no later setting can change it
-    network: Weights
+from cfr.networks.spec import IterationStrategy
 
 
 class StrategyBuffer:

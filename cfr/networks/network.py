@@ -1,98 +1,139 @@
-"""The network behind advantages and the average strategy."""
+"""What every architecture has, for advantages and for the average strategy."""
 
 import math
+from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cfr.memories.strategy_buffer import Weights
-from cfr.networks.card_layers import affine, card_layers
-from cfr.networks.shapes import layout_of, made_for, network_shapes
-from games.errors import UsageError
-from games.game import Floats, Game, Keys, Rows
-from games.poker.public.hand_rows import HandRows
+from cfr.networks.spec import NetworkSpec, SavedNetwork, Weights
+from cfr.regret_matching import regret_matching, softmax
+from games.game import Floats, Game, HandRows, Indices, Keys, Mask, Rows
+from games.keys import with_hands
 
 ROWS_A_PASS = 2048  # activations stay in the processor's cache
 _ROWS_A_GPU_PASS = 65_536
 
+Shapes = dict[str, tuple[int, ...]]
+Parameters = Mapping[str, Tensor]  # of one network, or of a stack of them
+Picker = Callable[[Tensor, Tensor, Tensor], Tensor]
 
-class Network(nn.Module):
-    """ReLU layers under a linear output layer, with all parameters in one flat tensor.
 
-    With `flat`, an optimiser step or an all-reduce is one operation, not one a layer. For a game
-    with `card_groups` the layers are the trunk of the Deep CFR paper's network: they follow its
-    card and bet layers, have skip connections, and end normalised. With `softmax` the outputs are
-    logits, and are stored under that name. Made for `HandRows`, it has heads: it ignores the
-    betting's features, and answers for all of its seat's decisions at once.
+class Network(nn.Module, ABC):
+    """Its parameters end with a dense layer for each `hidden` width, and a linear output layer.
+
+    They are all views of `flat`, so an optimiser step or an all-reduce is one operation. An
+    architecture defines `layer_inputs`, and overrides the rest where it differs.
     """
 
-    def __init__(
-        self, game: Rows, hidden: Sequence[int], softmax: bool = False, device: str = "cpu"
-    ) -> None:
+    needs: ClassVar[str] = "sampler.heads=false"  # completes a message, if it does not suit
+
+    def __init__(self, game: Game, spec: NetworkSpec, device: str = "cpu") -> None:
         super().__init__()
+        self.game, self.rows, self.spec = game, self.rows_of(game), spec
         self.device = torch.device(device)
-        self.rows_a_pass = ROWS_A_PASS if device == "cpu" else _ROWS_A_GPU_PASS
-        self.softmax = softmax
-        self.heads = game.decisions_a_row
-        self.has_heads = isinstance(game, HandRows)
-        shapes = network_shapes(game, hidden, softmax)
+        self._rows_a_pass = ROWS_A_PASS if device == "cpu" else _ROWS_A_GPU_PASS
+        shapes = self.shapes(spec)
         sizes = [math.prod(shape) for shape in shapes.values()]
         self.flat = torch.zeros(sum(sizes), device=device)
-        self._named: dict[str, Tensor] = {}
+        self.named: dict[str, Tensor] = {}
         for (name, shape), piece in zip(shapes.items(), self.flat.split(sizes), strict=True):
-            self._named[name] = parameter = nn.Parameter(piece.view(shape))
+            self.named[name] = parameter = nn.Parameter(piece.view(shape))
             self.register_parameter(name, parameter)
-        trunk = list(self._named.values())[-2 * (len(hidden) + 1) :]
-        self.layers = list(zip(trunk[::2], trunk[1::2], strict=True))
+        dense = list(shapes)[-2 * (len(spec.hidden) + 1) :]
+        self._dense = list(zip(dense[::2], dense[1::2], strict=True))
+        self.output_layer = self.dense_layers(self.named)[-1]
 
     @classmethod
-    def from_weights(cls, game: Game, weights: Weights) -> "Network":
-        rows = game if made_for(game, weights) else HandRows(game)
-        return cls(rows, *layout_of(weights)).load(weights)
+    def rows_of(cls, game: Game) -> Rows:
+        """What it is fitted to."""
+        return game
 
-    @staticmethod
-    def fits(game: Game, weights: Weights) -> bool:
-        try:
-            return made_for(game, weights) or made_for(HandRows(game), weights)
-        except UsageError:  # this game can have no heads
-            return False
+    @classmethod
+    def suits(cls, rows: Rows) -> bool:
+        return not isinstance(rows, HandRows)
 
-    @property
-    def output_layer(self) -> tuple[Tensor, Tensor]:
-        return self.layers[-1]
+    @classmethod
+    def sizes_for(cls, rows: Rows) -> dict[str, int]:
+        return {"features": rows.feature_size, "outputs": rows.actions}
 
-    def forward(self, features: Tensor) -> Tensor:
-        return nn.functional.linear(self.last_hidden(features), *self.output_layer)
+    @classmethod
+    def shapes(cls, spec: NetworkSpec) -> Shapes:
+        return dense_shapes(spec.sizes["features"], spec)
 
-    def outputs(self, features: Tensor) -> Floats:
-        """From the CPU and back to it. The caller turns gradients off."""
-        return self.forward(features.to(self.device)).cpu().numpy()
+    @classmethod
+    def activations(cls, spec: NetworkSpec) -> int:
+        """About how many numbers a fit holds in the hidden layers, for each row of a batch."""
+        return 3 * sum(spec.hidden)
 
-    def outputs_at(self, game: Rows, keys: Keys) -> Floats:
-        outputs = np.empty((len(keys), len(self.output_layer[1])), np.float32)
+    @abstractmethod
+    def layer_inputs(self, parameters: Parameters, features: Tensor) -> Iterator[Tensor]:
+        """What each of the `dense_layers` reads. With `affine`, this serves stacks too."""
+
+    def dense_layers(self, parameters: Parameters) -> list[tuple[Tensor, Tensor]]:
+        return [(parameters[weight], parameters[bias]) for weight, bias in self._dense]
+
+    def last_hidden(self, parameters: Parameters, features: Tensor) -> Tensor:
+        return deque(self.layer_inputs(parameters, features), maxlen=1)[0]
+
+    def forward(self, features: Tensor, parameters: Parameters | None = None) -> Tensor:
+        named, (weight, bias) = parameters or self.named, self._dense[-1]
+        return affine(self.last_hidden(named, features), named[weight], named[bias])
+
+    def outputs_at(self, keys: Keys) -> Floats:
+        """[N, `rows.actions`] for keys of its `rows`."""
+        outputs = np.empty((len(keys), self.rows.actions), np.float32)
         with torch.inference_mode():
-            for part in passes(len(keys), self.rows_a_pass):
-                outputs[part] = self.outputs(network_inputs(game, keys[part]))
+            for part in passes(len(keys), self._rows_a_pass):
+                outputs[part] = self._outputs(self.rows, keys[part])
         return outputs
 
-    def last_hidden(self, features: Tensor) -> Tensor:
-        return hidden_layers(self._named, self.layers[:-1], features)
+    def outputs_at_infosets(self, keys: Keys) -> Floats:
+        """[N, A] for keys of the game."""
+        outputs = np.empty((len(keys), self.game.actions), np.float32)
+        with torch.inference_mode():
+            for part in passes(len(keys), self._rows_a_pass):
+                outputs[part] = self.pick(keys[part], self._outputs(self.game, keys[part]))
+        return outputs
 
-    def layer_inputs(self, features: Tensor) -> Iterator[Tensor]:
-        return activations(self._named, self.layers[:-1], features)
+    def outputs_at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
+        """[N, D, A] with the arguments of `Policy.at_ranges`."""
+        outputs = self.outputs_at_infosets(with_hands(decisions, hands))
+        return outputs.reshape(len(decisions), len(hands), -1).transpose(1, 0, 2)
+
+    def pick(self, keys: Keys, outputs: Floats) -> Floats:
+        """[..., N, A] the part of the outputs that answers each of the game's keys."""
+        return outputs
+
+    def picker(self) -> Picker:
+        """`pick` for an exported model, which has the outputs, features and seats, but no keys."""
+        return lambda outputs, _features, _seats: outputs
+
+    def strategy(self, outputs: Floats, legal: Mask) -> Floats:
+        """From outputs for any whole number of decisions in a row."""
+        play, actions = softmax if self.spec.softmax else regret_matching, self.game.actions
+        return play(outputs.reshape(-1, actions), legal.reshape(-1, actions)).reshape(outputs.shape)
+
+    def predictions(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+        """What cross-entropy compares with the targets. An illegal action has no weight."""
+        if logits.is_cpu:
+            return torch.from_numpy(softmax(logits.numpy(), weights.numpy() > 0))
+        return logits.masked_fill(weights == 0, torch.finfo(logits.dtype).min).softmax(dim=1)
 
     def weights_in(self, flat: Tensor) -> list[Tensor]:
-        """The parts of a tensor like `flat` that stand where the weights of `layers` do."""
-        places = [(weight.storage_offset(), weight) for weight, _ in self.layers]
+        """The parts of a tensor like `flat` that stand where the dense layers' weights do."""
+        places = [(weight.storage_offset(), weight) for weight, _ in self.dense_layers(self.named)]
         return [flat[at : at + weight.numel()].view_as(weight) for at, weight in places]
 
-    def reset(self, rng: np.random.Generator) -> "Network":
+    def reset(self, rng: np.random.Generator) -> Self:
         """He's initialisation, under an output layer of zeros: a fresh network plays uniformly."""
         self.flat.zero_()
-        for name, parameter in list(self._named.items())[:-2]:
+        for name, parameter in list(self.named.items())[:-2]:
             if "bias" in name:
                 values = rng.uniform(-0.1, 0.1, parameter.shape)
             else:
@@ -101,41 +142,38 @@ class Network(nn.Module):
             parameter.detach().copy_(torch.from_numpy(values))
         return self
 
-    def weights(self) -> Weights:
-        return {name: value.detach().cpu().numpy().copy() for name, value in self._named.items()}
+    def save(self) -> SavedNetwork:
+        weights = {name: value.detach().cpu().numpy().copy() for name, value in self.named.items()}
+        return SavedNetwork(self.spec, weights)
 
-    def load(self, weights: Weights) -> "Network":
-        for name, value in self._named.items():
+    def load(self, weights: Weights) -> Self:
+        for name, value in self.named.items():
             value.detach().copy_(torch.tensor(weights[name]))
         return self
 
-
-def hidden_layers(
-    named: Mapping[str, Tensor], layers: Sequence[tuple[Tensor, Tensor]], features: Tensor
-) -> Tensor:
-    """For one network, or for a stack of them."""
-    return deque(activations(named, layers, features), maxlen=1)[0]
+    def _outputs(self, rows: Rows, keys: Keys) -> Floats:
+        return self.forward(network_inputs(rows, keys).to(self.device)).cpu().numpy()
 
 
-def activations(
-    named: Mapping[str, Tensor], layers: Sequence[tuple[Tensor, Tensor]], features: Tensor
-) -> Iterator[Tensor]:
-    """What each of the hidden `layers` reads, and then what the output layer does."""
-    if on_cards := "card_embedding" in named:
-        features = card_layers(named, features)
-    elif features.shape[-1] > (read := layers[0][0].shape[-1]):
-        features = features[..., :read]  # with heads, the cards alone
-    for weight, bias in layers:
-        yield features
-        output = affine(features, weight, bias)
-        skip = on_cards and output.shape == features.shape
-        features = (output + features if skip else output).relu_()
-    yield nn.functional.layer_norm(features, weight.shape[-2:-1]) if on_cards else features
+def dense_shapes(inputs: int, spec: NetworkSpec) -> Shapes:
+    shapes: Shapes = {}
+    for index, (read, made) in enumerate(pairwise([inputs, *spec.hidden, spec.sizes["outputs"]])):
+        logits = spec.softmax and index == len(spec.hidden)
+        names = ("logit_weight", "logit_bias") if logits else (f"weight{index}", f"bias{index}")
+        shapes |= zip(names, [(made, read), (made,)], strict=True)
+    return shapes
 
 
-def network_inputs(game: Rows, keys: Keys) -> Tensor:
+def affine(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """Stacked weights give [networks, N, outputs]."""
+    if weight.dim() == 2:
+        return nn.functional.linear(inputs, weight, bias)
+    return torch.baddbmm(bias[:, None], inputs.expand(len(weight), -1, -1), weight.mT)
+
+
+def network_inputs(rows: Rows, keys: Keys) -> Tensor:
     # A copy, for torch's alignment: matrix products may round by the address of their input.
-    return torch.from_numpy(game.features(keys)).clone()
+    return torch.from_numpy(rows.features(keys)).clone()
 
 
 def passes(rows: int, size: int = ROWS_A_PASS) -> list[slice]:

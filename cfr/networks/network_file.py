@@ -4,22 +4,25 @@ import json
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from cfr.memories.strategy_buffer import IterationStrategy, Weights
+from cfr.networks.spec import IterationStrategy, SavedNetwork, Weights, specs_to_json, with_specs
 from games.errors import UsageError
 
 
 class StoredNetworks(NamedTuple):
-    networks: Sequence[Weights]  # by seat
+    networks: Sequence[SavedNetwork]  # by seat
     iteration: int
     weight: float
 
     def strategies(self) -> list[IterationStrategy]:
         return [IterationStrategy(self.iteration, self.weight, one) for one in self.networks]
+
+    def without_specs(self) -> "StoredNetworks":
+        return self._replace(networks=[SavedNetwork(None, one.weights) for one in self.networks])
 
 
 def encode_networks(stored: StoredNetworks) -> bytes:
@@ -27,11 +30,13 @@ def encode_networks(stored: StoredNetworks) -> bytes:
     tensors = {
         f"{seat}.{name}": value
         for seat, network in enumerate(stored.networks)
-        for name, value in network.items()
+        for name, value in network.weights.items()
     }
+    facts: dict[str, Any] = {"iteration": stored.iteration, "weight": stored.weight}
+    if specs := specs_to_json(stored.networks):
+        facts["networks"] = specs
     # One entry, as safetensors writes several in an order that changes from run to run.
-    facts = {"iteration": stored.iteration, "weight": stored.weight, "crc32": _checksum(stored)}
-    return save(tensors, {"sdcfr": json.dumps(facts)})
+    return save(tensors, {"sdcfr": json.dumps(facts | {"crc32": _checksum(stored)})})
 
 
 def read_networks(path: Path) -> StoredNetworks:
@@ -42,7 +47,7 @@ def read_networks(path: Path) -> StoredNetworks:
             for full_name in file.keys():  # noqa: SIM118 - it is not a mapping
                 seat, name = full_name.split(".", 1)
                 networks.setdefault(int(seat), {})[name] = file.get_tensor(full_name)
-        by_seat = [networks[seat] for seat in range(len(networks))]
+        by_seat = with_specs(facts.get("networks"), [networks[n] for n in range(len(networks))])
         stored = StoredNetworks(by_seat, facts["iteration"], facts["weight"])
         if "crc32" in facts and facts["crc32"] != _checksum(stored):
             raise ValueError("its checksum is wrong")
@@ -53,7 +58,9 @@ def read_networks(path: Path) -> StoredNetworks:
 
 def _checksum(stored: StoredNetworks) -> int:
     checksum = zlib.crc32(json.dumps(stored.weight).encode())
-    for network in stored.networks:
-        for name in sorted(network):
-            checksum = zlib.crc32(network[name].tobytes(), checksum)
+    for spec in specs_to_json(stored.networks):
+        checksum = zlib.crc32(json.dumps(spec).encode(), checksum)
+    for _, weights in stored.networks:
+        for name in sorted(weights):
+            checksum = zlib.crc32(weights[name].tobytes(), checksum)
     return checksum

@@ -6,41 +6,41 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfr.memories.strategy_buffer import Weights
-from cfr.networks.card_layers import affine
-from cfr.networks.network import hidden_layers
-from games.game import Floats
+from cfr.networks.building import load_network
+from cfr.networks.network import Network
+from cfr.networks.spec import SavedNetwork
+from games.game import Floats, Game, Keys
 
 
 class NetworkStack:
-    """Every parameter has the networks as its first dimension."""
+    """Every parameter has the networks as its first dimension. `like` is any one of them."""
 
-    def __init__(self, parameters: dict[str, Tensor]) -> None:
-        self._parameters = parameters
+    def __init__(self, like: Network, parameters: dict[str, Tensor]) -> None:
+        self._like, self._parameters = like, parameters
 
     @classmethod
-    def of(cls, networks: Sequence[Weights]) -> "NetworkStack":
-        stacked = ((name, np.stack([one[name] for one in networks])) for name in networks[0])
-        return cls({name: torch.from_numpy(values) for name, values in stacked})
+    def of(cls, game: Game, networks: Sequence[SavedNetwork]) -> "NetworkStack":
+        like = load_network(game, networks[0])
+        stacked = ((name, np.stack([one.weights[name] for one in networks])) for name in like.named)
+        return cls(like, {name: torch.from_numpy(values) for name, values in stacked})
 
     def __len__(self) -> int:
-        return len(self._parameters["bias0"])
+        return len(next(iter(self._parameters.values())))
 
     def split(self, size: int) -> Iterator["NetworkStack"]:
         for start in range(0, len(self), size):
-            part = slice(start, start + size)
-            yield NetworkStack({name: values[part] for name, values in self._parameters.items()})
+            part = {name: values[start : start + size] for name, values in self._parameters.items()}
+            yield NetworkStack(self._like, part)
 
-    def network(self, index: int) -> Weights:
-        return {name: values[index].numpy() for name, values in self._parameters.items()}
+    def network(self, index: int) -> SavedNetwork:
+        weights = {name: values[index].numpy() for name, values in self._parameters.items()}
+        return SavedNetwork(self._like.spec, weights)
 
-    def outputs(self, features: Tensor) -> Floats:
-        """[networks, N, A]"""
+    def outputs(self, keys: Keys, features: Tensor) -> Floats:
+        """[networks, N, A] given the game's keys and their features."""
         named = self._parameters
         if len(self) == 1:  # the plain product is faster
             named = {name: values[0] for name, values in named.items()}
-        depth = sum(name.startswith("bias") for name in named)
-        layers = [(named[f"weight{index}"], named[f"bias{index}"]) for index in range(depth)]
         with torch.inference_mode():
-            outputs = affine(hidden_layers(named, layers[:-1], features), *layers[-1])
-        return outputs.numpy().reshape(len(self), len(features), -1)
+            outputs = self._like.forward(features, named)
+        return self._like.pick(keys, outputs.numpy().reshape(len(self), len(features), -1))

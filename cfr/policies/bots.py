@@ -24,7 +24,7 @@ class Uniform(Policy):
 class Stubborn(Policy):
     def __init__(self, game: Game, name: str) -> None:
         super().__init__(game, name)
-        if game.action_names[:2] != ("fold", "call"):
+        if not _is_poker(game):
             raise UsageError(f"{name} plays only poker")
         actions = {"fold": [0], "call": [1], "raise": list(range(2, game.actions))}
         self._order = np.array([one for move in _PREFERENCES[name] for one in actions[move]])
@@ -41,3 +41,11 @@ def bot_named(player: object) -> str | None:
 
 def make_bot(game: Game, name: str) -> Policy:
     return Uniform(game, name) if name == "uniform" else Stubborn(game, name)
+
+
+def usual_opponent(game: Game) -> str:
+    return "always-call" if _is_poker(game) else "uniform"
+
+
+def _is_poker(game: Game) -> bool:
+    return game.action_names[:2] == ("fold", "call")

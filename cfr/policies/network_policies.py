@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cfr.memories.strategy_buffer import IterationStrategy, Weights
-from cfr.networks.network import Network
+from cfr.networks.building import load_network
 from cfr.networks.network_stack import NetworkStack
+from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.policy import EpisodePlayer, Policy
 from cfr.policies.profile import deployed, normalised, strategy_at
 from cfr.policies.reach_average import ReachAverage
 from cfr.policies.table import TablePolicy
 from games.errors import UsageError
-from games.game import Doubles, Game, Indices, InfosetTree, Keys, PerfectRecall
+from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, PerfectRecall
 from games.infoset_tree import with_ancestors
 from games.keys import group_keys
 
@@ -25,14 +25,25 @@ _STACKING = threading.Lock()  # evaluators query from several threads
 class NetworkPolicy(Policy):
     """The `current` advantage networks, or Deep CFR's `average` networks."""
 
-    def __init__(self, game: Game, name: str, iteration: int, networks: Sequence[Weights]) -> None:
+    def __init__(
+        self, game: Game, name: str, iteration: int, networks: Sequence[SavedNetwork]
+    ) -> None:
         super().__init__(game, name, iteration)
-        self.networks = [Network.from_weights(game, weights) for weights in networks]
+        self.networks = [load_network(game, saved) for saved in networks]
 
     def at_keys(self, keys: Keys) -> Doubles:
         groups = group_keys(keys)
-        strategy = strategy_at(self.game, groups.keys, self.networks)
+        strategy = strategy_at(groups.keys, self.networks)
         return deployed(self.game, strategy)[groups.of_row]
+
+    def at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
+        network = self.networks[self.game.seats(decisions)[0]]
+        groups = group_keys(hands.view(np.uint64)[:, None])  # suits make many hands alike
+        outputs = network.outputs_at_ranges(decisions, hands[groups.first_row])
+        legal = np.tile(self.game.legal(decisions), (len(outputs), 1))
+        strategy = network.strategy(np.ascontiguousarray(outputs), legal)
+        by_hand = strategy.reshape(len(outputs), -1).take(groups.of_row, axis=0)
+        return by_hand.T.copy().reshape(len(decisions), -1, len(hands))
 
 
 class SinglePolicy(Policy):
@@ -89,7 +100,7 @@ class SinglePolicy(Policy):
         if self.game.players == 1:
             return super().begin_episodes(count, rng)
         drawn, seats = self._draw(count, rng), range(self.game.players)
-        networks = [Network.from_weights(self.game, self._network(seat, 0)) for seat in seats]
+        networks = [load_network(self.game, self._network(seat, 0)) for seat in seats]
 
         def play(episodes: Indices, keys: Keys) -> Doubles:
             seats = self.game.seats(keys)
@@ -98,9 +109,9 @@ class SinglePolicy(Policy):
             for index in np.unique(indices).tolist():
                 rows = np.flatnonzero(indices == index)
                 for seat in acting:
-                    networks[seat].load(self._network(seat, index))
+                    networks[seat].load(self._network(seat, index).weights)
                 groups = group_keys(keys[rows])
-                strategy[rows] = strategy_at(self.game, groups.keys, networks)[groups.of_row]
+                strategy[rows] = strategy_at(groups.keys, networks)[groups.of_row]
             return normalised(strategy)
 
         return play
@@ -114,7 +125,7 @@ class SinglePolicy(Policy):
         weights = np.array(self._weights)
         return rng.choice(self.passes, (self.game.players, count), p=weights / weights.sum())
 
-    def _network(self, seat: int, index: int) -> Weights:
+    def _network(self, seat: int, index: int) -> SavedNetwork:
         for stacks in self._blocks():
             if index < len(stacks[seat]):
                 break
@@ -124,7 +135,7 @@ class SinglePolicy(Policy):
     def _blocks(self) -> list[list[NetworkStack]]:
         with _STACKING:
             if self._unstacked:
-                self._stacked.append(_stacks(self._unstacked))
+                self._stacked.append(_stacks(self.game, self._unstacked))
                 self._unstacked = []
         return self._stacked
 
@@ -138,7 +149,7 @@ class RunningSingle:
         self._iteration = 0
 
     def append(self, strategies: Sequence[IterationStrategy]) -> None:
-        self._running.add(_stacks([strategies]), np.array([strategies[0].weight]))
+        self._running.add(_stacks(self._game, [strategies]), np.array([strategies[0].weight]))
         self._iteration = strategies[0].iteration
 
     def so_far(self) -> Policy:
@@ -146,6 +157,6 @@ class RunningSingle:
         return TablePolicy(self._game, "single", self._iteration, self._keys, strategy)
 
 
-def _stacks(iterations: Sequence[Sequence[IterationStrategy]]) -> list[NetworkStack]:
+def _stacks(game: Game, iterations: Sequence[Sequence[IterationStrategy]]) -> list[NetworkStack]:
     by_seat = zip(*iterations, strict=True)
-    return [NetworkStack.of([one.network for one in strategies]) for strategies in by_seat]
+    return [NetworkStack.of(game, [one.network for one in strategies]) for strategies in by_seat]

@@ -9,8 +9,6 @@ from torch import Tensor, nn
 
 from cfr.policies.network_policies import NetworkPolicy
 from games.errors import missing_extra
-from games.game import Game
-from games.poker.public.hand_rows import HandRows
 
 try:
     import onnx
@@ -22,39 +20,20 @@ _INPUTS = ("features", "legal", "seat")
 _LOWEST = -1e30
 
 
-class _HeadFinder:
-    """The model gets no keys, so it knows a decision by the nearest of the betting's features."""
-
-    def __init__(self, game: Game) -> None:
-        rows = HandRows(game)
-        keys = rows.heads.public_keys
-        self._first, self._shape = rows.feature_size, (-1, rows.heads.count, game.actions)
-        self._betting = torch.from_numpy(rows.game.betting_features(keys))
-        self._seats = torch.from_numpy(game.seats(keys))
-        self._flags = torch.eye(rows.heads.count)[rows.heads.of(keys)]
-
-    def pick(self, outputs: Tensor, features: Tensor, seat: Tensor) -> Tensor:
-        distances = (features[:, None, self._first :] - self._betting).abs().sum(dim=2)
-        nearest = (distances + (seat[:, None] != self._seats).float()).argmin(dim=1)
-        return (outputs.view(self._shape) * self._flags[nearest].unsqueeze(2)).sum(dim=1)
-
-
 class _Model(nn.Module):
     """`NetworkPolicy.at_keys`, in operations that ONNX has."""
 
     def __init__(self, policy: NetworkPolicy) -> None:
         super().__init__()
         self.networks = nn.ModuleList(policy.networks)
-        self._heads = _HeadFinder(policy.game) if policy.networks[0].heads > 1 else None
-        self._softmax = policy.networks[0].softmax
+        self._pick = policy.networks[0].picker()
+        self._softmax = policy.networks[0].spec.softmax
 
     def forward(self, features: Tensor, legal: Tensor, seat: Tensor) -> Tensor:
         outputs = self.networks[0](features)
         for other in range(1, len(self.networks)):
             outputs = torch.where(seat[:, None] == other, self.networks[other](features), outputs)
-        if self._heads:
-            outputs = self._heads.pick(outputs, features, seat)
-        outputs = torch.where(legal, outputs, _LOWEST)
+        outputs = torch.where(legal, self._pick(outputs, features, seat), _LOWEST)
         best = outputs.amax(dim=1, keepdim=True)
         if len(self.networks) == 1:
             return (torch.arange(outputs.shape[1]) == outputs.argmax(dim=1, keepdim=True)).float()

@@ -8,17 +8,19 @@ import numpy as np
 
 from cfr.policies.openspiel import to_openspiel_policy
 from games.errors import UsageError
-from games.game import Doubles, Game, Indices, InfosetTree, Keys, Textual
+from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, Rows, Textual
+from games.keys import with_hands
 from games.registry import EnvBuilder
 
 # [N, A] probabilities, given the episode that each key comes from.
 EpisodePlayer = Callable[[Indices, Keys], Doubles]
+Profile = Callable[[Keys], Floats]  # [N, A] every seat's strategy, as samplers ask for it
 
 
 class Policy(ABC):
     """A strategy for every seat of a game."""
 
-    invalid_answers = 0  # so far; only a player that answers in words gives any
+    answers = invalid_answers = 0  # so far; only a player that answers in words gives any
 
     def __init__(self, game: Game, name: str, iteration: int | None = None) -> None:
         self.game = game
@@ -49,6 +51,12 @@ class Policy(ABC):
     @abstractmethod
     def at_keys(self, keys: Keys) -> Doubles: ...
 
+    def at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
+        """[D, A, N] for D public decisions of one seat in one round, each with all N hands."""
+        strategy = self.at_keys(with_hands(decisions, hands))
+        by_decision = strategy.reshape(len(decisions), len(hands), -1).transpose(0, 2, 1)
+        return np.ascontiguousarray(by_decision, np.float32)
+
     def along(self, infosets: InfosetTree) -> Doubles:
         """As `at_keys`, where the player's earlier decisions are known."""
         return self.at_keys(infosets.keys)
@@ -77,3 +85,16 @@ class Greedy(Policy):
 def greedy(strategy: Doubles) -> Doubles:
     """The likeliest action, always."""
     return (np.arange(strategy.shape[1]) == strategy.argmax(axis=1)[:, None]).astype(np.float64)
+
+
+def by_seat(rows: Rows, keys: Keys, answer_of: Callable[[int], Profile]) -> Floats:
+    """Each seat that acts is asked about its own keys, in the order of the seats."""
+    seats = rows.seats(keys)
+    acting = np.flatnonzero(np.bincount(seats)).tolist()
+    if len(acting) == 1:
+        return answer_of(acting[0])(keys)
+    answers = np.empty((len(keys), rows.actions), np.float32)
+    for seat in acting:
+        own = np.flatnonzero(seats == seat)
+        answers[own] = answer_of(seat)(keys.take(own, axis=0))
+    return answers

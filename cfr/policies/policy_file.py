@@ -11,27 +11,37 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from cfr.networks.network_file import StoredNetworks
+from cfr.networks.spec import specs_to_json, with_specs
 from games.errors import UsageError
 
-FORMAT = 1
+FORMAT = 2
 Kind = Literal["advantage", "average"]
 Tensors = Mapping[str, NDArray[Any]]
 
 
 def encode_policy(
-    game: Mapping[str, Any], policies: Sequence[str], iteration: int, tensors: Tensors
+    game: Mapping[str, Any],
+    policies: Sequence[str],
+    iteration: int,
+    content: Tensors,
+    networks: Mapping[Kind, Sequence[StoredNetworks]] = {},
 ) -> bytes:
-    """The first of `policies` is the default."""
-    tensors = {name: np.ascontiguousarray(value) for name, value in tensors.items()}
-    facts = {"format": FORMAT, "game": game, "policies": list(policies), "iteration": iteration}
+    """The first of `policies` is the default. They rest on a table's `content`, or on networks."""
+    tensors = {name: np.ascontiguousarray(value) for name, value in content.items()}
+    facts = {"format": 1, "game": game, "policies": list(policies), "iteration": iteration}
+    specs = {kind: specs_to_json(stored[-1].networks) for kind, stored in networks.items()}
+    if any(specs.values()):  # format 2 adds nothing else, so older versions can read the rest
+        facts |= {"format": FORMAT, "networks": specs}
+    for kind, stored in networks.items():
+        tensors |= _stacked(kind, stored)
     return save(tensors, {"sdcfr_policy": json.dumps(facts | {"crc32": _checksum(facts, tensors)})})
 
 
-def stacked(kind: Kind, iterations: Sequence[StoredNetworks]) -> Tensors:
+def _stacked(kind: Kind, iterations: Sequence[StoredNetworks]) -> Tensors:
     tensors = {
-        f"{kind}.{seat}.{name}": np.stack([one.networks[seat][name] for one in iterations])
+        f"{kind}.{seat}.{name}": np.stack([one.networks[seat].weights[name] for one in iterations])
         for seat, network in enumerate(iterations[0].networks)
-        for name in network
+        for name in network.weights
     }
     return tensors | {
         f"{kind}.iterations": np.array([one.iteration for one in iterations], np.int64),
@@ -60,6 +70,7 @@ class PolicyFile:
         self.game: dict[str, Any] = facts["game"]
         self.policies: list[str] = facts["policies"]
         self.iteration: int = facts["iteration"]
+        self._specs: dict[str, Any] = facts.get("networks", {})
 
     def stored(self, kind: Kind) -> list[int]:
         return self.tensors.get(f"{kind}.iterations", np.empty(0)).tolist()
@@ -71,7 +82,7 @@ class PolicyFile:
             owner, seat, *name = full_name.split(".")
             if owner == kind and name:
                 networks.setdefault(int(seat), {})[name[0]] = values[row]
-        by_seat = [networks[seat] for seat in range(len(networks))]
+        by_seat = with_specs(self._specs.get(kind), [networks[n] for n in range(len(networks))])
         return StoredNetworks(by_seat, iteration, float(self.tensors[f"{kind}.weights"][row]))
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
+from cfr.networks.network import network_inputs, passes
 from cfr.networks.network_stack import NetworkStack
-from cfr.policies.profile import deployed, inputs_by_seat, own_heads
+from cfr.policies.profile import deployed
 from cfr.regret_matching import regret_matching
 from games.game import Doubles, Floats, Game, Indices, InfosetTree
 
@@ -21,9 +22,13 @@ class ReachAverage:
 
     def __init__(self, game: Game, infosets: InfosetTree) -> None:
         keys, parent = infosets
-        self._game, self._keys = game, keys
+        self._game = game
         self._legal = game.legal(keys)
-        self._inputs = list(inputs_by_seat(game, keys))
+        seats, self._inputs = game.seats(keys), []
+        for seat in range(game.players):
+            own = np.flatnonzero(seats == seat)
+            for rows in (own[part] for part in passes(len(own))):
+                self._inputs.append((seat, rows, keys[rows], network_inputs(game, keys[rows])))
         self._parent = parent if game.players > 1 else np.full(len(keys), -1)
         self._reached, self._unreached = np.zeros((2, len(keys), game.actions))
 
@@ -32,9 +37,8 @@ class ReachAverage:
         size = max(1, _ROWS_AT_ONCE // max(1, len(self._legal)))
         for index, part in enumerate(zip(*(stack.split(size) for stack in stacks), strict=True)):
             outputs = np.empty((len(part[0]), *self._legal.shape), np.float32)
-            for seat, rows, features in self._inputs:
-                every_head = part[seat].outputs(features)
-                outputs[:, rows] = own_heads(self._game, self._keys, rows, every_head)
+            for seat, rows, keys, features in self._inputs:
+                outputs[:, rows] = part[seat].outputs(keys, features)
             legal = np.tile(self._legal, (len(outputs), 1))
             played = regret_matching(outputs.reshape(legal.shape), legal).reshape(outputs.shape)
             own = weights[index * size :][:size]

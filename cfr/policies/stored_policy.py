@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from cfr.networks.network_file import StoredNetworks
 from cfr.policies.policy import Policy
-from cfr.policies.policy_file import Kind, PolicyFile, Tensors, encode_policy, stacked
+from cfr.policies.policy_file import Kind, PolicyFile, Tensors, encode_policy
 from cfr.policies.table import TablePolicy
 from games.errors import UsageError
 from games.game import Game, Report
@@ -33,12 +33,12 @@ class StoredPolicy(NamedTuple):
             ):
                 raise UsageError(f"{self.name} holds a table for another game")
             return TablePolicy(game, self.policy, self.iteration, table["keys"], table["strategy"])
-        from cfr.networks.network import Network
+        from cfr.networks.building import is_for_game
         from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
 
         game.prepare(report)
         newest = self.store.read(kind_of(self.policy), self.iteration).networks
-        if len(newest) != game.players or not all(Network.fits(game, one) for one in newest):
+        if len(newest) != game.players or not all(is_for_game(game, one) for one in newest):
             raise UsageError(f"{self.name} names a game, but its networks are for another game")
         if self.policy != "single":
             return NetworkPolicy(game, self.policy, self.iteration, newest)
@@ -59,12 +59,12 @@ class StoredPolicy(NamedTuple):
             for name, stored in wanted.items()
             if (earlier := [number for number in stored if number <= self.iteration])
         }
-        tensors: dict[str, Any] = {}
+        networks = {}
         for name in sorted(last):  # `single` comes last, and holds `current`
             numbers = range(1, last[name] + 1) if name == "single" else [last[name]]
-            tensors |= stacked(kind_of(name), [self.store.read(kind_of(name), n) for n in numbers])
+            networks[kind_of(name)] = [self.store.read(kind_of(name), n) for n in numbers]
         names = [*last, *(["current"] if "single" in last and "current" not in last else [])]
-        return encode_policy(game, names, self.iteration, tensors)
+        return encode_policy(game, names, self.iteration, {}, networks)
 
     def _table(self) -> Tensors | None:
         is_table = isinstance(self.store, PolicyFile) and "strategy" in self.store.tensors

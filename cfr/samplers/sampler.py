@@ -1,84 +1,113 @@
-"""What the samplers that follow episodes share: their draws, and rollouts for the average."""
+"""The `Sampler` interface: how an update walks the game."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cfr.draws import sample_actions, spread_draws
+from cfr.policies.policy import Profile
+from cfr.samplers.settings import SamplerSettings
+from cfr.samplers.stepper import Stepper, uniform
 from cfr.samples import Samples
-from cfr.settings import SamplerSettings
-from games.game import Doubles, Floats, Game, Indices, Keys, Mask, States, Transition
-from games.keys import Groups, group_keys
+from cfr.team import Team
+from games.game import Game, Rows
+from games.keys import group_keys
+from games.size import Footprint, footprint
 
-Profile = Callable[[Keys], Floats]  # [N, A] every seat's strategy
 Sink = Callable[[Samples], None]
+State = Mapping[str, NDArray[Any]]
+OwnSettings = TypeVar("OwnSettings", bound=SamplerSettings)
+
+_A_CHILD = 60  # bytes of indices, draws and values that a level keeps for each child
 
 
 @dataclass
-class Sampler:
-    """One player's traversals against a fixed profile."""
+class Walk:
+    """Some of one player's traversals, against one profile."""
 
-    game: Game
-    settings: SamplerSettings
-    profile: Profile
     traverser: int
+    traversals: int
+    profile: Profile  # over the keys of the sampler's `rows`
     rng: np.random.Generator
-    decisions: int = 0  # decision nodes visited so far
+    self_play: bool = True  # or some seats have fixed opponents
+    decisions: int = 0  # the decision nodes visited so far
 
-    def sample_strategy(self, count: int, strategies: Sink, others_fixed: bool = False) -> None:
+
+class Sampler(ABC, Generic[OwnSettings]):
+    """It serves all players, and lasts as long as its Learner.
+
+    A sampler defines `sample_regrets`, and overrides the rest where it differs.
+    """
+
+    def __init__(self, game: Game, settings: OwnSettings) -> None:
+        self.game, self.settings = game, settings
+        self.rows: Rows = game  # what its samples' keys and columns stand for
+
+    def require_suitable(self) -> None:
+        """Raises `UsageError` if the game lacks what the sampler needs. This may take a while."""
+
+    def begin(self, seed: int, team: Team, device: str) -> None:
+        """Make whatever it learns by itself, before the first update."""
+
+    @abstractmethod
+    def sample_regrets(self, walk: Walk, advantages: Sink, strategies: Sink | None = None) -> None:
+        """Give the traverser's advantages, and if asked the strategy of the `recorded_seat`.
+
+        Summed over its samples, an information set's weight times advantage, divided by the number
+        of traversals, estimates its counterfactual regret. Strategies weigh by their own reach.
+        """
+
+    def recorded_seat(self, walk: Walk) -> int | None:
+        """Whose strategy `sample_regrets` can record in passing, or None to use `sample_strategy`.
+
+        A third player would tilt the record, and a pool's opponent is no part of the average.
+        """
+        return 1 - walk.traverser if self.game.players == 2 and walk.self_play else None
+
+    def sample_strategy(self, walk: Walk, strategies: Sink) -> None:
         """Record the traverser's strategy, weighted by its own reach, for any number of players.
 
         The others play uniformly, so that their changing strategies cannot tilt the average, unless
         they are fixed anyway.
         """
-        for chunk in self._chunks(count):
-            states = self._start(chunk)
+        game, stepper = self.game, Stepper(self.game, self.settings, walk.rng)
+        for states in stepper.starts(walk.traversals):
             while len(states):
-                self.decisions += len(states)
-                infosets = group_keys(self.game.keys(states))
-                own = self.game.seats(infosets.keys) == self.traverser
-                strategy = uniform(self.game.legal(infosets.keys))
-                follows = own | others_fixed
-                strategy[follows] = self.profile(infosets.keys[follows])
-                sample, group = self._sample_rows(infosets)
+                walk.decisions += len(states)
+                infosets = group_keys(game.keys(states))
+                own = game.seats(infosets.keys) == walk.traverser
+                strategy = uniform(game.legal(infosets.keys))
+                follows = own | (not walk.self_play)
+                strategy[follows] = walk.profile(infosets.keys[follows])
+                sample, group = stepper.sample_rows(infosets)
                 visits = np.bincount(sample).astype(np.float32)
                 rows = Samples(infosets.keys[group], strategy[group], visits)
                 strategies(rows.take(np.flatnonzero(own[group])))
-                _, children = self._follow(states, infosets, strategy)
+                _, children = stepper.follow(states, infosets, strategy)
                 states = children.states[~children.done]
 
-    def _follow(
-        self, states: States, infosets: Groups, strategy: Floats
-    ) -> tuple[Indices, Transition]:
-        """Take one action in each state."""
-        draws = self._draws(infosets.of_row, len(strategy))
-        actions = sample_actions(strategy, infosets.of_row, draws)
-        chance = self._draws(infosets.of_row * self.game.actions + actions, strategy.size)
-        return actions, self.game.step(states, actions, chance)
+    def learn(self, player: int, iteration: int, rng: np.random.Generator) -> None:
+        """After the player's advantage network is fitted. The whole team calls this."""
 
-    def _chunks(self, count: int) -> list[int]:
-        limit = min(self.settings.frontier, self.game.batch_limit or self.settings.frontier)
-        return [min(limit, count - start) for start in range(0, count, limit)]
+    def save(self, player: int) -> State:
+        """What it has learned, for a checkpoint."""
+        return {}
 
-    def _start(self, count: int) -> States:
-        if not self.settings.stratified:
-            return self.game.start(self.rng.random(count))
-        # In order, so that equal deals are neighbours in every stream of later draws.
-        draws = (np.arange(count) + self.rng.random(count)) / count
-        return self.game.start(np.minimum(draws, np.nextafter(1, 0)))
+    def restore(self, player: int, state: State) -> None:
+        """From `save`."""
 
-    def _draws(self, stream: Indices, streams: int) -> Doubles:
-        if not self.settings.stratified:
-            return self.rng.random(len(stream))
-        return spread_draws(stream, self.rng.random(streams))
+    @cached_property
+    def footprint(self) -> Footprint:
+        """Of one traversal, for the estimate of a run's memory."""
+        return footprint(self.game, lambda _depth, legal: np.minimum(legal, 1))
 
-    def _sample_rows(self, infosets: Groups) -> tuple[Indices, Indices]:
-        """The sample that each state adds to, and the information set of each sample."""
-        if self.settings.merge_rows:
-            return infosets.of_row, np.arange(len(infosets.keys))
-        return np.arange(len(infosets.of_row)), infosets.of_row
-
-
-def uniform(legal: Mask) -> Floats:
-    return (legal / legal.sum(axis=1, keepdims=True)).astype(np.float32)
+    def working_bytes(self, traversals: float, row_bytes: float) -> float:
+        """What one Learner holds in the middle of so many traversals."""
+        frontier = self.settings.frontier
+        started, widest = min(frontier, traversals), frontier * self.game.actions
+        waiting = sum(min(started * level, widest) for level in self.footprint.levels)
+        return waiting * (self.game.start(np.zeros(1)).nbytes + 2 * row_bytes + _A_CHILD)

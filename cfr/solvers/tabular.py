@@ -10,7 +10,7 @@ from cfr.evaluators.dynamic_programming import action_values, graph_exploitabili
 from cfr.policies.policy import greedy
 from cfr.policies.table import TablePolicy
 from games.errors import UsageError
-from games.game import Doubles, Game, Markov, Prediction
+from games.game import Doubles, Game, Markov
 from games.infoset_tree import sequence_reach
 from games.state_graph import StateGraph, build_graph
 from games.tree import build_tree
@@ -34,7 +34,7 @@ VARIANTS = {
 
 class TabularSolver:
     def __init__(self, game: Game, variant: str) -> None:
-        if isinstance(game, Prediction):
+        if game.holds_out:
             raise UsageError("a table would only memorise the held-out cases. Use `sdcfr train`")
         self.iteration = 0
         self._game, self._name, self._variant = game, variant, VARIANTS[variant]

@@ -9,6 +9,11 @@ sampler:
   schedule: [[20, 1], [200, 2]]
   epsilon: 0.4
   trace: 0.9
+  baseline:
+    steps: 30
+    batch: 512
+    sync: 10
+    learning_rate: 2e-3
 
 regret:
   visit_prior: 1e-12
@@ -16,12 +21,6 @@ regret:
 
 advantage:
   hidden: [64, 64]
-  steps: 30
-  batch: 512
-  sync: 10
-  learning_rate: 2e-3
-
-baseline:
   steps: 30
   batch: 512
   sync: 10

@@ -9,6 +9,11 @@ sampler:
   schedule: [[20, 1], [200, 2]]
   epsilon: 0.1
   trace: 0.9
+  baseline:
+    steps: 60
+    batch: 512
+    sync: 10
+    learning_rate: 3e-3
 
 regret:
   visit_prior: 1e-12
@@ -20,12 +25,6 @@ advantage:
   batch: 512
   sync: 10
   learning_rate: 2e-3
-
-baseline:
-  steps: 60
-  batch: 512
-  sync: 10
-  learning_rate: 3e-3
 
 average:
   loss: cross_entropy

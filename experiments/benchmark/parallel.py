@@ -4,19 +4,20 @@ import math
 import statistics
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
 
-from arena.pool import SELF_PLAY
-from cfr.networks.network import Network
-from cfr.samplers.ranges.by_hand import rows_of
+from cfr.networks.building import choose_spec, make_network
+from cfr.policies.profile import strategy_of_rows
+from cfr.samplers.registry import make_sampler
+from cfr.samplers.sampler import Walk
 from experiments.benchmark import machine
 from experiments.benchmark.runs import iterate
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
-from workers.seating import Seating
 
 _ROUNDS = 2
 # The `fhp` preset's work in its first iteration, and in the middle of an hour's run.
@@ -80,12 +81,12 @@ def _frontier_bytes(config: str, overrides: dict[str, Any], count: int) -> int:
     """The most that a sampler's arrays take at once, when its samples are thrown away."""
     plan, rng = load_plan(config, read_mapping(overrides)), np.random.default_rng(0)
     game, settings = plan.env.build(), plan.algorithm
-    network = Network(rows_of(game, settings.sampler), settings.advantage.hidden).reset(rng)
-    seating = Seating(game, settings.sampler, SELF_PLAY)
-    (match,) = seating.matches(0, count, [network] * game.players, None, rng, rng)
+    sampler = make_sampler(game, settings.sampler)
+    network = make_network(game, choose_spec(sampler.rows, None, settings.advantage.hidden))
+    walk = Walk(0, count, partial(strategy_of_rows, networks=[network] * game.players), rng)
     tracemalloc.start()
     try:
-        match.sampler.sample_regrets(count, lambda _: None, lambda _: None)
+        sampler.sample_regrets(walk, lambda _: None, lambda _: None)
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from cfr.algorithms.deep_cfr import DeepCfr
 from cfr.fitting.fit import fit
-from cfr.networks.network import Network
-from cfr.samplers.ranges.by_hand import rows_of
 from cfr.team import Solo
 from experiments.benchmark import machine, peers
 from experiments.benchmark.runs import iterate
 from sdcfr.inputs.config import load_plan
-from workers.learner import Learner
 
 _ROUNDS, _SECONDS = 2, 4  # the two sides take turns, so that a busy machine slows both alike
 _STEPS = 200
@@ -59,22 +57,21 @@ def _decisions_per_second(game: str, overrides: dict[str, Any], seconds: float) 
 def _fitting(steps: int) -> dict[str, float]:
     """The `fhp` preset's advantage fit, features included, on hands that are all different."""
     plan, rng = load_plan("fhp"), np.random.default_rng(0)
-    learner = Learner(plan.env, plan.algorithm, seed=0)
-    learner.warm_up()
+    algorithm = DeepCfr(plan.env.build(), plan.algorithm, seed=0)
     for iteration in (1, 2, 3):
-        learner.update(0, iteration)
-        learner.update(1, iteration)
-    samples = learner._strategies[0].contents().merged()
+        algorithm.update(0, iteration)
+        algorithm.update(1, iteration)
+    samples = algorithm.averaging.memories[0].contents().merged()
     samples = samples._replace(weights=np.ones_like(samples.weights))
 
     settings = plan.algorithm.advantage.model_copy(update={"steps": steps, "passes": 0})
-    rows = rows_of(plan.env.build(), plan.algorithm.sampler)
-    network = Network(rows, settings.hidden).reset(rng)
+    network = algorithm.networks[0].reset(rng)
+    rows = network.rows
     started = time.perf_counter()
-    fit(network, rows, samples, settings, Solo(), rng)
+    fit(network, rows, samples, settings, Solo(), rng, settings.slack)
     rate = steps * settings.batch / (time.perf_counter() - started)
     # A multiply and an add for each weight: forwards, for its gradient, and for its input's.
-    first, *later = (weight.numel() for weight, _ in network.layers)
+    first, *later = (weight.numel() for weight, _ in network.dense_layers(network.named))
     return {
         "samples_per_second": rate,
         "decisions_a_sample": rows.decisions_a_row,

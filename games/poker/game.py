@@ -34,6 +34,7 @@ from games.poker.engine.batches import as_hands, as_rows
 from games.poker.engine.betting import ACTIONS_A_WORD, rules_of
 from games.poker.engine.cards import deck_of, subsets
 from games.poker.parameters import Holdem
+from games.poker.public.hand_rows import PokerHandRows
 from games.poker.text import narration
 from games.poker.text.spots import Spots
 from games.questions import Question, Ranged
@@ -90,6 +91,13 @@ class Poker(Ranged, Narrated):
         twin = copy.copy(self)
         twin._runouts = count
         return twin
+
+    def hand_rows(self) -> PokerHandRows:
+        return require_heads_up(self, "sampler.heads")._hand_rows
+
+    @cached_property
+    def _hand_rows(self) -> PokerHandRows:
+        return PokerHandRows(self, self.card_features, self.betting_features)
 
     def start(self, draws: Doubles) -> States:
         return as_rows(batches.deal(draws, self.rules, self.deck, self.holdings))

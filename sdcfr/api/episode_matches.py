@@ -14,7 +14,7 @@ from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.match import turns_of, usual_hands
 from cfr.policies.policy import Policy
 from games.errors import UsageError
-from games.game import Chronicled, Prediction, Report
+from games.game import Chronicled, Facts, Report
 from sdcfr.outputs import require_new_file, write_output
 
 _HANDS_WITH_A_READER = 100
@@ -34,7 +34,7 @@ class Request(NamedTuple):
 class Played(NamedTuple):
     winnings: list[tuple[float, float | None]]  # by player. One deal has no interval
     hands: int
-    episodes: list[dict[str, float]]  # in a `Chronicled` game
+    facts: Facts | None = None  # of a `Chronicled` game, for the first player
 
 
 def is_needed(players: Sequence[Policy], request: Request) -> bool:
@@ -46,14 +46,16 @@ def is_needed(players: Sequence[Policy], request: Request) -> bool:
 def play_by_episode(players: Sequence[Policy], request: Request, report: Report) -> Played:
     game = players[0].game
     if request.logs and not isinstance(game, Chronicled):
-        raise UsageError("--logs is for Diplomacy")
+        raise UsageError(
+            "--logs is for a game that keeps a log of each episode, and this one does not"
+        )
     turns, grouped = turns_of(game), bool(request.group_size or request.out or request.tokenizer)
     if game.players == 1 < len(players):
         if grouped:
             raise UsageError("scored groups in a game of one player take one PLAYER")
         alone = [play_by_episode([player], request, report) for player in players]
-        return Played([one.winnings[0] for one in alone], alone[0].hands, [])
-    if grouped and isinstance(game, Prediction):
+        return Played([one.winnings[0] for one in alone], alone[0].hands)
+    if grouped:
         game = game.for_practice()  # a model that trains on the groups must not see its test
     size = (request.group_size or 4) if grouped else 1
     deals = -(-_hands(players, request) // (turns * size))
@@ -73,7 +75,8 @@ def play_by_episode(players: Sequence[Policy], request: Request, report: Report)
                 write_output(logs[number], json.dumps(game.log(one.episode.states)).encode())
     by_deal = np.reshape(winnings, (deals, turns * size, -1)).mean(axis=1).T
     estimates = [Estimate.of(one) if deals > 1 else (float(one[0]), None) for one in by_deal]
-    return Played(list(estimates), len(starts), episodes)
+    facts = game.summary(episodes) if isinstance(game, Chronicled) else None
+    return Played(list(estimates), len(starts), facts)
 
 
 def _hands(players: Sequence[Policy], request: Request) -> int:

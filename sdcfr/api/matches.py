@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from statistics import fmean
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import Field
 
 from games.errors import UsageError
 from games.settings import Settings, Whole
 from sdcfr.inputs.validation import checked_options
-from sdcfr.results import ChronicleResult, MatchResult
+from sdcfr.results import MatchResult, with_fields
 
 if TYPE_CHECKING:
     from cfr.policies.policy import Policy
@@ -26,6 +25,13 @@ class _Options(Settings):
     episodes: Whole = Field(default=1, ge=1, le=10**8)
     seed: Whole = Field(default=0, ge=0)
     group_size: Whole | None = Field(default=None, ge=1, le=10**4)
+
+
+class Outputs(NamedTuple):
+    out: PathLike | None
+    tokenizer: str | None
+    logs: PathLike | None
+    overwrite: bool
 
 
 def match(
@@ -42,7 +48,19 @@ def match(
     quiet: bool = False,
 ) -> MatchResult:
     """A duplicate match. The last player also takes the seats that are left."""
-    options = checked_options(_Options, hands=hands, seed=seed, group_size=group_size)
+    options = {"hands": hands, "seed": seed, "group_size": group_size}
+    return run_match(players, game, options, Outputs(out, tokenizer, logs, overwrite), quiet)[0]
+
+
+def run_match(
+    players: Sequence[PathLike | Policy],
+    game: str | None,
+    given: Mapping[str, Any],
+    outputs: Outputs,
+    quiet: bool = False,
+) -> tuple[MatchResult, list[tuple[str, str]]]:
+    """The result, and the lines in which the game itself describes it, if it does."""
+    options = checked_options(_Options, **given)
     from cfr.evaluators.match import play_match, usual_hands
     from cfr.parallel import Threads, usable_cores
     from sdcfr.api.episode_matches import Played, Request, is_needed, play_by_episode
@@ -51,9 +69,7 @@ def match(
 
     if isinstance(players, str | os.PathLike) or not players:
         raise UsageError("a match needs a list of at least two players")
-    request = Request(
-        options.hands, options.seed, options.group_size, out, tokenizer, logs, overwrite
-    )
+    request = Request(options.hands, options.seed, options.group_size, *outputs)
     with show_tasks(quiet) as report:
         policies = load_players(players, game, report)
         rules, before = policies[0].game, [policy.invalid_answers for policy in policies]
@@ -72,7 +88,7 @@ def match(
                 Threads(usable_cores(), report),
             )
             winnings, count = play_match(policies, *task)
-            played = Played(list(winnings), count, [])
+            played = Played(list(winnings), count)
     result = MatchResult(
         policy=[policy.name for policy in policies],
         iteration=[policy.iteration for policy in policies],
@@ -82,12 +98,8 @@ def match(
         ci95=[ci95 for _, ci95 in played.winnings],
         invalid_answers=[one.invalid_answers - n for one, n in zip(policies, before, strict=True)],
     )
-    if not played.episodes:
-        return result
-    win_rate, centres = (fmean(one[fact] for one in played.episodes) for fact in ("won", "centres"))
-    return ChronicleResult(
-        **vars(result), episodes=played.episodes, win_rate=win_rate, centres=centres
-    )
+    fields, lines = played.facts or ({}, [])
+    return with_fields(result, fields), lines
 
 
 def play(

@@ -22,6 +22,7 @@ from sdcfr.terminal.task_display import show_tasks
 
 if TYPE_CHECKING:
     from arena.pool import Pool
+    from chief.plan_check import CheckedPlan
 
 Outcome = tuple[TrainResult, list[str]]
 
@@ -29,11 +30,11 @@ Outcome = tuple[TrainResult, list[str]]
 def start_run(plan: Plan, out: str | os.PathLike[str] | None, quiet: bool) -> Outcome:
     if out is not None:
         RunFolder.require_free(Path(out).expanduser())  # before the slow imports and tables
-    pool = _check(plan, quiet)
+    checked, pool = _check(plan, quiet)
     path, folder = _new_run(plan, pool, out)
     with folder.locked():
         try:
-            return _train(plan, pool, path, folder, Checkpoint(), make_display(plan, quiet))
+            return _train(checked, pool, path, folder, Checkpoint(), make_display(plan, quiet))
         except BaseException:
             if not folder.stored("advantage"):
                 folder.clear()
@@ -53,16 +54,16 @@ def resume_run(run: str | os.PathLike[str], overrides: Iterable[Setting], quiet:
         if _is_complete(start, plan.run):
             advice = "To go on, raise minutes or iterations, which are totals for the whole run."
             return _result(path, start), [f"{path} is complete, with {done}.", advice]
-        return _train(plan, _check(plan, quiet, folder), path, folder, start, display)
+        return _train(*_check(plan, quiet, folder), path, folder, start, display)
 
 
-def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> Pool:
+def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> tuple[CheckedPlan, Pool]:
     from chief.plan_check import check_plan
     from sdcfr.inputs.opponents import gather_pool
 
     with show_tasks(quiet) as report:
-        check_plan(plan, report)
-    return gather_pool(plan, resumed)
+        checked = check_plan(plan, report)
+    return checked, gather_pool(plan, resumed)
 
 
 def _is_complete(start: Checkpoint, run: RunSettings) -> bool:
@@ -72,18 +73,23 @@ def _is_complete(start: Checkpoint, run: RunSettings) -> bool:
 
 
 def _train(
-    plan: Plan, pool: Pool, path: str, folder: RunFolder, start: Checkpoint, display: Display
+    checked: CheckedPlan,
+    pool: Pool,
+    path: str,
+    folder: RunFolder,
+    start: Checkpoint,
+    display: Display,
 ) -> Outcome:
     from chief.recovery import run_training
 
     try:
         with display:
             display.begin(path, start.progress)
-            end = run_training(plan, pool, dump_plan(plan), folder, start, display)
+            end = run_training(checked, pool, dump_plan(checked.plan), folder, start, display)
     except BaseException as error:
         failure = _explained(error)
         with suppress(OSError):
-            _say_what_is_kept(failure, plan, path, folder)
+            _say_what_is_kept(failure, checked.plan, path, folder)
         if failure is error:
             raise
         raise failure from error

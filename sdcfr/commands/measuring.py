@@ -25,9 +25,9 @@ def evaluate(
     method: Annotated[
         str,
         typer.Option(
-            metavar="exact|lbr|learned",
+            metavar="exact|lbr|learned|match",
             help="lbr, local best response, is for large heads-up poker games."
-            " learned trains a response, in any game.",
+            " learned trains a response, in any game. match plays against a bot.",
         ),
     ] = "exact",
     hands: HandsOption = None,
@@ -44,6 +44,9 @@ def evaluate(
     ] = None,
     minutes: Annotated[str | None, option("N", "learned: how long it trains. Default: 1.")] = None,
     iterations: Annotated[str | None, option("N", "learned: or for so many iterations.")] = None,
+    opponent: Annotated[
+        str | None, option("BOT", "match: the bot. Default: always-call in poker, else uniform.")
+    ] = None,
     seed: SeedOption = None,
     as_json: AsJson = False,
 ) -> None:
@@ -51,18 +54,20 @@ def evaluate(
     from sdcfr.api import measuring
     from sdcfr.terminal.result_text import evaluation_text
 
-    result = measuring.evaluate(
+    result, facts = measuring.measure(
         player,
-        game=game,
+        game,
+        quiet=False,
         method=method,
         hands=hands,
         bets=bets,
         first_round=first_round,
         minutes=minutes,
         iterations=iterations,
+        opponent=opponent,
         seed=seed,
     )
-    print_result(result, evaluation_text(result, method), as_json)
+    print_result(result, evaluation_text(result, method, facts), as_json)
 
 
 def match(
@@ -83,7 +88,9 @@ def match(
     tokenizer: Annotated[
         str | None, option("NAME", "Hugging Face's, or a folder. Groups then get tokens and masks.")
     ] = None,
-    logs: Annotated[str | None, option("FOLDER", "Save each game of Diplomacy there.")] = None,
+    logs: Annotated[
+        str | None, option("FOLDER", "Save each episode there, in a game that keeps logs.")
+    ] = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
@@ -91,18 +98,10 @@ def match(
     from sdcfr.api import matches
     from sdcfr.terminal.result_text import match_text
 
-    result = matches.match(
-        players,
-        game=game,
-        hands=hands,
-        seed=seed,
-        group_size=group_size,
-        out=out,
-        tokenizer=tokenizer,
-        logs=logs,
-        overwrite=overwrite,
-    )
-    print_result(result, match_text(players, result), as_json)
+    options = {"hands": hands, "seed": seed, "group_size": group_size}
+    outputs = matches.Outputs(out, tokenizer, logs, overwrite)
+    result, facts = matches.run_match(players, game, options, outputs)
+    print_result(result, match_text(players, result, facts), as_json)
 
 
 def league(

@@ -114,7 +114,7 @@ def env_builder(settings: Mapping[str, Setting], *, by_user: bool = True) -> Env
         given = {key.removeprefix("game."): one.value for key, one in own.items()}
         file = GameFile.named(name, by_user=by_user) if names_a_file(name) else None
         return EnvBuilder(name, FreeParameters.model_validate(given), file, by_user)
-    known = [key for key, _ in known_keys(parameters_of(name), "game.")]
+    known = list(known_keys(parameters_of(name), "game."))
     for key, setting in own.items():
         if key not in known:
             raise UsageError(

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from cfr.evaluators.settings import Hands
 from cfr.policies.bots import bot_named
 from games.settings import Settings, Whole, listed
 from sdcfr.inputs.validation import known_keys, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, read_yaml
-from workers.settings import Hands
 
 MOST_PLAYERS = 100
 
@@ -47,7 +47,7 @@ class League(Settings):
 
 def read_league(path: Path) -> League:
     settings, named = {}, []
-    known = [key for key, _ in known_keys(League)]
+    known = list(known_keys(League))
     for setting in read_yaml(path):
         if setting.key.startswith("players."):
             named.append(

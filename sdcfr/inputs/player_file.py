@@ -29,7 +29,7 @@ def _checked(given: list[Setting]) -> ModelSettings:
     settings = {_OTHER_NAMES.get(one.key, one.key): one for one in given}
     if len(settings) < len(given):
         raise UsageError(f"{given[0].origin.partition(',')[0]} names its servers or timeout twice")
-    known = [key for key, _ in known_keys(ModelSettings)]
+    known = list(known_keys(ModelSettings))
     for key, setting in settings.items():
         if "key" in key:
             raise UsageError(

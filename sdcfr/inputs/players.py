@@ -14,7 +14,7 @@ from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations
 from chief.run_folder import RunFolder
 from games.errors import UsageError
-from games.game import Game, Prediction, Report
+from games.game import Game, Report
 from games.registry import EnvBuilder
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
@@ -111,8 +111,7 @@ def _for_any_game(player: Named | Policy) -> str | ModelSettings | None:
 
 
 def _made_for(game: Game, source: str | ModelSettings, report: Report) -> Policy:
-    if isinstance(game, Prediction):
-        game.prepare(report)  # it says which cases were skipped
+    game.report_notes(report)
     if isinstance(source, str):
         return make_bot(game, source)
     from arena.llm.player import LanguageModel

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import configs
+from cfr.algorithms.settings import AlgorithmSettings
+from chief.settings import RunSettings, unmet_needs
 from games.registry import EnvBuilder
+from sdcfr.inputs.layers import Layer, as_layer, sampler_in, stack
+from sdcfr.inputs.validation import validated
 from sdcfr.inputs.yaml_source import Setting, read_yaml
 
 if TYPE_CHECKING:
@@ -19,13 +24,38 @@ _TINY = 190  # information sets a player, which the last hidden layer of `tiny` 
 _CHEAP_TRAVERSAL = 10_000  # decisions
 
 
-def defaults_for(env: EnvBuilder, *, heads: bool) -> list[Setting]:
-    """Without `heads`, a preset that rests on `sampler.heads` gives way to one that does not."""
+def preset_under(env: EnvBuilder, layers: Sequence[Layer]) -> Layer:
+    """The game's preset, or its stand-in if the layers rule out the heads that it rests on."""
+    preset = _defaults_for(env)
+    if env.parameters.preset() in _WITHOUT_HEADS and not _keeps_heads(preset, layers):
+        return _defaults_for(env, _WITHOUT_HEADS)
+    return preset
+
+
+def response_algorithm(env: EnvBuilder) -> AlgorithmSettings:
+    """What a game is trained with against a fixed opponent, if nothing else is said."""
+    return validated(AlgorithmSettings, _defaults_for(env, _WITHOUT_HEADS))
+
+
+def _defaults_for(env: EnvBuilder, stand_ins: Mapping[str, str] = {}) -> Layer:
     if name := env.parameters.preset():
-        return read_yaml(PRESETS[name if heads else _WITHOUT_HEADS.get(name, name)])
+        return as_layer(read_yaml(PRESETS[stand_ins.get(name, name)]))
     game = env.build()
     settings = read_yaml(_FOLDER / "any_game" / f"{_kind(game)}.yaml")
-    return [*settings, *_evaluation(game)]
+    return as_layer([*settings, *_evaluation(game)])
+
+
+def _keeps_heads(preset: Layer, layers: Sequence[Layer]) -> bool:
+    everything = stack([preset, *layers])
+    if sampler_in(everything) is not sampler_in(preset):
+        return False
+    algorithm = validated(AlgorithmSettings, everything)
+    if "sampler.heads" in stack(layers):
+        return bool(algorithm.sampler.needs())
+    # A file that sets up its own sampler has sizes that are meant for rows of one decision.
+    if any("sampler.name" in layer for layer in layers[:-1]):
+        return False
+    return not unmet_needs(validated(RunSettings, everything), algorithm)
 
 
 def _kind(game: Game) -> str:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from games.errors import UsageError
-from games.settings import Settings, listed
+from games.settings import Settings, Variants, listed
 from sdcfr.inputs.yaml_source import Setting
 
 Model = TypeVar("Model", bound=Settings)
@@ -34,17 +34,21 @@ _LISTS = {
 }
 
 
-def known_keys(model: type[Settings], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+def known_keys(model: type[Settings], prefix: str = "") -> dict[str, FieldInfo]:
+    keys: dict[str, FieldInfo] = {}
     for name, field in model.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
-            yield from known_keys(field.annotation, f"{prefix}{name}.")
+            variants = next((one for one in field.metadata if isinstance(one, Variants)), None)
+            for section in variants.classes() if variants else [field.annotation]:
+                keys |= known_keys(section, f"{prefix}{name}.")
         else:
-            yield prefix + name, field
+            keys[prefix + name] = field
+    return keys
 
 
 def validated(model: type[Model], settings: Mapping[str, Setting], prefix: str = "") -> Model:
     """Build the model from those of the settings that are its own."""
-    fields = dict(known_keys(model, prefix))
+    fields = known_keys(model, prefix)
     nested: dict[str, Any] = {}
     for key in fields.keys() & settings.keys():
         *sections, name = key.removeprefix(prefix).split(".")
@@ -64,8 +68,8 @@ def validated(model: type[Model], settings: Mapping[str, Setting], prefix: str =
     if error["type"] == "value_error":
         raise UsageError(f"{origin}{error['ctx']['error']}")
     value = settings[key].value
-    name = key.removesuffix(".name") if key.startswith(("device", "matchmaker")) else key
-    message = f"{origin}{name} must be {_expected(key, fields[key])}, not {_shown(value)}"
+    expected = error["msg"] if error["type"] == "choice" else _expected(key, fields[key])
+    message = f"{origin}{key.removesuffix('.name')} must be {expected}, not {_shown(value)}"
     if isinstance(value, str) and re.fullmatch(r"\d[\d.]*[, ][\d,. ]*\d", value):
         is_list = key.rpartition(".")[2] in _LISTS
         message += "" if is_list else ". Write numbers as 1500, 1.5 or 1e6, with no comma or space"
@@ -139,16 +143,20 @@ def _shown(value: Any) -> str:
 def _expected(key: str, field: FieldInfo) -> str:
     if described := _LISTS.get(key.rpartition(".")[2]):
         return described
-    kind, optional = field.annotation, ""
-    rules = list(field.metadata)
+    return _described(field.annotation, field.metadata)
+
+
+def _described(kind: Any, rules: list[Any]) -> str:
     if get_origin(kind) in (Union, UnionType):
-        kind, other = get_args(kind)
-        optional = ", or null" if other is NoneType else ", or auto"
+        return ", or ".join(_described(member, rules) for member in get_args(kind))
     if get_origin(kind) is Annotated:
         kind, *notes = get_args(kind)
-        rules += [rule for note in notes if isinstance(note, FieldInfo) for rule in note.metadata]
+        fields = [note for note in notes if isinstance(note, FieldInfo)]
+        return _described(kind, rules + [rule for field in fields for rule in field.metadata])
     if get_origin(kind) is Literal:
         return " or ".join(get_args(kind))
+    if kind is NoneType:
+        return "null"
     if kind is str:
         return "text"
     if kind is bool:
@@ -160,4 +168,4 @@ def _expected(key: str, field: FieldInfo) -> str:
         for rule in rules
         if hasattr(rule, name)
     ]
-    return f"{'a whole number' if kind is int else 'a number'}, {' and '.join(bounds)}{optional}"
+    return f"{'a whole number' if kind is int else 'a number'}, {' and '.join(bounds)}"

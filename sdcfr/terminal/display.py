@@ -9,6 +9,8 @@ from rich.progress import BarColumn, SpinnerColumn, TextColumn
 from rich.progress import Progress as Bar
 from rich.table import Column
 
+from cfr.evaluators.evaluator import evaluator_named
+from cfr.evaluators.match import opponent_of
 from cfr.parallel import usable_cores
 from chief.placement import Layout
 from chief.progress import Progress
@@ -24,13 +26,13 @@ _POLICY_NOTES = {
     "current": "the last iteration alone",
 }
 _HEADINGS = {
-    "exact": "Exploitability (exact, the mean over seats):",
-    "lbr": "Local best response wins (a lower bound on exploitability, with its 95% interval):",
-    "match": "Winnings against {} (with their 95% interval):",
+    "exploitability": "Exploitability (exact, the mean over seats):",
+    "lower_bound": "{method} wins (a lower bound on exploitability, with its 95% interval):",
+    "winnings": "Winnings against {opponent} (with their 95% interval):",
 }
-_HEADINGS_ALONE = {
-    "exact": "Distance from the optimum (exact):",
-    "match": "Mean return (with its 95% interval):",
+_HEADINGS_ALONE = _HEADINGS | {
+    "exploitability": "Distance from the optimum (exact):",
+    "winnings": "Mean return (with its 95% interval):",
 }
 
 
@@ -92,9 +94,11 @@ class Display:
             f" ({progress.traversals:,} traversals, {_throughput(progress)})."
         ]
         if progress.scores:
-            evaluation = self._plan.run.eval
-            headings = _HEADINGS if self._plan.env.build().players > 1 else _HEADINGS_ALONE
-            self.summary.append(headings[evaluation.method].format(evaluation.opponent_in(2)))
+            game, evaluation = self._plan.env.build(), self._plan.run.eval
+            evaluator = evaluator_named(evaluation.method)
+            heading = (_HEADINGS if game.players > 1 else _HEADINGS_ALONE)[evaluator.measure]
+            method, opponent = evaluator.title.capitalize(), opponent_of(game, evaluation)
+            self.summary.append(heading.format(method=method, opponent=opponent))
         for name, note in _POLICY_NOTES.items():
             if score := progress.scores.get(name):
                 value = interval(score.value, score.ci95, "") if score.ci95 else figure(score.value)

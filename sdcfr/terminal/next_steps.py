@@ -6,6 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
+from cfr.evaluators.evaluator import evaluator_named
+from cfr.evaluators.match import opponent_of
 from cfr.policies.bots import bot_named
 from chief.settings import Plan
 from games.registry import EnvBuilder
@@ -14,12 +16,12 @@ from games.registry import EnvBuilder
 def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
     """By the method that the run itself uses."""
     player = _as_argument(run) + (f":{policy}" if policy else "")
-    words = {
-        "exact": ["eval", player],
-        "lbr": ["eval", player, "--method", "lbr"],
-        "match": ["match", player, plan.run.eval.opponent_in(plan.env.build().players)],
-    }
-    return shlex.join([_program("sdcfr"), *words[plan.run.eval.method], *_game(plan.env)])
+    evaluation = plan.run.eval
+    if evaluator_named(evaluation.method).measure == "winnings":
+        words = ["match", player, opponent_of(plan.env.build(), evaluation)]
+    else:
+        words = ["eval", player] + ["--method", evaluation.method] * (evaluation.method != "exact")
+    return shlex.join([_program("sdcfr"), *words, *_game(plan.env)])
 
 
 def resume_command(plan: Plan, run: str) -> str:

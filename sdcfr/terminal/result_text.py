@@ -2,32 +2,35 @@
 
 from collections.abc import Sequence
 
+from cfr.evaluators.evaluator import evaluator_named
+from sdcfr.inputs.yaml_source import normal_key
 from sdcfr.results import (
     BoundResult,
-    ChronicleResult,
     EvalResult,
     LeagueResult,
     MatchResult,
     ModelResult,
-    PredictionResult,
+    WinningsResult,
 )
 
-_METHODS = {"lbr": "local best response", "learned": "learned best response"}
+Lines = Sequence[tuple[str, str]]  # a game's own, each with a label
 
 
-def evaluation_text(result: EvalResult | BoundResult, method: str = "exact") -> str:
-    unit, values = result.unit, ", ".join(figure(value, "+") for value in result.value)
-    lines = {"policy": policy_text(result.policy, result.iteration)}
-    if isinstance(result, BoundResult):
+def evaluation_text(
+    result: EvalResult | BoundResult | WinningsResult, method: str = "exact", facts: Lines = ()
+) -> str:
+    unit, lines = result.unit, {"policy": policy_text(result.policy, result.iteration)}
+    if facts:
+        lines |= facts
+    elif isinstance(result, WinningsResult):
+        against = f" against {result.opponent}" if result.opponent else ""
+        lines["winnings"] = f"{interval(result.winnings, result.ci95)} {unit}{against} (95%)"
+        lines["method"] = _method_text(method, result.hands)
+    elif isinstance(result, BoundResult):
         bound = interval(result.lower_bound, result.ci95, sign="")
         lines["lower bound"] = f"{bound} {unit} (the mean over seats, 95%)"
-        lines["method"] = f"{_METHODS[method.strip().lower()]}, {result.hands:,} hands"
-        lines["value by seat"] = f"{values} {unit} (sampled)"
-    elif isinstance(result, PredictionResult):
-        bouts = f"on {result.bouts:,} held-out bouts (95%)"
-        lines["accuracy"] = f"{result.accuracy:.1%} ± {result.ci95:.1%} {bouts}"
-        lines["always red"] = f"{result.always_red:.1%}"
-        lines["mean reward"] = values
+        lines["method"] = _method_text(method, result.hands)
+        lines["value by seat"] = f"{_signed(result.value)} {unit} (sampled)"
     elif len(result.value) == 1:
         optimum = result.value[0] + result.nash_conv
         share = f" ({result.value[0] / optimum:.3%} of the optimum)" if optimum > 0 else ""
@@ -38,26 +41,25 @@ def evaluation_text(result: EvalResult | BoundResult, method: str = "exact") -> 
         mean = figure(result.exploitability)
         lines["exploitability"] = f"{mean} {unit} (exact, the mean over seats)"
         lines["NashConv"] = f"{figure(result.nash_conv)} {unit} (the sum over seats)"
-        lines["value by seat"] = f"{values} {unit}"
+        lines["value by seat"] = f"{_signed(result.value)} {unit}"
     if isinstance(result, ModelResult) and result.answers:
         lines["invalid answers"] = f"{result.invalid_answers:,} of {result.answers:,}"
     return "\n".join(f"{name:<16}{text}" for name, text in lines.items())
 
 
-def match_text(players: Sequence[str], result: MatchResult) -> str:
-    lines = [
-        f"Winnings for each seat in {result.unit}, from {result.hands:,} duplicate hands (95%):"
-    ]
-    if isinstance(result, ChronicleResult):
-        lines = [
-            f"Episode {number}: score {one['score']:.1f}, {one['centres']} centres"
-            + ", won" * bool(one["won"])
-            for number, one in enumerate(result.episodes, 1)
-        ]
-        lines.append(
-            f"Win rate {result.win_rate:.1%}, and {result.centres:.2f} centres at the end."
-        )
-        lines.append(f"Mean score for each seat, from {result.hands:,} episodes (95%):")
+def _method_text(method: str, hands: int) -> str:
+    return f"{evaluator_named(normal_key(method)).title}, {hands:,} hands"
+
+
+def _signed(values: Sequence[float]) -> str:
+    return ", ".join(figure(value, "+") for value in values)
+
+
+def match_text(players: Sequence[str], result: MatchResult, facts: Lines = ()) -> str:
+    heading = f"Winnings for each seat in {result.unit}, from {result.hands:,} duplicate hands"
+    if facts:
+        heading = f"Mean score for each seat, from {result.hands:,} episodes"
+    lines = [*(f"{label}: {text}" for label, text in facts), f"{heading} (95%):"]
     for place, player in enumerate(players):
         iteration, ci95, invalid = (
             result.iteration[place],

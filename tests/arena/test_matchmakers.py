@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import sdcfr
-from arena.matchmakers import LATEST, Entrant, make_matchmaker, training_matches
-from arena.pool import seated_profile
+from arena.matchmakers import LATEST, make_matchmaker, training_matches
+from arena.pool import Pool, PoolOpponents
 from arena.settings import MatchmakerSettings
 from cfr.evaluators.best_response import exploitability
 from games.tree import build_tree
@@ -36,24 +36,22 @@ def test_opponents_are_drawn_by_their_normalised_shares():
     matchmaker = make_matchmaker(MatchmakerSettings(pool=pool, self_play=0.2), players=3)
     rng, met = np.random.default_rng(0), Counter()
     for traversals in (1, 7, 1000) * 50:
-        matches = training_matches(matchmaker, 1, traversals, rng)
+        matches = training_matches(matchmaker, 1, traversals, rng.random())
         assert matches.total() == traversals
         assert all(seats[1] == LATEST and seats[0] == seats[2] for seats in matches)
         met.update({seats[0]: count / 50_400 for seats, count in matches.items()})
     shares = {LATEST: 0.2, ("a", True): 0.15, ("a", False): 0.45, ("b", True): 0.2}
     assert met == pytest.approx(shares, abs=0.003)
 
-    matchmaker.ratings.record(None, "a", margin=1)
     first, second = matchmaker.for_rating()
     assert (first.seats[1].key, second.seats[1].key, first.for_rating) == ("a", "never", True)
-    assert first.ratings[0].mean > second.ratings[1].mean > first.ratings[1].mean
     assert not matchmaker.for_training(0, 0.5).for_rating
 
 
 def test_an_entry_may_have_a_seat_to_itself():
     pool = ["a", {"player": "b", "seat": 2, "p_deterministic_training": 0.3}]
     matchmaker, rng = make_matchmaker(MatchmakerSettings(pool=pool), 4), np.random.default_rng(0)
-    matches = training_matches(matchmaker, 0, 1000, rng)
+    matches = training_matches(matchmaker, 0, 1000, rng.random())
     assert {tuple(one.key for one in seats) for seats in matches} == {(None, "a", "b", "a")}
     assert abs(sum(count for seats, count in matches.items() if seats[2].deterministic) - 300) < 50
     assert matchmaker.for_training(2, 0.5).seats[2] == LATEST
@@ -62,9 +60,11 @@ def test_an_entry_may_have_a_seat_to_itself():
 @pytest.mark.parametrize("deterministic", [False, True])
 def test_a_deterministic_opponent_plays_its_likeliest_action(leduc_run, deterministic):
     opponent, latest = sdcfr.load(f"{leduc_run.run}:average"), sdcfr.load("uniform", game="leduc")
-    seats, keys = (LATEST, Entrant("it", deterministic)), opponent.game.parse(["K", "Q r"])
-    rng = np.random.default_rng(0)
-    own, other = seated_profile(opponent.game, seats, latest.at_keys, {"it": opponent}, rng)(keys)
+    entry = {"player": "it", "p_deterministic_training": int(deterministic)}
+    pool = Pool(MatchmakerSettings(pool=[entry]), {"it": lambda: opponent})
+    keys, rng = opponent.game.parse(["K", "Q r"]), np.random.default_rng(0)
+    (match,) = PoolOpponents(opponent.game, pool).matches(0, 10, latest.at_keys, 0.5, rng)
+    own, other = match.profile(keys)
     mixed = opponent.at_keys(keys)[1]
     assert own.tolist() == [0, 0.5, 0.5]
     assert other == pytest.approx(np.eye(3)[mixed.argmax()] if deterministic else mixed)

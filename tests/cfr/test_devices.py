@@ -7,15 +7,14 @@ import pytest
 import torch
 
 import sdcfr
+from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.fitting import minibatches
 from cfr.fitting.minibatches import Minibatches
-from cfr.settings import AlgorithmSettings
 from sdcfr.inputs.game_spec import parse_game
 from tests.cfr.test_fitting import LEDUC, noise, on_a_team
 from tests.support.pretend_gpu import DEVICE, PretendGpu
 from tests.support.runs import train_inline
 from workers.learner import Learner
-from workers.settings import Devices
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 FIT = {"hidden": [8], "steps": 3, "batch": 10**5, "learning_rate": 1e-3}
@@ -28,7 +27,9 @@ def trained(game, devices, **settings):
         for player in (0, 1):
             learner.update(player, iteration)
     networks = learner.update(0, 3).fit.network, learner.fit_average(0, 3, 3).network
-    return learner, np.concatenate([v.ravel() for network in networks for v in network.values()])
+    return learner, np.concatenate(
+        [v.ravel() for network in networks for v in network.weights.values()]
+    )
 
 
 def test_the_pretended_device_is_as_strict_as_a_real_one():
@@ -67,7 +68,7 @@ def test_another_device_learns_what_the_cpu_does(game, settings, devices):
     reference, expected = trained(game, Devices(), **settings)
     with PretendGpu():
         learner, weights = trained(game, Devices(*devices), **settings)
-        learner.restore(1, 2, [reference.snapshot(1)])
+        learner.restore(1, 2, [reference.algorithm.snapshot(1)])
         assert learner.snapshot(1) == reference.snapshot(1)
     assert weights == pytest.approx(expected, abs=1e-4)
 

@@ -7,12 +7,13 @@ import torch
 
 import sdcfr
 from cfr.fitting.fit import fit
-from cfr.networks.network import Network, network_inputs
+from cfr.fitting.settings import AdvantageSettings, FitSettings
+from cfr.networks.network import network_inputs
 from cfr.policies.network_policies import NetworkPolicy
 from cfr.samples import Samples, concatenate, empty_samples
-from cfr.settings import AdvantageSettings, FitSettings
 from cfr.team import Solo, merge_across
 from games.tree import build_tree
+from tests.support.references import blank_network
 from workers.gloo_team import GlooTeam
 
 LEDUC = sdcfr.make_game("leduc")
@@ -26,7 +27,7 @@ def noise(game, count):
 
 def fitted(rows, team=None, game=LEDUC, **overrides):
     settings = FitSettings(**{"hidden": [32], "steps": 20, "learning_rate": 1e-3} | overrides)
-    network = Network(game, settings.hidden).reset(np.random.default_rng(0))
+    network = blank_network(game, *settings.hidden).reset(np.random.default_rng(0))
     team = team or Solo()
     return network, fit(network, game, rows, settings, team, np.random.default_rng(team.rank))
 
@@ -55,7 +56,7 @@ def on_a_team(size, work):
 def test_steps_equal_those_of_torchs_own_optimiser(optimizer):
     rows = noise(LEDUC, 50)
     ours, _ = fitted(rows, optimizer=optimizer.__name__, learning_rate=0.01, anneal=False, clip=0.5)
-    theirs = Network(LEDUC, [32]).reset(np.random.default_rng(0))
+    theirs = blank_network(LEDUC, 32).reset(np.random.default_rng(0))
     steps = optimizer(theirs.parameters(), lr=0.01)
     shares = rows.weights[:, None] / rows.weights.sum()
     scale = math.sqrt((shares * rows.values**2).sum())
@@ -71,7 +72,7 @@ def test_steps_equal_those_of_torchs_own_optimiser(optimizer):
 def test_the_solved_output_layer_is_the_least_squares_optimum():
     rows = noise(LEDUC, 200)
     network, _ = fitted(rows, ridge=1e-12)
-    hidden = network.last_hidden(network_inputs(LEDUC, rows.keys)).detach().numpy()
+    hidden = network.last_hidden(network.named, network_inputs(LEDUC, rows.keys)).detach().numpy()
     for action, legal in enumerate(LEDUC.legal(rows.keys).T):
         design, root = np.c_[hidden, np.ones(200)][legal], np.sqrt(rows.weights[legal])
         best = np.linalg.lstsq(design * root[:, None], rows.values[legal, action] * root)[0]
@@ -157,19 +158,19 @@ def test_cross_entropy_finds_the_mean_strategy_over_the_legal_actions():
     keys = LEDUC.parse(["K", "K", "Q r", "Q r"])
     played = np.float32([[0, 1, 0], [0, 0, 1], [0, 0.5, 0.5], [0, 1, 0]])
     rng = np.random.default_rng(0)
-    network = Network(LEDUC, [16], softmax=True).reset(rng)
+    network = blank_network(LEDUC, 16, softmax=True).reset(rng)
     rows = Samples(keys, played, np.float32([1, 3, 1, 1]))
     fit(network, LEDUC, rows, FitSettings(steps=500, learning_rate=0.03), Solo(), rng)
-    stored = NetworkPolicy(LEDUC, "average", 1, [network.weights()] * 2)
+    stored = NetworkPolicy(LEDUC, "average", 1, [network.save()] * 2)
     means = np.array([[0, 0.25, 0.75], [0, 0.75, 0.25]])
     assert stored.at_keys(keys[::2]) == pytest.approx(means, abs=1e-3)
 
 
 def test_the_card_network_is_the_papers():
     game, rng = sdcfr.make_game("fhp(encoder=cards)"), np.random.default_rng(0)
-    network = Network(game, [8, 8, 8])
+    network = blank_network(game, 8, 8, 8)
     network.flat[:] = torch.from_numpy(rng.normal(0, 0.5, len(network.flat)))
-    held, features = network.weights(), game.features(game.parse(["AsKs 2s7h7d rc/r"]))[0]
+    held, features = network.save().weights, game.features(game.parse(["AsKs 2s7h7d rc/r"]))[0]
 
     def layer(weight, bias, inputs, skip=0):
         return np.maximum(held[weight] @ inputs + held[bias] + skip, 0)
@@ -249,8 +250,8 @@ def test_slack_spends_a_small_network_on_the_outputs_that_are_played():
     errors = []
     for slack in (None, 0.1):
         settings = AdvantageSettings(hidden=[32], steps=400, slack=slack)
-        network = Network(LEDUC, [32]).reset(np.random.default_rng(0))
-        fit(network, LEDUC, rows, settings, Solo(), np.random.default_rng(0))
+        network = blank_network(LEDUC, 32).reset(np.random.default_rng(0))
+        fit(network, LEDUC, rows, settings, Solo(), np.random.default_rng(0), slack)
         played = np.maximum(outputs(network, rows), 0)
         errors.append(np.mean(played[rows.values < 0] ** 2))
     assert errors[1] < errors[0] / 2
@@ -260,7 +261,7 @@ def test_slack_spends_a_small_network_on_the_outputs_that_are_played():
 def test_passes_add_steps_and_batch_as_the_rows_grow(passes, growth):
     given = AdvantageSettings(steps=5, batch=10, passes=passes)
     grown = AdvantageSettings(steps=5 * growth, batch=10 * growth)
-    networks = [Network(LEDUC, [8]).reset(np.random.default_rng(0)) for _ in range(2)]
+    networks = [blank_network(LEDUC, 8).reset(np.random.default_rng(0)) for _ in range(2)]
     for network, settings in zip(networks, (given, grown), strict=True):
         fit(network, LEDUC, noise(LEDUC, 200), settings, Solo(), np.random.default_rng(0))
     assert (networks[0].flat == networks[1].flat).all()

@@ -7,12 +7,12 @@ from hypothesis.extra.numpy import arrays
 import sdcfr
 from cfr.memories.regret import DiscountedRegret, LinearRegret, discounted_target
 from cfr.memories.reservoir import Reservoir, WeightedReservoir
-from cfr.networks.network import Network
+from cfr.memories.settings import RegretSettings
 from cfr.regret_matching import regret_matching
 from cfr.samples import Samples
-from cfr.settings import RegretSettings
 from cfr.team import Solo
 from games.keys import group_keys
+from tests.support.references import blank_network
 
 KUHN = sdcfr.make_game("kuhn")
 
@@ -103,7 +103,7 @@ def test_discounted_regret_keeps_keys_but_no_values():
         DiscountedRegret(KUHN, RegretSettings(rehearsal=2), Solo()),
         np.random.default_rng(0),
     )
-    blank = Network(KUHN, [4])
+    blank = blank_network(KUHN, 4)
     rule.add(rows(["J", "Q", "K"], [[0, 5, -5]] * 3, [0.1, 0.3, 0.2]), 1, rng)
     assert rule.targets(blank, 1).values.any()
     rehearsed = rule.targets(blank, 2)
@@ -119,7 +119,7 @@ def test_many_small_parts_merge_to_their_mean():
     )
     for value in range(201):
         rule.add(rows(["K"], [[0, value, 0]], [1 / 201]), 1, rng)
-    assert rule.targets(Network(KUHN, [4]), 1).values[0] == pytest.approx([0, 50, 0], rel=1e-5)
+    assert rule.targets(blank_network(KUHN, 4), 1).values[0] == pytest.approx([0, 50, 0], rel=1e-5)
 
 
 def test_a_weighted_reservoir_is_unbiased_and_keeps_heavy_keys_exactly():

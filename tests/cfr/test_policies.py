@@ -6,7 +6,8 @@ import pytest
 from open_spiel.python.algorithms import exploitability, policy_aggregator
 
 import sdcfr
-from cfr.memories.strategy_buffer import IterationStrategy, StrategyBuffer
+from cfr.memories.strategy_buffer import StrategyBuffer
+from cfr.networks.spec import IterationStrategy
 from chief.run_folder import RunFolder
 from games.infoset_tree import sequence_reach
 from games.tree import build_tree
@@ -104,8 +105,10 @@ def test_weights_come_from_the_files_and_not_from_the_config(leduc_run, tmp_path
 
 def test_a_stored_iteration_holds_parameters_and_nothing_else(leduc_run):
     networks = RunFolder(Path(leduc_run)).read("advantage", 3).networks
-    assert all(name.startswith(("weight", "bias")) for network in networks for name in network)
-    parameters = sum(value.nbytes for network in networks for value in network.values())
+    assert all(
+        name.startswith(("weight", "bias")) for network in networks for name in network.weights
+    )
+    parameters = sum(value.nbytes for network in networks for value in network.weights.values())
     assert Path(leduc_run, "advantage", "000003.safetensors").stat().st_size < parameters + 2000
 
 

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.samplers.branching.sampler import Traversal
-from cfr.settings import SamplerSettings
+from cfr.samplers.branching.sampler import BranchingSampler
+from cfr.samplers.branching.settings import ExternalSettings
+from cfr.samplers.sampler import Walk
 from chief import memory_estimate
-from chief.placement import local_layout
+from chief.plan_check import check_plan
+from games.game import unreported
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_arguments
 
@@ -16,7 +18,7 @@ GIB = 2**30
 
 def required(*arguments):
     plan = load_plan(*read_arguments(arguments))
-    return memory_estimate.require_memory(plan, plan.env.build(), local_layout(plan.run))
+    return check_plan(plan, unreported).local.memory
 
 
 @pytest.fixture
@@ -69,11 +71,11 @@ def test_one_deep_traversal_stays_within_the_frontier():
         return np.eye(game.actions, dtype=np.float32)[np.ones(len(keys), int)]
 
     def walk(frontier):
-        settings = SamplerSettings(frontier=frontier)
-        traversal = Traversal(game, settings, always_calls, 0, np.random.default_rng(0))
+        sampler = BranchingSampler(game, ExternalSettings(frontier=frontier))
+        traversal = Walk(0, 100, always_calls, np.random.default_rng(0))
         widest.clear()
         tracemalloc.start()
-        traversal.sample_regrets(100, lambda _samples: None)
+        sampler.sample_regrets(traversal, lambda _samples: None)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return traversal.decisions, max(widest), peak

@@ -211,7 +211,7 @@ def test_without_a_whole_checkpoint_the_policies_still_load(copy):
 
 
 def test_a_newer_format_is_left_as_it_is(copy):
-    (copy / "run.json").write_text('{"format": 2}')
+    (copy / "run.json").write_text('{"format": 3}')
     before = files_of(copy)
     with pytest.raises(sdcfr.UsageError, match="Upgrade sdcfr"):
         resume(copy, iterations=9)

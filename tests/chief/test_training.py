@@ -12,18 +12,19 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import sdcfr
 from cfr.algorithms import averaging
+from cfr.algorithms.reports import AverageCost
+from cfr.algorithms.settings import AlgorithmSettings
 from cfr.fitting import fit as fitting
-from cfr.settings import AlgorithmSettings
 from chief.budget import Budget
 from chief.evaluation import Evaluation
 from chief.run_folder import RunFolder
 from chief.settings import RunSettings
-from sdcfr.inputs.config import PRESETS
 from sdcfr.inputs.game_spec import parse_game
+from sdcfr.inputs.presets import PRESETS
 from tests.support.runs import metric, train_inline
 from workers.eval_master import EvalMaster
 from workers.learner import Learner
-from workers.reports import AverageCost, EvalReport
+from workers.reports import EvalReport
 from workers.settings import EvalSettings
 
 GRADIENT_ONLY = {"ridge": None, "hidden": [32, 32], "steps": 40, "learning_rate": 0.01}
@@ -104,10 +105,11 @@ def test_refitting_one_player_leaves_the_others(start):
     learner = Learner(parse_game("kuhn(players=3)"), settings, seed=0)
     for player in range(3):
         learner.update(player, 1)
-    before = [network.flat.clone() for network in learner._networks]
+    before = [network.flat.clone() for network in learner.algorithm.networks]
     learner.update(1, 2)
     same = [
-        (network.flat == old).all() for network, old in zip(learner._networks, before, strict=True)
+        (network.flat == old).all()
+        for network, old in zip(learner.algorithm.networks, before, strict=True)
     ]
     assert same == [True, False, True]
 
@@ -141,7 +143,7 @@ def test_a_late_failure_keeps_the_stored_iterations(tmp_path, monkeypatch):
     calls = count()
     monkeypatch.setattr(Learner, "warm_up", lambda _self: None)
     monkeypatch.setattr(
-        "workers.learner.fit", lambda *a: fitting.fit(*a) if next(calls) < 7 else np.nan
+        "cfr.algorithms.deep_cfr.fit", lambda *a: fitting.fit(*a) if next(calls) < 7 else np.nan
     )
     with pytest.raises(sdcfr.TrainingError, match="iteration 4") as failure:
         train_inline(tmp_path / "run", iterations=9)

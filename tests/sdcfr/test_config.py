@@ -5,15 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cfr.settings import AlgorithmSettings
+from cfr.algorithms.settings import AlgorithmSettings
 from chief.settings import RunSettings
 from games.errors import UsageError
-from sdcfr.inputs.config import PRESETS, dump_plan, load_plan
+from sdcfr.inputs.config import dump_plan, load_plan
+from sdcfr.inputs.presets import PRESETS
 from sdcfr.inputs.validation import known_keys
 from sdcfr.inputs.yaml_source import read_arguments, read_mapping
 from tests.support.files import ROOT
 
-KEYS = [key for model in (RunSettings, AlgorithmSettings) for key, _ in known_keys(model)]
+KEYS = [key for model in (RunSettings, AlgorithmSettings) for key in known_keys(model)]
 CLEAN = "game: kuhn\niterations: 10\nregret:\n  name: linear\n  memory: 1000000\n"
 
 
@@ -163,7 +164,7 @@ def test_a_bad_file_is_explained(content, message, from_file):
         ("advantage.hidden=[]", "layer widths"),
         ("advantage.hidden=[1,", "bracket"),
         ("sampler.schedule=[[5,1],[5,2]]", "must rise"),
-        ("sampler.actions=2", "need sampler=multi_outcome"),
+        ("sampler.actions=2", "needs sampler=multi_outcome"),
         ("game=kun", "Did you mean kuhn?"),
         ("game=kuhn(player=3)", "Did you mean game.players?"),
         ("game=kuhn(3)", "as name=value"),

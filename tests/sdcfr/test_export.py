@@ -46,7 +46,7 @@ def test_it_opens_without_ray(exported):
         (lambda content: content[:-100], "damaged or cut short"),
         (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "checksum is wrong"),
         (lambda content: content.replace(b"leduc", b"kuhn "), "checksum is wrong"),
-        (lambda content: content.replace(b'format\\": 1', b'format\\": 2'), "Upgrade sdcfr"),
+        (lambda content: content.replace(b'format\\": 2', b'format\\": 3'), "Upgrade sdcfr"),
         (lambda content: b"", "not a file from"),
         (lambda content: b"game: leduc\n", "not a file from"),
     ],

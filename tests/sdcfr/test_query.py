@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sdcfr
-from cfr.memories.strategy_buffer import IterationStrategy
 from cfr.networks.network import Network
+from cfr.networks.spec import IterationStrategy
 from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
 from games.poker.text.lines import pseudo_harmonic
 from tests.cfr.evaluators.test_poker_evaluators import Whimsical

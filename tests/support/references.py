@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 import sdcfr
+from cfr.networks.building import choose_spec, make_network
 from tests.support.toy_games import Weather
 
 
@@ -47,3 +48,7 @@ def exact_regrets(game, profile, player):
     starts = zip(*game.start_outcomes(), strict=True)
     total = sum(chance * value(state[None], chance) for state, chance in starts)
     return dict(regrets), total
+
+
+def blank_network(game, *hidden, softmax=False):
+    return make_network(game, choose_spec(game, None, hidden, softmax))

@@ -1,61 +1,98 @@
 """External and multi-outcome sampling, with all traversals advancing together level by level."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from cfr.samplers.branching.kernels import back_up, choose_children
-from cfr.samplers.sampler import Sampler, Sink
+from cfr.samplers.branching.settings import ExternalSettings
+from cfr.samplers.sampler import Sampler, Sink, Walk
+from cfr.samplers.stepper import Stepper
 from cfr.samples import Samples
-from games.game import Doubles, Floats, States
+from games.errors import UsageError
+from games.game import Doubles, Floats, Game, Indices, States
 from games.keys import group_keys
+from games.size import EXPLOSIVE, MAX_BRANCHING_DEPTH, Footprint, footprint
 
 # Under focus, recorded strategies weigh as if the traverser went on with this chance after every
 # action. Any constant keeps the average true; this one gives early and late rounds similar weight.
 _NOMINAL_CHANCE = 0.5
 
 
-class Traversal(Sampler):
+class BranchingSampler(Sampler[ExternalSettings]):
     """Branches at the traverser's decisions.
 
-    Summed over its samples, an information set's weight times advantage, divided by the number of
-    traversals, is an unbiased estimate of its counterfactual regret. With `explore` below 1, the
-    advantages are still right, but lines that the traverser seldom plays have less weight.
+    With `explore` below 1, the advantages are still right, but lines that the traverser seldom
+    plays have less weight.
     """
 
-    def sample_regrets(self, count: int, advantages: Sink, opponent: Sink | None = None) -> None:
-        """With two players, `opponent` gets the other's strategy, weighted by its own reach."""
-        for chunk in self._chunks(count):
-            weights = np.ones((chunk, 2), np.float32)
-            self._values(self._start(chunk), weights, 0, advantages, opponent)
+    def require_suitable(self) -> None:
+        advice = "Use sampler=outcome, and in a game of many steps also sampler.trace=0.9"
+        if not self.game.can_branch:
+            raise UsageError(
+                f"sampler={self.settings.name} must copy states, and this game cannot. {advice}"
+            )
+        if self.footprint.explodes:
+            raise UsageError(
+                f"sampler={self.settings.name} would explode on this game: one traversal has over"
+                f" {EXPLOSIVE:,.0f} decisions or {MAX_BRANCHING_DEPTH} levels. {advice}"
+            )
 
-    def _values(
-        self, states: States, weights: Floats, depth: int, advantages: Sink, opponent: Sink | None
-    ) -> Floats:
+    def sample_regrets(self, walk: Walk, advantages: Sink, strategies: Sink | None = None) -> None:
+        traversal = _Traversal(self.game, self.settings, walk, advantages, strategies)
+        columns = 2 if self.settings.explore < 1 else 1
+        for states in traversal.stepper.starts(walk.traversals):
+            traversal.values(states, np.ones((len(states), columns), np.float32), depth=0)
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        def branches(depth: int, legal: Indices) -> Doubles:
+            width = np.minimum(legal, self.settings.width(depth, self.game.actions))
+            return np.minimum(width, 1 + self.settings.explore * width)  # focus ends the others
+
+        return footprint(self.game, branches)
+
+
+@dataclass
+class _Traversal:
+    game: Game
+    settings: ExternalSettings
+    walk: Walk
+    advantages: Sink
+    strategies: Sink | None  # the opponent's
+
+    def __post_init__(self) -> None:
+        self.stepper = Stepper(self.game, self.settings, self.walk.rng)
+
+    def values(self, states: States, weights: Floats, depth: int) -> Floats:
         """[N] the traverser's sampled value of each state.
 
-        `weights` is [N, 2]: of the traverser's advantages, and of the opponent's strategies.
+        `weights` has a column for the traverser's advantages. Under focus, a second one is for the
+        opponent's strategies.
         """
         limit = self.settings.frontier
         if len(states) > limit:
             parts = [slice(start, start + limit) for start in range(0, len(states), limit)]
-            return np.concatenate(
-                [self._values(states[p], weights[p], depth, advantages, opponent) for p in parts]
-            )
-        self.decisions += len(states)
+            return np.concatenate([self.values(states[p], weights[p], depth) for p in parts])
+        self.walk.decisions += len(states)
         infosets = group_keys(self.game.keys(states))
-        own = self.game.seats(infosets.keys) == self.traverser
+        own = self.game.seats(infosets.keys) == self.walk.traverser
         legal = self.game.legal(infosets.keys)
-        strategy = self.profile(infosets.keys)
+        strategy = self.walk.profile(infosets.keys)
         regret_weights = weights[:, 0].copy()
         branching = own[infosets.of_row] & (regret_weights > 0)  # otherwise it is only played out
         level = (infosets.of_row, branching, legal, strategy)
 
         width = self.settings.width(depth, self.game.actions)
-        draws = self._draws(infosets.of_row, len(own))
+        draws = self.stepper.draws(infosets.of_row, len(own))
         parent, actions, boost = choose_children(*level, draws, width)
-        chance = self._draws(infosets.of_row[parent] * self.game.actions + actions, legal.size)
+        chance = self.stepper.draws(
+            infosets.of_row[parent] * self.game.actions + actions, legal.size
+        )
         children = self.game.step(states.take(parent, axis=0), actions, chance)
 
-        earned = children.rewards[:, self.traverser].copy()
+        earned = children.rewards[:, self.walk.traverser].copy()
         live = np.flatnonzero(~children.done)
         if len(live):
             inherited = weights.take(parent, axis=0) * boost[:, None]
@@ -65,23 +102,23 @@ class Traversal(Sampler):
                 inherited[chosen] *= self._focus(played)
             below = children.states.take(live, axis=0), inherited.take(live, axis=0)
             del children  # one frontier a level stays alive during the descent, not two
-            earned[live] += self._values(*below, depth + 1, advantages, opponent)
+            earned[live] += self.values(*below, depth + 1)
 
-        sample, group = self._sample_rows(infosets)
+        sample, group = self.stepper.sample_rows(infosets)
         values, mean_advantages, visits = back_up(
             *level, regret_weights, parent, actions, earned * boost, sample, len(group)
         )
         rows = Samples(infosets.keys[group], mean_advantages, visits)
-        advantages(rows.take(np.flatnonzero(own[group] & (visits > 0))))
-        if opponent:
+        self.advantages(rows.take(np.flatnonzero(own[group] & (visits > 0))))
+        if self.strategies:
             if self.settings.explore < 1:
                 visits = np.bincount(sample, weights[:, 1]).astype(np.float32)
             rows = Samples(rows.keys, strategy[group], visits)
-            opponent(rows.take(np.flatnonzero(~own[group] & (visits > 0))))
+            self.strategies(rows.take(np.flatnonzero(~own[group] & (visits > 0))))
         return values
 
     def _focus(self, played: Floats) -> Doubles:
         """[M, 2] factors for the weights after actions of these probabilities; 0 ends branching."""
         chance = np.minimum(played + self.settings.explore, 1)
-        goes_on = self.rng.random(len(played)) < chance
+        goes_on = self.walk.rng.random(len(played)) < chance
         return np.column_stack([goes_on, goes_on * _NOMINAL_CHANCE / chance])

@@ -3,26 +3,26 @@
 import numpy as np
 
 from cfr.fitting.fit import fit
+from cfr.fitting.settings import FitSettings
 from cfr.networks.network import Network
 from cfr.samples import Samples, concatenate, empty_samples
-from cfr.settings import FitSettings
 from cfr.team import Team, merge_across
-from games.game import Doubles, Floats, Game, Keys, Mask
+from games.game import Doubles, Floats, Game, Indices, Keys, Mask
 
 
 class Baseline:
     """It is fitted after the traversals that use it, so its errors add noise and no bias."""
 
-    def __init__(self, game: Game, network: Network, settings: FitSettings, team: Team) -> None:
+    def __init__(self, network: Network, settings: FitSettings, team: Team) -> None:
         self.network = network
-        self._game = game
+        self._game = network.game
         self._settings = settings
         self._team = team
-        self._moves = _Moves(game)
+        self._moves = _Moves(network.game)
         self._fresh = [empty_samples(self._moves)]
 
     def values(self, keys: Keys) -> Floats:
-        return self.network.outputs_at(self._game, keys)
+        return self.network.outputs_at(keys)
 
     def record(self, keys: Keys, expected: Floats, surprises: Doubles, taken: Doubles) -> None:
         """[N, A] `surprises` are sums over visits whose weights add up to `taken`."""
@@ -50,6 +50,9 @@ class _Moves:
         self._game = game
         self.key_words, self.actions = game.key_words + 1, game.actions
         self.feature_size, self.card_groups = game.feature_size, game.card_groups
+
+    def seats(self, keys: Keys) -> Indices:
+        return self._game.seats(np.ascontiguousarray(keys[:, :-1]))
 
     def legal(self, keys: Keys) -> Mask:
         return keys[:, -1:] == np.arange(self._game.actions, dtype=np.uint64)

@@ -3,16 +3,22 @@
 A traversal is one episode, so no state is copied, and the cost is linear in the game's length.
 """
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
+from cfr.fitting.fit import require_finite
+from cfr.networks.building import choose_spec, make_network
+from cfr.networks.spec import NetworkSpec
 from cfr.samplers.outcome.baseline import Baseline
-from cfr.samplers.sampler import Sampler, Sink, uniform
+from cfr.samplers.outcome.settings import OutcomeSettings
+from cfr.samplers.sampler import Sampler, Sink, State, Walk
+from cfr.samplers.stepper import Stepper, uniform
 from cfr.samples import Samples
-from games.game import Doubles, Floats, Indices, Keys, Mask
+from cfr.streams import Stream
+from cfr.team import Team
+from games.game import Doubles, Floats, Indices, Keys, Mask, States
 from games.keys import Groups, group_keys
 
 _LEAST_REACH = 1e-12  # keeps a weight within float32
@@ -32,43 +38,72 @@ class _Level(NamedTuple):
     sampling: Floats  # [S, A] what the actions were drawn from
 
 
-@dataclass
-class OutcomeSampler(Sampler):
-    """Without a `trace`, its samples estimate counterfactual regrets as `Traversal`'s do.
+class OutcomeSampler(Sampler[OutcomeSettings]):
+    """Without a `trace`, its samples estimate counterfactual regrets as external sampling's do.
 
     With one, a return leans on the baseline as in Retrace (Munos et al. 2016), and all visits weigh
     the same: over many steps, the exact importance weights would explode.
     """
 
-    baseline: Baseline = field(kw_only=True)
-    records_own: bool = False
+    def require_suitable(self) -> None:
+        self._baseline_spec()
 
-    def sample_regrets(self, count: int, advantages: Sink, opponent: Sink | None = None) -> None:
-        """`opponent` gets the other's strategy, or with `records_own` the traverser's."""
-        for chunk in self._chunks(count):
-            levels, onward = self._play(chunk, opponent), np.zeros(chunk)
+    def begin(self, seed: int, team: Team, device: str) -> None:
+        self.baselines = []
+        for seat in range(self.game.players):
+            network = make_network(self.game, self._baseline_spec(), device)
+            network.reset(Stream.BASELINE_START.random(seed, seat))
+            self.baselines.append(Baseline(network, self.settings.baseline, team))
+
+    def sample_regrets(self, walk: Walk, advantages: Sink, strategies: Sink | None = None) -> None:
+        stepper = Stepper(self.game, self.settings, walk.rng)
+        for states in stepper.starts(walk.traversals):
+            levels, onward = self._play(walk, stepper, states, strategies), np.zeros(len(states))
             while levels:
-                self._back_up(levels.pop(), onward, advantages)
+                self._back_up(self.baselines[walk.traverser], levels.pop(), onward, advantages)
 
-    def _play(self, count: int, strategies: Sink | None) -> list[_Level]:
+    def recorded_seat(self, walk: Walk) -> int | None:
+        # With a trace, weights are not exact anyway, and rollouts would double the cost.
+        if self.game.players == 1 or not (walk.self_play or self.settings.trace is None):
+            return walk.traverser
+        return super().recorded_seat(walk)
+
+    def learn(self, player: int, iteration: int, rng: np.random.Generator) -> None:
+        require_finite(self.baselines[player].refit(rng), "sampler.baseline", player, iteration)
+
+    def save(self, player: int) -> State:
+        weights = self.baselines[player].network.save().weights
+        return {f"baseline.{name}": value for name, value in weights.items()}
+
+    def restore(self, player: int, state: State) -> None:
+        weights = {name.removeprefix("baseline."): value for name, value in state.items()}
+        self.baselines[player].network.load(weights)
+
+    def _baseline_spec(self) -> NetworkSpec:
+        return choose_spec(self.game, self.settings.baseline.network, self.settings.baseline.hidden)
+
+    def _play(
+        self, walk: Walk, stepper: Stepper, states: States, strategies: Sink | None
+    ) -> list[_Level]:
         game, epsilon, levels = self.game, np.float32(self.settings.epsilon), []
-        states, episodes, reach = self._start(count), np.arange(count), np.ones(count)
+        episodes, reach = np.arange(len(states)), np.ones(len(states))
+        records_own = self.recorded_seat(walk) == walk.traverser
         while len(states):
-            self.decisions += len(states)
+            walk.decisions += len(states)
             infosets = group_keys(game.keys(states))
-            own = game.seats(infosets.keys) == self.traverser
-            strategy = self.profile(infosets.keys)
+            own = game.seats(infosets.keys) == walk.traverser
+            strategy = walk.profile(infosets.keys)
             exploring = strategy + epsilon * (uniform(game.legal(infosets.keys)) - strategy)
             sampling = np.where(own[:, None], exploring, strategy)
-            actions, children = self._follow(states, infosets, sampling)
+            actions, children = stepper.follow(states, infosets, sampling)
 
-            sample, group = self._sample_rows(infosets)
-            by_state = episodes, sample, actions, 1 / reach, children.rewards[:, self.traverser]
+            sample, group = stepper.sample_rows(infosets)
+            by_state = episodes, sample, actions, 1 / reach, children.rewards[:, walk.traverser]
             by_sample = infosets.keys[group], own[group], strategy[group], sampling[group]
             levels.append(level := _Level(*by_state, *by_sample))
             if strategies:
                 rows = Samples(level.keys, level.strategy, _visits(level))
-                strategies(rows.take(np.flatnonzero(level.own == self.records_own)))
+                strategies(rows.take(np.flatnonzero(level.own == records_own)))
             if self.settings.trace is None:
                 reach = reach * _own_chance(infosets, own, sampling, actions)
             live = np.flatnonzero(~children.done)
@@ -76,18 +111,20 @@ class OutcomeSampler(Sampler):
             reach = np.maximum(reach[live], _LEAST_REACH)
         return levels
 
-    def _back_up(self, level: _Level, onward: Doubles, advantages: Sink) -> None:
+    def _back_up(
+        self, baseline: Baseline, level: _Level, onward: Doubles, advantages: Sink
+    ) -> None:
         """`onward` is each episode's estimated value after this level, and then before it."""
         own, trace = np.flatnonzero(level.own), self.settings.trace
         keys, expected = level.keys[own], np.zeros_like(level.strategy)
-        expected[own] = self.baseline.values(keys)
+        expected[own] = baseline.values(keys)
         surprises, taken = _correct(
             *level[:5], *level[6:], expected, onward, -1.0 if trace is None else trace
         )
         if not len(own):
             return
         expected, surprises, taken = expected[own], surprises[own], taken[own]
-        self.baseline.record(keys, expected, surprises, taken)
+        baseline.record(keys, expected, surprises, taken)
         visits, sampling = _visits(level)[own], level.sampling[own]
         values = expected + surprises / np.where(sampling > 0, sampling * visits[:, None], 1)
         values -= np.einsum("na,na->n", level.strategy[own], values)[:, None]

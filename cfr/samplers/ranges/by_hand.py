@@ -1,81 +1,91 @@
-"""The `range` sampler for networks with heads, whose rows hold all of a hand's decisions."""
+"""The `range` sampler with `heads`: a row holds all of a hand's decisions in a round."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from cfr.samplers.ranges.by_decision import BettingTree
+from cfr.policies.policy import Profile
+from cfr.samplers.ranges.by_decision import ByDecision
 from cfr.samplers.ranges.head_walk import walk_boards
-from cfr.samplers.sampler import Sink
+from cfr.samplers.ranges.sampler import RangeSampler
+from cfr.samplers.ranges.settings import RangeSettings
+from cfr.samplers.sampler import Sink, Walk
 from cfr.samples import Samples
-from cfr.settings import SamplerSettings
-from games.game import Floats, Game, Keys, Rows
+from games.game import Floats, Game
 from games.keys import group_keys
-from games.poker.public.hand_rows import HandRows
+from games.poker.public.hand_rows import PokerHandRows
 from games.poker.public.ranges import Ranges
+from games.size import Footprint
 
 # A row has one weight for all its heads, so a head's size has to say how much it matters. Dividing
-# by this power of its usual reach gives the loss of `RangeTraversal` at a `visit_exponent` of 0.5.
+# by this power of its usual reach gives the loss of `ByDecision` at a `visit_exponent` of 0.5.
 _REACH_EXPONENT = 0.75
+_ARRAYS_A_WALK = 6  # both strategies, the regrets, the plans, and their copies
 
 
-def rows_of(game: Game, settings: SamplerSettings) -> Rows:
-    return HandRows(game) if settings.heads else game
+def make_range_sampler(game: Game, settings: RangeSettings) -> RangeSampler:
+    return (ByHand if settings.heads else ByDecision)(game, settings)
 
 
-@dataclass
-class HeadTraversal:
-    tree: BettingTree
-    rows: HandRows
-    settings: SamplerSettings
-    profile: Callable[[int, Keys], Floats]  # [N, W] for a seat and its rows
-    traverser: int
-    rng: np.random.Generator
-    decisions: int = 0
+class ByHand(RangeSampler):
+    rows: PokerHandRows
 
-    def sample_regrets(self, count: int, advantages: Sink, opponent: Sink | None = None) -> None:
+    def __init__(self, game: Game, settings: RangeSettings) -> None:
+        super().__init__(game, settings)
+        self.rows = self.game.hand_rows()
+
+    def sample_regrets(self, walk: Walk, advantages: Sink, strategies: Sink | None = None) -> None:
         """The opponent's rows hold each action's probability times the reach of its decision."""
-        for ranges in self.tree.deal(count, self.settings, self.rng):
-            self._walk(ranges, advantages, opponent)
+        for ranges in self.deal(walk):
+            self._walk(walk, ranges, advantages, strategies)
 
-    def _walk(self, ranges: Ranges, advantages: Sink, opponent: Sink | None) -> None:
-        own, other = self.traverser, 1 - self.traverser
-        plays = self._play(ranges, own), self._play(ranges, other)
+    @cached_property
+    def footprint(self) -> Footprint:
+        # Each round after the first has a row of the whole width.
+        rows = super().footprint.rows * max(1, self.game.parameters.rounds - 1)
+        return Footprint(rows, rows, [])
+
+    def working_bytes(self, traversals: float, row_bytes: float) -> float:
+        hands = min(self.settings.frontier, traversals * self.settings.hands)
+        return hands * _ARRAYS_A_WALK * 4 * self.rows.actions
+
+    def _walk(self, walk: Walk, ranges: Ranges, advantages: Sink, strategies: Sink | None) -> None:
+        own, other = walk.traverser, 1 - walk.traverser
+        plays = self._play(walk.profile, ranges, own), self._play(walk.profile, ranges, other)
         sides = ranges.side(own), ranges.side(other)
-        regrets, plans, reach = walk_boards(self.rows.heads.tree, own, *sides, *plays)
-        self.decisions += len(regrets) * len(self.tree.decisions)
-        regrets /= self._sizes(reach) * np.float32(ranges.hands * self.tree.compatible)
+        regrets, plans, reach = walk_boards(self.rows.tree, own, *sides, *plays)
+        walk.decisions += len(regrets) * len(self.nodes)
+        regrets /= self._sizes(own, reach) * np.float32(self.hands * self.compatible)
         for samples in self._by_round(ranges, own, regrets):
             advantages(samples)
-        if opponent:
+        if strategies:
             for samples in self._by_round(ranges, other, plans):
-                opponent(samples)
+                strategies(samples)
 
-    def _play(self, ranges: Ranges, seat: int) -> Floats:
+    def _play(self, profile: Profile, ranges: Ranges, seat: int) -> Floats:
         """[B * H, W] each round's heads are asked about the cards of that round."""
         play = np.zeros((ranges.columns[seat].size, self.rows.actions), np.float32)
-        for round_, columns in self.rows.heads.columns(seat).items():
+        for round_, columns in self.rows.columns(seat).items():
             keys = self.rows.keys(ranges.cards(seat, round_), seat, round_)
             if round_:
-                play[:, columns] = self.profile(seat, keys)[:, columns]
+                play[:, columns] = profile(keys)[:, columns]
             else:  # before the board, hands repeat many times
                 hands = group_keys(keys)
-                play[:, columns] = self.profile(seat, hands.keys)[hands.of_row, columns]
+                play[:, columns] = profile(hands.keys)[hands.of_row, columns]
         return play
 
-    def _sizes(self, reach: Floats) -> Floats:
+    def _sizes(self, seat: int, reach: Floats) -> Floats:
         """[W] given the opponent's mean reach by decision."""
-        heads = self.rows.heads
-        usual = np.ones(heads.count, np.float32)
-        for index, node in enumerate(self.tree.decisions):
-            if node.seat == self.traverser:
-                usual[heads.tree.head[index]] = self.tree.usual_reach(node, float(reach[index]))
-        return (usual**_REACH_EXPONENT).repeat(self.tree.game.actions)
+        usual = np.ones(self.rows.decisions_a_row, np.float32)
+        for index, node in enumerate(self.nodes):
+            if node.seat == seat:
+                usual[self.rows.tree.head[index]] = self.usual_reach(node, float(reach[index]))
+        return (usual**_REACH_EXPONENT).repeat(self.game.actions)
 
     def _by_round(self, ranges: Ranges, seat: int, values: Floats) -> Iterator[Samples]:
         weights = np.full(len(values), 1 / ranges.hands, np.float32)
-        for round_, columns in self.rows.heads.columns(seat).items():
+        for round_, columns in self.rows.columns(seat).items():
             keys = self.rows.keys(ranges.cards(seat, round_), seat, round_)
             part = Samples(keys, values[:, columns], weights)
             if not round_:

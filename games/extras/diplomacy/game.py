@@ -1,6 +1,7 @@
 """Diplomacy as a `Game`. A key holds the whole position, and an action is one of `PLANS`."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from games.extras.diplomacy.board import Position, Unit, standard_map
 from games.extras.diplomacy.campaign import FIRST_YEAR, PHASE_BONUS, WIN_BONUS, Campaign
 from games.extras.diplomacy.parameters import POWERS, Diplomacy
 from games.extras.diplomacy.plans import DEFEND, PLANS, plan_orders, possible_plans
-from games.game import Chronicled, Doubles, Floats, Indices, Keys, States, Transition
+from games.game import Chronicled, Doubles, Facts, Floats, Indices, Keys, States, Transition
 from games.scenes import Dictated, Scene
 
 
@@ -72,6 +73,20 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
 
     def facts(self, state: States) -> dict[str, float]:
         return {"won": state[0].winner() == 0, "centres": state[0].centres()[0]}
+
+    def summary(self, episodes: Sequence[dict[str, float]]) -> Facts:
+        win_rate, centres = (fmean(one[fact] for one in episodes) for fact in ("won", "centres"))
+        lines = [
+            (
+                f"Episode {number}",
+                f"score {one['score']:.1f}, {one['centres']} centres" + ", won" * bool(one["won"]),
+            )
+            for number, one in enumerate(episodes, 1)
+        ]
+        return Facts(
+            {"episodes": list(episodes), "win_rate": win_rate, "centres": centres},
+            [*lines, ("Win rate", f"{win_rate:.1%}, and {centres:.2f} centres at the end")],
+        )
 
     def log(self, state: States) -> dict[str, Any]:
         from diplomacy.utils.export import to_saved_game_format

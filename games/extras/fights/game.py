@@ -1,6 +1,7 @@
 """Picking a bout's winner. A state, and its key, is the bout's number."""
 
 import copy
+from collections.abc import Sequence
 from functools import cache
 from typing import Self
 
@@ -12,12 +13,13 @@ from games.extras.fights.columns import encode
 from games.extras.fights.parameters import Fights
 from games.game import (
     Doubles,
+    Facts,
     Floats,
     Indices,
     Keys,
+    Markov,
     Mask,
     Outcomes,
-    Prediction,
     Report,
     States,
     Transition,
@@ -31,13 +33,14 @@ def make_fights(parameters: Fights) -> "FightsGame":
     return FightsGame(parameters)
 
 
-class FightsGame(Prediction, Narrated):
+class FightsGame(Markov, Narrated):
     """It deals the held-out bouts, so every measure is on those. Learners get the others."""
 
     players = 1
     action_names = CORNERS
     key_words = 1
     distinct_features = False
+    holds_out = True
 
     def __init__(self, parameters: Fights) -> None:
         self._portraits = None
@@ -62,6 +65,9 @@ class FightsGame(Prediction, Narrated):
         self.feature_size = self._features.shape[1]
 
     def prepare(self, report: Report = unreported) -> None:
+        self.report_notes(report)
+
+    def report_notes(self, report: Report) -> None:
         if report is not unreported:
             notes, self._notes = self._notes, []
             for note in notes:
@@ -76,6 +82,7 @@ class FightsGame(Prediction, Narrated):
         return self._dealing(np.flatnonzero(self._training))
 
     def for_practice(self) -> Self:
+        """With the bouts that are not held out, as far as a model can be shown them."""
         faces = self._portraits
         dealt = [
             number
@@ -86,6 +93,19 @@ class FightsGame(Prediction, Narrated):
         if not dealt:
             raise UsageError("scored groups need bouts that are not held out: lower game.held_out")
         return self._dealing(np.array(dealt))
+
+    def evaluation_facts(self, value: Sequence[float]) -> Facts:
+        bouts, accuracy = len(self._dealt), (1 + value[0]) / 2
+        ci95 = 1.96 * max(0, accuracy * (1 - accuracy) / bouts) ** 0.5
+        always_red = float(np.mean(self._winners[self._dealt] == 0))
+        return Facts(
+            {"accuracy": accuracy, "ci95": ci95, "always_red": always_red, "bouts": bouts},
+            [
+                ("accuracy", f"{accuracy:.1%} ± {ci95:.1%} on {bouts:,} held-out bouts (95%)"),
+                ("always red", f"{always_red:.1%}"),
+                ("mean reward", f"{value[0]:+.2f}"),
+            ],
+        )
 
     def _dealing(self, bouts: Indices) -> Self:
         twin = copy.copy(self)

@@ -9,7 +9,15 @@ from numba import int64
 
 from games.compiling import kernel
 from games.game import Floats, Indices
-from games.poker.engine.betting import FIRST_RAISE, HAND, Rules, act, post_blinds, pot
+from games.poker.engine.betting import (
+    FIRST_RAISE,
+    HAND,
+    Rules,
+    act,
+    post_blinds,
+    pot,
+    pot_after_call,
+)
 from games.poker.engine.infosets import SEAT_SHIFT, action_at
 
 _FOR_THE_DECISION = 4
@@ -32,7 +40,7 @@ def betting_features(keys: Indices, rules: Rules, most_raises: Indices) -> Float
             action = action_at(keys, row, hand.length)
             seat, round_, level = int64(hand.seat), int64(hand.round), hand.level
             place = first_of_round[round_] + per_raise * (hand.bets - (round_ == 0))
-            called = pot(hand, rules) + level - hand.committed[seat]
+            called = pot_after_call(hand, rules)
             act(hand, rules, action)
             if action >= FIRST_RAISE:
                 added = hand.level - level

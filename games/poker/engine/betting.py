@@ -161,15 +161,19 @@ def pot(hand: Hand, rules: Rules) -> int:
 
 
 @kernel
+def pot_after_call(hand: Hand, rules: Rules) -> int:
+    """A bet's size is a fraction of this."""
+    return pot(hand, rules) + hand.level - hand.committed[hand.seat]
+
+
+@kernel
 def after_button(rules: Rules) -> int:
     return 1 if rules.players == 2 else 0
 
 
 @kernel
 def _pot_raise(hand: Hand, rules: Rules, fraction: float) -> int:
-    """The fraction is of the pot after calling."""
-    called = pot(hand, rules) + hand.level - hand.committed[hand.seat]
-    return hand.level + int(fraction * called + 0.5)
+    return hand.level + int(fraction * pot_after_call(hand, rules) + 0.5)
 
 
 @kernel

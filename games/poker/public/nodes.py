@@ -1,14 +1,18 @@
 """The betting tree of heads-up poker, one node at a time."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from games.game import Game, Indices, Keys, States
+from games.keys import with_hands
 from games.poker.engine.batches import as_hands
 from games.poker.engine.infosets import without_cards
+
+MAX_DECISIONS = 10_000
 
 
 class Node:
@@ -42,9 +46,7 @@ class Node:
 
     def keys(self, cards: Indices) -> Keys:
         """[N, K] the acting player's information sets, given any shape of `card_words`."""
-        keys = np.tile(self.public_key, (cards.size, 1))
-        keys[:, 0] |= cards.ravel().view(np.uint64)
-        return keys
+        return with_hands(self.public_key[None], cards.ravel())
 
     def payoffs(self, seat: int, met: Any, net: Any) -> Any:
         """At the end of a hand, from what `Ranges.against` gives."""
@@ -52,3 +54,9 @@ class Node:
             return net * min(self.committed)
         lost = self.committed[self.folder]
         return met * (-lost if seat == self.folder else lost)
+
+
+@lru_cache(maxsize=8)
+def betting_decisions(game: Game) -> list[Node]:
+    """Parents first. Of a tree with over `MAX_DECISIONS`, only one more than that."""
+    return list(islice(Node(game.with_runouts(0)).decisions(), MAX_DECISIONS + 1))

@@ -16,7 +16,7 @@ from games.poker.engine.betting import (
     act,
     legal_actions,
     post_blinds,
-    pot,
+    pot_after_call,
     raise_to,
 )
 from games.poker.parameters import Holdem
@@ -176,8 +176,7 @@ class Dealer:
         return Line(hands, reals, floor, line.chance * chance, readings)
 
     def _called(self, hand: Hand) -> int:
-        """The pot after a call, of which a size is a fraction."""
-        return int(pot(hand, self._rules) + hand["level"] - hand["committed"][hand["seat"]])
+        return pot_after_call(hand, self._rules)
 
     def _stack(self, hand: Hand) -> int:
         return int(self._rules["stacks"][hand["seat"]])

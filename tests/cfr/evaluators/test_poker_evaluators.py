@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.evaluators.exact import TreeBestResponse, exact_evaluator
+from cfr.evaluators.exact import ExactBestResponse, TreeBestResponse
 from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 from games.keys import hash_keys
-from sdcfr.inputs.config import PRESETS, load_plan
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.presets import PRESETS
+from sdcfr.inputs.yaml_source import read_mapping
 from tests.support.runs import metric, train_inline
 
 
@@ -64,11 +66,21 @@ def test_ranges_take_over_where_the_tree_is_too_large():
     )
 
 
-@pytest.mark.parametrize("config", [*PRESETS, "push_fold(limp=true)", "fhp(encoder=cards)"])
-def test_no_preset_evaluates_a_whole_buffer_by_ranges(config):
-    plan = load_plan(config)
-    if plan.run.eval.method == "exact" and "single" in plan.run.eval.policies:
-        assert getattr(exact_evaluator(plan.env.build()), "queries", 0) == 0
+def evaluates_a_whole_buffer_by_ranges(config, **overrides):
+    plan = load_plan(config, read_mapping(overrides))
+    game, settings = plan.env.build(), plan.run.eval
+    if (settings.method, "single" in settings.policies) != ("exact", True):
+        return False
+    evaluator = ExactBestResponse(game, settings)
+    evaluator.prepare()
+    return not evaluator.infosets and RangeBestResponse(game).queries > 0
+
+
+def test_no_preset_evaluates_a_whole_buffer_by_ranges():
+    """That takes minutes for each iteration in the buffer."""
+    configs = [*PRESETS, "push_fold(limp=true)", "fhp(encoder=cards)"]
+    assert list(filter(evaluates_a_whole_buffer_by_ranges, configs)) == []
+    assert evaluates_a_whole_buffer_by_ranges("fhp", eval={"policies": "single"})
 
 
 def test_a_whole_buffer_states_its_cost_first_and_then_its_progress(tmp_path):

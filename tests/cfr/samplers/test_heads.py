@@ -10,14 +10,11 @@ import sdcfr
 from cfr.evaluators.exact import TreeBestResponse
 from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.parallel import Threads
-from cfr.samplers.ranges.by_decision import BettingTree
-from cfr.samplers.ranges.by_hand import HeadTraversal
+from cfr.samplers.sampler import Walk
 from cfr.samples import concatenate
-from cfr.settings import SamplerSettings
 from games.infoset_tree import sequence_reach
 from games.keys import KeyIndex
 from games.poker.engine.infosets import CARD_BITS, LEGAL_SHIFT
-from games.poker.public.hand_rows import HandRows
 from games.tree import build_tree
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
@@ -39,15 +36,15 @@ class Table:
     """A profile on the whole tree, as rows of hands. Each information set has its cell."""
 
     def __init__(self, setup):
-        self.setup, self.rows = setup, HandRows(setup.game)
+        self.setup, self.rows = setup, setup.game.hand_rows()
         keys = setup.tree.keys
         self.hands, self.hand = np.unique(keys[:, :1] % 2**LEGAL_SHIFT, axis=0, return_inverse=True)
-        self.head, self.index = self.rows.heads.of(keys), KeyIndex(self.hands)
-        self.shape = len(self.hands), self.rows.heads.count, setup.game.actions
+        self.head, self.index = self.rows.heads_at(keys), KeyIndex(self.hands)
+        self.shape = len(self.hands), self.rows.decisions_a_row, setup.game.actions
         self.played = np.zeros(self.shape, np.float32)
         self.played[self.hand, self.head] = setup.table
 
-    def profile(self, seat, keys):
+    def profile(self, keys):
         return self.played[self.index.rows(keys)].reshape(len(keys), -1)
 
     def by_infoset(self, parts):
@@ -57,11 +54,10 @@ class Table:
         return sums.reshape(self.shape)[self.hand, self.head]
 
     def sample(self, player, count, rng, **settings):
-        tree, advantages, strategies = BettingTree(self.setup.game), [], []
-        tree.usual_reach = lambda node, reach: 1.0  # so that rows are the regrets themselves
-        settings = SamplerSettings(name="range", heads=True, **settings)
-        sampler = HeadTraversal(tree, self.rows, settings, self.profile, player, rng)
-        sampler.sample_regrets(count, advantages.append, strategies.append)
+        sampler = self.setup.sampler(name="range", heads=True, **settings)
+        sampler.usual_reach = lambda node, reach: 1.0  # so that rows are the regrets themselves
+        walk, advantages, strategies = Walk(player, count, self.profile, rng), [], []
+        sampler.sample_regrets(walk, advantages.append, strategies.append)
         return self.by_infoset(advantages) / count, self.by_infoset(strategies) / count
 
 
@@ -95,7 +91,7 @@ def run(tmp_path_factory):
 
 @pytest.mark.parametrize("policy", ["single", "average"])
 def test_a_small_flop_game_is_learned(run, policy):
-    assert sdcfr.load(f"{run}:current").networks[0].has_heads
+    assert sdcfr.load(f"{run}:current").networks[0].spec.architecture == "heads"
     uniform = sdcfr.evaluate("uniform", game=SMALL).nash_conv
     assert sdcfr.evaluate(f"{run}:{policy}").nash_conv < uniform / 15
 
@@ -175,7 +171,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
 )
 def test_settings_that_rule_out_heads_get_a_preset_without_them(overrides):
     chosen = load_plan("fhp", read_mapping(overrides)).algorithm
-    assert not chosen.sampler.heads
+    assert not chosen.sampler.needs()
     assert chosen.advantage.steps == load_plan("fhp_by_decision").algorithm.advantage.steps
     assert load_plan("fhp", read_mapping({"sampler": "range"})).algorithm.sampler.heads
 
@@ -185,16 +181,18 @@ def test_a_copy_of_a_runs_config_trains_as_that_run_did(tmp_path, name, heads):
     stored = STORED_RUNS / name / "config.yaml"
     copy = load_plan(shutil.copy(stored, tmp_path / "mine.yaml")).algorithm
     assert copy.sampler == load_plan(stored).algorithm.sampler
-    assert (copy.sampler.heads, bool(copy.advantage.passes), bool(copy.advantage.slack)) == (
-        heads,
-    ) * 3
+    assert (
+        bool(copy.sampler.needs()),
+        bool(copy.advantage.passes),
+        bool(copy.advantage.slack),
+    ) == (heads,) * 3
 
 
 @pytest.mark.parametrize(
     ("game", "overrides", "message"),
     [
         ("fhp", {"sampler.name": "external"}, "needs sampler=range"),
-        ("fhp", {"matchmaker.pool": ["uniform"]}, "is for self-play"),
+        ("fhp", {"matchmaker.pool": ["uniform"]}, "needs matchmaker=self_play"),
         ("fhp", {"sampler.heads": "some"}, r"sampler\.heads"),
         ("fhp", {"regret": "linear"}, "needs regret=discounted"),
         ("big_leduc", {"sampler.name": "range", "average.loss": "cross_entropy"}, "heads-up poker"),

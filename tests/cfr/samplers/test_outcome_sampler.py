@@ -3,17 +3,17 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.dynamic_programming import action_values
-from cfr.networks.network import Network
 from cfr.samplers.outcome.baseline import Baseline
 from cfr.samplers.outcome.sampler import OutcomeSampler
+from cfr.samplers.outcome.settings import BaselineSettings, OutcomeSettings
+from cfr.samplers.sampler import Walk
 from cfr.samples import concatenate
-from cfr.settings import BaselineSettings, SamplerSettings
 from cfr.team import Solo
 from games.infoset_tree import sequence_reach
 from games.keys import KeyIndex
 from games.state_graph import build_graph
 from tests.cfr.samplers.test_samplers import assert_unbiased, exact, prepared
-from tests.support.references import random_profile
+from tests.support.references import blank_network, random_profile
 from tests.support.runs import train_inline
 
 
@@ -30,10 +30,10 @@ class TableBaseline:
 
 def sample(game, profile, baseline, player, count, rng, **settings):
     advantages, strategies = [], []
-    task = game, SamplerSettings(name="outcome", **settings), profile, player, rng
-    sampler = OutcomeSampler(*task, baseline=baseline)
-    sampler.sample_regrets(count, advantages.append, strategies.append)
-    return advantages, strategies, sampler.decisions
+    sampler = OutcomeSampler(game, OutcomeSettings(**settings))
+    sampler.baselines, walk = [baseline] * game.players, Walk(player, count, profile, rng)
+    sampler.sample_regrets(walk, advantages.append, strategies.append)
+    return advantages, strategies, walk.decisions
 
 
 @pytest.mark.parametrize(
@@ -81,8 +81,11 @@ def test_the_baseline_learns_the_true_returns_and_so_lowers_the_noise():
     game, rng = sdcfr.make_game("outlaw(horizon=4)"), np.random.default_rng(0)
     graph = build_graph(game)
     strategy = random_profile(game, 0)(graph.keys)
-    profile, network = TableBaseline(graph.keys, strategy).values, Network(game, [96]).reset(rng)
-    baseline = Baseline(game, network, BaselineSettings(steps=1, ridge=1e-9), Solo())
+    profile, network = (
+        TableBaseline(graph.keys, strategy).values,
+        blank_network(game, 96).reset(rng),
+    )
+    baseline = Baseline(network, BaselineSettings(steps=1, ridge=1e-9), Solo())
 
     def noise(baseline):
         parts = sample(game, profile, baseline, 0, 20_000, rng, merge_rows=False)[0]

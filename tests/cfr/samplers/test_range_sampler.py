@@ -3,8 +3,6 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.best_response import _counterfactual_payoffs
-from cfr.samplers.ranges.by_decision import BettingTree, RangeTraversal
-from cfr.settings import SamplerSettings
 from games.infoset_tree import sequence_reach
 from tests.cfr.samplers.test_samplers import assert_unbiased, prepared
 from tests.support.runs import train_inline
@@ -32,11 +30,10 @@ def regrets_on_the_tree(setup, player):
 
 
 def sample(setup, player, repeats, count, **settings):
-    tree, rng = BettingTree(setup.game), np.random.default_rng(0)
+    sampler, rng = setup.sampler(name="range", **settings), np.random.default_rng(0)
     for _ in range(repeats):
         advantages, strategies = [], []
-        task = SamplerSettings(name="range", **settings), setup.profile, player, rng
-        RangeTraversal(tree, *task).sample_regrets(count, advantages.append, strategies.append)
+        sampler.sample_regrets(setup.walk(player, count, rng), advantages.append, strategies.append)
         yield setup.summed(advantages) / count, setup.summed(strategies) / count
 
 

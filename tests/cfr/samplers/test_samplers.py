@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cfr.draws import sample_actions
-from cfr.samplers.branching.sampler import Traversal
+from cfr.samplers.registry import make_sampler, sampler_settings
+from cfr.samplers.sampler import Walk
 from cfr.samples import concatenate
-from cfr.schedule import scheduled_traversals, share
-from cfr.settings import SamplerSettings
+from cfr.team import share
 from games.infoset_tree import sequence_reach
 from games.keys import group_keys
 from games.tree import build_tree
@@ -39,8 +39,11 @@ class Setup:
     def profile(self, keys):
         return self.table[self.rows(keys)]
 
-    def traversal(self, player, rng, **settings):
-        return Traversal(self.game, SamplerSettings(**settings), self.profile, player, rng)
+    def sampler(self, **settings):
+        return make_sampler(self.game, sampler_settings(settings))
+
+    def walk(self, player, count, rng):
+        return Walk(player, count, self.profile, rng)
 
     def summed(self, parts):
         samples, sums = concatenate(parts), np.zeros(self.table.shape)
@@ -51,7 +54,7 @@ class Setup:
         rng, estimates = np.random.default_rng(1), []
         for _ in range(repeats):
             parts = []
-            self.traversal(player, rng, **settings).sample_regrets(count, parts.append)
+            self.sampler(**settings).sample_regrets(self.walk(player, count, rng), parts.append)
             estimates.append(self.summed(parts) / count)
         return np.array(estimates)
 
@@ -126,9 +129,9 @@ def test_decisions_are_the_states_that_are_asked_for_a_key():
     setup, asked = Setup("leduc"), []
     keys = setup.game.keys
     setup.game.keys = lambda states: asked.append(len(states)) or keys(states)
-    traversal = setup.traversal(0, np.random.default_rng(0))
-    traversal.sample_regrets(100, lambda samples: None)
-    assert traversal.decisions == sum(asked) > 100
+    walk = setup.walk(0, 100, np.random.default_rng(0))
+    setup.sampler().sample_regrets(walk, lambda samples: None)
+    assert walk.decisions == sum(asked) > 100
 
 
 @pytest.mark.parametrize(
@@ -143,10 +146,10 @@ def test_recorded_strategies_are_weighted_by_the_players_own_reach_alone(spec, s
         setup.table = random_profile(setup.game, seed)(setup.tree.keys)
         parts, rng = [], np.random.default_rng(seed)
         if setup.game.players == 2:
-            traversal = setup.traversal(1 - seat, rng, **settings)
-            traversal.sample_regrets(200_000, lambda samples: None, parts.append)
+            walk = setup.walk(1 - seat, 200_000, rng)
+            setup.sampler(**settings).sample_regrets(walk, lambda samples: None, parts.append)
         else:
-            setup.traversal(seat, rng).sample_strategy(200_000, parts.append)
+            setup.sampler().sample_strategy(setup.walk(seat, 200_000, rng), parts.append)
         sums = setup.summed(parts)
         assert not sums[~own].any()
         reach = sequence_reach(setup.tree.parent, setup.table.astype(float))[:-1].reshape(-1, 3)
@@ -164,7 +167,7 @@ def test_rounding_never_picks_an_action_of_no_probability():
     [(1, 1000), (21, 1000), (22, 1025), (61, 2000), (101, 3000), (999, 3000)],
 )
 def test_the_default_schedule(iteration, traversals):
-    assert scheduled_traversals(SamplerSettings(traversals=1000), iteration) == traversals
+    assert sampler_settings({"traversals": 1000}).traversals_in(iteration) == traversals
 
 
 @given(st.integers(0, 10**6), st.integers(1, 300))
@@ -177,13 +180,13 @@ def test_shares_are_even_and_add_up(total, size):
 def test_focus_changes_the_weights_but_not_the_advantages():
     setup, visits, advantages, decisions = prepared("leduc"), [], [], []
     for explore in (1, 0.05):
-        traversal, parts = setup.traversal(0, np.random.default_rng(0), explore=explore), []
-        traversal.sample_regrets(400_000, parts.append)
+        walk, parts = setup.walk(0, 400_000, np.random.default_rng(0)), []
+        setup.sampler(explore=explore).sample_regrets(walk, parts.append)
         rows = concatenate(parts).merged()
         order = np.argsort(setup.rows(rows.keys))
         visits.append(rows.weights[order])
         advantages.append(rows.values[order])
-        decisions.append(traversal.decisions)
+        decisions.append(walk.decisions)
     errors = np.abs(advantages[0] - advantages[1]).max(axis=1) * np.sqrt(visits[1])
     assert errors.max() < 30  # payoffs reach 13
     first = setup.tree.parent[setup.tree.seats == 0] < 0

@@ -1,0 +1,174 @@
+"""Deep CFR (Brown et al. 2019). All its iterations' advantage networks make Single Deep CFR."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import psutil
+
+from cfr.algorithms.averaging import Averaging
+from cfr.algorithms.opponents import Opponents
+from cfr.algorithms.reports import FitReport, UpdateReport
+from cfr.algorithms.settings import AlgorithmSettings, Devices
+from cfr.algorithms.snapshot import Snapshot
+from cfr.fitting.fit import fit, require_finite
+from cfr.memories.regret import make_regret_rule
+from cfr.networks.building import choose_spec, make_network
+from cfr.networks.network import Network
+from cfr.networks.spec import SavedNetwork
+from cfr.policies.profile import strategy_of_rows
+from cfr.samplers.registry import make_sampler
+from cfr.samplers.sampler import Walk
+from cfr.samples import Samples
+from cfr.streams import Stream
+from cfr.team import Solo, Team, share
+from games.game import Game
+
+_ALONE, _ON_CPU = Solo(), Devices()
+
+
+class DeepCfr:
+    """One team member's part. All get the same calls in order, and hold the same networks."""
+
+    def __init__(
+        self,
+        game: Game,
+        settings: AlgorithmSettings,
+        seed: int,
+        opponents: Opponents | None = None,
+        *,
+        team: Team = _ALONE,
+        devices: Devices = _ON_CPU,
+        averages: bool = True,
+    ) -> None:
+        """Without `opponents` it is self-play. Without `averages` no strategy is recorded."""
+        self._settings, self._seed, self._team = settings, seed, team
+        self._opponents, self._averages = opponents, averages
+        game = game.for_training().with_runouts(settings.sampler.runouts)
+        self._sampler = make_sampler(game, settings.sampler)
+        self._sampler.begin(seed, team, devices.fitting)
+        rows, seats = self._sampler.rows, range(game.players)
+        spec = choose_spec(rows, settings.advantage.network, settings.advantage.hidden)
+        on_device = {
+            device: [
+                make_network(game, spec, device).reset(Stream.ADVANTAGE_START.random(seed, seat))
+                for seat in seats
+            ]
+            for device in set(devices)
+        }
+        self._playing, self.networks = on_device[devices.inference], on_device[devices.fitting]
+        self._fitted_in = [0 for _ in seats]
+        merges = settings.sampler.merge_rows
+        self._regrets = [make_regret_rule(rows, settings.regret, team, merges) for _ in seats]
+        self.averaging = Averaging(game, rows, settings, seed, team, devices.fitting)
+
+    def update(self, player: int, iteration: int) -> UpdateReport:
+        """One player's turn in one iteration."""
+        settings, sampler, team = self._settings, self._sampler, self._team
+        network, regrets = self.networks[player], self._regrets[player]
+        rng = Stream.UPDATE.random(self._seed, player, iteration, team.rank)
+        total = settings.sampler.traversals_in(iteration)
+        walks = self._walks(player, iteration, share(total, team.rank, team.size), rng)
+
+        def keep_advantages(samples: Samples) -> None:
+            regrets.add(samples.scaled(1 / total), iteration, rng)
+
+        def keep_strategy(seat: int, samples: Samples) -> None:
+            if fitted := self._fitted_in[seat]:  # the initial strategy is not part of the average
+                weight = settings.iteration_weight(fitted) / total
+                self.averaging.memories[seat].add(samples.scaled(weight), rng)
+
+        # 1. Traverse, for the player's advantages. Most walks also record a seat's strategy.
+        started = time.perf_counter()
+        for walk in walks:
+            seat = sampler.recorded_seat(walk) if self._averages else None
+            strategies = None if seat is None else partial(keep_strategy, seat)
+            sampler.sample_regrets(walk, keep_advantages, strategies)
+
+        # 2. Make targets, which add these advantages to the regrets so far.
+        fit_started = time.perf_counter()
+        targets = regrets.targets(network, iteration)
+
+        # 3. Fit the advantage network, which the player then plays by regret matching.
+        if settings.advantage.start == "scratch":
+            network.reset(Stream.ADVANTAGE_START.random(self._seed, player, iteration))
+        slack = settings.advantage.slack
+        loss = fit(network, sampler.rows, targets, settings.advantage, team, rng, slack)
+        require_finite(loss, "advantage", player, iteration)
+        self._adopt(player, iteration)
+        sampler.learn(player, iteration, rng)
+        fit_seconds = time.perf_counter() - fit_started
+
+        # 4. Record the new strategy for the average, where the walks could not record one.
+        for walk in walks:
+            if self._averages and sampler.recorded_seat(walk) is None:
+                sampler.sample_strategy(walk, partial(keep_strategy, player))
+
+        return UpdateReport(
+            fit=self.report(network, loss),
+            traversals=sum(walk.traversals for walk in walks),
+            decisions=sum(walk.decisions for walk in walks),
+            traverse_seconds=time.perf_counter() - started - fit_seconds,
+            fit_seconds=fit_seconds,
+            advantage_rows=len(regrets),
+            strategy_rows=len(self.averaging.memories[player]),
+            resident_bytes=psutil.Process().memory_info().rss,
+        )
+
+    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
+        """Fit the average network from scratch. Later training is not affected."""
+        network, loss = self.averaging.fit(player, iteration, steps)
+        require_finite(loss, "average", player, iteration)
+        return self.report(network, loss)
+
+    def report(self, network: Network, loss: float) -> FitReport:
+        return FitReport(
+            SavedNetwork(network.spec, {}) if self._team.rank else network.save(), loss
+        )
+
+    def snapshot(self, player: int) -> Snapshot:
+        """Between iterations, all that this member holds for the player."""
+        return Snapshot(
+            network=self.networks[player].save().weights,
+            regrets=self._regrets[player].save(),
+            strategies=self.averaging.memories[player].save(),
+            sampler=self._sampler.save(player),
+        )
+
+    def can_restore(self, snapshot: Snapshot) -> bool:
+        shapes = {name: value.shape for name, value in snapshot.network.items()}
+        network, key_words = self.networks[0], snapshot.strategies.rows.keys.shape[1]
+        return shapes == network.shapes(network.spec) and key_words == network.rows.key_words
+
+    def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:
+        """`parts` are from the members whose memories this one takes over."""
+        self._regrets[player].restore([part.regrets for part in parts])
+        self.averaging.memories[player].restore([part.strategies for part in parts])
+        self._sampler.restore(player, parts[0].sampler)
+        self.networks[player].load(parts[0].network)
+        self._adopt(player, iteration)
+
+    def _walks(
+        self, player: int, iteration: int, traversals: int, rng: np.random.Generator
+    ) -> list[Walk]:
+        latest = partial(strategy_of_rows, networks=self._playing)
+        if not self._opponents:
+            return [Walk(player, traversals, latest, rng)]
+        drawing = Stream.MATCHES.random(self._seed, player, iteration, self._team.rank)
+        matches = self._opponents.matches(player, traversals, latest, drawing.random(), drawing)
+        return [Walk(player, one.traversals, one.profile, rng, one.self_play) for one in matches]
+
+    def _adopt(self, player: int, iteration: int) -> None:
+        """Play the network that was fitted."""
+        self._fitted_in[player] = iteration
+        if self._playing is not self.networks:
+            self._playing[player].flat.copy_(self.networks[player].flat)
+
+
+def warm_up(game: Game, settings: AlgorithmSettings, devices: Devices = _ON_CPU) -> None:
+    """Compile every kernel and start torch's libraries, on a tiny run that is thrown away."""
+    rehearsal = DeepCfr(game, settings.smallest(), seed=0, devices=devices)
+    rehearsal.update(player=0, iteration=1)
+    rehearsal.update(player=game.players - 1, iteration=1)
+    rehearsal.fit_average(player=0, iteration=1, steps=1)

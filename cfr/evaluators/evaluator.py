@@ -1,0 +1,50 @@
+"""The `Evaluator` interface: one way to measure a policy, during training or after it."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar, Literal, NamedTuple
+
+from cfr.algorithms.settings import AlgorithmSettings
+from cfr.evaluators.estimate import Estimate
+from cfr.evaluators.registry import EVALUATORS
+from cfr.evaluators.settings import MethodSettings
+from cfr.parallel import Threads
+from cfr.policies.policy import Policy
+from games.game import Game, InfosetTree
+
+Measure = Literal["exploitability", "lower_bound", "winnings"]
+Training = Callable[[], AlgorithmSettings]  # how to train on this game against a fixed opponent
+
+
+class Measurement(NamedTuple):
+    estimate: Estimate  # of the evaluator's `measure`: the mean over seats, in the game's unit
+    hands: int = 0  # that were played
+    value: list[float] | None = None  # the policy's own by seat, if that was found on the way
+
+
+class Evaluator(ABC):
+    """Making one is quick, and raises `UsageError` if the settings do not suit the game."""
+
+    measure: ClassVar[Measure]
+    title: ClassVar[str]  # the method in words
+    options: ClassVar[tuple[str, ...]] = ()  # the settings that it reads
+
+    # After `prepare`: all that it will ever ask a policy about, if that is few enough to list.
+    infosets: InfosetTree | None = None
+
+    def __init__(
+        self, game: Game, settings: MethodSettings, training: Training = AlgorithmSettings
+    ) -> None:
+        self.game, self.settings, self.training = game, settings, training
+
+    def prepare(self) -> None:  # noqa: B027 - most need nothing
+        """Build what all evaluations share. Raises `CannotEnumerateError` if it is too large."""
+
+    @abstractmethod
+    def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
+        """Equal settings give equal deals, so that a curve shows the policy and not the cards."""
+
+
+def evaluator_named(method: str) -> type[Evaluator]:
+    return pkgutil.resolve_name(EVALUATORS[method])

@@ -1,0 +1,34 @@
+"""The evaluators' settings, which are both config keys and options of `sdcfr eval`."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from cfr.evaluators.registry import EVALUATORS
+from games.settings import AnyCase, Real, Settings, Whole, listed, one_of
+
+Hands = Annotated[Whole, Field(ge=100, le=10**8)]
+
+
+def _names(value: Any) -> list[str] | None:
+    """From a list or from text such as `pot,all-in` or `none`."""
+    text = ",".join(map(str, listed(value))).lower()
+    return None if value is None else [n for n in re.findall(r"[^\s,\[\]]+", text) if n != "none"]
+
+
+Bets = Annotated[tuple[str, ...] | None, BeforeValidator(_names)]
+
+
+Bot = Annotated[Literal["uniform", "always_call", "always_raise", "always_fold"], AnyCase]
+
+
+class MethodSettings(Settings):
+    method: Annotated[str, AnyCase, one_of(EVALUATORS)] = "exact"
+    hands: Hands | None = None
+    seed: Whole = Field(default=0, ge=0)
+    bets: Bets = None
+    first_round: Whole = Field(default=1, ge=1, le=4)
+    minutes: Real | None = Field(default=None, gt=0, le=10**7)
+    iterations: Whole | None = Field(default=None, ge=1, le=10**7)
+    opponent: Bot | None = None

@@ -1,0 +1,8 @@
+"""The architectures by name. To add one, subclass `Network` and list it here."""
+
+# Unless the config names one, the first that suits the rows is used.
+ARCHITECTURES = {
+    "heads": "cfr.networks.heads:HeadsNetwork",
+    "cards": "cfr.networks.cards:CardsNetwork",
+    "mlp": "cfr.networks.mlp:MlpNetwork",
+}

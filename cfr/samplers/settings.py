@@ -1,0 +1,53 @@
+"""The settings that every sampler has. Each adds its own, in a subclass."""
+
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from games.settings import Real, Settings, Whole
+
+SchedulePoint = tuple[Annotated[Whole, Field(ge=0)], Annotated[Real, Field(gt=0, le=1e6)]]
+Traversals = Annotated[Whole, Field(ge=1, le=10**9)]
+
+
+class Needs(NamedTuple):
+    """What one of a sampler's keys asks of the rest of the config."""
+
+    switch: str
+    values: dict[str, Any]  # by dotted key
+
+
+class SamplerSettings(Settings):
+    fixed: ClassVar[tuple[str, ...]] = ()  # own keys that a resumed run cannot change
+    exclusive: ClassVar[tuple[str, ...]] = ()  # own keys that another sampler refuses, not ignores
+    traversal: ClassVar[str] = "episode"  # what `traversals` counts
+
+    name: str
+    traversals: Traversals = 8000
+    schedule: tuple[SchedulePoint, ...] = Field(default=((20, 1.0), (100, 3.0)), min_length=1)
+    runouts: Whole = Field(default=0, ge=0, le=10**4)
+    stratified: bool = True
+    merge_rows: bool = True
+    frontier: Whole = Field(default=65_536, ge=1, le=10**7)
+
+    def traversals_in(self, iteration: int) -> int:
+        """For each player, over all Learners."""
+        iterations, multipliers = zip(*self.schedule, strict=True)
+        multiplier = float(np.interp(iteration - 1, iterations, multipliers))
+        return max(1, round(self.traversals * multiplier))
+
+    def needs(self) -> Needs | None:
+        return None
+
+    def smallest(self) -> Self:
+        """The least work that runs the same code."""
+        return self.model_copy(update={"traversals": 8, "schedule": ((0, 1.0),)})
+
+    @field_validator("schedule")
+    @classmethod
+    def _rises(cls, points: tuple[SchedulePoint, ...]) -> tuple[SchedulePoint, ...]:
+        if any(earlier[0] >= later[0] for earlier, later in pairwise(points)):
+            raise ValueError("the iterations in sampler.schedule must rise from point to point")
+        return points

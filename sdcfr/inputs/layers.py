@@ -1,0 +1,57 @@
+"""A config is a stack of layers, such as a preset, a file and overrides. The last one counts."""
+
+from collections.abc import Iterable, Sequence
+
+from cfr.samplers.registry import SAMPLERS
+from cfr.samplers.settings import SamplerSettings
+from games.errors import UsageError
+from sdcfr.inputs.game_spec import expand_game
+from sdcfr.inputs.yaml_source import Setting, normal_key
+
+Layer = dict[str, Setting]
+
+# `regret=linear` is short for `regret.name=linear`.
+NAMED_SECTIONS = ("game", "sampler", "regret", "device", "matchmaker")
+_OPTIONAL_SECTIONS = (
+    *("sampler", "regret", "advantage", "average", "sampler.baseline", "eval"),
+    *("device", "matchmaker", "checkpoint", "recovery", "cluster"),
+)
+_LIMITS = ("iterations", "minutes")
+
+
+def as_layer(settings: Iterable[Setting]) -> Layer:
+    layer: Layer = {}
+    for given in settings:
+        if given.key.partition(".")[0] == "baseline":  # short for the section of that sampler
+            given = given._replace(key=f"sampler.{given.key}")
+        if given.key in _OPTIONAL_SECTIONS and given.value is None:
+            continue  # a section whose keys are all commented out
+        setting = given._replace(key=f"{given.key}.name") if given.key in NAMED_SECTIONS else given
+        for item in expand_game(setting) if setting.key == "game.name" else [setting]:
+            if item.key in layer:
+                raise UsageError(f"{item.origin}{item.key.removesuffix('.name')} is set twice")
+            layer[item.key] = item
+    return layer
+
+
+def stack(layers: Sequence[Layer]) -> Layer:
+    merged: Layer = {}
+    for layer in layers:
+        lifted: list[str] = []
+        if any(key in layer and layer[key].value is not None for key in _LIMITS):
+            lifted += _LIMITS
+        game = merged.get("game.name")
+        if game and layer.get("game.name", game).value != game.value:
+            lifted += [key for key in merged if key.startswith("game.")]
+        if "matchmaker.pool" in layer:  # it implies its matchmaker
+            lifted.append("matchmaker.name")
+        if sampler_in(merged).traversal != sampler_in(merged | layer).traversal:
+            lifted.append("sampler.traversals")
+        merged = {key: item for key, item in merged.items() if key not in lifted} | layer
+    return merged
+
+
+def sampler_in(layer: Layer) -> type[SamplerSettings]:
+    """A name that is unknown is refused later."""
+    name = normal_key(str(layer["sampler.name"].value)) if "sampler.name" in layer else ""
+    return SAMPLERS[name].settings if name in SAMPLERS else SamplerSettings
