@@ -1,5 +1,6 @@
 """Runs that released versions wrote must always load and play as they did. Never remake them."""
 
+import json
 import shutil
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import sdcfr
 from cfr.algorithms.snapshot import Snapshot
+from chief.run_folder import RunFolder
 from tests.sdcfr.test_export import random_keys
 from tests.support.files import STORED_RUNS
 from tests.support.runs import metric
@@ -52,6 +54,9 @@ RESUMABLE = {
     "format1_resume_linear": ("af129d731e2d0f8c", 855, 202.023),
     "format1_heads": ("f6336bedc1aa147b", 4224, 973.336),
     "format1_resume_range": ("5bbed25cb0481ae3", 4280, 748.886),
+    "format1_resume_external": ("c2e5191d414378c2", 647, 666.667),
+    "format1_resume_multi_outcome": ("60ecb2e75dfff1ae", 502, 688.338),
+    "format1_resume_cards": ("3ada4895e39ab0cc", 792, 434.568),
 }
 
 
@@ -65,11 +70,26 @@ def test_a_stored_run_resumes(name, tmp_path):
     assert list(metric(run, "seconds/fit")) == [1, 2, 3, 4]
     assert sdcfr.evaluate(f"{run}@3").nash_conv == pytest.approx(nash_conv, abs=0.05)
 
+    # Its files are now of both formats, and an export takes them all.
+    assert json.loads((run / "run.json").read_text()) == {"format": 2}
+    exported = sdcfr.export(f"{run}:single", out=tmp_path / "policy.sdcfr")
+    assert sdcfr.evaluate(f"{exported.file}@3").nash_conv == pytest.approx(nash_conv, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "nash_convs"),
+    [("heads", [823.504, 973.336, 935.282]), ("cards", [434.568, 1082.62, 451.068])],
+)
+def test_a_stored_export_of_each_architecture_plays_as_it_did(name, nash_convs):
+    file = STORED_RUNS / f"policy_files/format1_{name}.sdcfr"
+    results = [sdcfr.evaluate(f"{file}:{policy}") for policy in ("single", "average", "current")]
+    assert [result.nash_conv for result in results] == pytest.approx(nash_convs, abs=0.05)
+
 
 def test_stored_memories_read_as_they_did():
     linear, by_range = (
-        Snapshot.decode(file.read_bytes())
-        for file in sorted(STORED_RUNS.glob("*_resume_*/*/*/learner_0_player_1.*"))
+        Snapshot.decode(RunFolder(STORED_RUNS / name).checkpoints.snapshot(3, rank=0, seat=1))
+        for name in ("format1_resume_linear", "format1_resume_range")
     )
     assert (linear.regrets.rows.size, linear.regrets.seen, linear.strategies.seen) == (20, 75, 100)
     assert (by_range.regrets.rows.size, by_range.strategies.rows.size) == (20, 17)

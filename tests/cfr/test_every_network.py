@@ -1,0 +1,181 @@
+"""What every architecture must do. A toy one shows that a class and a registration are enough."""
+
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from safetensors import safe_open
+
+import sdcfr
+from cfr.fitting.fit import fit
+from cfr.fitting.settings import FitSettings
+from cfr.networks.building import (
+    architecture_named,
+    choose_spec,
+    is_for_game,
+    load_network,
+    make_network,
+)
+from cfr.networks.migration import format_1_spec
+from cfr.networks.network import Network, affine, network_inputs
+from cfr.networks.network_stack import NetworkStack
+from cfr.networks.registry import ARCHITECTURES
+from cfr.policies.bots import make_bot
+from cfr.policies.network_policies import NetworkPolicy
+from cfr.policies.policy import Policy
+from cfr.samples import Samples
+from cfr.team import Solo
+from games.poker.engine.infosets import CARD_BITS, LEGAL_SHIFT
+from games.poker.public.nodes import betting_decisions
+from games.tree import build_tree
+from tests.support.runs import train_inline
+
+SPEC = "nl_leduc(stack=4,encoder=cards)"
+every_network = pytest.mark.parametrize("name", [*ARCHITECTURES, "toy"])
+
+
+class Toy(Network):
+    def layer_inputs(self, parameters, features):
+        for weight, bias in self.dense_layers(parameters)[:-1]:
+            yield features
+            features = affine(features, weight, bias).tanh()
+        yield features
+
+
+@pytest.fixture(autouse=True)
+def _toy(monkeypatch):
+    monkeypatch.setitem(ARCHITECTURES, "toy", f"{__name__}:Toy")
+
+
+@pytest.fixture(scope="module")
+def game():
+    return sdcfr.make_game(SPEC)
+
+
+@pytest.fixture(scope="module")
+def keys(game):
+    return build_tree(game).keys
+
+
+def fresh(name, game, softmax=False):
+    spec = choose_spec(architecture_named(name).rows_of(game), name, (16, 16), softmax)
+    return make_network(game, spec).reset(np.random.default_rng(0))
+
+
+def scrambled(name, game, seed=0, softmax=False):
+    network = fresh(name, game, softmax)
+    network.flat[:] = torch.from_numpy(
+        np.random.default_rng(seed).normal(0, 0.3, len(network.flat))
+    )
+    return network
+
+
+def as_policy(network):
+    return NetworkPolicy(network.game, "current", 1, [network.save()] * 2)
+
+
+@every_network
+@pytest.mark.parametrize("softmax", [False, True])
+def test_a_fresh_one_plays_uniformly(name, softmax, game, keys):
+    played = as_policy(fresh(name, game, softmax)).at_keys(keys)
+    assert played == pytest.approx(make_bot(game, "uniform").at_keys(keys))
+
+
+@every_network
+def test_it_comes_back_from_its_spec_and_weights_for_its_own_game_alone(name, game, keys):
+    network = scrambled(name, game)
+    again = load_network(game, network.save())
+    assert (again.outputs_at_infosets(keys) == network.outputs_at_infosets(keys)).all()
+    assert is_for_game(game, network.save())
+    for other in ("kuhn", "nl_leduc(stack=9,encoder=cards)", "nl_leduc(stack=4)"):
+        assert not is_for_game(sdcfr.make_game(other), network.save())
+
+
+@pytest.mark.parametrize("name", ["mlp", "cards", "heads"])
+@pytest.mark.parametrize("softmax", [False, True])
+def test_format_1_weights_get_the_spec_that_they_were_made_from(name, softmax, game):
+    spec, weights = fresh(name, game, softmax).save()
+    assert format_1_spec(weights, game.feature_size, game.actions) == spec
+
+
+@every_network
+def test_a_stack_answers_as_its_networks_do(name, game, keys):
+    networks = [scrambled(name, game, seed) for seed in range(3)]
+    stack = NetworkStack.of(game, [network.save() for network in networks])
+    one_by_one = np.array([network.outputs_at_infosets(keys) for network in networks])
+    assert stack.outputs(keys, network_inputs(game, keys)) == pytest.approx(one_by_one, abs=1e-4)
+
+
+@every_network
+@pytest.mark.parametrize("softmax", [False, True])
+def test_a_whole_range_is_answered_as_its_hands_are(name, softmax, game, keys):
+    policy = as_policy(scrambled(name, game, softmax=softmax))
+    nodes = [node for node in betting_decisions(game) if (node.seat, node.round) == (1, 1)]
+    decisions = np.stack([node.public_key for node in nodes])
+    late = keys[(keys[:, 1:] == decisions[0, 1:]).all(axis=1)]
+    hands = np.tile(late[:, 0] & np.uint64(CARD_BITS), 2).view(np.int64)
+    assert min(len(decisions), len(hands)) > 2
+    by_key = Policy.at_ranges(policy, decisions, hands)
+    assert policy.at_ranges(decisions, hands) == pytest.approx(by_key, abs=1e-5)
+
+
+@every_network
+@pytest.mark.parametrize("optimizer", ["adam", "rotated_adam"])
+def test_it_fits_a_few_rows(name, optimizer, game, keys):
+    network, rng = fresh(name, game), np.random.default_rng(0)
+    rows = network.rows
+    own = keys if rows is game else np.unique(keys[:, :1] % 2**LEGAL_SHIFT, axis=0)
+    own = own[:: len(own) // 4]
+    targets = (rng.normal(size=(len(own), rows.actions)) * rows.legal(own)).astype(np.float32)
+    samples = Samples(own, targets, np.ones(len(own), np.float32))
+    settings = FitSettings(steps=150, learning_rate=0.02, optimizer=optimizer)
+    assert fit(network, rows, samples, settings, Solo(), rng) < 0.02
+
+
+@every_network
+def test_it_trains_resumes_and_exports_under_its_name(name, game, keys, tmp_path):
+    fits = {"network": name, "hidden": [8], "steps": 3, "ridge": None}
+    settings = {
+        "sampler": {"name": "range", "traversals": 4, "heads": name == "heads"},
+        "advantage": fits,
+        "average": fits | {"loss": "cross_entropy"},
+    }
+    run = train_inline(tmp_path / "run", SPEC, iterations=2, **settings).run
+    sdcfr.resume(run, iterations=3, quiet=True)
+    with safe_open(f"{run}/advantage/000003.safetensors", "numpy") as file:
+        specs = json.loads(file.metadata()["sdcfr"])["networks"]
+    assert [(spec["architecture"], spec["hidden"]) for spec in specs] == [(name, [8])] * 2
+
+    exported = sdcfr.export(run, out=tmp_path / "policy.sdcfr").file
+    for policy in ("single", "average"):
+        truth = sdcfr.load(f"{run}:{policy}").at_keys(keys)
+        assert (sdcfr.load(f"{exported}:{policy}").at_keys(keys) == truth).all()
+    model = onnxruntime.InferenceSession(sdcfr.export(run, out=tmp_path / "model.onnx").file)
+    inputs = {"features": game.features(keys), "legal": game.legal(keys), "seat": game.seats(keys)}
+    assert model.run(None, inputs)[0] == pytest.approx(truth, abs=1e-4)
+
+
+def test_a_run_of_an_unknown_architecture_says_so(tmp_path):
+    run = train_inline(tmp_path, iterations=1, advantage={"network": "toy"}, eval={"share": 0})
+    exported = sdcfr.export(run, out=tmp_path / "policy.sdcfr")
+    del ARCHITECTURES["toy"]
+    with pytest.raises(sdcfr.UsageError, match="no network architecture toy"):
+        sdcfr.load(exported)
+
+
+@pytest.mark.parametrize(
+    ("config", "overrides", "message"),
+    [
+        ("kuhn", {"advantage.network": "cards"}, "needs game.encoder=cards"),
+        ("kuhn", {"average.network": "Heads"}, "needs sampler.heads=true"),
+        ("kuhn", {"sampler": "outcome", "baseline.network": "cards"}, "needs game.encoder=cards"),
+        ("kuhn", {"advantage.network": "cnn"}, "must be heads or cards or mlp or toy, not cnn"),
+        ("fhp(ranks=3,board=1)", {"advantage.network": "mlp"}, "needs sampler.heads=false"),
+    ],
+)
+def test_one_that_does_not_suit_is_refused_at_once(tmp_path, config, overrides, message):
+    with pytest.raises(sdcfr.UsageError, match=message):
+        train_inline(tmp_path / "run", config, **overrides)
+    assert not (tmp_path / "run").exists()
