@@ -73,7 +73,7 @@ def test_a_stored_run_resumes(name, tmp_path):
     # Its files are now of both formats, and an export takes them all.
     assert json.loads((run / "run.json").read_text()) == {"format": 2}
     exported = sdcfr.export(f"{run}:single", out=tmp_path / "policy.sdcfr")
-    assert sdcfr.evaluate(f"{exported.file}@3").nash_conv == pytest.approx(nash_conv, abs=0.05)
+    assert sdcfr.evaluate(exported) == sdcfr.evaluate(f"{run}:single")
 
 
 @pytest.mark.parametrize(

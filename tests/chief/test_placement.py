@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sdcfr
+from cfr.samplers.registry import make_sampler
 from chief import placement
 from chief.memory_estimate import require_memory
 from chief.placement import Node, ShortfallError, lay_out
@@ -67,6 +68,7 @@ def test_no_node_is_asked_for_more_than_it_has(sizes, learners, device):
 
 def test_memory_is_counted_by_node():
     plan = load_plan("fhp", read_mapping({"average.memory": 1e8}))
-    assert require_memory(plan, plan.env.build(), placed([(1, 0)] * 8, "auto")) > 8 * GIB
+    sampler = make_sampler(plan.env.build(), plan.algorithm.sampler)
+    assert require_memory(plan, sampler, placed([(1, 0)] * 8, "auto")) > 8 * GIB
     with pytest.raises(sdcfr.UsageError, match="node 10.0.0.0, which has 8.0 GiB. Lower average"):
-        require_memory(plan, plan.env.build(), placed([(7, 0), (1, 0)], "auto"))
+        require_memory(plan, sampler, placed([(7, 0), (1, 0)], "auto"))

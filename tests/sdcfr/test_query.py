@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sdcfr
-from cfr.networks.network import Network
-from cfr.networks.spec import IterationStrategy
+from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
 from games.poker.text.lines import pseudo_harmonic
 from tests.cfr.evaluators.test_poker_evaluators import Whimsical
+from tests.support.references import blank_network
 
 HOLDEM = Whimsical("holdem")
 
@@ -156,9 +156,10 @@ def test_stacked_networks_answer_as_they_do_one_by_one(encoder, monkeypatch):
     game, rng = sdcfr.make_game(f"fhp(ranks=4,suits=2,encoder={encoder})"), np.random.default_rng(0)
     single, reached = SinglePolicy(game), 0
     for number in range(1, 8):
-        shapes = Network(game, [8, 8]).weights()
-        network = {k: rng.normal(0, 0.4, v.shape).astype(np.float32) for k, v in shapes.items()}
-        network["bias2"] += 3
+        spec, shapes = blank_network(game, 8, 8).save()
+        weights = {k: rng.normal(0, 0.4, v.shape).astype(np.float32) for k, v in shapes.items()}
+        weights["bias2"] += 3
+        network = SavedNetwork(spec, weights)
         single.append([IterationStrategy(number, number**2, network)] * 2)
         first, later = NetworkPolicy(game, "", 0, [network] * 2).probabilities(["AsKs", "AsKs rr"])
         reached += number**2 * first[2] * later
