@@ -6,18 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 import ray
-from ray._private.services import canonicalize_bootstrap_address
-from ray._private.state import available_resources_per_node
 from ray.exceptions import AuthenticationError
 
 from chief.backends.addresses import answers
 from chief.backends.backend import Backend
 from chief.backends.ray_backend import RayBackend
-from chief.backends.ray_driver import driver_settings, init_ray
+from chief.backends.ray_driver import connect, disconnect, driver_settings
+from chief.backends.ray_internals import auto_address, free_resources
 from chief.backends.same_code import require_same_code
 from chief.placement import Layout, Node, ShortfallError, lay_out
 from chief.settings import RunSettings
-from chief.signals import signals_held
 from games.errors import TrainingError, UsageError
 
 Notice = Callable[[str], None]
@@ -48,16 +46,12 @@ def _connection(run: RunSettings) -> Iterator[None]:
             _connect(address, empty, time.monotonic() + run.cluster.wait)
             yield
         finally:
-            with signals_held():
-                ray.shutdown()
+            disconnect()
 
 
 def _find(asked: str) -> str:
     """Ray itself would try a dead address for minutes."""
-    try:
-        address = canonicalize_bootstrap_address(asked) if asked == "auto" else asked
-    except (ConnectionError, ValueError):
-        address = None
+    address = auto_address() if asked == "auto" else asked
     if not address:
         raise UsageError(
             "address=auto found no Ray cluster on this machine. Start one with `ray up`,"
@@ -71,7 +65,7 @@ def _find(asked: str) -> str:
 def _connect(address: str, empty_folder: str, deadline: float) -> None:
     while True:
         try:
-            return init_ray(empty_folder, address=address)
+            return connect(address, empty_folder)
         except AuthenticationError:
             raise UsageError(
                 f"the Ray cluster at {address} needs its own token, in ~/.ray/auth_token or"
@@ -122,7 +116,7 @@ def _layout_after(earlier: Layout, run: RunSettings) -> Layout:
 
 def _nodes(run: RunSettings) -> list[Node]:
     """This one first, so that the Learner that sends the networks sits beside the Chief."""
-    available, here = available_resources_per_node(), ray.get_runtime_context().get_node_id()
+    available, here = free_resources(), ray.get_runtime_context().get_node_id()
     nodes = []
     for entry in (entry for entry in ray.nodes() if entry["Alive"]):
         total = entry["Resources"]

@@ -2,11 +2,12 @@
 
 import math
 import os
+import signal
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
-from typing import Any
-from unittest.mock import patch
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from chief.backends.backend import Backend
 from chief.backends.private_ray import (
@@ -17,10 +18,9 @@ from chief.backends.private_ray import (
     private_home,
     processes_of,
 )
-from chief.backends.ray_driver import driver_settings, init_ray
 from chief.placement import Layout
-from chief.signals import signals_held
-from games.errors import UsageError
+from chief.signals import signals_held, termination_unwinds
+from games.errors import TrainingError, UsageError
 
 
 @contextmanager
@@ -29,67 +29,60 @@ def local_ray(
 ) -> Iterator[Backend]:
     """`meanwhile` runs while Ray's processes start, for which this one would only wait."""
     with ExitStack() as stack:
+        stack.enter_context(termination_unwinds())
         stack.enter_context(environment(new_ray_variables(loopback=True)))
-        stack.enter_context(driver_settings())
         home = stack.enter_context(private_home())
+        wait_for_address = stack.enter_context(_node(layout, home))
         import ray
-        from ray._private import ray_constants, services
 
         from chief.backends.ray_backend import RayBackend
+        from chief.backends.ray_driver import connect, disconnect, driver_settings
+        from chief.backends.ray_internals import loopback_kept
 
         if ray.is_initialized():
             raise UsageError(
                 "this process is already connected to Ray, and address=local starts its own."
                 " Set address=auto to use that one, or call ray.shutdown() first"
             )
-        # Ray reads this once a process, perhaps before we came.
-        stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-
-        def stop() -> None:
-            with signals_held():
-                processes = processes_of(home)
-                ray.shutdown()  # it returns before its workers and agents are gone
-                end([*processes, *processes_of(home)])
-
-        stack.callback(stop)
-        # A signal to our process group, as from `timeout`, must leave Ray up for the checkpoint.
-        apart = partial(services.ConsolePopen, start_new_session=True)
-        with (
-            _quick_start(meanwhile, {name: os.environ.get(name) for name in node_variables(home)}),
-            environment(node_variables(home)),
-            patch.object(services, "ConsolePopen", apart),
-        ):
-            init_ray(
-                home,
-                address="local",
-                num_cpus=len(layout.places),
-                num_gpus=math.ceil(round(sum(place.gpu for place in layout.places), 4)),
-                include_dashboard=False,
-                _temp_dir=home,
-            )
+        meanwhile()
+        stack.enter_context(driver_settings())
+        stack.enter_context(loopback_kept())
+        stack.callback(disconnect)
+        connect(wait_for_address(), home)
         yield RayBackend(layout, patience)
 
 
 @contextmanager
-def _quick_start(meanwhile: Callable[[], object], ours: dict[str, str | None]) -> Iterator[None]:
-    """Without the processes for dashboards, scaling and forwarding logs, which take seconds."""
-    from ray._private.node import Node
-
-    start_raylet = Node.start_raylet
-
-    def start_raylet_and_work(*args: Any, **kwargs: Any) -> None:
-        start_raylet(*args, **kwargs)
-        with environment(ours):
-            meanwhile()
-
-    def no_dashboard(node: Any, **_options: Any) -> None:
-        node._webui_url = ""
-
-    with patch.multiple(
-        Node,
-        start_raylet=start_raylet_and_work,
-        start_api_server=no_dashboard,
-        start_monitor=lambda _node: None,
-        start_log_monitor=lambda _node: None,
+def _node(layout: Layout, home: str) -> Iterator[Callable[[], str]]:
+    """Starts Ray, and gives a function that waits for its address."""
+    cpus, gpus = len(layout.places), math.ceil(round(sum(one.gpu for one in layout.places), 4))
+    with (
+        Path(home, "start.log").open("w+") as log,
+        subprocess.Popen(
+            [sys.executable, "-m", "chief.backends.local_node", home, str(cpus), str(gpus)],
+            cwd=home,
+            env=os.environ | node_variables(home),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            # A signal to our process group, as from `timeout`, must leave Ray up for a checkpoint.
+            start_new_session=True,
+        ) as node,
     ):
-        yield
+
+        def wait_for_address() -> str:
+            assert node.stdout
+            if address := node.stdout.readline().strip():
+                return address
+            log.seek(0)
+            raise TrainingError(f"Ray did not start:\n{log.read()}")
+
+        try:
+            yield wait_for_address
+        finally:
+            with signals_held():
+                processes = processes_of(home)
+                with suppress(OSError):  # the list misses orphans, and any that start just now
+                    os.killpg(node.pid, signal.SIGKILL)
+                end(processes)

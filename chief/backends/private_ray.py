@@ -44,7 +44,9 @@ def private_home() -> Iterator[str]:
 def node_variables(home: str) -> dict[str, str]:
     return _ONE_THREAD | {
         "HOME": home,
+        "RAY_TMPDIR": home,
         "SDCFR_RAY": home,
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, it would download an environment
         "RAY_preload_python_modules": "chief.backends.rare_collections",
         # With another home they still find what we import, and numba's cache.
         "PYTHONPATH": os.pathsep.join(os.path.abspath(entry) for entry in sys.path),
