@@ -12,7 +12,8 @@ def require_same_code(backend: RayBackend) -> None:
     # Ray sends a local function whole, so this one runs where sdcfr is missing too.
     def fingerprint() -> str | None:
         digest = hashlib.sha256()
-        for package in ("games", "cfr", "workers", "chief"):
+        # Actors run `sdcfr` too, when a user's game file imports it.
+        for package in ("games", "cfr", "arena", "workers", "chief", "sdcfr"):
             spec = importlib.util.find_spec(package)
             if not spec or not spec.origin:
                 return None
