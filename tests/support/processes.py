@@ -8,6 +8,7 @@ import sys
 import time
 import uuid
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 
@@ -54,9 +55,15 @@ class Command:
             assert time.monotonic() < deadline
             time.sleep(0.1)
 
-    def finish(self):
+    def home(self):
+        """The temporary folder of its Ray."""
+        return Path(next(p for p in self.family() if p.name() == "raylet").environ()["HOME"])
+
+    def finish(self, grace=0):
+        """What it started must be gone when it ends, or `grace` seconds later."""
         self.family()
         out, err = self.process.communicate(timeout=300)
+        psutil.wait_procs(self.family(), timeout=grace)
         assert self.family() == []
         return self.process.returncode, out, err
 
