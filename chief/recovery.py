@@ -8,7 +8,7 @@ from arena.pool import Pool
 from chief.backends.backend import Backend
 from chief.checkpoints import Checkpoint
 from chief.chief import Chief
-from chief.placement import Layout, local_layout
+from chief.placement import Layout
 from chief.plan_check import CheckedPlan
 from chief.progress import Watcher
 from chief.run_folder import RunFolder
@@ -83,20 +83,23 @@ def _attempt(
 
 
 def _open_backend(
-    run: RunSettings, earlier: Layout | None, watcher: Watcher
+    run: RunSettings, layout: Layout | None, watcher: Watcher
 ) -> AbstractContextManager[Backend]:
+    """On a cluster, there is a layout only after the first attempt."""
     if run.backend == "inline":
+        assert layout
         watcher.phase("starting")
         from chief.backends.inline_backend import inline_backend
 
-        return inline_backend(local_layout(run))
+        return inline_backend(layout)
     if run.address == "local":
+        assert layout
         watcher.phase("starting Ray")
         from chief.backends.local_ray import local_ray
 
         load_torch = partial(import_module, "chief.training")
-        return local_ray(local_layout(run), run.recovery.patience, meanwhile=load_torch)
+        return local_ray(layout, run.recovery.patience, meanwhile=load_torch)
     watcher.phase("joining the cluster")
     from chief.backends.cluster import cluster
 
-    return cluster(run, earlier, watcher.notice)
+    return cluster(run, layout, watcher.notice)
