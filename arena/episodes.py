@@ -14,7 +14,7 @@ from games.adapters.episode import RuledEpisode
 from games.adapters.ruled import Ruled
 from games.episode import Episode
 from games.game import Doubles, Game, Report
-from games.poker.game import Poker
+from games.poker.table import PokerTable
 from games.poker.text.episode import PokerEpisode
 from games.small_poker.episode import SmallPokerEpisode
 from games.small_poker.game import SmallPoker
@@ -33,7 +33,7 @@ class Finished(NamedTuple):
 
 
 def new_episode(game: Game, rng: np.random.Generator) -> Episode:
-    if isinstance(game, Poker):
+    if isinstance(game, PokerTable):
         return PokerEpisode(game, rng)
     if isinstance(game, SmallPoker):
         return SmallPokerEpisode(game, rng)

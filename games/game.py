@@ -165,6 +165,18 @@ class HandRows(Rows):
         """[N, 1] the rows that answer one decision, [K], for each of the hands."""
 
 
+class ByRanges(Game):
+    """A key is a public decision and a hand, which is a board and a private holding."""
+
+    @abstractmethod
+    def split(self, keys: Keys) -> tuple[Keys, Indices]:
+        """[N, K] the decisions, and [N] the hands."""
+
+    @abstractmethod
+    def boards_and_holdings(self, hands: Indices) -> tuple[Keys, Indices]:
+        """[N, ...] and [N], the same for all hands that play alike."""
+
+
 class Outcomes(NamedTuple):
     """Everything that chance can make of a batch of moves, M rows in all."""
 

@@ -50,6 +50,8 @@ GAMES = {
         Fights, "games.extras.fights.game:make_fights", "predict the winners of your bouts"
     ),
 }
+SPOT = "spot"  # a game that a spot file describes, so it is not listed
+_SPOT_MAKER = "games.poker.spot.game:SpotGame"
 LIBRARIES = {
     "gym": "games.adapters.gym:make_gym",
     "openspiel": "games.adapters.openspiel:make_openspiel",
@@ -89,9 +91,12 @@ class EnvBuilder:
         library, _, name = self.name.partition(":")
         if name:
             return pkgutil.resolve_name(LIBRARIES[library])(name, self.parameters)
-        return pkgutil.resolve_name(GAMES[self.name].maker)(self.parameters)
+        maker = _SPOT_MAKER if self.name == SPOT else GAMES[self.name].maker
+        return pkgutil.resolve_name(maker)(self.parameters)
 
     def __str__(self) -> str:
+        if title := self.parameters.title():
+            return title
         changed = self.parameters.model_dump(exclude_defaults=True)
         listed = ",".join(f"{name}={as_text(value)}" for name, value in changed.items())
         return f"{self.name}({listed})" if listed else self.name

@@ -20,6 +20,10 @@ class GameParameters(Settings):
     def preset(self) -> str | None:
         """The preset that suits a game of this size, or None if only the game itself can tell."""
 
+    def title(self) -> str | None:
+        """For a game that no GAME string spells out."""
+        return None
+
 
 def _real(value: Any) -> Any:
     return math.nan if isinstance(value, bool) else value  # pydantic would read True as 1

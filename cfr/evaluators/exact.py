@@ -8,7 +8,7 @@ from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 from games.game import Game, InfosetTree, Markov
-from games.poker.game import Poker
+from games.poker.table import PokerTable
 from games.state_graph import build_graph
 from games.tree import CannotEnumerateError, Tree, build_tree
 
@@ -51,6 +51,6 @@ def _way_to_reach(game: Game) -> TreeBestResponse | MarkovOptimum | RangeBestRes
     try:
         return TreeBestResponse(game)
     except CannotEnumerateError:
-        if not isinstance(game, Poker):
+        if not isinstance(game, PokerTable):
             raise
     return RangeBestResponse(game)

@@ -12,6 +12,7 @@ from safetensors.numpy import load, save
 
 from cfr.networks.network_file import StoredNetworks
 from cfr.networks.spec import specs_to_json, with_specs
+from cfr.policies import range_table
 from games.errors import UsageError
 
 FORMAT = 2
@@ -25,13 +26,16 @@ def encode_policy(
     iteration: int,
     content: Tensors,
     networks: Mapping[Kind, Sequence[StoredNetworks]] = {},
+    by_ranges: bool = False,
 ) -> bytes:
     """The first of `policies` is the default. They rest on a table's `content`, or on networks."""
     tensors = {name: np.ascontiguousarray(value) for name, value in content.items()}
     facts = {"format": 1, "game": game, "policies": list(policies), "iteration": iteration}
     specs = {kind: specs_to_json(stored[-1].networks) for kind, stored in networks.items()}
-    if any(specs.values()):  # format 2 adds nothing else, so older versions can read the rest
+    if any(specs.values()):  # what needs nothing of format 2 stays readable by older versions
         facts |= {"format": FORMAT, "networks": specs}
+    if by_ranges:
+        facts |= {"format": FORMAT, "solution": range_table.FORMAT}
     for kind, stored in networks.items():
         tensors |= _stacked(kind, stored)
     return save(tensors, {"sdcfr_policy": json.dumps(facts | {"crc32": _checksum(facts, tensors)})})
@@ -54,13 +58,17 @@ class PolicyFile:
         try:
             header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
             facts = json.loads(header["__metadata__"]["sdcfr_policy"])
-            version = int(facts["format"])
+            version, solution = int(facts["format"]), int(facts.get("solution", 0))
         except (ValueError, KeyError, TypeError, RecursionError):
             raise UsageError(f"{name} is not a file from `sdcfr export` or `sdcfr solve`") from None
-        if version > FORMAT:
-            raise UsageError(
-                f"{name} has format {version}, and this sdcfr reads up to {FORMAT}. Upgrade sdcfr"
-            )
+        for what, found, known in (
+            ("format", version, FORMAT),
+            ("solution format", solution, range_table.FORMAT),
+        ):
+            if found > known:
+                raise UsageError(
+                    f"{name} has {what} {found}, and this sdcfr reads up to {known}. Upgrade sdcfr"
+                )
         try:
             self.tensors = load(content)
             if facts.pop("crc32") != _checksum(facts, self.tensors):
@@ -70,6 +78,7 @@ class PolicyFile:
         self.game: dict[str, Any] = facts["game"]
         self.policies: list[str] = facts["policies"]
         self.iteration: int = facts["iteration"]
+        self.by_ranges = bool(solution)
         self._specs: dict[str, Any] = facts.get("networks", {})
 
     def stored(self, kind: Kind) -> list[int]:

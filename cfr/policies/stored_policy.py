@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, Protocol
 from cfr.networks.network_file import StoredNetworks
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import Kind, PolicyFile, Tensors, encode_policy
+from cfr.policies.range_table import RangeTable
 from cfr.policies.table import TablePolicy
 from games.errors import UsageError
-from games.game import Game, Report
+from games.game import ByRanges, Game, Report
 
 NETWORK_POLICIES = ("single", "average", "current")
 
@@ -27,6 +28,9 @@ class StoredPolicy(NamedTuple):
 
     def load(self, game: Game, report: Report) -> Policy:
         if table := self._table():
+            if self._by_ranges:
+                assert isinstance(game, ByRanges)
+                return RangeTable(game, self.policy, self.iteration, table)
             if (table["keys"].shape[1], table["strategy"].shape[1]) != (
                 game.key_words,
                 game.actions,
@@ -50,7 +54,7 @@ class StoredPolicy(NamedTuple):
     def encode(self, game: Mapping[str, Any], with_the_others: bool = False) -> bytes:
         """As a policy file, with the store's other policies up to this iteration if asked."""
         if table := self._table():
-            return encode_policy(game, [self.policy], self.iteration, table)
+            return encode_policy(game, [self.policy], self.iteration, table, {}, self._by_ranges)
         wanted = {self.policy: [self.iteration]}
         if with_the_others:
             wanted |= {name: iterations(self.store, name) for name in NETWORK_POLICIES}
@@ -66,9 +70,13 @@ class StoredPolicy(NamedTuple):
         names = [*last, *(["current"] if "single" in last and "current" not in last else [])]
         return encode_policy(game, names, self.iteration, {}, networks)
 
+    @property
+    def _by_ranges(self) -> bool:
+        return isinstance(self.store, PolicyFile) and self.store.by_ranges
+
     def _table(self) -> Tensors | None:
         is_table = isinstance(self.store, PolicyFile) and "strategy" in self.store.tensors
-        return self.store.tensors if is_table else None  # type: ignore[attr-defined]
+        return self.store.tensors if is_table or self._by_ranges else None  # type: ignore[attr-defined]
 
 
 def kind_of(policy: str) -> Kind:

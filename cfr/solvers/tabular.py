@@ -1,35 +1,17 @@
 """CFR and its variants on a table of all information sets, with alternating updates."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import numpy as np
 
 from cfr.evaluators.best_response import Exploitability, counterfactual_values, exploitability
 from cfr.evaluators.dynamic_programming import action_values, graph_exploitability, occupancy
 from cfr.policies.policy import greedy
 from cfr.policies.table import TablePolicy
+from cfr.solvers.variants import VARIANTS
 from games.errors import UsageError
 from games.game import Doubles, Game, Markov
 from games.infoset_tree import sequence_reach
 from games.state_graph import StateGraph, build_graph
 from games.tree import build_tree
-
-
-class Variant(NamedTuple):
-    """Factors after iteration t, for the summed regrets by their sign."""
-
-    positive: Callable[[int], float]
-    negative: Callable[[int], float]
-    weight_exponent: float  # iteration t weighs t to this power in the average
-
-
-VARIANTS = {
-    "cfr": Variant(lambda t: 1, lambda t: 1, 0),  # Zinkevich et al. 2007
-    "cfr+": Variant(lambda t: 1, lambda t: 0, 1),  # Tammelin 2014
-    "linear": Variant(lambda t: t / (t + 1), lambda t: t / (t + 1), 1),  # Brown and Sandholm 2019
-    "discounted": Variant(lambda t: t**1.5 / (t**1.5 + 1), lambda t: 0.5, 2),  # the same paper
-}
 
 
 class TabularSolver:

@@ -1,10 +1,7 @@
-"""The engine as a `Game`."""
+"""Poker with blinds, and the features that networks see of it."""
 
-import copy
 import math
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -17,11 +14,9 @@ from games.game import (
     Game,
     Indices,
     Keys,
-    Mask,
     Outcomes,
     Report,
     States,
-    Transition,
     Unit,
     unreported,
 )
@@ -35,10 +30,9 @@ from games.poker.engine.betting import ACTIONS_A_WORD, rules_of
 from games.poker.engine.cards import deck_of, subsets
 from games.poker.parameters import Holdem
 from games.poker.public.hand_rows import PokerHandRows
+from games.poker.public.symmetry import Range
+from games.poker.table import PokerTable, signed
 from games.poker.text import narration
-from games.poker.text.spots import Spots
-from games.questions import Question, Ranged
-from games.scenes import Narrated, Scene
 
 _MOST_LISTED_DEALS = 100_000
 
@@ -50,31 +44,17 @@ def make_poker(parameters: Holdem) -> "Poker":
     return (EnumerablePoker if deals <= _MOST_LISTED_DEALS else Poker)(parameters)
 
 
-class Poker(Ranged, Narrated):
-    """All cards are dealt at the start, so that sibling branches share them. Payoffs are chips."""
-
+class Poker(PokerTable):
     def __init__(self, parameters: Holdem) -> None:
-        self.parameters = parameters
-        self.rules = rules_of(parameters)
-        self.players = parameters.players
-        self.deck = np.array(deck_of(parameters.ranks, parameters.suits))
-        self.holdings = subsets(self.deck.tolist(), parameters.hole_cards)
-        raises = [f"raise_{size:g}" if size else "raise" for size in parameters.fractions]
-        self.action_names = ("fold", "call", *raises, *["all_in"] * parameters.offers_all_in)
+        deck = deck_of(parameters.ranks, parameters.suits)
+        self.parameters, self.holdings = parameters, subsets(deck, parameters.hole_cards)
+        everything = Range(self.holdings, np.ones(len(self.holdings)))
+        super().__init__(rules_of(parameters), np.array(deck), [everything] * parameters.players)
         self.key_words = 1 + math.ceil(parameters.longest_hand / ACTIONS_A_WORD)
         self.unit = Unit("mbb/g", 1000 / parameters.big_blind)
         self.card_groups = parameters.rounds if parameters.encoder == "cards" else 0
         self._most_raises = np.array(parameters.most_raises)
-        self.spots = Spots(parameters, self.rules, self.deck, self.action_names, self.key_words)
         self._strength: StrengthTable | None = None
-        self._runouts = 0
-
-    def __eq__(self, other: object) -> bool:
-        """The encoder is no part of the rules, so runs with different ones can meet."""
-        return isinstance(other, Poker) and self._identity() == other._identity()
-
-    def __hash__(self) -> int:
-        return hash(self._identity())
 
     @cached_property
     def feature_size(self) -> int:  # type: ignore[override]
@@ -87,11 +67,6 @@ class Poker(Ranged, Narrated):
                 game.ranks, game.suits, game.hole_cards, sum(game.board), report
             )
 
-    def with_runouts(self, count: int) -> Self:
-        twin = copy.copy(self)
-        twin._runouts = count
-        return twin
-
     def hand_rows(self) -> PokerHandRows:
         return require_heads_up(self, "sampler.heads")._hand_rows
 
@@ -101,20 +76,6 @@ class Poker(Ranged, Narrated):
 
     def start(self, draws: Doubles) -> States:
         return as_rows(batches.deal(draws, self.rules, self.deck, self.holdings))
-
-    def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
-        after = states.copy()
-        table = self.rules, self.deck, self._runouts
-        return Transition(after, *batches.step(as_hands(after), actions, draws, *table))
-
-    def keys(self, states: States) -> Keys:
-        return infosets.keys_of(as_hands(states), self.key_words).view(np.uint64)
-
-    def seats(self, keys: Keys) -> Indices:
-        return _signed(keys)[:, 0] >> infosets.SEAT_SHIFT & 7
-
-    def legal(self, keys: Keys) -> Mask:
-        return infosets.legal_of(_signed(keys), self.actions)
 
     def features(self, keys: Keys) -> Floats:
         """The cards, then the betting. Each part repeats far more often than whole keys do."""
@@ -127,39 +88,16 @@ class Poker(Ranged, Narrated):
 
     def card_features(self, keys: Keys) -> Floats:
         self.prepare()
-        words = _signed(keys[:, 0])
+        words = signed(keys[:, 0])
         if self._strength is None:
             return plain_cards(words, self.rules)
         return cards_with_strength(words, self.rules, self._strength)
 
     def betting_features(self, keys: Keys) -> Floats:
-        return betting_features(_signed(keys), self.rules, self._most_raises)
-
-    def previous(self, keys: Keys) -> tuple[Keys, Indices]:
-        earlier, actions = infosets.previous_of(_signed(keys), self.rules)
-        return earlier.view(np.uint64), actions
-
-    def describe(self, keys: Keys) -> list[str]:
-        return [self.spots.describe(key) for key in _signed(keys)]
-
-    def parse(self, spots: Sequence[str]) -> Keys:
-        keys = np.array([self.spots.parse(spot) for spot in spots], np.int64)
-        return keys.reshape(-1, self.key_words).view(np.uint64)
-
-    def ask(self, spot: str) -> Question:
-        return self.spots.ask(spot)
-
-    def continuations(self, spot: str, board: str | None) -> dict[str, str]:
-        return self.spots.continuations(spot, board)
+        return betting_features(signed(keys), self.rules, self._most_raises)
 
     def rules_text(self) -> str:
         return narration.rules_text(self.parameters)
-
-    def scene(self, key: Keys) -> Scene:
-        return narration.scene(self.parameters, self.rules, self.action_names, _signed(key))
-
-    def _identity(self) -> bytes:
-        return self.rules.tobytes() + self.deck.tobytes()
 
 
 class EnumerablePoker(Poker, Enumerable):
@@ -178,11 +116,6 @@ class EnumerablePoker(Poker, Enumerable):
 
     def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
         return Outcomes.certain(self.step(states, actions, np.zeros(len(states))))
-
-
-def _signed(keys: Keys) -> Indices:
-    # numba turns a mix of signed and unsigned integers into floats.
-    return np.ascontiguousarray(keys).view(np.int64)
 
 
 @kernel

@@ -11,6 +11,7 @@ from games.settings import AnyCase, GameParameters, Real, Whole, listed
 MAX_PLAYERS = 6
 MAX_ROUNDS = 4
 MAX_FRACTIONS = 8
+MAX_SIZES = 12  # with fold, call and all-in, an action then fits in four bits
 MAX_ACTIONS_IN_A_HAND = 128
 MAX_CHIPS = 2_000_000  # in a stack: six of them are still exact in a float32
 

@@ -8,8 +8,10 @@ from typing import Any
 from games.adapters.parameters import FreeParameters
 from games.errors import UsageError
 from games.game_file import GameFile, names_a_file
-from games.registry import GAMES, LIBRARIES, EnvBuilder
+from games.poker.spot.parameters import Spot
+from games.registry import GAMES, LIBRARIES, SPOT, EnvBuilder
 from games.settings import GameParameters
+from sdcfr.inputs.spot_file import names_a_spot, read_spot
 from sdcfr.inputs.validation import known_keys, nearest, validated
 from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_value
 
@@ -33,12 +35,17 @@ def game_section(env: EnvBuilder) -> dict[str, Any]:
 
 def stored_game(section: Mapping[str, Any]) -> EnvBuilder:
     """From `game_section`, as a file holds it."""
+    if section.get("name") == SPOT:
+        spot = {key: value for key, value in section.items() if key != "name"}
+        return EnvBuilder(SPOT, Spot.model_validate(spot))
     settings = {item.key: item for item in read_mapping(section, "game.")}
     settings |= {item.key: item for item in expand_game(settings["game.name"])}
     return env_builder(settings, by_user=False)
 
 
 def parse_game(spec: str) -> EnvBuilder:
+    if isinstance(spec, str) and names_a_spot(spec):
+        return EnvBuilder(SPOT, read_spot(spec))
     return env_builder({item.key: item for item in expand_game(Setting("game.name", spec, ""))})
 
 

@@ -6,7 +6,7 @@ Scalars stay text until their key's type is known. YAML's own guesses would read
 
 import codecs
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,7 +34,8 @@ class Entry(dict[str, Any]):
         self.origin = origin
 
 
-def read_yaml(path: Path) -> list[Setting]:
+def read_yaml(path: Path, mend: Callable[[str], str] = str) -> list[Setting]:
+    """`mend` may change each line before YAML sees it."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -44,7 +45,7 @@ def read_yaml(path: Path) -> list[Setting]:
         raise UsageError(f"{path} is not a config: it has over {MAX_BYTES:,} bytes")
     text = _decode(content).replace("\N{NO-BREAK SPACE}", " ").rstrip("\x1a")
     # Tabs are YAML errors even where they cannot matter, as after a colon or at a line's end.
-    lines = [_tabs_to_spaces(line) for line in text.splitlines()]
+    lines = [mend(_tabs_to_spaces(line)) for line in text.splitlines()]
     try:
         root = yaml.compose("\n".join(lines), yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:

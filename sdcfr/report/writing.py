@@ -10,7 +10,7 @@ from arena.llm.settings import ModelSettings
 from chief.run_folder import RunFolder
 from games.errors import UntrustedError, UsageError
 from games.game import Report
-from games.poker.game import Poker
+from games.poker.table import PokerTable
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.players import find_player, split_player
 from sdcfr.outputs import require_new_file, write_output
@@ -30,8 +30,8 @@ def write_report(
     with show_tasks() as report:
         subjects = [_subject(player, game, report) for player in dict.fromkeys(players)]
         games = [subject.policy.game for subject in subjects if subject.policy]
-        if board and not any(isinstance(one, Poker) for one in games):
-            raise UsageError("--board is for poker with blinds, such as fhp or holdem")
+        if board and not any(isinstance(one, PokerTable) for one in games):
+            raise UsageError("--board is for poker such as fhp, holdem or a solved spot")
         charts = "".join(sections.strategies(subjects, board, report))  # first: it checks the board
         parts = {
             "Learning curves": "".join(sections.curves(subjects)),

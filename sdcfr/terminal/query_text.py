@@ -79,4 +79,4 @@ def _plain_cell(hand: HandResult, actions: Sequence[str]) -> str:
 
 def _letter(action: str, actions: Sequence[str]) -> str:
     raises = [name for name in actions if name.startswith("raise")]
-    return "rRsStTuU"[raises.index(action)] if action in raises else action[0]
+    return "rRsStTuUvVwW"[raises.index(action)] if action in raises else action[0]

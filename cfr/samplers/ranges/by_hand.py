@@ -7,7 +7,7 @@ import numpy as np
 
 from cfr.policies.policy import Profile
 from cfr.samplers.ranges.by_decision import ByDecision
-from cfr.samplers.ranges.head_walk import walk_boards
+from cfr.samplers.ranges.regrets import Seat, sampled_regrets
 from cfr.samplers.ranges.sampler import RangeSampler
 from cfr.samplers.ranges.settings import RangeSettings
 from cfr.samplers.sampler import Sink, Walk
@@ -34,6 +34,11 @@ class ByHand(RangeSampler):
     def __init__(self, game: Game, settings: RangeSettings) -> None:
         super().__init__(game, settings)
         self.rows = self.game.hand_rows()
+        legal = [np.flatnonzero(rows >= 0) for rows in self.action_rows]
+        self._columns = [
+            columns[rows.flat[columns].argsort()]
+            for columns, rows in zip(legal, self.action_rows, strict=True)
+        ]
 
     def sample_regrets(self, walk: Walk, advantages: Sink, strategies: Sink | None = None) -> None:
         """The opponent's rows hold each action's probability times the reach of its decision."""
@@ -52,10 +57,12 @@ class ByHand(RangeSampler):
 
     def _walk(self, walk: Walk, ranges: Ranges, advantages: Sink, strategies: Sink | None) -> None:
         own, other = walk.traverser, 1 - walk.traverser
-        plays = self._play(walk.profile, ranges, own), self._play(walk.profile, ranges, other)
-        sides = ranges.side(own), ranges.side(other)
-        regrets, plans, reach = walk_boards(self.rows.tree, own, *sides, *plays)
-        walk.decisions += len(regrets) * len(self.nodes)
+        seats = [
+            Seat(*ranges.side(seat), self._play(walk.profile, ranges, seat), self._columns[seat])
+            for seat in (own, other)
+        ]
+        regrets, plans, reach = sampled_regrets(self.tree.links, self.tree.whole, own, *seats)
+        walk.decisions += len(regrets) * len(self.tree.decisions)
         regrets /= self._sizes(own, reach) * np.float32(self.hands * self.compatible)
         for samples in self._by_round(ranges, own, regrets):
             advantages(samples)
@@ -76,11 +83,9 @@ class ByHand(RangeSampler):
         return play
 
     def _sizes(self, seat: int, reach: Floats) -> Floats:
-        """[W] given the opponent's mean reach by decision."""
+        """[W] given the opponent's mean reach by node."""
         usual = np.ones(self.rows.decisions_a_row, np.float32)
-        for index, node in enumerate(self.nodes):
-            if node.seat == seat:
-                usual[self.rows.tree.head[index]] = self.usual_reach(node, float(reach[index]))
+        usual[: len(self.decisions[seat])] = self.usual_reach(seat, reach)
         return (usual**_REACH_EXPONENT).repeat(self.game.actions)
 
     def _by_round(self, ranges: Ranges, seat: int, values: Floats) -> Iterator[Samples]:

@@ -13,12 +13,12 @@ import numpy as np
 from cfr.samplers.ranges.settings import RangeSettings
 from cfr.samplers.sampler import Sampler, Sink, State, Walk
 from games.errors import UsageError
-from games.game import Game
+from games.game import Doubles, Floats, Game
 from games.poker.game import Poker, require_heads_up
-from games.poker.public.nodes import MAX_DECISIONS, Node, betting_decisions
 from games.poker.public.ranges import Ranges, deal_boards
 from games.size import Footprint
 
+MAX_DECISIONS = 10_000
 _RECENCY = 0.1  # the newest walk's share in a node's usual reach
 _LEAST_REACH = 1e-6
 
@@ -34,18 +34,20 @@ class RangeSampler(Sampler[RangeSettings]):
 
     def __init__(self, game: Game, settings: RangeSettings) -> None:
         super().__init__(require_heads_up(game, "sampler=range"), settings)
-        self.nodes = betting_decisions(game)
-        if len(self.nodes) > MAX_DECISIONS:
+        if not (tree := self.game.tree_within(MAX_DECISIONS)):
             raise UsageError(
                 f"sampler=range walks every betting node, and this game has over {MAX_DECISIONS:,}."
                 " Set sampler=external, or a lower game.cap"
             )
-        rules = self.game.parameters
+        self.tree, rules = tree, self.game.parameters
+        self.decisions = [tree.decisions_of(seat) for seat in (0, 1)]
+        # By seat, [D, A]
+        self.action_rows = [tree.rows(own, game.actions) for own in self.decisions]
         cards, held = len(self.game.deck) - sum(rules.board), rules.hole_cards
         holdings = math.comb(cards, held)  # that a board leaves possible
         self.hands = min(settings.hands, holdings)
         self.compatible = math.comb(cards - held, held) / holdings  # the share that one can meet
-        self._usual: dict[Node, float] = {}
+        self._usual = np.zeros(len(tree.round))  # by node, and 0 until it is walked
 
     def deal(self, walk: Walk) -> Iterator[Ranges]:
         """The walk's boards with their holdings, a frontier at a time."""
@@ -54,10 +56,12 @@ class RangeSampler(Sampler[RangeSettings]):
             boards = deal_boards(self.game, rng.random(min(limit, walk.traversals - start)))
             yield Ranges.sample(self.game, boards, self.hands, rng.random((2, len(boards))))
 
-    def usual_reach(self, node: Node, reach: float) -> float:
-        usual = self._usual.get(node, reach)
-        self._usual[node] = max(usual + _RECENCY * (reach - usual), _LEAST_REACH)
-        return self._usual[node]
+    def usual_reach(self, seat: int, reach: Floats) -> Doubles:
+        """[D] at the seat's decisions, given the opponent's mean reach at each node."""
+        own = self.decisions[seat]
+        usual = np.where(self._usual[own], self._usual[own], reach[own])
+        self._usual[own] = np.maximum(usual + _RECENCY * (reach[own] - usual), _LEAST_REACH)
+        return self._usual[own]
 
     def sample_strategy(self, walk: Walk, strategies: Sink) -> None:
         """A board stands for as many episodes as it has hands, which together weigh one."""
@@ -68,13 +72,12 @@ class RangeSampler(Sampler[RangeSettings]):
 
     def save(self, player: int) -> State:
         """By decision, with 0 for one that has not been walked."""
-        return {"usual_reach": np.array([self._usual.get(node, 0.0) for node in self.nodes])}
+        return {"usual_reach": self._usual[self.tree.decisions]}
 
     def restore(self, player: int, state: State) -> None:
-        by_node = zip(self.nodes, state["usual_reach"].tolist(), strict=True)
-        self._usual = {node: usual for node, usual in by_node if usual}
+        self._usual[self.tree.decisions] = state["usual_reach"]
 
     @cached_property
     def footprint(self) -> Footprint:
-        rows = len(self.nodes) / 2 * self.hands
+        rows = len(self.tree.decisions) / 2 * self.hands
         return Footprint(rows, rows, [])

@@ -19,12 +19,29 @@ def deal(draws: Doubles, rules: Rules, deck: Indices, holdings: Indices) -> Hand
         for seat in range(1, rules.players):
             hand.hole[seat], seed = add_cards(0, rules.hole_cards, deck, used, seed)
             used |= hand.hole[seat]
-        for index in range(1, rules.rounds):
-            hand.board[index], seed = add_cards(0, rules.board_cards[index], deck, used, seed)
-            used |= hand.board[index]
-        post_blinds(hand, rules)
-        hand.legal = legal_actions(hand, rules)
+        _begin(hand, rules, deck, used, seed)
     return hands
+
+
+@kernel
+def deal_boards_to(holes: Indices, draws: Doubles, rules: Rules, deck: Indices) -> Hand:
+    """Heads-up hands whose hole cards, [N, 2], are already chosen."""
+    hands = np.zeros(len(draws), HAND)
+    for row, draw in enumerate(draws):
+        hand = hands[row]
+        hand.hole[0], hand.hole[1] = holes[row, 0], holes[row, 1]
+        _begin(hand, rules, deck, holes[row, 0] | holes[row, 1], int(draw * 2.0**53))
+    return hands
+
+
+@kernel
+def _begin(hand: Hand, rules: Rules, deck: Indices, used: int, seed: int) -> None:
+    hand.board[0] = rules.first_board
+    for index in range(1, rules.rounds):
+        used |= hand.board[index - 1]
+        hand.board[index], seed = add_cards(0, rules.board_cards[index], deck, used, seed)
+    post_blinds(hand, rules)
+    hand.legal = legal_actions(hand, rules)
 
 
 @kernel

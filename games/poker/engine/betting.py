@@ -1,7 +1,8 @@
 """The rules of betting, for one hand at a time.
 
 Seat 0 posts the small blind and seat 1 the big one. The last seat has the button, except
-heads-up, where seat 0 has it. Amounts are totals over the whole hand, antes included.
+heads-up, where seat 0 has it. Amounts are totals over the whole hand, antes included. A hand may
+also start after the flop, with a board and a pot and no blinds.
 """
 
 from typing import Any, TypeAlias
@@ -10,17 +11,16 @@ import numpy as np
 from numba import int64
 
 from games.compiling import kernel
-from games.poker.engine.cards import count
+from games.poker.engine.cards import count, lowest
 from games.poker.parameters import (
     MAX_ACTIONS_IN_A_HAND,
-    MAX_FRACTIONS,
     MAX_PLAYERS,
     MAX_ROUNDS,
+    MAX_SIZES,
     Holdem,
 )
 
 FOLD, CALL, FIRST_RAISE = range(3)
-NOT_OFFERED = -1.0
 ACTIONS_A_WORD = 16
 
 # Records of fixed size, so that each kernel compiles once for all games.
@@ -32,15 +32,23 @@ RULES = np.dtype(
         ("rounds", "i8"),
         ("hole_cards", "i8"),
         ("board_cards", "i8", MAX_ROUNDS),  # dealt before each round
+        ("first_board", "i8"),  # what is there at the start
+        ("dead_pot", "i8"),  # likewise
         ("stacks", "i8", MAX_PLAYERS),
+        ("ante", "i8"),
+        ("opener", "i8"),  # the first seat after the button
         ("posted", "i8", MAX_PLAYERS),
         ("least_bet", "i8", MAX_ROUNDS),
         ("cap", "i8"),
         ("limp", "i8"),
         ("pot_limit", "i8"),
-        ("sizes", "i8"),  # the raises that are pot fractions; all-in follows them
+        ("sizes", "i8"),  # how many raises have a size; all-in follows them
+        ("fractions", "i8"),  # so many of them are of the pot, and the rest multiples of the bet
+        ("size", "f8", MAX_SIZES),
+        ("offered", "i8", (MAX_ROUNDS, MAX_PLAYERS, 2)),  # a bit for each size: to bet, to raise
         ("all_in", "i8"),
-        ("fractions", "f8", (MAX_ROUNDS, MAX_FRACTIONS)),
+        ("rake", "f8"),
+        ("rake_cap", "f8"),
     ]
 )
 HAND = np.dtype(
@@ -48,6 +56,7 @@ HAND = np.dtype(
         ("hole", "i8", MAX_PLAYERS),
         ("board", "i8", MAX_ROUNDS),  # all of it, by the round that shows it
         ("history", "i8", MAX_ACTIONS_IN_A_HAND // ACTIONS_A_WORD),  # each action plus one
+        ("floor", "i8"),  # what each had committed when the round began
         ("committed", "i4", MAX_PLAYERS),
         ("level", "i4"),  # the most that anyone has committed
         ("largest_raise", "i4"),  # in this round
@@ -68,16 +77,33 @@ def rules_of(game: Holdem) -> Rules:
     rules["hole_cards"] = game.hole_cards
     rules["board_cards"][1 : game.rounds] = game.board
     rules["stacks"][: game.players] = game.stacks
-    rules["posted"][: game.players] = game.ante
+    rules["ante"] = rules["posted"][: game.players] = game.ante
+    rules["opener"] = game.players == 2
     rules["posted"][:2] += game.small_blind, game.big_blind
     rules["least_bet"][: game.rounds] = game.least_bets
     rules["cap"], rules["limp"] = game.cap or MAX_ACTIONS_IN_A_HAND + 1, game.limp
     rules["pot_limit"] = game.betting == "pot_limit"
-    rules["sizes"], rules["all_in"] = len(game.fractions), game.offers_all_in
-    for offered, menu in zip(rules["fractions"], game.menus, strict=False):
-        for size, fraction in enumerate(game.fractions):
-            offered[size] = fraction if fraction in menu else NOT_OFFERED
+    rules["sizes"] = rules["fractions"] = len(game.fractions)
+    rules["size"][: len(game.fractions)], rules["all_in"] = game.fractions, game.offers_all_in
+    for offered, menu in zip(rules["offered"], game.menus, strict=False):
+        offered[:] = sum(1 << game.fractions.index(fraction) for fraction in set(menu))
     return rules
+
+
+def action_names(rules: Rules) -> tuple[str, ...]:
+    raises = [
+        f"raise_{size:g}{'x' * (place >= int(rules['fractions']))}" if size else "raise"
+        for place, size in enumerate(rules["size"][: rules["sizes"]].tolist())
+    ]
+    return "fold", "call", *raises, *["all_in"] * int(rules["all_in"])
+
+
+def first_decision(rules: Rules) -> Hand:
+    """[1] a hand at its start, with no cards dealt."""
+    hands = np.zeros(1, HAND)
+    post_blinds(hands[0], rules)
+    hands["legal"], hands["board"][:, 0] = legal_actions(hands[0], rules), rules["first_board"]
+    return hands
 
 
 @kernel
@@ -86,7 +112,8 @@ def post_blinds(hand: Hand, rules: Rules) -> None:
         hand.committed[seat] = rules.posted[seat]
     for word in range(len(hand.history)):
         hand.history[word] = 0
-    hand.level, hand.largest_raise, hand.bets = rules.posted[1], 0, 1
+    hand.level, hand.floor, hand.largest_raise = rules.posted[1], rules.ante, 0
+    hand.bets = hand.level > hand.floor
     hand.length = hand.round = 0
     hand.live = hand.pending = (1 << rules.players) - 1
     hand.seat = 2 % rules.players
@@ -113,8 +140,9 @@ def act(hand: Hand, rules: Rules, action: int) -> None:
     if not hand.pending and hand.round + 1 < rules.rounds and count(_with_chips(hand, rules)) > 1:
         hand.round += 1
         hand.bets = hand.largest_raise = 0
+        hand.floor = hand.level
         hand.pending = _with_chips(hand, rules)
-        seat = after_button(rules)
+        seat = rules.opener
     while hand.pending and not hand.pending >> seat & 1:
         seat = seat + 1 if seat + 1 < rules.players else 0
     hand.seat = seat
@@ -128,14 +156,16 @@ def legal_actions(hand: Hand, rules: Rules) -> int:
     owed = hand.level - hand.committed[hand.seat]
     raises = 0
     if _may_raise(hand, rules):
-        stack, last = rules.stacks[hand.seat], 0
+        stack, most = rules.stacks[hand.seat], 0
+        offered = rules.offered[hand.round, hand.seat, min(hand.bets, 1)]
         all_in = rules.all_in and (not rules.pot_limit or stack <= _pot_raise(hand, rules, 1.0))
         for size in range(rules.sizes):
-            if rules.fractions[hand.round, size] != NOT_OFFERED:
+            if offered >> size & 1:
                 amount = raise_to(hand, rules, FIRST_RAISE + size)
-                if amount > last and not (all_in and amount == stack):
+                is_new = amount > most or not _is_among(hand, rules, raises, amount)
+                if is_new and not (all_in and amount == stack):
                     raises |= 1 << FIRST_RAISE + size
-                last = amount
+                most = max(most, amount)
         if all_in:
             raises |= 1 << FIRST_RAISE + rules.sizes
     limping = hand.round == 0 and hand.bets == 1 and owed > 0
@@ -149,12 +179,16 @@ def raise_to(hand: Hand, rules: Rules, action: int) -> int:
     if size == rules.sizes:
         return stack
     least = hand.level + max(hand.largest_raise, rules.least_bet[hand.round])
-    return min(stack, max(least, _pot_raise(hand, rules, rules.fractions[hand.round, size])))
+    if size < rules.fractions:
+        wanted = _pot_raise(hand, rules, rules.size[size])
+    else:
+        wanted = hand.floor + int(rules.size[size] * (hand.level - hand.floor) + 0.5)
+    return min(stack, max(least, wanted))
 
 
 @kernel
 def pot(hand: Hand, rules: Rules) -> int:
-    chips = 0
+    chips = rules.dead_pot
     for seat in range(rules.players):
         chips += hand.committed[seat]
     return chips
@@ -167,8 +201,10 @@ def pot_after_call(hand: Hand, rules: Rules) -> int:
 
 
 @kernel
-def after_button(rules: Rules) -> int:
-    return 1 if rules.players == 2 else 0
+def _is_among(hand: Hand, rules: Rules, raises: int, amount: int) -> bool:
+    while raises and raise_to(hand, rules, lowest(raises)) != amount:
+        raises &= raises - 1
+    return raises != 0
 
 
 @kernel

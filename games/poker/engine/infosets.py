@@ -2,6 +2,7 @@
 
 Word 0 holds the known cards in canonical suits, six bits each with 0 for none, and above them the
 seat, the round and the legal actions. The other words hold the history, four bits an action.
+A hand that starts on a board leaves that board out of its keys, and keeps its own suits.
 """
 
 import numpy as np
@@ -33,7 +34,18 @@ def without_cards(keys: Keys) -> Keys:
 
 @kernel
 def pack_cards(cards: Cards) -> int:
-    order = suit_order(*cards)
+    return _pack(cards, suit_order(*cards))
+
+
+@kernel
+def card_word(hole: int, board: Indices, round_: int) -> int:
+    """The cards' part of a key, given a board by round."""
+    cards = hole, board[1] * (round_ > 0), board[2] * (round_ > 1), board[3] * (round_ > 2)
+    return _pack(cards, (0, 1, 2, 3) if board[0] else suit_order(*cards))
+
+
+@kernel
+def _pack(cards: Cards, order: tuple[int, int, int, int]) -> int:
     word = shift = 0
     for group in cards:
         group = in_order(group, order)
@@ -54,11 +66,6 @@ def unpack_cards(word: int, rules: Rules) -> Cards:
 
 
 @kernel
-def shown(hole: int, board: Indices, round_: int) -> Cards:
-    return hole, board[1] * (round_ > 0), board[2] * (round_ > 1), board[3] * (round_ > 2)
-
-
-@kernel
 def action_at(keys: Indices, row: int, index: int) -> int:
     """-1 past the end of the history."""
     word = 1 + index // ACTIONS_A_WORD
@@ -72,7 +79,7 @@ def keys_of(hands: Hand, words: int) -> Indices:
     keys = np.empty((len(hands), words), np.int64)
     for row in range(len(hands)):
         hand = hands[row]
-        _write_key(hand, pack_cards(shown(hand.hole[hand.seat], hand.board, hand.round)), keys, row)
+        _write_key(hand, card_word(hand.hole[hand.seat], hand.board, hand.round), keys, row)
     return keys
 
 

@@ -4,7 +4,7 @@ from numba import int64
 
 from games.compiling import kernel
 from games.game import Doubles, Indices
-from games.poker.engine.betting import Hand, Rules, after_button
+from games.poker.engine.betting import Hand, Rules, pot
 from games.poker.engine.cards import count, lowest, runouts
 from games.poker.engine.hand_rank import hand_rank
 
@@ -13,7 +13,7 @@ from games.poker.engine.hand_rank import hand_rank
 def settle(
     hand: Hand, rules: Rules, deck: Indices, repeats: int, draw: float, ranks: Indices, won: Doubles
 ) -> None:
-    """Put each seat's winnings in `won`. `ranks` is scratch space.
+    """Put each seat's winnings in `won`, as if all had paid for a dead pot. `ranks` is scratch.
 
     With `repeats`, the board cards that no bet has seen are dealt again so many times.
     """
@@ -33,7 +33,16 @@ def settle(
     else:
         _award(hand, rules, seen | unseen, ranks, won)
     for seat in range(rules.players):
-        won[seat] -= hand.committed[seat]
+        won[seat] -= hand.committed[seat] + rules.dead_pot / rules.players
+
+
+@kernel
+def rake(hand: Hand, rules: Rules) -> float:
+    """Of the pot without a bet that nobody called."""
+    most = second = 0
+    for seat in range(rules.players):
+        most, second = max(most, hand.committed[seat]), max(second, min(most, hand.committed[seat]))
+    return min(rules.rake_cap, rules.rake * (pot(hand, rules) - most + second))
 
 
 @kernel
@@ -43,6 +52,7 @@ def _award(hand: Hand, rules: Rules, board: int, ranks: Indices, won: Doubles) -
     for seat in range(rules.players):
         shown = eligible >> seat & 1 and count(eligible) > 1
         ranks[seat] = hand_rank(hand.hole[seat] | board) if shown else 0
+    extra = rules.dead_pot - rake(hand, rules) if rules.dead_pot or rules.rake else 0.0
     while eligible:
         top, best, winners = int64(hand.level), -1, 0
         for seat in range(rules.players):
@@ -60,7 +70,7 @@ def _award(hand: Hand, rules: Rules, board: int, ranks: Indices, won: Doubles) -
             continue
         each = chips // count(winners)
         for seat in range(rules.players):
-            won[seat] += each * (winners >> seat & 1)
-        first = after_button(rules)
+            won[seat] += (each + extra / count(winners)) * (winners >> seat & 1)
+        first = rules.opener
         won[first if winners >> first & 1 else lowest(winners)] += chips - each * count(winners)
-        chips = 0
+        chips, extra = 0, 0.0

@@ -1,8 +1,6 @@
-"""The betting tree of heads-up poker, one node at a time."""
+"""Heads-up betting one node at a time, for following hands through a tree of any size."""
 
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from itertools import islice
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +9,6 @@ from games.game import Game, Indices, Keys, States
 from games.keys import with_hands
 from games.poker.engine.batches import as_hands
 from games.poker.engine.infosets import without_cards
-
-MAX_DECISIONS = 10_000
 
 
 class Node:
@@ -37,26 +33,13 @@ class Node:
         after = self._game.step(states, actions, np.zeros(len(actions))).states
         return {int(a): Node(self._game, row[None]) for a, row in zip(actions, after, strict=True)}
 
-    def decisions(self) -> Iterator["Node"]:
-        """This node and all below it where someone acts, parents first."""
-        if not self.done:
-            yield self
-            for child in self.children.values():
-                yield from child.decisions()
-
     def keys(self, cards: Indices) -> Keys:
         """[N, K] the acting player's information sets, given any shape of `card_words`."""
         return with_hands(self.public_key[None], cards.ravel())
 
     def payoffs(self, seat: int, met: Any, net: Any) -> Any:
-        """At the end of a hand, from what `Ranges.against` gives."""
+        """At the end of a hand, given the reach that it meets, and beats less what beats it."""
         if self.folder is None:
             return net * min(self.committed)
         lost = self.committed[self.folder]
         return met * (-lost if seat == self.folder else lost)
-
-
-@lru_cache(maxsize=8)
-def betting_decisions(game: Game) -> list[Node]:
-    """Parents first. Of a tree with over `MAX_DECISIONS`, only one more than that."""
-    return list(islice(Node(game.with_runouts(0)).decisions(), MAX_DECISIONS + 1))

@@ -1,4 +1,4 @@
-"""Ranges of holdings in heads-up poker.
+"""Sampled boards and holdings in heads-up poker.
 
 B boards, with H holdings on each. A board is a row of masks, by the round that shows them.
 """
@@ -8,14 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from games.compiling import kernel
-from games.game import Doubles, Floats, Indices, Keys
+from games.game import Doubles, Indices
 from games.poker.engine.batches import as_hands
 from games.poker.engine.cards import add_cards
-from games.poker.engine.infosets import pack_cards, shown
+from games.poker.engine.infosets import card_word
 from games.poker.game import Poker
-from games.poker.parameters import MAX_ROUNDS
-from games.poker.public.nodes import Node
-from games.poker.public.range_showdown import against_range, sorted_holdings
+from games.poker.public.range_showdown import sorted_holdings
 
 
 class Ranges:
@@ -29,11 +27,6 @@ class Ranges:
         self._boards = boards
         self._ranks = ranks
         self._words: dict[tuple[int, int], Indices] = {}
-
-    @classmethod
-    def whole(cls, game: Poker, boards: Indices) -> "Ranges":
-        columns, ranks = _possible_holdings(boards.sum(axis=1), game.holdings)
-        return cls(game, boards, [columns] * 2, [ranks] * 2)
 
     @classmethod
     def sample(cls, game: Poker, boards: Indices, count: int, offsets: Doubles) -> "Ranges":
@@ -55,21 +48,6 @@ class Ranges:
             self._words[seat, round_] = card_words(self._boards, self._holdings[seat], round_)
         return self._words[seat, round_]
 
-    def keys(self, node: Node) -> Keys:
-        """[B * H, K]"""
-        return node.keys(self.cards(node.seat, node.round))
-
-    def against(self, seat: int, reach: Floats) -> tuple[Floats, Floats]:
-        """[B, H] twice: how much of the other's `reach` each holding meets, and beats, net."""
-        return _against(*self.side(seat), *self.side(1 - seat), reach)
-
-
-def as_boards(second_round: Indices) -> Indices:
-    """Boards that are dealt all at once."""
-    boards = np.zeros((len(second_round), MAX_ROUNDS), np.int64)
-    boards[:, 1] = second_round
-    return boards
-
 
 def deal_boards(game: Poker, draws: Doubles) -> Indices:
     return as_hands(game.start(draws))["board"].copy()
@@ -90,19 +68,10 @@ def card_words(boards: Indices, holdings: Indices, round_: int) -> Indices:
     """[B, H] the cards' part of a key. It means nothing for a holding that the board rules out."""
     words = np.empty(holdings.shape, np.int64)
     for row in range(len(boards)):
-        _, first, second, third = shown(0, boards[row], round_)
+        board = boards[row]
         for column in range(holdings.shape[1]):
-            words[row, column] = pack_cards((holdings[row, column], first, second, third))
+            words[row, column] = card_word(holdings[row, column], board, round_)
     return words
-
-
-@kernel
-def _possible_holdings(boards: Indices, holdings: Indices) -> tuple[Indices, Indices]:
-    possible = np.empty((len(boards), (holdings & boards[0] == 0).sum()), np.int64)
-    ranks = np.empty_like(possible)
-    for row, board in enumerate(boards):
-        possible[row], ranks[row] = sorted_holdings(board, holdings)
-    return possible, ranks
 
 
 @kernel
@@ -121,14 +90,3 @@ def _spread(
                     sorted_ranks[place],
                 )
     return columns, ranks
-
-
-@kernel
-def _against(
-    own: Indices, own_ranks: Indices, others: Indices, other_ranks: Indices, reach: Floats
-) -> tuple[Floats, Floats]:
-    met, net = np.empty(own.shape, np.float32), np.empty(own.shape, np.float32)
-    for row in range(len(own)):
-        sides = own[row], own_ranks[row], others[row], other_ranks[row]
-        met[row], net[row] = against_range(*sides, reach[row])
-    return met, net

@@ -9,7 +9,7 @@ from games.episode import Episode
 from games.poker.engine.batches import as_hands
 from games.poker.engine.betting import CALL, Hand, pot, raise_to
 from games.poker.engine.cards import card_names
-from games.poker.game import Poker
+from games.poker.table import PokerTable
 
 
 class Played(NamedTuple):
@@ -20,12 +20,11 @@ class Played(NamedTuple):
 
 
 class PokerEpisode(Episode):
-    game: Poker
+    game: PokerTable
 
-    def __init__(self, game: Poker, rng: np.random.Generator) -> None:
+    def __init__(self, game: PokerTable, rng: np.random.Generator) -> None:
         super().__init__(game, rng)
         self.played: list[Played] = []
-        self._floor = game.parameters.ante  # what all had put in when the round began
 
     @property
     def hand(self) -> Hand:
@@ -46,7 +45,7 @@ class PokerEpisode(Episode):
         if len(live := self.live_seats()) == 1:
             return []
         shown = [f"{names[seat]}: {card_names(int(self.hand['hole'][seat]))}" for seat in live]
-        return [f"Showdown on {self._board(self.game.parameters.rounds)}", *shown]
+        return [f"Showdown on {self._board(len(self.hand['board']))}", *shown]
 
     def action_meant(self, text: str) -> int | None:
         return self.game.spots.action_meant([played.action for played in self.played], text)
@@ -58,11 +57,10 @@ class PokerEpisode(Episode):
         street = int(self.hand["round"])
         self.played.append(Played(self.seat, street, action, self._total(action)))
         super().take(action)
-        if self.hand["round"] > street:
-            self._floor = int(self.hand["level"])
 
     def _board(self, street: int) -> str:
-        return " ".join(filter(None, map(card_names, self.hand["board"][1 : street + 1].tolist())))
+        return " ".join(filter(None, map(card_names, self.hand["board"][: street + 1].tolist())))
 
     def _total(self, action: int) -> int:
-        return raise_to(self.hand, self.game.rules, action) - self._floor if action > CALL else 0
+        hand = self.hand
+        return raise_to(hand, self.game.rules, action) - int(hand["floor"]) if action > CALL else 0

@@ -28,6 +28,7 @@ def require_recordable(game: Game) -> None:
 
 
 def hand_history(episode: PokerEpisode, names: Sequence[str], number: int) -> str:
+    assert isinstance(episode.game, Poker)
     rules = episode.game.parameters
     # Heads-up, PHH lists the big blind first.
     order = [1, 0] if rules.players == 2 else list(range(rules.players))

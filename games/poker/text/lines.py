@@ -3,23 +3,19 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-import numpy as np
-
 from games.errors import UsageError
 from games.poker.engine.betting import (
     CALL,
     FIRST_RAISE,
     FOLD,
-    HAND,
     Hand,
     Rules,
     act,
+    first_decision,
     legal_actions,
-    post_blinds,
     pot_after_call,
     raise_to,
 )
-from games.poker.parameters import Holdem
 from games.poker.text.spot_words import Move
 
 _MOST_LINES = 32
@@ -29,7 +25,6 @@ _LARGEST_BARE_FRACTION = 10
 class Line(NamedTuple):
     hands: Hand  # [1] as our rules have it
     real: Hand  # [1] the chips as they were bet
-    floor: int  # what everyone had really put in when the round began
     chance: float
     readings: tuple[tuple[str, str], ...] = ()  # of each bet that is off the menu
 
@@ -49,12 +44,11 @@ def _translate(size: float, sizes: dict[int, float]) -> dict[int, float]:
 class Dealer:
     """Follows one spot."""
 
-    def __init__(self, game: Holdem, rules: Rules, names: list[str], translates: bool) -> None:
-        self._game, self._rules, self._names, self._translates = game, rules, names, translates
-        hands = np.zeros(1, HAND)
-        post_blinds(hands[0], rules)
-        hands["legal"] = legal_actions(hands[0], rules)
-        self.lines = [Line(hands, hands.copy(), game.ante, 1.0)]
+    def __init__(self, rules: Rules, names: list[str], translates: bool) -> None:
+        self._rules, self._names, self._translates = rules, names, translates
+        self._big_blind = int(rules["posted"][1] - rules["ante"])  # 0 in a solved spot
+        self._fractions = rules["size"][: rules["fractions"]].tolist()
+        self.lines = [Line(first_decision(rules), first_decision(rules), 1.0)]
 
     def notes(self) -> list[str]:
         """From the lines that are left, so that they tell what the answer rests on."""
@@ -118,6 +112,7 @@ class Dealer:
         raises = {one: raise_to(hand, self._rules, one) for one in legal if one >= FIRST_RAISE}
         if not raises or (move.kind == "raise" and move.size is None and len(raises) > 1):
             raise refusal
+        raises = dict(sorted(raises.items(), key=lambda item: item[1]))
         sizes = {one: (to - hand["level"]) / self._called(hand) for one, to in raises.items()}
         if move.kind == "raise" and move.size is None:
             move = move._replace(size=min(sizes.values()), unit="pot")
@@ -126,7 +121,7 @@ class Dealer:
         if amount <= real["level"]:
             raise UsageError(f"{named}, but the bet before it was all that the player has")
         if amount == stack == max(raises.values()):
-            return amount, {max(raises): 1.0}, ""
+            return amount, {list(raises)[-1]: 1.0}, ""
         for action, offered in sizes.items():
             if abs(offered - size) * self._called(real) < 1:
                 return amount, {action: 1.0}, ""
@@ -142,25 +137,34 @@ class Dealer:
             return stack
         least_raise = max(real["largest_raise"], self._rules["least_bet"][line.hands[0]["round"]])
         least = min(stack, level + int(least_raise))
-        if not unit and size > _LARGEST_BARE_FRACTION and size not in self._game.fractions:
-            if size < self._game.big_blind:
+        if not unit and size > _LARGEST_BARE_FRACTION and size not in self._fractions:
+            if size < self._big_blind:
                 raise UsageError(f"{named}: write {size:g}bb for blinds, or {size:g}% of the pot")
             unit = "chips"
         if unit in ("", "pot"):
             return min(stack, max(least, level + int(min(size, 1e9) * self._called(real) + 0.5)))
-        each = {"chips": 1, "bb": self._game.big_blind, "x": level - line.floor}[unit]
-        amount = line.floor + round(min(size, 1e9) * each)
+        if unit == "bb" and not self._big_blind:
+            raise UsageError(f"{named}, but this spot has no blinds: give chips, or % of the pot")
+        floor = int(real["floor"])
+        if unit == "x" and f"r{size:g}x" in self._names and level > floor:
+            return min(stack, max(least, floor + int(size * (level - floor) + 0.5)))
+        each = {"chips": 1, "bb": self._big_blind, "x": level - floor}[unit]
+        amount = floor + round(min(size, 1e9) * each)
         most = min(stack, level + self._called(real)) if self._rules["pot_limit"] else stack
         if not least <= amount <= most:
-            low, high = ((one - line.floor) / self._game.big_blind for one in (least, most))
-            raise UsageError(
-                f"{named}, but a raise there goes to between {low:g}bb and {high:g}bb, with"
-                f" {self._game.big_blind} chips to a big blind"
-            )
+            raise UsageError(f"{named}, but {self._limits(least - floor, most - floor)}")
         return amount
 
+    def _limits(self, least: int, most: int) -> str:
+        if not (blind := self._big_blind):
+            return f"a bet or raise there goes to between {least:,} and {most:,} chips"
+        return (
+            f"a raise there goes to between {least / blind:g}bb and {most / blind:g}bb, with"
+            f" {blind} chips to a big blind"
+        )
+
     def _after(self, line: Line, amount: int, bet: str, action: int, chance: float) -> Line:
-        hands, reals, floor = line.hands.copy(), line.real.copy(), line.floor
+        hands, reals = line.hands.copy(), line.real.copy()
         hand, real = hands[0], reals[0]
         real["seat"] = seat = int(hand["seat"])
         if action >= FIRST_RAISE:
@@ -171,9 +175,9 @@ class Dealer:
         act(hand, self._rules, action)
         hand["legal"], real["seat"] = legal_actions(hand, self._rules), hand["seat"]
         if hand["round"] > line.hands[0]["round"]:
-            floor, real["largest_raise"] = int(real["level"]), 0
+            real["floor"], real["largest_raise"] = real["level"], 0
         readings = (*line.readings, (bet, self._names[action])) if bet else line.readings
-        return Line(hands, reals, floor, line.chance * chance, readings)
+        return Line(hands, reals, line.chance * chance, readings)
 
     def _called(self, hand: Hand) -> int:
         return pot_after_call(hand, self._rules)

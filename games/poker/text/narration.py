@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from games.game import Indices
 from games.poker.engine.betting import (
     CALL,
     FOLD,
-    HAND,
     Hand,
     Rules,
     act,
+    first_decision,
     legal_actions,
-    post_blinds,
     pot,
     raise_to,
 )
@@ -37,31 +34,28 @@ def rules_text(game: Holdem) -> str:
     )
 
 
-def label(hand: Hand, rules: Rules, name: str, action: int, floor: int) -> str:
-    """`floor` is what everyone had put in when the round began."""
+def label(hand: Hand, rules: Rules, name: str, action: int) -> str:
     owed = min(hand["level"], rules["stacks"][hand["seat"]]) - hand["committed"][hand["seat"]]
     if action in (FOLD, CALL):
         return name if action == FOLD else f"call {owed:,}" if owed else "check"
-    total = raise_to(hand, rules, action) - floor
+    total = raise_to(hand, rules, action) - hand["floor"]
     if name == "all_in":
         return f"all-in {total:,}"
     return f"raise to {total:,}" if hand["bets"] else f"bet {total:,}"
 
 
-def scene(game: Holdem, rules: Rules, names: Sequence[str], key: Indices) -> Scene:
-    hand, floor, own = np.zeros(1, HAND)[0], game.ante, key[0, 0] >> SEAT_SHIFT & 7
+def scene(rules: Rules, names: Sequence[str], key: Indices) -> Scene:
+    hand, own = first_decision(rules)[0], key[0, 0] >> SEAT_SHIFT & 7
     hole, *board = map(card_names, unpack_cards(key[0, 0], rules))
-    post_blinds(hand, rules)
     lines = [f"You are player {own + 1}, and your cards are {hole}."]
     while (action := action_at(key, 0, int(hand["length"]))) >= 0:
         who, street = "You" if hand["seat"] == own else f"Player {hand['seat'] + 1}", hand["round"]
-        lines.append(f"{who}: {label(hand, rules, names[action], action, floor)}.")
+        lines.append(f"{who}: {label(hand, rules, names[action], action)}.")
         act(hand, rules, action)
         if hand["round"] > street:
-            floor = int(hand["level"])
             lines.append(f"The board gets {board[street]}.")
     behind = rules["stacks"][own] - hand["committed"][own]
     lines.append(f"The pot is {pot(hand, rules):,}, and you have {behind:,} left.")
     legal = [action for action in range(len(names)) if legal_actions(hand, rules) >> action & 1]
-    options = {action: label(hand, rules, names[action], action, floor) for action in legal}
+    options = {action: label(hand, rules, names[action], action) for action in legal}
     return Scene("\n".join(lines), options, legal[0])

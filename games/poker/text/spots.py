@@ -6,11 +6,11 @@ from contextlib import contextmanager
 import numpy as np
 
 from games.errors import UsageError
-from games.game import Indices
-from games.poker.engine.betting import Hand, Rules, act, legal_actions
-from games.poker.engine.cards import RANK_NAMES, card_name, card_names, cards_in, mask_of, subsets
+from games.game import Doubles, Indices
+from games.poker.engine.betting import Hand, Rules, act, action_names, legal_actions
+from games.poker.engine.cards import RANK_NAMES, card_name, card_names, cards_in, mask_of
 from games.poker.engine.infosets import action_at, keys_of, unpack_cards
-from games.poker.parameters import Holdem
+from games.poker.public.symmetry import Range
 from games.poker.text.lines import Dealer
 from games.poker.text.spot_words import Words, read_words
 from games.questions import Question
@@ -20,13 +20,13 @@ _EXAMPLE_BOARD = "Ks9h4d2cJs"
 
 
 class Spots:
-    def __init__(
-        self, game: Holdem, rules: Rules, deck: Indices, action_names: Sequence[str], words: int
-    ) -> None:
-        self._game, self._rules, self._deck, self._words = game, rules, deck.tolist(), words
+    def __init__(self, rules: Rules, deck: Indices, ranges: Sequence[Range], words: int) -> None:
+        self._rules, self._deck, self._ranges, self._words = rules, deck.tolist(), ranges, words
+        self._first_board = int(rules["first_board"])
+        self._deals = rules["board_cards"][1:].tolist()
+        self._action_names = names = action_names(rules)
         short = {"fold": "f", "call": "c", "all_in": "all-in"}
-        self._moves = [short.get(name, "r" + name.partition("_")[2]) for name in action_names]
-        self._action_names = action_names
+        self._moves = [short.get(name, "r" + name.partition("_")[2]) for name in names]
 
     def describe(self, key: Indices) -> str:
         hand, moves = self._dealer(False).lines[0].hands[0], []
@@ -35,14 +35,17 @@ class Spots:
             act(hand, self._rules, action)
             moves += [self._moves[action], *"/" * int(hand["round"] - before)]
         hole, *board = map(card_names, unpack_cards(key[0], self._rules))
-        betting = ("" if self._moves[2] == "r" else " ").join(moves)
-        return " ".join(filter(None, [hole, "".join(board), betting]))
+        betting = ("" if "r" in self._moves else " ").join(moves)
+        return " ".join(
+            filter(None, [hole, card_names(self._first_board) + "".join(board), betting])
+        )
 
     def parse(self, spot: str) -> Indices:
         with _explained(spot):
             words, dealer = self._read(spot, translates=False)
             hands = dealer.lines[0].hands
             hole, board = self._split_cards(words, hands[0], needs_hole=True)
+            self._holdings(words, int(hands[0]["seat"]), hole, sum(board))
         return self._keys(hands, np.array([hole]), board)[0]
 
     def ask(self, spot: str) -> Question:
@@ -50,11 +53,11 @@ class Spots:
             words, dealer = self._read(spot, translates=True)
             first = dealer.lines[0].hands[0]
             hole, board = self._split_cards(words, first, needs_hole=False)
-            holdings, names = self._holdings(words, hole, sum(board))
+            holdings, held, names = self._holdings(words, int(first["seat"]), hole, sum(board))
         hands, places = np.unique(names, return_inverse=True)
         keys = [self._keys(line.hands, holdings, board) for line in dealer.lines]
-        weights = np.repeat([line.chance for line in dealer.lines], len(holdings))
-        shown = "".join(map(card_names, board))
+        weights = np.outer([line.chance for line in dealer.lines], held).ravel()
+        shown = "".join(map(card_names, [self._first_board, *board]))
         parts = [words.hand_class or card_names(hole), shown and f"board {shown}"]
         understood = " ".join(filter(None, [*parts, *(move.text for move in words.moves)]))
         rows = np.concatenate(keys).view(np.uint64), np.tile(places, len(keys)), weights
@@ -67,15 +70,14 @@ class Spots:
             if example.moves or example.hand_class:
                 raise UsageError("a board is only cards, such as Ks9h4d")
         spare = [card for card in read_words(_EXAMPLE_BOARD).cards if card in self._deck]
-        cards = list(dict.fromkeys([*words.cards, *chosen, *spare, *self._deck[::-1]]))
+        spare = [card for card in [*spare, *self._deck[::-1]] if self._can_come(card)]
+        cards = list(dict.fromkeys([*words.cards, *chosen, *spare]))
         hands, later = dealer.lines[0].hands, {}
         for action, name in enumerate(self._action_names):
             if hands[0]["legal"] >> action & 1:
                 act(child := hands.copy()[0], self._rules, action)
                 if legal_actions(child, self._rules):
-                    shown = "".join(
-                        map(card_name, cards[: sum(self._game.board[: child["round"]])])
-                    )
+                    shown = "".join(map(card_name, cards[: sum(self._deals[: child["round"]])]))
                     moves = [*(move.text for move in words.moves), self._moves[action]]
                     later[name] = " ".join(filter(None, [shown, *moves]))
         return later
@@ -92,27 +94,38 @@ class Spots:
         return action
 
     def _dealer(self, translates: bool) -> Dealer:
-        return Dealer(self._game, self._rules, self._moves, translates)
+        return Dealer(self._rules, self._moves, translates)
 
     def _read(self, spot: str, translates: bool) -> tuple[Words, Dealer]:
         if len(spot) > _MOST_LETTERS:
             raise UsageError(f"it has over {_MOST_LETTERS:,} letters")
         words, dealer = read_words(spot), self._dealer(translates)
-        self._cards(words)
+        words = words._replace(cards=self._cards(words))
         dealer.play(words.moves)
         return words, dealer
 
+    def _can_come(self, card: int) -> bool:
+        is_needed = any((own.holdings >> card & 1).all() for own in self._ranges)
+        return not is_needed and not self._first_board >> card & 1
+
     def _cards(self, words: Words) -> list[int]:
+        """Without the board that a hand starts on, which may be given or left out."""
         for place, card in enumerate(words.cards):
             if card not in self._deck:
                 raise UsageError(f"{card_name(card)} is not in this game's deck")
             if card in words.cards[:place]:
                 raise UsageError(f"{card_name(card)} appears twice")
-        return words.cards
+        given = mask_of(words.cards) & self._first_board
+        if given not in (0, self._first_board):
+            raise UsageError(
+                f"the board, {card_names(self._first_board)}, already has {card_names(given)}."
+                " Give all of that board, or none of it"
+            )
+        return [card for card in words.cards if not given >> card & 1]
 
     def _split_cards(self, words: Words, hand: Hand, needs_hole: bool) -> tuple[int, list[int]]:
         """The hole cards or 0, and each later round's board cards."""
-        sizes, cards = [self._game.hole_cards, *self._game.board[: hand["round"]]], words.cards
+        sizes, cards = [int(self._rules["hole_cards"]), *self._deals[: hand["round"]]], words.cards
         if not needs_hole and len(cards) == sum(sizes[1:]):
             sizes[0] = 0
         elif words.board_first:
@@ -120,24 +133,32 @@ class Spots:
         elif len(cards) != sum(sizes) or words.hand_class:
             given = len(cards) + 2 * bool(words.hand_class)
             hint = ". Write the cards with their suits" if given == sum(sizes) else ""
+            known = self._first_board.bit_count()
             raise UsageError(
-                f"after these moves the player has seen {sum(sizes)} cards, hole cards first and"
-                f" then {sum(sizes[1:])} on the board, not {given}{hint}"
+                f"after these moves the player has seen {sum(sizes) + known} cards, hole cards first and"
+                f" then {sum(sizes[1:]) + known} on the board,"
+                f" not {given + known}{hint}"
             )
         hole, *board = (mask_of(map(int, one)) for one in np.split(cards, np.cumsum(sizes)[:-1]))
         return hole, board
 
-    def _holdings(self, words: Words, hole: int, board: int) -> tuple[Indices, list[str]]:
-        if hole:
-            return np.array([hole]), [card_names(hole)]
-        possible = subsets(set(self._deck) - set(cards_in(board)), self._game.hole_cards)
-        names = [hand_class(holding) for holding in possible.tolist()]
-        if words.hand_class is None:
-            return possible, names
-        wanted = [name.startswith(words.hand_class) for name in names]
-        if not any(wanted):
-            raise UsageError(f"no {words.hand_class} can be dealt there")
-        return possible[wanted], [words.hand_class] * sum(wanted)
+    def _holdings(
+        self, words: Words, seat: int, hole: int, board: int
+    ) -> tuple[Indices, Doubles, list[str]]:
+        """Those of the seat's range that are asked about, with their weights and names."""
+        holdings, weights = self._ranges[seat]
+        wanted = holdings == hole if hole else holdings & board == 0
+        holdings, weights = holdings[wanted], weights[wanted]
+        names = list(map(card_names if hole else hand_class, holdings.tolist()))
+        if words.hand_class:
+            chosen = [name.startswith(words.hand_class) for name in names]
+            holdings, weights = holdings[chosen], weights[chosen]
+            names = [words.hand_class] * len(holdings)
+        if not names:
+            asked = card_names(hole) or words.hand_class or "hand"
+            where = f"is in the range of seat {seat}" if self._first_board else "can be dealt"
+            raise UsageError(f"no {asked} {where} there")
+        return holdings, weights, names
 
     def _keys(self, hands: Hand, holdings: Indices, board: list[int]) -> Indices:
         hands = hands.repeat(len(holdings))

@@ -1,0 +1,146 @@
+"""The cards' side of the public tree: each round's boards up to suits, and who can hold what."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from games.compiling import kernel
+from games.game import Doubles, Indices
+from games.lanes import padded
+from games.poker.engine.cards import subsets
+from games.poker.engine.infosets import card_word
+from games.poker.parameters import MAX_ROUNDS
+from games.poker.public.ends import Hands
+from games.poker.public.range_showdown import sorted_holdings
+from games.poker.public.symmetry import keeping, least_images
+from games.poker.table import PokerTable
+
+BYTES_A_HAND = 8  # in a `Side`
+
+
+class Side(NamedTuple):
+    """A seat's possible holdings on each of B boards, weakest first, filled up to whole lanes."""
+
+    holdings: Indices  # its whole range
+    starts: Indices  # [B + 1] in the arrays below
+    counts: Indices  # [B]
+    places: NDArray[np.int16]  # in `holdings`
+    ranks: NDArray[np.int32]
+    twins: NDArray[np.int16]
+
+
+class Boards:
+    """B boards that follow one earlier board. Before the last round, B is one."""
+
+    def __init__(
+        self, game: PokerTable, per_batch: int, round_: int, cards: Indices, chances: Doubles
+    ) -> None:
+        self._game, self._per_batch, self.round = game, per_batch, round_
+        self.cards = cards  # [B, 4] by the round that shows them
+        self.chances = chances  # of each with those that play alike, given both holdings
+
+    @classmethod
+    def first(cls, game: PokerTable, per_batch: int) -> "Boards":
+        cards = np.zeros((1, MAX_ROUNDS), np.int64)
+        cards[0, 0] = game.rules["first_board"]
+        return cls(game, per_batch, 0, cards, np.ones(1))
+
+    @cached_property
+    def later(self) -> list["Boards"]:
+        """The next round's, in batches."""
+        game, round_, shown = self._game, self.round + 1, int(self.cards[0].sum())
+        if round_ == game.rules["rounds"]:
+            return []
+        left = [card for card in game.deck.tolist() if not shown >> card & 1]
+        size = int(game.rules["board_cards"][round_])
+        alike = least_images(subsets(left, size), keeping(game.symmetries, self.cards[0]))
+        dealt, ways = np.unique(alike, return_counts=True)
+        cards = self.cards.repeat(len(dealt), axis=0)
+        cards[:, round_] = dealt
+        chances = ways / math.comb(len(left) - 2 * int(game.rules["hole_cards"]), size)
+        is_last = round_ + 1 == game.rules["rounds"]
+        batches = math.ceil(len(dealt) / self._per_batch) if is_last else len(dealt)
+        parts = zip(np.array_split(cards, batches), np.array_split(chances, batches), strict=True)
+        return [Boards(game, self._per_batch, round_, *part) for part in parts]
+
+    def up_to(self, last_round: int) -> Iterator["Boards"]:
+        """These and all that follow."""
+        yield self
+        for batch in self.later if self.round < last_round else []:
+            yield from batch.up_to(last_round)
+
+    def sides(self) -> Sequence[Side]:
+        first, second = (own.holdings for own in self._game.ranges)
+        side = _side(self.cards, first, self._game.symmetries)
+        if np.array_equal(first, second):
+            return side, side
+        return side, _side(self.cards, second, self._game.symmetries)
+
+    def card_words(self, side: Side) -> Indices:
+        """The cards' part of the keys. A board's first holding fills its lanes up."""
+        return _card_words(self.cards, side, self.round)
+
+
+def fewest_boards(game: PokerTable) -> list[float]:
+    """By round, without listing them. There are more, as a symmetry leaves some as they are."""
+    left, ways = len(game.deck) - int(game.rules["first_board"]).bit_count(), [1]
+    for size in game.rules["board_cards"][1 : game.rules["rounds"]].tolist():
+        left, ways = left - size, [*ways, ways[-1] * math.comb(left, size)]
+    return [max(1, count / len(game.symmetries)) for count in ways]
+
+
+def usual_hands(game: PokerTable, seat: int, round_: int) -> float:
+    """How many of a range a board of that round leaves, on average."""
+    left = len(game.deck) - int(game.rules["first_board"]).bit_count()
+    dealt, held = int(game.rules["board_cards"][: round_ + 1].sum()), int(game.rules["hole_cards"])
+    return len(game.ranges[seat].holdings) * math.comb(left - dealt, held) / math.comb(left, held)
+
+
+@kernel
+def hands_on(side: Side, board: int) -> Hands:
+    start, count = side.starts[board], side.counts[board]
+    holdings, ranks = np.empty(count, np.int64), np.empty(count, np.int64)
+    twins = np.empty(count, np.int64)
+    for hand in range(count):
+        holdings[hand] = side.holdings[side.places[start + hand]]
+        ranks[hand], twins[hand] = side.ranks[start + hand], side.twins[start + hand]
+    return Hands(holdings, ranks, twins)
+
+
+@kernel
+def _side(cards: Indices, holdings: Indices, symmetries: Indices) -> Side:
+    starts, counts = np.zeros(len(cards) + 1, np.int64), np.zeros(len(cards), np.int64)
+    for board in range(len(cards)):
+        shown = cards[board].sum()
+        for holding in holdings:
+            counts[board] += not holding & shown
+        starts[board + 1] = starts[board] + padded(counts[board])
+    places, twins = np.zeros(starts[-1], np.int16), np.zeros(starts[-1], np.int16)
+    ranks, position = np.zeros(starts[-1], np.int32), np.empty(len(holdings), np.int64)
+    for board in range(len(cards)):
+        order, sorted_ranks = sorted_holdings(cards[board].sum(), holdings)
+        least = least_images(holdings, keeping(symmetries, cards[board]))
+        for hand, place in enumerate(order):
+            at, position[place] = starts[board] + hand, hand
+            twin = (
+                place
+                if least[place] == holdings[place]
+                else np.searchsorted(holdings, least[place])
+            )
+            places[at], ranks[at], twins[at] = place, sorted_ranks[hand], position[twin]
+    return Side(holdings, starts, counts, places, ranks, twins)
+
+
+@kernel
+def _card_words(cards: Indices, side: Side, round_: int) -> Indices:
+    words = np.empty(side.starts[-1], np.int64)
+    for board in range(len(cards)):
+        start, dealt = side.starts[board], cards[board]
+        for at in range(start, side.starts[board + 1]):
+            place = side.places[at if at - start < side.counts[board] else start]
+            words[at] = card_word(side.holdings[place], dealt, round_)
+    return words

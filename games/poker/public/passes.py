@@ -1,0 +1,113 @@
+"""The two passes over the betting on one board: reaches go down, and values come up.
+
+Reaches and values have a row for each node of the span, and plays a row for each action. A row has
+`width` numbers, one for each holding, filled up to whole lanes. All are flat arrays.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from games.compiling import kernel
+from games.game import Floats
+from games.lanes import LANES, Lanes, if_greater, load, splat, store
+from games.poker.public.tree import DEAL, Links, Span
+
+PLAYED, BEST, LEARNED = range(3)  # what a seat does at its decisions, on the way up
+_NEGLIGIBLE = 1e-18  # what only shrinks is cut to 0, as tiny numbers are very slow
+
+
+class Play(NamedTuple):
+    """One seat's strategy. All but `table` is for a solver."""
+
+    table: Floats  # probabilities or, if `matched`, weights whose positive parts give them
+    matched: bool = False
+    plans: Floats = np.empty(0, np.float32)  # if any, sums of the reach after each action
+    keep: float = 1.0  # of those sums, before adding to them
+    positive: float = 1.0  # factors for regrets by their sign, after adding to them
+    negative: float = 1.0
+
+
+@kernel
+def descend(
+    links: Links, span: Span, seat: int, play: Play, start: int, width: int, reach: Floats
+) -> None:
+    """Fill the seat's `reach` from the roots' rows. Its table for this board is at `start`."""
+    table, plans, keep, zero = play.table, play.plans, splat(play.keep), splat(0)
+    for node in range(span.first, span.last):
+        kind, child, count = links.kind[node], links.child[node], links.children[node]
+        here, below = (links.source[seat, node] - span.first) * width, (child - span.first) * width
+        if kind == seat:
+            first = start + (links.row[node] - span.first_rows[seat]) * width
+            for hand in range(0, width, LANES):
+                even, scale = _matching(table, first + hand, count, width, play.matched)
+                arriving = load(reach, here + hand) * scale
+                for action in range(count):
+                    at = action * width + hand
+                    weight = load(table, first + at)
+                    after = arriving * if_greater(weight, zero, weight, even)
+                    store(reach, below + at, after)
+                    if len(plans):
+                        plan = load(plans, first + at) * keep + after
+                        store(plans, first + at, if_greater(plan, splat(_NEGLIGIBLE), plan, zero))
+        elif kind == DEAL and child < span.last:
+            for hand in range(0, width, LANES):
+                store(reach, below + hand, load(reach, here + hand))
+
+
+@kernel
+def ascend(
+    links: Links,
+    span: Span,
+    seat: int,
+    goal: int,
+    play: Play,
+    start: int,
+    width: int,
+    values: Floats,
+) -> None:
+    """Fill the seat's `values` from those of the ends, and of the deals that leave the span."""
+    table, zero = play.table, splat(0)
+    positive, negative = splat(play.positive), splat(play.negative)
+    for node in range(span.last - 1, span.first - 1, -1):
+        child, count = links.child[node], links.children[node]
+        if not count or child >= span.last:
+            continue
+        here, below = (node - span.first) * width, (child - span.first) * width
+        first = start + (links.row[node] - span.first_rows[seat]) * width
+        acts = links.kind[node] == seat
+        for hand in range(0, width, LANES):
+            if not acts or goal == BEST:
+                value = load(values, below + hand)
+                for action in range(1, count):
+                    later = load(values, below + action * width + hand)
+                    value = if_greater(later, value, later, value) if acts else value + later
+            else:
+                even, scale = _matching(table, first + hand, count, width, play.matched)
+                value = zero
+                for action in range(count):
+                    weight = load(table, first + action * width + hand)
+                    later = load(values, below + action * width + hand)
+                    value += later * if_greater(weight, zero, weight, even)
+                value = value * scale
+                for action in range(count if goal == LEARNED else 0):
+                    at = action * width + hand
+                    regret = load(table, first + at) + (load(values, below + at) - value)
+                    owed = if_greater(splat(-_NEGLIGIBLE), regret, regret * negative, zero)
+                    store(table, first + at, if_greater(regret, zero, regret * positive, owed))
+            store(values, here + hand, value)
+
+
+@kernel
+def _matching(
+    table: Floats, first: int, count: int, width: int, matched: bool
+) -> tuple[Lanes, Lanes]:
+    """What an action without a positive weight gets, and what makes all add up to one."""
+    zero, one = splat(0), splat(1)
+    if not matched:
+        return zero, one
+    total = zero
+    for action in range(count):
+        weight = load(table, first + action * width)
+        total += if_greater(weight, zero, weight, zero)
+    return if_greater(total, zero, zero, one), one / if_greater(total, zero, total, splat(count))

@@ -1,0 +1,139 @@
+"""A walk over the whole public tree, board by board, with a vector of reaches for each seat."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from games.game import Doubles, Floats, Indices
+from games.poker.public import board_walk
+from games.poker.public.board_walk import Round
+from games.poker.public.boards import Boards, Side, fewest_boards, usual_hands
+from games.poker.public.passes import BEST, PLAYED, Play
+from games.poker.table import PokerTable
+
+Seated = tuple[Sequence[Side], Sequence[Play]]  # by seat
+Strategies = Callable[[Boards], Seated]
+Mapper = Callable[[Callable[[Boards], Any], Sequence[Boards]], Iterable[Any]]  # in order
+
+
+class Leaves(Protocol):
+    """Values the deals that follow a round, so that a walk can stop there."""
+
+    round: int
+
+    def values(self, board: Indices, seat: int, deals: Indices, reach: Floats) -> Doubles:
+        """[deals, holdings] for the seat, given the other's reach in that shape."""
+
+
+class Responses(NamedTuple):
+    """By seat, in chips a hand."""
+
+    played: tuple[float, ...]
+    best: tuple[float, ...]
+
+
+class RangeWalk:
+    def __init__(self, game: PokerTable, hands_a_batch: int, leaves: Leaves | None = None) -> None:
+        """A batch of boards has about `hands_a_batch` holdings, summed over its decisions."""
+        self.game, self.tree, self._leaves = game, game.tree, leaves
+        self.last_round = leaves.round if leaves else len(self.tree.rounds) - 1
+        a_board = self.decisions_a_board(self.last_round)
+        self.first = Boards.first(game, max(1, int(hands_a_batch / max(a_board, 2000))))
+
+    def decisions_a_board(self, round_: int) -> float:
+        """Counting one for each holding."""
+        return sum(
+            len(self.tree.decisions_of(seat, round_)) * usual_hands(self.game, seat, round_)
+            for seat in (0, 1)
+        )
+
+    def fewest_boards(self) -> list[float]:
+        return fewest_boards(self.game)[: self.last_round + 1]
+
+    @cached_property
+    def boards(self) -> list[int]:
+        """By round. It lists them, so look at `fewest_boards` first."""
+        counts = [0] * (self.last_round + 1)
+        for batch in self.first.up_to(self.last_round):
+            counts[batch.round] += len(batch.cards)
+        return counts
+
+    def values(
+        self, strategies: Strategies, seats: Sequence[int], goals: Sequence[int], spread: Mapper
+    ) -> dict[int, Floats]:
+        """By seat, [goals, 1, holdings] at the root. `spread` runs the second round's batches."""
+        arriving = {
+            seat: self.game.ranges[1 - seat].weights[None].astype(np.float32) for seat in seats
+        }
+        return self._visit(strategies, np.array(goals), arriving, self.first, spread)
+
+    def responses(self, strategies: Strategies, spread: Mapper) -> Responses:
+        values, ranges = self.values(strategies, (0, 1), (PLAYED, BEST), spread), self.game.ranges
+        means = [values[seat][:, 0] @ ranges[seat].weights / self._pairs for seat in (0, 1)]
+        return Responses(*map(tuple, np.transpose(means).tolist()))
+
+    @cached_property
+    def _pairs(self) -> float:
+        first, second = self.game.ranges
+        return float(
+            first.weights @ (first.holdings[:, None] & second.holdings == 0) @ second.weights
+        )
+
+    def _visit(
+        self,
+        strategies: Strategies,
+        goals: Indices,
+        arriving: Mapping[int, Floats],
+        boards: Boards,
+        spread: Mapper = map,
+    ) -> dict[int, Floats]:
+        """`arriving` has the other seat's reach at the roots, for each seat that is valued."""
+        span, (sides, plays) = self.tree.rounds[boards.round], strategies(boards)
+        rounds, sums = {}, {}
+        for seat in arriving:
+            seated = sides[seat], sides[1 - seat], plays[seat], plays[1 - seat]
+            rounds[seat] = Round(self.tree.links, span, seat, *seated)
+            shape = len(goals), len(span.roots), len(sides[seat].holdings)
+            sums[seat] = np.zeros(shape, np.float32)
+        if not len(span.deals):
+            for seat, round_ in rounds.items():
+                board_walk.walk_last_round(
+                    round_, goals, boards.chances, arriving[seat], sums[seat]
+                )
+            return sums
+
+        rows = {seat: board_walk.make_rows(round_) for seat, round_ in rounds.items()}
+        onward = {}
+        for seat, round_ in rounds.items():
+            board_walk.enter(round_, 0, arriving[seat], rows[seat])
+            onward[seat] = board_walk.reach_at_deals(round_, rows[seat])
+        later = self._after_deals(strategies, goals, onward, boards, spread)
+        for seat, round_ in rounds.items():
+            for goal, values, own in zip(goals.tolist(), later[seat], sums[seat], strict=True):
+                board_walk.value_deals(round_, values, rows[seat])
+                board_walk.leave(round_, 0, goal, boards.chances[0], rows[seat], own)
+        return sums
+
+    def _after_deals(
+        self,
+        strategies: Strategies,
+        goals: Indices,
+        arriving: Mapping[int, Floats],
+        board: Boards,
+        spread: Mapper,
+    ) -> dict[int, Doubles]:
+        deals = self.tree.rounds[board.round].deals
+        sums = {
+            seat: np.zeros((len(goals), len(deals), len(self.game.ranges[seat].holdings)))
+            for seat in arriving
+        }
+        if self._leaves and board.round == self._leaves.round:
+            for seat, reach in arriving.items():
+                sums[seat] += self._leaves.values(board.cards[0], seat, deals, reach)
+            return sums
+        for batch in spread(partial(self._visit, strategies, goals, arriving), board.later):
+            for seat, values in batch.items():
+                sums[seat] += values
+        return sums

@@ -1,0 +1,118 @@
+"""What all poker on the engine shares, whether a hand starts with the blinds or on a board."""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from games.game import ByRanges, Doubles, Indices, Keys, Mask, States, Transition
+from games.poker.engine import batches, infosets
+from games.poker.engine.batches import as_hands
+from games.poker.engine.betting import Rules, action_names
+from games.poker.engine.cards import mask_of
+from games.poker.parameters import MAX_ROUNDS
+from games.poker.public.symmetry import Range, representatives, symmetries_of
+from games.poker.public.tree import PublicTree
+from games.poker.text import narration
+from games.poker.text.spots import Spots
+from games.questions import Question, Ranged
+from games.scenes import Narrated, Scene
+from games.tree import CannotEnumerateError
+
+
+class PokerTable(Ranged, Narrated, ByRanges):
+    """All cards are dealt at the start, so that sibling branches share them. Payoffs are chips."""
+
+    def __init__(self, rules: Rules, deck: Indices, ranges: Sequence[Range]) -> None:
+        self.rules, self.deck, self.ranges = rules, deck, ranges
+        self.players = len(ranges)
+        self.action_names = action_names(rules)
+        self._runouts = 0
+
+    def __eq__(self, other: object) -> bool:
+        """The encoder is no part of the rules, so runs with different ones can meet."""
+        return isinstance(other, PokerTable) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @cached_property
+    def tree(self) -> PublicTree:
+        """Heads-up."""
+        return PublicTree(self.rules)
+
+    def tree_within(self, decisions: int) -> PublicTree | None:
+        """None if it has more."""
+        try:
+            tree = PublicTree(self.rules, decisions * (self.actions + 1) * MAX_ROUNDS)
+        except CannotEnumerateError:
+            return None
+        return tree if len(tree.decisions) <= decisions else None
+
+    @cached_property
+    def symmetries(self) -> Indices:
+        absent = [0xFFF << 16 * suit for suit in range(int(self.deck.max() >> 4) + 1, 4)]
+        fixed = [mask_of(self.deck.tolist()), int(self.rules["first_board"]), *absent]
+        return symmetries_of(fixed, self.ranges)
+
+    @cached_property
+    def spots(self) -> Spots:
+        return Spots(self.rules, self.deck, self.ranges, self.key_words)
+
+    def with_runouts(self, count: int) -> Self:
+        twin = copy.copy(self)
+        twin._runouts = count
+        return twin
+
+    def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
+        after = states.copy()
+        table = self.rules, self.deck, self._runouts
+        return Transition(after, *batches.step(as_hands(after), actions, draws, *table))
+
+    def keys(self, states: States) -> Keys:
+        return infosets.keys_of(as_hands(states), self.key_words).view(np.uint64)
+
+    def seats(self, keys: Keys) -> Indices:
+        return signed(keys)[:, 0] >> infosets.SEAT_SHIFT & 7
+
+    def legal(self, keys: Keys) -> Mask:
+        return infosets.legal_of(signed(keys), self.actions)
+
+    def previous(self, keys: Keys) -> tuple[Keys, Indices]:
+        earlier, actions = infosets.previous_of(signed(keys), self.rules)
+        return earlier.view(np.uint64), actions
+
+    def split(self, keys: Keys) -> tuple[Keys, Indices]:
+        return infosets.without_cards(keys), signed(keys)[:, 0] & infosets.CARD_BITS
+
+    def boards_and_holdings(self, hands: Indices) -> tuple[Keys, Indices]:
+        cards = representatives(hands, self.rules, self.symmetries)
+        return cards[:, :-1].copy().view(np.uint64), cards[:, -1]
+
+    def describe(self, keys: Keys) -> list[str]:
+        return [self.spots.describe(key) for key in signed(keys)]
+
+    def parse(self, spots: Sequence[str]) -> Keys:
+        keys = np.array([self.spots.parse(spot) for spot in spots], np.int64)
+        return keys.reshape(-1, self.key_words).view(np.uint64)
+
+    def ask(self, spot: str) -> Question:
+        return self.spots.ask(spot)
+
+    def continuations(self, spot: str, board: str | None) -> dict[str, str]:
+        return self.spots.continuations(spot, board)
+
+    def scene(self, key: Keys) -> Scene:
+        return narration.scene(self.rules, self.action_names, signed(key))
+
+    @cached_property
+    def _identity(self) -> bytes:
+        parts = [self.rules, self.deck, *(part for own in self.ranges for part in own)]
+        return b"".join(part.tobytes() for part in parts)
+
+
+def signed(keys: Keys) -> Indices:
+    # numba turns a mix of signed and unsigned integers into floats.
+    return np.ascontiguousarray(keys).view(np.int64)
