@@ -3,6 +3,10 @@ BIN := .venv/bin
 
 .PHONY: train test test-slow test-cluster lint install
 
+# Installing compiles nothing, so Python must keep the bytecode of what it imports. Otherwise every
+# process, and Ray starts many, would parse torch and Ray again.
+unexport PYTHONDONTWRITEBYTECODE
+
 # make train ARGS="kuhn minutes=2"
 ARGS ?= leduc
 
