@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core.types.misc import unliteral
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,7 +21,18 @@ def kernel(function: Function) -> Function:
     """
     files = sorted(_callee_files(function, set()) - {function.__code__.co_filename})
     function.__qualname__ += f"_{zlib.crc32(b''.join(map(_content, files))):x}"
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    _ignore_constants(compiled)
+    return cast(Function, compiled)
+
+
+def _ignore_constants(compiled: Any) -> None:
+    """numba would compile it again for each constant that another kernel passes to it.
+
+    LLVM folds the constants anyway, when it inlines the call.
+    """
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda types, named: resolve(tuple(map(unliteral, types)), named)
 
 
 def _callee_files(function: Callable[..., Any], found: set[str]) -> set[str]:

@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+from numba import njit
+
+from games.compiling import kernel
+
 CALLEE = """
 from games.compiling import kernel
 
@@ -30,3 +34,12 @@ def test_a_cached_kernel_notices_an_edit_two_files_away(tmp_path):
     assert (ask(), ask()) == ("1 0\n", "1 1\n")
     (tmp_path / "callee.py").write_text(CALLEE.format(22))
     assert ask() == "22 0\n"
+
+
+def test_a_kernel_is_compiled_once_for_all_the_constants_that_it_gets():
+    @kernel
+    def doubled(number):
+        return 2 * number
+
+    assert njit(lambda number: doubled(1) + doubled(20) + doubled(number))(300) == 642
+    assert len(doubled.signatures) == 1
