@@ -138,27 +138,19 @@ def runouts(board: int, used: int, missing: int, deck: Indices, limit: int, seed
     return boards
 
 
-@kernel
-def board_classes(smaller: Indices, weights: Indices, deck: Indices) -> tuple[Indices, Indices]:
-    """The canonical boards of one more card, sorted, and how many ordered deals give each."""
-    grown = np.empty(len(smaller) * len(deck), np.int64)
-    parent = np.empty(len(grown), np.int64)
-    found = 0
-    for row, board in enumerate(smaller):
-        for card in deck:
-            if not board >> card & 1:
-                grown[found], parent[found] = canonical(board | 1 << card), row
-                found += 1
-    boards = np.unique(grown[:found])
-    deals = np.zeros(len(boards), np.int64)
-    for row in range(found):
-        deals[np.searchsorted(boards, grown[row])] += weights[parent[row]]
+def canonical_boards(deck: Indices, size: int) -> tuple[Indices, Indices]:
+    """One board for each way to deal `size` cards up to suits, sorted, and its ordered deals."""
+    boards, deals = np.zeros(1, np.int64), np.ones(1, np.int64)
+    for _ in range(size):
+        parent, card = np.nonzero(boards[:, None] >> deck & 1 == 0)
+        grown = boards[parent] | 1 << deck[card]
+        _make_canonical(grown)
+        boards, kind = np.unique(grown, return_inverse=True)
+        deals = np.bincount(kind, deals[parent]).astype(np.int64)
     return boards, deals
 
 
-def canonical_boards(deck: Indices, size: int) -> tuple[Indices, Indices]:
-    """One board for each way to deal `size` cards up to suits, and its relative weight."""
-    boards, weights = np.zeros(1, np.int64), np.ones(1, np.int64)
-    for _ in range(size):
-        boards, weights = board_classes(boards, weights, deck)
-    return boards, weights
+@kernel
+def _make_canonical(masks: Indices) -> None:
+    for row in range(len(masks)):
+        masks[row] = canonical(masks[row])
