@@ -4,7 +4,7 @@ import numpy as np
 
 from games.compiling import kernel
 from games.game import Floats, Indices
-from games.poker.encoders.strength import StrengthTable, decoded, locate
+from games.poker.encoders.strength import DECODED, StrengthTable, decoded, locate
 from games.poker.engine.betting import Rules
 from games.poker.engine.cards import ALL_RANKS, card_pair, count, lowest, ranks_in
 from games.poker.engine.hand_rank import CATEGORY_SHIFT, hand_rank
@@ -14,7 +14,7 @@ _BINS = 16
 # Where each part of the `strength` encoding starts.
 _BOARD_RANKS, _SHAPE, _STRENGTHS, _OUTLOOK, _FIRST_BIN = 13, 26, 33, 39, 42
 _EACH_CARD = _FIRST_BIN + _BINS
-_RARITY = -np.log(1.001 - decoded.py_func(np.arange(256))) / 2  # type: ignore[attr-defined]
+_RARITY = -np.log(1.001 - DECODED) / 2
 
 
 @kernel

@@ -23,13 +23,15 @@ from games.poker.engine.cards import (
     subsets,
     suit_order,
 )
-from games.poker.public.range_showdown import against_range, sorted_holdings
+from games.poker.engine.hand_rank import hand_rank
+from games.poker.public.range_showdown import against_range
 from games.table_cache import cached_table
 
 Bytes = NDArray[np.uint8]
 CHANNELS = 3
 _RANGES = (1.0, 0.5, 0.15)
 _BOARDS_A_STEP = 2048
+_COLUMN_BITS = 11
 
 
 class StrengthTable(NamedTuple):
@@ -63,6 +65,9 @@ def locate(hole: int, board: int, boards: Indices, columns: Indices) -> tuple[in
 @kernel
 def decoded(byte: int) -> float:
     return 1 - (byte / 255) ** 2
+
+
+DECODED = decoded.py_func(np.arange(256))  # type: ignore[attr-defined]
 
 
 def _encoded(values: Floats) -> Bytes:
@@ -132,12 +137,30 @@ def _columns(holdings: Indices) -> Indices:
     return columns
 
 
-@kernel
 def _strengths(boards: Indices, holdings: Indices, ranges: Floats) -> Floats:
     """[boards, holdings, ranges], and 0 for a holding that shares a card with the board."""
-    strengths = np.zeros((len(boards), len(holdings), ranges.shape[1]), np.float32)
+    ranked = _ranked_columns(boards, holdings)
+    ranked.sort(axis=1)  # numpy's sort is several times faster than numba's
+    return _strengths_in_order(ranked, holdings, ranges)
+
+
+@kernel
+def _ranked_columns(boards: Indices, holdings: Indices) -> Indices:
+    """[boards, holdings] each one's rank above its column, or -1 if the board rules it out."""
+    ranked = np.full((len(boards), len(holdings)), -1)
     for row, board in enumerate(boards):
-        order, ranks = sorted_holdings(board, holdings)
+        for column, holding in enumerate(holdings):
+            if not holding & board:
+                ranked[row, column] = hand_rank(holding | board) << _COLUMN_BITS | column
+    return ranked
+
+
+@kernel
+def _strengths_in_order(ranked: Indices, holdings: Indices, ranges: Floats) -> Floats:
+    strengths = np.zeros((len(ranked), len(holdings), ranges.shape[1]), np.float32)
+    for row in range(len(ranked)):
+        possible = ranked[row, np.searchsorted(ranked[row], 0) :]
+        order, ranks = possible & (1 << _COLUMN_BITS) - 1, possible >> _COLUMN_BITS
         masks = holdings[order]
         for channel in range(ranges.shape[1]):
             reach = ranges[:, channel][order]
@@ -160,6 +183,7 @@ def _outlook(
 ) -> Floats:
     """[boards, holdings, 2] the mean and deviation of the final strength, over the next card."""
     outlook = np.zeros((len(boards), len(holdings), 2), np.float32)
+    by_order = np.full((4, 4, 4, len(holdings)), -1)  # each holding's column, once it is needed
     for row, board in enumerate(boards):
         sums = np.zeros((len(holdings), 3))
         for card in deck:
@@ -168,11 +192,14 @@ def _outlook(
             grown = board | 1 << card
             order = suit_order(grown, 0, 0, 0)
             source = np.searchsorted(later_boards, in_order(grown, order))
-            for index, holding in enumerate(holdings):
-                if not holding & grown:
-                    column = columns[card_pair(in_order(holding, order))]
-                    mean = decoded(later[source, column, 0])
-                    spread = decoded(later[source, column, 1]) if has_spread else 0.0
+            renamed = by_order[order[0], order[1], order[2]]
+            if renamed[0] < 0:
+                for index in range(len(holdings)):
+                    renamed[index] = columns[card_pair(in_order(holdings[index], order))]
+            for index in range(len(holdings)):
+                if not holdings[index] & grown:
+                    mean = DECODED[later[source, renamed[index], 0]]
+                    spread = DECODED[later[source, renamed[index], 1]] if has_spread else 0.0
                     sums[index, 0] += 1
                     sums[index, 1] += mean
                     sums[index, 2] += mean**2 + spread**2
