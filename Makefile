@@ -14,7 +14,7 @@ train: install
 	$(BIN)/python experiments/run_sdcfr.py $(ARGS)
 
 test: install
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-slow: install
 	$(BIN)/python -m pytest --numprocesses 2 -m slow

@@ -1,16 +1,42 @@
+import gc
 import os
 
 import pytest
-import torch
 from hypothesis import settings
 
 import sdcfr
 from sdcfr.cli import main
+from tests.support.files import ROOT
 from tests.support.mock_server import MockServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-torch.set_num_threads(1)
+gc.set_threshold(50_000)  # each full collection walks all of torch, numba and Ray
+
+# `make test` hands files to its two workers in this order. One compiles the poker engine and builds
+# its tables, while the other has files that need neither. The other long files follow, so that
+# both workers end on short ones.
+FIRST_FILES = [
+    "games/poker/test_encoders.py",
+    "cfr/samplers/test_samplers.py",
+    "arena/test_matchmakers.py",
+    "games/adapters/test_plain_games.py",
+    "chief/test_ray_stopped_twice.py",
+    "chief/test_training.py",
+    "chief/test_resume.py",
+]
+
+
+def pytest_collection_modifyitems(items):
+    places = {ROOT / "tests" / file: place for place, file in enumerate(FIRST_FILES)}
+    items.sort(key=lambda item: places.get(item.path, len(places)))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_thread():
+    import torch  # not at the top, where the workers would wait for their controller to import it
+
+    torch.set_num_threads(1)
 
 
 @pytest.fixture
