@@ -22,6 +22,13 @@ def test_the_wheel_trains_away_from_the_checkout(tmp_path):
     assert {str(file.relative_to(source)) for file in files} <= set(names)
     assert not [name for name in names if name.startswith(("tests", "experiments"))]
 
+    # numba knows a source by its content, so the kernels that other tests compiled serve here too.
+    for package in ("cfr", "games"):
+        for compiled in (ROOT / package).rglob("*.nb[ic]"):
+            target = tmp_path / "site" / compiled.relative_to(ROOT)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(compiled, target)
+
     # Without `site`, the editable install of this checkout is out of sight.
     path = os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])
     train = [

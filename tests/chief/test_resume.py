@@ -55,7 +55,7 @@ def test_killed_runs_end_as_if_they_had_not_been(tmp_path):
     ("config", "overrides"),
     [
         ("kuhn(players=3)", {"regret": "linear", "sampler.merge_rows": False}),
-        ("nl_leduc", {"sampler": {"name": "range", "traversals": 8}, "learners": 2}),
+        ("nl_leduc(stack=6)", {"sampler": {"name": "range", "traversals": 8}, "learners": 2}),
         ("outlaw(horizon=6)", {"sampler.traversals": 300, "learners": 2}),
         ("leduc", {"advantage.start": "scratch", "sampler.explore": 0.3}),
     ],

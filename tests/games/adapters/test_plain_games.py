@@ -80,7 +80,7 @@ class Counting(sdcfr.State):
         return Counting(self.length, (*self.moves, move))
 
     def information(self):
-        return frozenset(enumerate(self.moves))
+        return frozenset([("chance", self.moves[0]), " ".join(self.moves[1:])])
 
     def payoffs(self):
         return 10 * (self.moves[0] is True) + self.moves.count("go") + 1
