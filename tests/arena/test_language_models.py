@@ -221,6 +221,7 @@ def test_groups_share_a_start_and_mask_all_but_what_the_model_wrote(serve, run, 
     assert sum(sum(group["scores"]) for group in groups) / 12 == pytest.approx(
         json.loads(out)["mean"][0] / 1000
     )
+    assert len(groups) == 12 / 3
     sent = [request["messages"] for request in server.requests]
     for group in groups:
         assert {len(column) for column in group.values()} == {3}

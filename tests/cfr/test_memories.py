@@ -133,7 +133,7 @@ def test_a_weighted_reservoir_is_unbiased_and_keeps_heavy_keys_exactly():
             memory.add(added.take(rows), rng)
         held = memory.contents().merged()
         total[held.keys[:, 0]] = held.weights
-        assert held.values[held.keys[:, 0] == 0] == pytest.approx(145)
+        assert held.values[held.keys[:, 0] == 0].ravel() == pytest.approx([145] * 3)
     truth = np.bincount(added.keys[:, 0].astype(int), added.weights, 300)
     assert (np.abs(totals.mean(0) - truth) <= 5 * totals.std(0) / repeats**0.5 + 1e-3).all()
     assert totals[:, 1:].sum(axis=1).mean() == pytest.approx(truth[1:].sum(), rel=0.03)

@@ -157,4 +157,5 @@ def test_the_average_network_learns_the_single_policy(tmp_path, players, learner
     compared = sequence_reach(tree.parent, table)[tree.parent] > 0.05
     if players == 2:
         compared &= tree.seats == 0  # the other's newest network is recorded an iteration later
+    assert compared.sum() > 3
     assert average.at_keys(tree.keys)[compared] == pytest.approx(table[compared], abs=0.02)

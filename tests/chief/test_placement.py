@@ -63,6 +63,7 @@ def test_no_node_is_asked_for_more_than_it_has(sizes, learners, device):
         assert len(layout.places) == min(learners, room)
         for (node, gpu), count in Counter(layout.places).items():
             assert count <= node.cpus
+            assert bool(gpu) == (device == "cuda")
             assert not gpu or count <= node.gpus * int(1 / gpu)  # a share cannot span two GPUs
 
 

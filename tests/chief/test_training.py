@@ -96,7 +96,7 @@ def test_evaluating_and_fitting_averages_do_not_change_training(tmp_path):
     calm = train_inline(tmp_path / "calm", eval={"share": 0})
     for file in ("advantage/000004.safetensors", "average/000004.safetensors"):
         assert Path(busy, file).read_bytes() == Path(calm, file).read_bytes()
-    assert not metric(calm, "exploitability/single")
+    assert [bool(metric(run, "exploitability/single")) for run in (busy, calm)] == [True, False]
 
 
 @pytest.mark.parametrize("start", ["warm", "scratch"])

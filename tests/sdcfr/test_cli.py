@@ -57,7 +57,9 @@ def test_a_match_and_a_lower_bound_have_their_json_and_their_text(run):
     scored = json.loads(run(*bound, "--bets", "pot, All-In", "--json")[1])
     assert (scored["lower_bound"], scored["ci95"], scored["value"]) == (750, 0, [-500, 500])
     assert not {"nash_conv", "exploitability"} & set(scored)
-    assert "750.0 ± 0.0" not in run(*bound, "--bets", "none")[1]
+    assert "750.0 ± 0.0" in run(*bound, "--bets", "pot")[1]
+    status, without_bets, _ = run(*bound, "--bets", "none")
+    assert (status, "750.0 ± 0.0" in without_bets) == (0, False)
 
 
 @pytest.mark.parametrize("name", ['it\'s a [red] $(run) "x"', "-a@3:average", "uniform"])
@@ -161,7 +163,8 @@ def test_a_file_under_another_iterations_name_is_refused(run, leduc_run):
 
 def test_a_key_of_the_other_regret_rule_gets_a_notice(run):
     assert "regret.memory has no effect" in run("train", *QUICK, "regret.memory=5")[2]
-    assert "no effect" not in run("train", *QUICK, "regret=linear", "regret.memory=5")[2]
+    status, _, err = run("train", *QUICK, "regret=linear", "regret.memory=5")
+    assert (status, "no effect" in err) == (0, False)
 
 
 def test_every_public_name_exists():

@@ -85,10 +85,10 @@ def test_onnxruntime_gives_the_average_policy(tmp_path, name):
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for page in ("using.md", "games.md"):
-        exec(*manual_blocks(page, "python"), names := {})
-        assert names.get("ended", True) or names["truncated"]
-        assert "probabilities" not in names or names["probabilities"].sum() == pytest.approx(2)
+    exec(*manual_blocks("using.md", "python"), names := {})
+    assert names["probabilities"].sum(axis=1) == pytest.approx([1, 1])
+    exec(*manual_blocks("games.md", "python"), names := {})
+    assert names["ended"] or names["truncated"]
 
 
 def test_a_mistake_replaces_nothing(run, leduc_run):

@@ -55,6 +55,7 @@ def test_a_hint_is_what_a_query_says_and_no_card_shows_early(play, leduc_run):
 def test_any_game_can_be_played_to_its_end(play, game):
     status, out, _ = play(["hint", "1"] * 300, "uniform", "--game", game, "--hands", "3")
     results = [float(one.replace(",", "")) for one in re.findall(r"Result: (\S+)\. ", out)]
+    assert len(results) == 3
     score = re.search(r"Final score: (\S+) in 3 hands", out)[1]
     assert (status, float(score.replace(",", ""))) == (0, pytest.approx(sum(results), abs=1e-4))
 
@@ -73,7 +74,9 @@ def test_pokerkit_replays_saved_hands_to_the_same_result(play, game):
         patch.setattr("sdcfr.inputs.players.load_players", lambda *_: [exported])
         out = play(lines, name, "--hands", "40", "--save", "hands")[1]
     assert Path("hands/00002.phh").read_text() == "mine"
-    for result, file in re.findall(r"Result: (\S+)\. .*\nSaved as (.*)", out):
+    saved = re.findall(r"Result: (\S+)\. .*\nSaved as (.*)", out)
+    assert len(saved) == 40
+    for result, file in saved:
         with Path(file).open("rb") as content:
             history = HandHistory.load(content)
         *_, end = history

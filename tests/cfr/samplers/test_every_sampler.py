@@ -21,6 +21,11 @@ from tests.support.runs import train_inline
 
 SPEC = "nl_leduc(stack=3,pot_fractions=[1])"
 NAMES = [*SAMPLERS, "toy"]
+# By decision, the range sampler holds only the path to one node, which the estimate leaves out.
+HOLDING_A_FRONTIER = [
+    *({"name": name} for name in NAMES if name != "range"),
+    {"name": "range", "heads": True},
+]
 every_sampler = pytest.mark.parametrize("name", NAMES)
 every_variant = pytest.mark.parametrize(
     "sampler", [*({"name": name} for name in NAMES), {"name": "range", "heads": True}], ids=str
@@ -121,6 +126,21 @@ def test_it_knows_its_size(sampler):
     assert 0 <= made.working_bytes(10, 32) <= made.working_bytes(10**6, 32)
 
 
+@pytest.mark.parametrize("sampler", HOLDING_A_FRONTIER, ids=str)
+def test_more_traversals_take_more_memory_up_to_the_frontier(sampler):
+    made = prepared(SPEC).sampler(**sampler)
+    few, many, more = (made.working_bytes(traversals, 32) for traversals in (10, 10**8, 10**9))
+    assert 0 < few < many == more
+
+
+def changes(before, after):
+    return {
+        key: changes(before[key], value) if isinstance(value, dict) else value
+        for key, value in after.items()
+        if value != before[key]
+    }
+
+
 @every_sampler
 def test_every_released_key_is_accepted_and_checked_with_any_sampler(name):
     released = {
@@ -131,8 +151,16 @@ def test_every_released_key_is_accepted_and_checked_with_any_sampler(name):
         "baseline": {"steps": 7},
     }
     sampler = load_plan("kuhn", read_mapping(released)).algorithm.sampler
+    own = {
+        "external": {"explore": 0.5},
+        "multi_outcome": {"explore": 0.5},
+        "outcome": {"epsilon": 0.5, "trace": 0.5, "baseline": {"steps": 7}},
+        "range": {"hands": 3},
+        "toy": {},
+    }
+    preset = load_plan("kuhn", read_mapping({"sampler": name})).algorithm.sampler
     assert sampler.name == name
-    assert name != "outcome" or sampler.baseline.steps == 7
+    assert changes(preset.model_dump(), sampler.model_dump()) == own[name]
     for key in ("sampler.explore", "sampler.hands", "baseline.steps"):
         with pytest.raises(sdcfr.UsageError, match=f"{key} must be"):
             load_plan("kuhn", read_mapping({"sampler": name, key: -1}))

@@ -1,6 +1,7 @@
 import base64
 import io
 import random
+import re
 import runpy
 
 import numpy as np
@@ -144,8 +145,13 @@ def test_a_mistake_in_the_files_is_explained(tmp_path, change, message):
 def test_scored_groups_never_show_a_held_out_bout(tmp_path, serve):
     server, game = serve("\\boxed{the red corner}"), sdcfr.make_game("fights")
     result = sdcfr.match([server.player], game="fights", hands=30, group_size=1, out=tmp_path / "x")
-    held_out = {game.scene(key[None]).situation for key in game.keys(game.start_outcomes()[0])}
-    assert not held_out & {prompt(one).partition("\nLegal")[0] for one in server.requests}
+    held_out, for_training = (
+        {game.scene(key[None]).situation for key in game.keys(part.start_outcomes()[0])}
+        for part in (game, game.for_training())
+    )
+    shown = {prompt(one).partition("\nLegal")[0] for one in server.requests}
+    assert len(shown) > 20
+    assert shown <= for_training - held_out
     assert result.invalid_answers == [0]
 
 
@@ -165,7 +171,7 @@ def test_a_vision_model_sees_two_portraits_and_nothing_else(tmp_path, serve):
 
     def answer(request):
         *pictures, text = request["messages"][-1]["content"]
-        assert not {"Uno", "Three", "Orthodox"} & set(str([request["messages"][0], text]).split())
+        assert not re.search("Uno|Three|Orthodox", str([request["messages"][0], text]))
         urls = (
             part["image_url"]["url"].removeprefix("data:image/jpeg;base64,") for part in pictures
         )
