@@ -1,11 +1,12 @@
-"""Evaluators' work on several cores. Kernels and torch release the GIL, so threads are enough."""
+"""Work on several cores. Kernels and torch release the GIL, so threads are enough."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from games.game import Report, unreported
 
@@ -41,6 +42,19 @@ class Threads(NamedTuple):
         finally:
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(before)
+
+
+@contextmanager
+def kernel_threads() -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` on all cores, in order, for many short jobs that need no torch."""
+    if (cores := usable_cores()) == 1:
+        yield map
+        return
+    pool = ThreadPoolExecutor(cores)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def concurrently(

@@ -12,3 +12,9 @@ def machine_memory() -> int:
         with suppress(OSError, ValueError):
             limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
     return min(limits)
+
+
+def free_memory() -> int:
+    """What this process could still take."""
+    room = machine_memory() - psutil.Process().memory_info().rss
+    return min(room, psutil.virtual_memory().available)

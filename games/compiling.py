@@ -2,11 +2,13 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 from numba.core.types.misc import unliteral
 from numba.extending import is_jitted
 
@@ -24,6 +26,23 @@ def kernel(function: Function) -> Function:
     compiled = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     _ignore_constants(compiled)
     return cast(Function, compiled)
+
+
+def announcing_compiles(report: Callable[[str, float], None]) -> AbstractContextManager[Any]:
+    """Say so, once, if a kernel in the block is not in the cache."""
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        has_spoken = False
+
+        def on_start(self, _event: Any) -> None:
+            if not self.has_spoken:
+                self.has_spoken = True
+                report("Compiling for this processor, which is done only once.", 0)
+
+        def on_end(self, _event: Any) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Announcer())
 
 
 def _ignore_constants(compiled: Any) -> None:

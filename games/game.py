@@ -192,6 +192,10 @@ class Outcomes(NamedTuple):
 class Enumerable(Game):
     """Chance's outcomes can be listed, so the whole tree can be built if it is small enough."""
 
+    def count_nodes(self, most: float) -> float | None:
+        """Exactly, or any number above `most`. A game that cannot count has them estimated."""
+        return None
+
     @abstractmethod
     def start_outcomes(self) -> tuple[States, Doubles]:
         """Every state that `start` can give, and its probability."""

@@ -40,8 +40,9 @@ def require_enumerable(game: Game, max_nodes: int = MAX_NODES) -> Enumerable:
     """Refuse a game without building anything, if it is plain that its tree cannot be built."""
     if not isinstance(game, Enumerable):
         raise CannotEnumerateError("this game is too large, or cannot list its chance outcomes")
-    estimate = estimate_nodes(game, stop_at=1e6 * max_nodes)
-    if estimate > max_nodes:
+    if (counted := game.count_nodes(max_nodes)) and counted > max_nodes:
+        raise CannotEnumerateError(f"it has over {max_nodes:,} nodes")
+    if not counted and (estimate := estimate_nodes(game, stop_at=1e6 * max_nodes)) > max_nodes:
         raise CannotEnumerateError(f"it has about {estimate:.1e} nodes, over {max_nodes:,}")
     return game
 

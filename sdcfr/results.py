@@ -53,6 +53,19 @@ class SolveResult(EvalResult):
 
 
 @dataclass(frozen=True)
+class RangeSolveResult(SolveResult):
+    percent_of_pot: float  # the exploitability, against the pot at the start
+
+
+@dataclass(frozen=True)
+class SpotResult(RangeSolveResult):
+    """The lists are `[oop, ip]`."""
+
+    ev: list[float]  # with the starting pot as a prize
+    equity: list[float]
+
+
+@dataclass(frozen=True)
 class BoundResult:
     policy: str
     iteration: int | None

@@ -47,8 +47,7 @@ class RangeBestResponse:
             threads.report(self._cost(policy, threads.most), 0)
         spread = partial(threads.map, "best response")
         chips = self._walk.responses(partial(self._seated, policy), spread)
-        scale = self._game.unit.per_payoff
-        return Exploitability(*(tuple(scale * one for one in by_seat) for by_seat in chips))
+        return Exploitability(*chips.times(self._game.unit.per_payoff))
 
     def _decisions(self, seat: int, round_: int) -> tuple[Keys, Indices]:
         """Their keys, and for each of the tree's rows, `decision * A + action`."""

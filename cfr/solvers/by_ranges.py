@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cfr.policies.range_table import WHOLE, SeatTable
-from cfr.solvers.variants import Variant
+from cfr.solvers.variants import VARIANTS, Variant
 from games.compiling import kernel
-from games.game import Floats, Indices, Report
+from games.game import Floats, Indices, Report, unreported
 from games.lanes import LANES, aligned, if_greater, load, splat, store
 from games.poker.public.all_in import AllIns
 from games.poker.public.boards import BYTES_A_HAND, Boards, Side, usual_hands
 from games.poker.public.passes import LEARNED, Play
 from games.poker.public.walk import Mapper, RangeWalk, Responses, Seated
+from games.poker.spot.game import SpotGame
 from games.poker.table import PokerTable
 
 _HANDS_A_BATCH = 100_000
@@ -45,6 +46,7 @@ class RangeSolver:
         self._all_ins = AllIns.if_all(game)
         self._walk = RangeWalk(game, _HANDS_A_BATCH, self._all_ins)
         self._tables: dict[Boards, _Tables] = {}
+        self._responses: Responses | None = None
 
     def size(self, most_bytes: float) -> Size:
         """Boards that surely need more than `most_bytes` are not listed."""
@@ -78,7 +80,7 @@ class RangeSolver:
 
     def iterate(self) -> None:
         self.iteration = number = self.iteration + 1
-        variant = self._variant
+        variant, self._responses = self._variant, None
         keep = ((number - 1) / number) ** variant.weight_exponent
         factors = float(keep), float(variant.positive(number)), float(variant.negative(number))
         for seat in (0, 1):
@@ -86,7 +88,13 @@ class RangeSolver:
 
     def responses(self) -> Responses:
         """To the average strategy."""
-        return self._walk.responses(self._average, self._spread)
+        self._responses = self._responses or self._walk.responses(self._average, self._spread)
+        return self._responses
+
+    def percent_of_pot(self) -> float:
+        """The average strategy's exploitability."""
+        played, best = self.responses()
+        return max(0, 100 * (sum(best) - sum(played)) / 2 / self.game.starting_pot)
 
     def finish(self) -> list[SeatTable]:
         """The average strategy. The solver gives up its memory for it, and cannot go on."""
@@ -151,6 +159,13 @@ class RangeSolver:
             columns=columns,
             shares=np.concatenate(shares),
         )
+
+
+def equity(game: SpotGame, spread: Mapper = map) -> list[float]:
+    """By seat, its share of the pot if nobody bets."""
+    checks = RangeSolver(SpotGame(game.spot.without_bets()), VARIANTS["cfr"], spread)
+    checks.prepare(unreported)
+    return [0.5 + value / game.starting_pot for value in checks.responses().played]
 
 
 @kernel

@@ -26,7 +26,7 @@ from games.poker.encoders.card_features import cards_with_strength, plain_cards
 from games.poker.encoders.strength import StrengthTable, load_strength
 from games.poker.engine import batches, infosets
 from games.poker.engine.batches import as_hands, as_rows
-from games.poker.engine.betting import ACTIONS_A_WORD, rules_of
+from games.poker.engine.betting import ACTIONS_A_WORD, count_histories, first_decision, rules_of
 from games.poker.engine.cards import deck_of, subsets
 from games.poker.parameters import Holdem
 from games.poker.public.hand_rows import PokerHandRows
@@ -38,10 +38,14 @@ _MOST_LISTED_DEALS = 100_000
 
 
 def make_poker(parameters: Holdem) -> "Poker":
+    return (EnumerablePoker if _deals(parameters) <= _MOST_LISTED_DEALS else Poker)(parameters)
+
+
+def _deals(parameters: Holdem) -> int:
     left, deals = parameters.ranks * parameters.suits, 1
     for size in [parameters.hole_cards] * parameters.players + list(parameters.board):
         left, deals = left - size, deals * math.comb(left, size)
-    return (EnumerablePoker if deals <= _MOST_LISTED_DEALS else Poker)(parameters)
+    return deals
 
 
 class Poker(PokerTable):
@@ -113,6 +117,11 @@ class EnumerablePoker(Poker, Enumerable):
         as_hands(states)["hole"][:, : game.players] = deals[:, : game.players]
         as_hands(states)["board"][:, 1 : game.rounds] = deals[:, game.players :]
         return states, np.full(len(deals), 1 / len(deals))
+
+    def count_nodes(self, most: float) -> float:
+        hands = first_decision(self.rules).repeat(self.actions * self.parameters.longest_hand + 2)
+        deals = _deals(self.parameters)
+        return deals * count_histories(hands, self.rules, int(most / deals))
 
     def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
         return Outcomes.certain(self.step(states, actions, np.zeros(len(states))))

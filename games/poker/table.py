@@ -38,6 +38,10 @@ class PokerTable(Ranged, Narrated, ByRanges):
     def __hash__(self) -> int:
         return hash(self._identity)
 
+    @property
+    def starting_pot(self) -> int:
+        return int(self.rules["dead_pot"] + self.rules["posted"].sum())
+
     @cached_property
     def tree(self) -> PublicTree:
         """Heads-up."""

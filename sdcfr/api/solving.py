@@ -1,20 +1,31 @@
-"""`solve`: a tabular solver, from a GAME string to a file that is a PLAYER."""
+"""`solve`: from a spot file or a GAME string to a file that is a PLAYER."""
+
+from __future__ import annotations
 
 import math
 import os
 import time
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from games.errors import UsageError
+from games.registry import SPOT, EnvBuilder
 from games.settings import Real, Settings, Whole
 from sdcfr.inputs.game_spec import game_section, parse_game
 from sdcfr.inputs.validation import checked_options
 from sdcfr.outputs import require_new_file, write_output
 from sdcfr.results import SolveResult
 
+if TYPE_CHECKING:
+    from cfr.solvers.stopping import Limits
+    from cfr.solvers.tabular import TabularSolver
+    from games.game import Report
+
 _ITERATIONS = 1000
+_SPOT_ACCURACY = 0.1
+_MOST_ITERATIONS = 100_000  # for an accuracy that is never reached, as may be with rake
 _OTHER_NAMES = {
     "cfrplus": "cfr+",
     "lcfr": "linear",
@@ -29,52 +40,95 @@ def _usual_name(given: Any) -> str:
     return _OTHER_NAMES.get(name, name)
 
 
+def _without_percent_sign(given: Any) -> Any:
+    return given.strip().removesuffix("%") if isinstance(given, str) else given
+
+
 class _Options(Settings):
     algorithm: Annotated[
-        Literal["cfr", "cfr+", "linear", "discounted"], BeforeValidator(_usual_name)
-    ] = "cfr+"
+        Literal["cfr", "cfr+", "linear", "discounted", None], BeforeValidator(_usual_name)
+    ] = None
     iterations: Whole | None = Field(default=None, ge=1, le=10**9)
     minutes: Real | None = Field(default=None, gt=0, le=10**7)
+    accuracy: Annotated[Real | None, BeforeValidator(_without_percent_sign)] = Field(
+        default=None, ge=0.001, le=100
+    )
 
 
 def solve(
-    game: str,
+    game: str | os.PathLike[str],
     *,
     out: str | os.PathLike[str],
     algorithm: str | None = None,
     iterations: int | str | None = None,
     minutes: float | str | None = None,
+    accuracy: float | str | None = None,
     overwrite: bool = False,
     quiet: bool = False,
 ) -> SolveResult:
-    """Run `cfr`, `cfr+`, `linear` or `discounted` on the whole tree, and write its average."""
-    options = checked_options(_Options, algorithm=algorithm, iterations=iterations, minutes=minutes)
-    env, path = parse_game(game), require_new_file(out, overwrite)
-    from cfr.policies.policy_file import encode_policy
+    """Run CFR on the whole tree of a spot file or a small game, and write its average strategy.
+
+    `accuracy` is the exploitability to stop at, in percent of the starting pot.
+    """
+    options = checked_options(
+        _Options, algorithm=algorithm, iterations=iterations, minutes=minutes, accuracy=accuracy
+    )
+    env = parse_game(os.fspath(game) if isinstance(game, os.PathLike) else game)
+    path = require_new_file(out, overwrite)
     from cfr.solvers.tabular import TabularSolver
-    from chief.signals import signals_held
+    from games.compiling import announcing_compiles
+    from games.poker.table import PokerTable
     from games.tree import CannotEnumerateError
+    from sdcfr.api.range_solving import solve_by_ranges
     from sdcfr.terminal.task_display import show_tasks
 
-    try:
-        solver = TabularSolver(rules := env.build(), options.algorithm)
-    except CannotEnumerateError as error:
+    rules, limits = env.build(), _limits(options, env)
+    has_ranges = isinstance(rules, PokerTable) and rules.players == 2
+    if options.accuracy and not has_ranges:
         raise UsageError(
-            f"a tabular solver needs the whole game tree, but {error.reason}. Use `sdcfr train`"
-        ) from None
-    most = options.iterations or (math.inf if options.minutes else _ITERATIONS)
-    seconds = 60 * (options.minutes or math.inf)
-    solver.iterate()  # it compiles, so the clock starts after it
+            "accuracy is for a spot file, or heads-up poker with blinds such as push_fold. For"
+            " other games, give iterations or minutes"
+        )
+    with show_tasks(quiet) as report, announcing_compiles(report):
+        try:
+            if not options.accuracy:
+                solver = TabularSolver(rules, options.algorithm or "cfr+")
+                return _solve_by_table(solver, env, limits, path, report)
+        except CannotEnumerateError as error:
+            if not has_ranges:
+                raise UsageError(
+                    f"a tabular solver needs the whole game tree, but {error.reason}. Use"
+                    " `sdcfr train`"
+                ) from None
+        assert isinstance(rules, PokerTable)
+        return solve_by_ranges(rules, env, options.algorithm, limits, path, report)
+
+
+def _limits(options: _Options, env: EnvBuilder) -> Limits:
+    from cfr.solvers.stopping import Limits
+
+    if options.iterations or options.minutes:
+        seconds = 60 * (options.minutes or math.inf)
+        return Limits(options.iterations or math.inf, seconds, options.accuracy)
+    if options.accuracy or env.name == SPOT:
+        return Limits(_MOST_ITERATIONS, accuracy=options.accuracy or _SPOT_ACCURACY)
+    return Limits(_ITERATIONS)
+
+
+def _solve_by_table(
+    solver: TabularSolver, env: EnvBuilder, limits: Limits, path: Path, report: Report
+) -> SolveResult:
+    from cfr.policies.policy_file import encode_policy
+    from cfr.solvers.stopping import iterate_within
+    from chief.signals import signals_held
+
+    solver.iterate()
     started = time.monotonic()
-    with show_tasks(quiet) as report, signals_held() as signals:
-        while (done := max(solver.iteration / most, (time.monotonic() - started) / seconds)) < 1:
-            if signals:  # what was reached is written, and the stop then follows
-                break
-            solver.iterate()
-            report("solving", done or 1e-9)
+    with signals_held() as signals:  # what was reached is written, and the stop then follows
+        iterate_within(limits, solver.iterate, report, signals)
         spent, policy = time.monotonic() - started, solver.policy()
         table = {"keys": policy.keys, "strategy": policy.strategy}
         write_output(path, encode_policy(game_section(env), [policy.name], solver.iteration, table))
-    result = solver.exploitability(policy)
+    result, unit = solver.exploitability(policy), policy.game.unit.name
     figures = list(result.value), result.nash_conv, result.exploitability
-    return SolveResult(policy.name, solver.iteration, rules.unit.name, *figures, str(path), spent)
+    return SolveResult(policy.name, solver.iteration, unit, *figures, str(path), spent)

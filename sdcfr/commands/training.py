@@ -102,17 +102,26 @@ def slurm_job(run: str, arguments: Annotated[list[str] | None, typer.Argument()]
 
 
 def solve(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="One small enough to enumerate.")],
+    game: Annotated[
+        str,
+        typer.Argument(metavar="SPOT.yaml|GAME", help="A hold'em spot, or a small enough game."),
+    ],
     out: Annotated[str, option("FILE", "For the strategy, which is then a PLAYER.")],
-    algorithm: Annotated[str | None, option("cfr|cfr+|linear|discounted", "Default: cfr+.")] = None,
-    iterations: Annotated[str | None, option("N", "Default: 1000, unless --minutes.")] = None,
+    accuracy: Annotated[
+        str | None, option("PERCENT", "Stop at this share of the pot. Default: 0.1 for a spot.")
+    ] = None,
+    algorithm: Annotated[
+        str | None,
+        option("cfr|cfr+|linear|discounted", "Default: cfr+, or discounted by ranges."),
+    ] = None,
+    iterations: Annotated[str | None, option("N", "Default: 1000 for a game.")] = None,
     minutes: Annotated[str | None, option("N", "Stop after so long.")] = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Solve a small game with tabular CFR."""
+    """Solve a flop, turn or river between two ranges, or a small game, with CFR."""
     from sdcfr.api import solving
-    from sdcfr.terminal.result_text import evaluation_text
+    from sdcfr.terminal.result_text import solution_text
 
     result = solving.solve(
         game,
@@ -120,10 +129,10 @@ def solve(
         algorithm=algorithm,
         iterations=iterations,
         minutes=minutes,
+        accuracy=accuracy,
         overwrite=overwrite,
     )
-    ending = f"Solved in {result.seconds:.1f} seconds, into {result.file}"
-    print_result(result, f"{evaluation_text(result)}\n{ending}", as_json)
+    print_result(result, solution_text(result), as_json)
 
 
 def _show_run(result: TrainResult, summary: Sequence[str], as_json: bool) -> None:

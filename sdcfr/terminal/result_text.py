@@ -10,6 +10,9 @@ from sdcfr.results import (
     LeagueResult,
     MatchResult,
     ModelResult,
+    RangeSolveResult,
+    SolveResult,
+    SpotResult,
     WinningsResult,
 )
 
@@ -45,6 +48,21 @@ def evaluation_text(
     if isinstance(result, ModelResult) and result.answers:
         lines["invalid answers"] = f"{result.invalid_answers:,} of {result.answers:,}"
     return "\n".join(f"{name:<16}{text}" for name, text in lines.items())
+
+
+def solution_text(result: SolveResult) -> str:
+    lines = [evaluation_text(result)]
+    if isinstance(result, SpotResult):
+        ev, equity = result.ev, result.equity
+        facts = [
+            ("EV", f"oop {ev[0]:.2f}, ip {ev[1]:.2f} chips"),
+            ("equity", f"oop {equity[0]:.2%}, ip {equity[1]:.2%}"),
+            ("exploitability", f"{figure(result.exploitability)} chips (the mean over seats)"),
+        ]
+        lines = [evaluation_text(result, facts=facts)]
+    if isinstance(result, RangeSolveResult):
+        lines.append(f"{'accuracy':<16}{result.percent_of_pot:.3g}% of the pot")
+    return "\n".join([*lines, f"Solved in {result.seconds:.1f} seconds, into {result.file}"])
 
 
 def _method_text(method: str, hands: int) -> str:

@@ -28,7 +28,6 @@ from cfr.policies.policy import Policy
 from cfr.samples import Samples
 from cfr.team import Solo
 from games.poker.engine.infosets import CARD_BITS, LEGAL_SHIFT
-from games.poker.public.nodes import betting_decisions
 from games.tree import build_tree
 from tests.support.runs import train_inline
 
@@ -112,8 +111,7 @@ def test_a_stack_answers_as_its_networks_do(name, game, keys):
 @pytest.mark.parametrize("softmax", [False, True])
 def test_a_whole_range_is_answered_as_its_hands_are(name, softmax, game, keys):
     policy = as_policy(scrambled(name, game, softmax=softmax))
-    nodes = [node for node in betting_decisions(game) if (node.seat, node.round) == (1, 1)]
-    decisions = np.stack([node.public_key for node in nodes])
+    decisions = game.tree.keys(game.tree.decisions_of(1, 1), game.key_words)
     late = keys[(keys[:, 1:] == decisions[0, 1:]).all(axis=1)]
     hands = np.tile(late[:, 0] & np.uint64(CARD_BITS), 2).view(np.int64)
     assert min(len(decisions), len(hands)) > 2

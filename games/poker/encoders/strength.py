@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from games.compiling import kernel
 from games.game import Floats, Indices, Report
+from games.poker.encoders.strength_sweep import against_range
 from games.poker.engine.cards import (
     canonical,
     canonical_boards,
@@ -24,7 +25,6 @@ from games.poker.engine.cards import (
     suit_order,
 )
 from games.poker.engine.hand_rank import hand_rank
-from games.poker.public.range_showdown import against_range
 from games.table_cache import cached_table
 
 Bytes = NDArray[np.uint8]

@@ -201,6 +201,22 @@ def pot_after_call(hand: Hand, rules: Rules) -> int:
 
 
 @kernel
+def count_histories(hands: Hand, rules: Rules, most: int) -> int:
+    """From `hands[0]` on, and only until there are more than `most`. The rest is scratch."""
+    found = waiting = 1
+    while waiting and found <= most:
+        waiting -= 1
+        hands[-1] = hands[waiting]
+        actions = int64(hands[-1].legal)
+        while actions:
+            hands[waiting] = hands[-1]
+            act(hands[waiting], rules, lowest(actions))
+            hands[waiting].legal = legal_actions(hands[waiting], rules)
+            found, waiting, actions = found + 1, waiting + 1, actions & actions - 1
+    return found
+
+
+@kernel
 def _is_among(hand: Hand, rules: Rules, raises: int, amount: int) -> bool:
     while raises and raise_to(hand, rules, lowest(raises)) != amount:
         raises &= raises - 1

@@ -1,10 +1,14 @@
 """The hand evaluator: the best five of up to seven cards, from bit operations alone."""
 
+import numpy as np
+
 from games.compiling import kernel
+from games.game import Indices
 from games.poker.engine.cards import count, ranks_in
 
 HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_FLUSH = range(9)
 CATEGORY_SHIFT = 26
+_INDEX_BITS = 11
 
 
 @kernel
@@ -50,3 +54,18 @@ def _straight(ranks: int) -> int:
     """One bit for the best straight, or 0. The ace is also put below the two."""
     ranks = ranks << 1 | ranks >> 12
     return _highest(ranks & ranks >> 1 & ranks >> 2 & ranks >> 3 & ranks >> 4, 1)
+
+
+@kernel
+def sorted_holdings(board: int, holdings: Indices) -> tuple[Indices, Indices]:
+    """The positions of those that the board leaves possible, worst first, and their ranks.
+
+    `holdings` must be sorted, so that equal ranks come in the order of their masks.
+    """
+    packed, found = np.empty(len(holdings), np.int64), 0
+    for index, holding in enumerate(holdings):
+        if not holding & board:
+            packed[found] = hand_rank(holding | board) << _INDEX_BITS | index
+            found += 1
+    packed = np.sort(packed[:found])
+    return packed & (1 << _INDEX_BITS) - 1, packed >> _INDEX_BITS

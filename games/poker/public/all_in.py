@@ -8,7 +8,7 @@ import numpy as np
 from games.compiling import kernel
 from games.game import Doubles, Floats, Indices, Report
 from games.poker.engine.cards import canonical_boards, card_pair
-from games.poker.public.range_showdown import sorted_holdings
+from games.poker.engine.hand_rank import sorted_holdings
 from games.poker.public.symmetry import least_images
 from games.poker.table import PokerTable
 from games.table_cache import cached_table

@@ -12,10 +12,10 @@ from games.compiling import kernel
 from games.game import Doubles, Indices
 from games.lanes import padded
 from games.poker.engine.cards import subsets
+from games.poker.engine.hand_rank import sorted_holdings
 from games.poker.engine.infosets import card_word
 from games.poker.parameters import MAX_ROUNDS
 from games.poker.public.ends import Hands
-from games.poker.public.range_showdown import sorted_holdings
 from games.poker.public.symmetry import keeping, least_images
 from games.poker.table import PokerTable
 

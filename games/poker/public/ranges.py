@@ -11,9 +11,9 @@ from games.compiling import kernel
 from games.game import Doubles, Indices
 from games.poker.engine.batches import as_hands
 from games.poker.engine.cards import add_cards
+from games.poker.engine.hand_rank import sorted_holdings
 from games.poker.engine.infosets import card_word
 from games.poker.game import Poker
-from games.poker.public.range_showdown import sorted_holdings
 
 
 class Ranges:

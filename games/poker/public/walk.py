@@ -33,6 +33,9 @@ class Responses(NamedTuple):
     played: tuple[float, ...]
     best: tuple[float, ...]
 
+    def times(self, factor: float) -> "Responses":
+        return Responses(*(tuple(factor * one for one in by_seat) for by_seat in self))
+
 
 class RangeWalk:
     def __init__(self, game: PokerTable, hands_a_batch: int, leaves: Leaves | None = None) -> None:

@@ -107,6 +107,10 @@ class Spot(GameParameters):
         weights, board = read_range(getattr(self, SEATS[seat])), self.board_mask
         return {holding: weight for holding, weight in weights.items() if not holding & board}
 
+    def without_bets(self) -> "Spot":
+        """And without rake."""
+        return Spot(**self.model_dump(include={"board", "pot", "stack", *SEATS}))
+
     def preset(self) -> str:
         raise UsageError("a spot is solved and not trained, and its exact best response is at hand")
 

@@ -135,9 +135,8 @@ class Spots:
             hint = ". Write the cards with their suits" if given == sum(sizes) else ""
             known = self._first_board.bit_count()
             raise UsageError(
-                f"after these moves the player has seen {sum(sizes) + known} cards, hole cards first and"
-                f" then {sum(sizes[1:]) + known} on the board,"
-                f" not {given + known}{hint}"
+                f"after these moves the player has seen {sum(sizes) + known} cards, hole cards"
+                f" first and then {sum(sizes[1:]) + known} on the board, not {given + known}{hint}"
             )
         hole, *board = (mask_of(map(int, one)) for one in np.split(cards, np.cumsum(sizes)[:-1]))
         return hole, board

@@ -1,4 +1,3 @@
-from collections import Counter
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -7,7 +6,6 @@ import pytest
 import sdcfr
 from games.poker.engine.batches import as_hands
 from games.poker.engine.cards import card_name, deck_of, mask_of
-from games.poker.public.nodes import Node
 
 CARDS = {card_name(card): card for card in deck_of(13, 4)}
 
@@ -44,10 +42,9 @@ class Table:
 
 
 def test_flop_holdem_has_the_papers_betting_tree():
-    actions = Counter()
-    for node in Node(sdcfr.make_game("fhp")).decisions():
-        actions[node.round] += len(node.children)
-    assert actions == {0: 21, 1: 182}
+    tree = sdcfr.make_game("fhp").tree
+    actions = np.bincount(tree.round[tree.decisions], tree.links.children[tree.decisions])
+    assert actions.tolist() == [21, 182]
 
 
 def test_heads_up_the_small_blind_acts_first_and_then_last():

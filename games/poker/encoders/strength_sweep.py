@@ -1,28 +1,14 @@
-"""Every holding of one player against a weighted range of the other, in linear time."""
+"""Every holding against one weighted range, in linear time, for the table of strengths.
+
+Stored networks rest on that table's bytes, so this keeps its own 64-bit sums, apart from the
+public tree's sweep.
+"""
 
 import numpy as np
 
 from games.compiling import kernel
 from games.game import Doubles, Floats, Indices
 from games.poker.engine.cards import card_pair
-from games.poker.engine.hand_rank import hand_rank
-
-_INDEX_BITS = 11
-
-
-@kernel
-def sorted_holdings(board: int, holdings: Indices) -> tuple[Indices, Indices]:
-    """The positions of those that the board leaves possible, worst first, and their ranks.
-
-    `holdings` must be sorted, so that equal ranks come in the order of their masks.
-    """
-    packed, found = np.empty(len(holdings), np.int64), 0
-    for index, holding in enumerate(holdings):
-        if not holding & board:
-            packed[found] = hand_rank(holding | board) << _INDEX_BITS | index
-            found += 1
-    packed = np.sort(packed[:found])
-    return packed & (1 << _INDEX_BITS) - 1, packed >> _INDEX_BITS
 
 
 @kernel
