@@ -51,8 +51,14 @@ def kernel_threads() -> Iterator[Callable[..., Iterator[Any]]]:
         yield map
         return
     pool = ThreadPoolExecutor(cores)
+
+    def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        others = pool.map(work, items[1:])
+        yield work(items[0])  # waking a thread for it could take as long
+        yield from others
+
     try:
-        yield pool.map
+        yield spread
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from games.compiling import kernel
@@ -19,19 +20,22 @@ from games.game import Floats
 LANES = 16
 Lanes: TypeAlias = Any
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_BYTES = ir.IntType(8).as_pointer()
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, count: int) -> None:
+        super().__init__(f"lanes{count}")
+        self.count = count
 
 
 @register_model(_LanesType)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, ir.VectorType(ir.FloatType(), kind.count))
 
 
-_LANES = _LanesType("lanes")
+_LANES = _LanesType(LANES)
 
 
 @kernel
@@ -47,20 +51,43 @@ def aligned(size: int) -> Floats:
     return room[start : start + size]
 
 
+def _loader(kind: _LanesType) -> Any:
+    @intrinsic
+    def load(_typing: Any, array: Any, _index: Any) -> Any:
+        def code(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+            vector = context.get_value_type(kind)
+            address = _address(context, builder, array, *given, vector)
+            return builder.load(address, align=4, typ=vector)
+
+        return kind(array, types.int64), code
+
+    return load
+
+
+load, load_double = _loader(_LANES), _loader(_LanesType(2 * LANES))
+
+
 @intrinsic
-def load(_typing: Any, array: Any, _index: Any) -> Any:
-    def code(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
-        return builder.load(_address(context, builder, array, *given), align=4, typ=_VECTOR)
-
-    return _LANES(array, types.int64), code
-
-
-@intrinsic
-def store(_typing: Any, array: Any, _index: Any, _value: Any) -> Any:
+def store(_typing: Any, array: Any, _index: Any, value: Any) -> Any:
     def code(context: Any, builder: Any, _signature: Any, given: Any) -> None:
-        builder.store(given[2], _address(context, builder, array, *given[:2]), align=4)
+        address = _address(context, builder, array, *given[:2], given[2].type)
+        builder.store(given[2], address, align=4)
 
-    return types.void(array, types.int64, _LANES), code
+    return types.void(array, types.int64, value), code
+
+
+@intrinsic
+def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
+    """Start to bring that place into the cache. It may lie outside the array."""
+
+    def code(context: Any, builder: Any, _signature: Any, given: Any) -> None:
+        byte = builder.bitcast(_address(context, builder, array, *given), _BYTES)
+        hints = [ir.IntType(32)(hint) for hint in (0, 3, 1)]  # to read, to keep, and data
+        kind = ir.FunctionType(ir.VoidType(), [_BYTES, *(hint.type for hint in hints)])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [byte, *hints])
+
+    return types.void(array, types.int64), code
 
 
 @intrinsic
@@ -108,9 +135,11 @@ def transpose(
     return types.void(*[source, rows, types.int64] * 2), code
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+def _address(
+    context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any = _VECTOR
+) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
 def _shuffled(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
@@ -119,16 +148,17 @@ def _shuffled(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
 
 def _define(operations: list[Callable[..., Any]], instruction: str) -> None:
     @intrinsic
-    def apply(_typing: Any, _left: Any, _right: Any) -> Any:
-        return _LANES(_LANES, _LANES), lambda _c, builder, _s, given: getattr(builder, instruction)(
-            *given
-        )
+    def apply(_typing: Any, left: Any, _right: Any) -> Any:
+        def code(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+            return getattr(builder, instruction)(*given)
+
+        return left(left, left), code
 
     def choose(left: Any, right: Any) -> Any:
         def on_lanes(left: Any, right: Any) -> Any:
             return apply(left, right)
 
-        return on_lanes if left == right == _LANES else None
+        return on_lanes if left == right and isinstance(left, _LanesType) else None
 
     for operation in operations:
         overload(operation)(choose)

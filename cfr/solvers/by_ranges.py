@@ -6,13 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cfr.parallel import usable_cores
 from cfr.policies.range_table import WHOLE, SeatTable
 from cfr.solvers.variants import VARIANTS, Variant
 from games.compiling import kernel
 from games.game import Floats, Indices, Report, unreported
-from games.lanes import LANES, aligned, if_greater, load, splat, store
+from games.lanes import LANES, if_greater, load, splat, store
 from games.poker.public.all_in import AllIns
 from games.poker.public.boards import BYTES_A_HAND, Boards, Side, usual_hands
 from games.poker.public.passes import LEARNED, Play
@@ -20,7 +20,7 @@ from games.poker.public.walk import Mapper, RangeWalk, Responses, Seated
 from games.poker.spot.game import SpotGame
 from games.poker.table import PokerTable
 
-_HANDS_A_BATCH = 100_000
+_HANDS_A_BATCH = 3_000_000
 
 
 class Size(NamedTuple):
@@ -44,7 +44,7 @@ class RangeSolver:
     def __init__(self, game: PokerTable, variant: Variant, spread: Mapper = map) -> None:
         self.iteration, self.game, self._variant, self._spread = 0, game, variant, spread
         self._all_ins = AllIns.if_all(game)
-        self._walk = RangeWalk(game, _HANDS_A_BATCH, self._all_ins)
+        self._walk = RangeWalk(game, _HANDS_A_BATCH, self._all_ins, usable_cores())
         self._tables: dict[Boards, _Tables] = {}
         self._responses: Responses | None = None
 
@@ -76,7 +76,15 @@ class RangeSolver:
         if self._all_ins:
             self._all_ins.prepare(report)
         batches = list(self._walk.first.up_to(self._walk.last_round))
-        self._tables = dict(zip(batches, self._spread(self._new_tables, batches), strict=True))
+        sides, rounds = list(self._spread(Boards.sides, batches)), self.game.tree.rounds
+        sizes = [
+            rounds[boards.round].rows[seat] * own[seat].starts[-1]
+            for boards, own in zip(batches, sides, strict=True)
+            for seat in (0, 1)
+        ]
+        regrets, plans = _zero_tables(sizes), _zero_tables(sizes)
+        for boards, own, at in zip(batches, sides, range(0, len(sizes), 2), strict=True):
+            self._tables[boards] = _Tables(own, regrets[at : at + 2], plans[at : at + 2])
 
     def iterate(self) -> None:
         self.iteration = number = self.iteration + 1
@@ -99,20 +107,13 @@ class RangeSolver:
     def finish(self) -> list[SeatTable]:
         """The average strategy. The solver gives up its memory for it, and cannot go on."""
         batches = list(self._tables)
-        sides, shares = zip(*self._spread(self._take_shares, batches), strict=True)
+        sides, plans = zip(*self._spread(self._take_strategy, batches), strict=True)
         return [
             self._seat_table(
-                seat, batches, [own[seat] for own in sides], [own[seat] for own in shares]
+                seat, batches, [own[seat] for own in sides], [own[seat] for own in plans]
             )
             for seat in (0, 1)
         ]
-
-    def _new_tables(self, boards: Boards) -> _Tables:
-        sides, rows = boards.sides(), self.game.tree.rounds[boards.round].rows
-        tables = [aligned(rows[seat] * sides[seat].starts[-1]) for seat in (0, 1, 0, 1)]
-        for table in tables:
-            table.fill(0)
-        return _Tables(sides, tables[:2], tables[2:])
 
     def _current(self, factors: tuple[float, float, float], boards: Boards) -> Seated:
         sides, regrets, plans = self._tables[boards]
@@ -122,18 +123,16 @@ class RangeSolver:
         sides, _, plans = self._tables[boards]
         return sides, [Play(own, True) for own in plans]
 
-    def _take_shares(self, boards: Boards) -> tuple[Sequence[Side], list[NDArray[np.uint16]]]:
+    def _take_strategy(self, boards: Boards) -> tuple[Sequence[Side], list[Floats]]:
         (sides, regrets, plans), tree = self._tables.pop(boards), self.game.tree
-        span, shares = tree.rounds[boards.round], []
+        span = tree.rounds[boards.round]
         for seat, side in enumerate(sides):
             own = span.first + np.flatnonzero(tree.links.kind[span.first : span.last] == seat)
-            shares.append(
-                _shares(plans[seat], regrets[seat], side.starts, tree.links.children[own])
-            )
-        return sides, shares
+            _to_shares(plans[seat], regrets[seat], side.starts, tree.links.children[own])
+        return sides, plans
 
     def _seat_table(
-        self, seat: int, batches: list[Boards], sides: list[Side], shares: list[NDArray[np.uint16]]
+        self, seat: int, batches: list[Boards], sides: list[Side], shares: list[Floats]
     ) -> SeatTable:
         game, tree = self.game, self.game.tree
         decisions, holdings = tree.decisions_of(seat), game.ranges[seat].holdings
@@ -157,7 +156,7 @@ class RangeSolver:
             widths=widths,
             holdings=holdings,
             columns=columns,
-            shares=np.concatenate(shares),
+            shares=np.concatenate(shares, dtype=np.uint16, casting="unsafe"),
         )
 
 
@@ -168,12 +167,16 @@ def equity(game: SpotGame, spread: Mapper = map) -> list[float]:
     return [0.5 + value / game.starting_pot for value in checks.responses().played]
 
 
+def _zero_tables(sizes: Sequence[int]) -> list[Floats]:
+    """Parts of one array, for which numpy asks for huge pages. Each starts on a cache line."""
+    room = np.zeros(sum(sizes) + LANES, np.float32)
+    return np.split(room, np.cumsum([-room.ctypes.data // 4 % LANES, *sizes]))[1:-1]
+
+
 @kernel
-def _shares(
-    plans: Floats, regrets: Floats, starts: Indices, actions: Indices
-) -> NDArray[np.uint16]:
-    """A hand that its own play never brought to a decision plays there as its regrets say."""
-    shares, first = np.empty(len(plans), np.uint16), 0
+def _to_shares(plans: Floats, regrets: Floats, starts: Indices, actions: Indices) -> None:
+    """In place. Where a hand's own play never brought it, it plays as its regrets say."""
+    first = 0
     for board in range(len(starts) - 1):
         width = starts[board + 1] - starts[board]
         for count in actions:
@@ -186,8 +189,6 @@ def _shares(
                 for at in range(hand, last, width):
                     regret = if_greater(load(regrets, at), zero, load(regrets, at), zero)
                     current = if_greater(regretted, zero, regret / regretted, splat(1 / count))
-                    store(plans, at, if_greater(planned, zero, load(plans, at) / planned, current))
+                    share = if_greater(planned, zero, load(plans, at) / planned, current)
+                    store(plans, at, share * splat(WHOLE) + splat(0.5))
             first += count * width
-    for at in range(len(plans)):
-        shares[at] = plans[at] * np.float32(WHOLE) + np.float32(0.5)
-    return shares

@@ -9,7 +9,7 @@ from cfr.policies.policy_file import encode_policy
 from cfr.policies.range_table import as_tensors
 from cfr.solvers.by_ranges import RangeSolver, Size, equity
 from cfr.solvers.stopping import Limits, iterate_within
-from cfr.solvers.variants import VARIANTS
+from cfr.solvers.variants import RANGE_VARIANTS
 from chief.machine import free_memory
 from chief.signals import signals_held
 from games.errors import UsageError
@@ -38,7 +38,7 @@ def solve_by_ranges(
     started, name = time.monotonic(), algorithm or _ALGORITHM
     with kernel_threads() as spread:
         try:
-            solver = RangeSolver(game, VARIANTS[name], spread)
+            solver = RangeSolver(game, RANGE_VARIANTS[name], spread)
         except CannotEnumerateError as error:
             raise UsageError(f"{env} is too large: {error.reason}. {_remedy(game)}") from None
         _prepare(solver, env, report)

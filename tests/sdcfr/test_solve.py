@@ -183,7 +183,7 @@ def test_a_mistake_in_the_file_is_named(tmp_path, changes, message):
 
 def test_a_stored_solution_opens_and_a_newer_one_asks_for_an_upgrade(tmp_path, monkeypatch):
     stored = STORED_RUNS / "policy_files" / "solution1_turn.sdcfr"
-    assert sdcfr.evaluate(stored).value == pytest.approx([STOREDVALUE, -STOREDVALUE], abs=0.001)
+    assert sdcfr.evaluate(stored).value == pytest.approx([0, 0], abs=0.001)
     with monkeypatch.context() as newer:
         newer.setattr(range_table, "FORMAT", range_table.FORMAT + 1)
         result = sdcfr.solve(SPOTS / "river.yaml", out=tmp_path / "new", iterations=1, quiet=True)

@@ -33,21 +33,26 @@ class Side(NamedTuple):
     twins: NDArray[np.int16]
 
 
+class Batching(NamedTuple):
+    most: int  # boards
+    threads: int  # each gets equally many of the second round's batches
+
+
 class Boards:
     """B boards that follow one earlier board. Before the last round, B is one."""
 
     def __init__(
-        self, game: PokerTable, per_batch: int, round_: int, cards: Indices, chances: Doubles
+        self, game: PokerTable, batching: Batching, round_: int, cards: Indices, chances: Doubles
     ) -> None:
-        self._game, self._per_batch, self.round = game, per_batch, round_
+        self._game, self._batching, self.round = game, batching, round_
         self.cards = cards  # [B, 4] by the round that shows them
         self.chances = chances  # of each with those that play alike, given both holdings
 
     @classmethod
-    def first(cls, game: PokerTable, per_batch: int) -> "Boards":
+    def first(cls, game: PokerTable, batching: Batching) -> "Boards":
         cards = np.zeros((1, MAX_ROUNDS), np.int64)
         cards[0, 0] = game.rules["first_board"]
-        return cls(game, per_batch, 0, cards, np.ones(1))
+        return cls(game, batching, 0, cards, np.ones(1))
 
     @cached_property
     def later(self) -> list["Boards"]:
@@ -63,9 +68,11 @@ class Boards:
         cards[:, round_] = dealt
         chances = ways / math.comb(len(left) - 2 * int(game.rules["hole_cards"]), size)
         is_last = round_ + 1 == game.rules["rounds"]
-        batches = math.ceil(len(dealt) / self._per_batch) if is_last else len(dealt)
+        batches, threads = len(dealt), 1 if self.round else self._batching.threads
+        if is_last:
+            batches = min(batches, threads * math.ceil(batches / threads / self._batching.most))
         parts = zip(np.array_split(cards, batches), np.array_split(chances, batches), strict=True)
-        return [Boards(game, self._per_batch, round_, *part) for part in parts]
+        return [Boards(game, self._batching, round_, *part) for part in parts]
 
     def up_to(self, last_round: int) -> Iterator["Boards"]:
         """These and all that follow."""

@@ -1,6 +1,6 @@
 """What every holding is worth at folds and showdowns against a range, in time linear in the hands.
 
-Sums of reach by card take out the holdings that share a card with ours. Sixteen ends are swept at
+Sums of reach by card take out the holdings that share a card with ours. Many ends are swept at
 once, one in each lane, so their reaches are turned on the way in and their values on the way out.
 """
 
@@ -10,11 +10,14 @@ import numpy as np
 
 from games.compiling import kernel
 from games.game import Floats, Indices
-from games.lanes import LANES, Lanes, aligned, load, padded, splat, store, transpose
+from games.lanes import LANES, Lanes, aligned, load_double, padded, splat, store, transpose
 from games.poker.engine.cards import card_pair
 from games.poker.public.tree import Links, Span
 
 _CARDS = 64
+_TOTAL = _CARDS - 1  # no card has this number
+# Each sum by card waits for the one before, and a second set of lanes is free in that time.
+_ENDS = 2 * LANES
 
 
 class Hands(NamedTuple):
@@ -31,93 +34,123 @@ def value_ends(
 ) -> None:
     """Fill the ends' rows of the seat's `values`, given the other seat's `reach`."""
     width, other_width = padded(len(own.ranks)), padded(len(other.ranks))
-    arriving, worth = aligned((other_width + 1) * LANES), aligned(width * LANES)
-    by_card, stakes, shares = aligned(_CARDS * LANES), aligned(LANES), aligned(LANES)
-    sources, targets = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
-    packed, same = np.arange(0, LANES * LANES, LANES), _same_holdings(own, other, other_width)
-    store(arriving, other_width * LANES, splat(0))
-    for start in range(0, len(span.ends), LANES):
-        has_stake = has_share = False
-        for lane in range(LANES):
-            end = span.ends[min(start + lane, len(span.ends) - 1)]
+    arriving, worth = aligned((other_width + 1) * _ENDS), aligned(width * _ENDS)
+    by_card, stakes, shares = aligned(_CARDS * _ENDS), aligned(_ENDS), aligned(_ENDS)
+    sources, targets = np.empty(_ENDS, np.int64), np.empty(_ENDS, np.int64)
+    packed, same = np.arange(0, LANES * _ENDS, _ENDS), _same_holdings(own, other, other_width)
+    _clear(arriving, other_width)
+    for start in range(0, len(span.ends), _ENDS):
+        count, has_stake, has_share = min(_ENDS, len(span.ends) - start), False, False
+        for lane in range(_ENDS):
+            end = span.ends[start + min(lane, count - 1)]
             sources[lane] = (links.source[1 - seat, end] - span.first) * other_width
             targets[lane] = (end - span.first) * width
             stakes[lane], shares[lane] = links.stake[seat, end], links.share[seat, end]
             has_stake, has_share = has_stake or stakes[lane] != 0, has_share or shares[lane] != 0
-        for hand in range(0, other_width, LANES):
-            transpose(reach, sources, hand, arriving, packed, hand * LANES)
+        for lane in range(0, _ENDS, LANES):
+            rows = sources[lane:]
+            for hand in range(0, other_width, LANES):
+                transpose(reach, rows, hand, arriving, packed, hand * _ENDS + lane)
 
         _clear(worth, len(own.ranks) if has_stake else 0)
+        _clear(by_card, 0)
+        left = len(other.ranks)
         if has_stake:
             _add_wins(own, other, arriving, by_card, worth)
-        total, left = _take_losses(own, other, arriving, by_card, load(stakes, 0), worth)
+            _clear(by_card, 0)
+            left = _take_losses(own, other, arriving, by_card, stakes, worth)
         if has_share:
-            for rest in range(left):
-                total += _count_in(by_card, other.holdings[rest], load(arriving, rest * LANES))
-            for hand in range(len(same)):
-                # The same holding went out twice, once for each card.
-                met = _apart(total, by_card, own.holdings[hand]) + load(arriving, same[hand])
-                store(worth, hand * LANES, load(worth, hand * LANES) + met * load(shares, 0))
+            _add_shares(own, other, left, same, arriving, by_card, shares, worth)
         for hand in range(len(own.twins)):  # rounding must not tell twins apart
             if own.twins[hand] != hand:
-                store(worth, hand * LANES, load(worth, own.twins[hand] * LANES))
+                _put(worth, hand, _get(worth, own.twins[hand]))
 
-        for hand in range(0, width, LANES):
-            transpose(worth, packed, hand * LANES, values, targets, hand)
+        for lane in range(0, count, LANES):
+            rows = targets[lane:]
+            for hand in range(0, width, LANES):
+                transpose(worth, packed, hand * _ENDS + lane, values, rows, hand)
 
 
 @kernel
 def _add_wins(own: Hands, other: Hands, arriving: Floats, by_card: Floats, worth: Floats) -> None:
-    _clear(by_card, 0)
-    total, passed = splat(0), 0
+    total, passed = _get(by_card, _TOTAL), 0
     for hand in range(len(own.ranks)):
         while passed < len(other.ranks) and other.ranks[passed] < own.ranks[hand]:
-            total += _count_in(by_card, other.holdings[passed], load(arriving, passed * LANES))
+            total += _count_in(by_card, other.holdings[passed], _get(arriving, passed))
             passed += 1
-        store(worth, hand * LANES, _apart(total, by_card, own.holdings[hand]))
+        _put(worth, hand, _apart(total, by_card, own.holdings[hand]))
 
 
 @kernel
 def _take_losses(
-    own: Hands, other: Hands, arriving: Floats, by_card: Floats, stakes: Lanes, worth: Floats
-) -> tuple[Lanes, int]:
-    """Also returns the reach that it counted, and how many weaker holdings it did not."""
-    _clear(by_card, 0)
-    total, left = splat(0), len(other.ranks)
+    own: Hands, other: Hands, arriving: Floats, by_card: Floats, stakes: Floats, worth: Floats
+) -> int:
+    """Returns how many of the other's holdings, the weakest, it has not counted in `by_card`."""
+    total, left, stake = _get(by_card, _TOTAL), len(other.ranks), _get(stakes, 0)
     for hand in range(len(own.ranks) - 1, -1, -1):
         while left and other.ranks[left - 1] > own.ranks[hand]:
             left -= 1
-            total += _count_in(by_card, other.holdings[left], load(arriving, left * LANES))
-        net = load(worth, hand * LANES) - _apart(total, by_card, own.holdings[hand])
-        store(worth, hand * LANES, net * stakes)
-    return total, left
+            total += _count_in(by_card, other.holdings[left], _get(arriving, left))
+        _put(worth, hand, (_get(worth, hand) - _apart(total, by_card, own.holdings[hand])) * stake)
+    _put(by_card, _TOTAL, total)
+    return left
+
+
+@kernel
+def _add_shares(
+    own: Hands,
+    other: Hands,
+    left: int,
+    same: Indices,
+    arriving: Floats,
+    by_card: Floats,
+    shares: Floats,
+    worth: Floats,
+) -> None:
+    total, share = _get(by_card, _TOTAL), _get(shares, 0)
+    for hand in range(left):
+        total += _count_in(by_card, other.holdings[hand], _get(arriving, hand))
+    for hand in range(len(same)):
+        # The same holding went out twice, once for each card.
+        met = _apart(total, by_card, own.holdings[hand]) + _get(arriving, same[hand])
+        _put(worth, hand, _get(worth, hand) + met * share)
 
 
 @kernel
 def _count_in(by_card: Floats, holding: int, reach: Lanes) -> Lanes:
     first, second = card_pair(holding)
     # Both are read before either is written, so a holding of one card counts once.
-    with_first, with_second = load(by_card, first * LANES), load(by_card, second * LANES)
-    store(by_card, first * LANES, with_first + reach)
-    store(by_card, second * LANES, with_second + reach)
+    with_first, with_second = _get(by_card, first), _get(by_card, second)
+    _put(by_card, first, with_first + reach)
+    _put(by_card, second, with_second + reach)
     return reach
 
 
 @kernel
 def _apart(total: Lanes, by_card: Floats, holding: int) -> Lanes:
     first, second = card_pair(holding)
-    return total - load(by_card, first * LANES) - load(by_card, second * LANES)
+    return total - _get(by_card, first) - _get(by_card, second)
+
+
+@kernel
+def _get(rows: Floats, row: int) -> Lanes:
+    return load_double(rows, row * _ENDS)
+
+
+@kernel
+def _put(rows: Floats, row: int, value: Lanes) -> None:
+    store(rows, row * _ENDS, value)
 
 
 @kernel
 def _clear(rows: Floats, first: int) -> None:
-    for start in range(first * LANES, len(rows), LANES):
+    for start in range(first * _ENDS, len(rows), LANES):
         store(rows, start, splat(0))
 
 
 @kernel
 def _same_holdings(own: Hands, other: Hands, nowhere: int) -> Indices:
-    """Where each own holding's reach starts among the other seat's."""
+    """Where each own holding's reach is among the other seat's."""
     same, place = np.empty(len(own.ranks), np.int64), 0
     for hand in range(len(same)):
         rank, holding = own.ranks[hand], own.holdings[hand]
@@ -127,5 +160,5 @@ def _same_holdings(own: Hands, other: Hands, nowhere: int) -> Indices:
         ):
             place += 1
         found = place < len(other.ranks) and other.holdings[place] == holding
-        same[hand] = (place if found else nowhere) * LANES
+        same[hand] = place if found else nowhere
     return same

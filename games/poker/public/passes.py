@@ -10,11 +10,12 @@ import numpy as np
 
 from games.compiling import kernel
 from games.game import Floats
-from games.lanes import LANES, Lanes, if_greater, load, splat, store
+from games.lanes import LANES, Lanes, if_greater, load, prefetch, splat, store
 from games.poker.public.tree import DEAL, Links, Span
 
 PLAYED, BEST, LEARNED = range(3)  # what a seat does at its decisions, on the way up
 _NEGLIGIBLE = 1e-18  # what only shrinks is cut to 0, as tiny numbers are very slow
+_ROWS_AHEAD = 6  # a table's rows are too short for the processor to foresee them itself
 
 
 class Play(NamedTuple):
@@ -34,6 +35,7 @@ def descend(
 ) -> None:
     """Fill the seat's `reach` from the roots' rows. Its table for this board is at `start`."""
     table, plans, keep, zero = play.table, play.plans, splat(play.keep), splat(0)
+    ahead = _ROWS_AHEAD * width
     for node in range(span.first, span.last):
         kind, child, count = links.kind[node], links.child[node], links.children[node]
         here, below = (links.source[seat, node] - span.first) * width, (child - span.first) * width
@@ -47,7 +49,9 @@ def descend(
                     weight = load(table, first + at)
                     after = arriving * if_greater(weight, zero, weight, even)
                     store(reach, below + at, after)
+                    prefetch(table, first + at + ahead)
                     if len(plans):
+                        prefetch(plans, first + at + ahead)
                         plan = load(plans, first + at) * keep + after
                         store(plans, first + at, if_greater(plan, splat(_NEGLIGIBLE), plan, zero))
         elif kind == DEAL and child < span.last:
@@ -67,7 +71,7 @@ def ascend(
     values: Floats,
 ) -> None:
     """Fill the seat's `values` from those of the ends, and of the deals that leave the span."""
-    table, zero = play.table, splat(0)
+    table, zero, ahead = play.table, splat(0), _ROWS_AHEAD * width
     positive, negative = splat(play.positive), splat(play.negative)
     for node in range(span.last - 1, span.first - 1, -1):
         child, count = links.child[node], links.children[node]
@@ -87,6 +91,7 @@ def ascend(
                 value = zero
                 for action in range(count):
                     weight = load(table, first + action * width + hand)
+                    prefetch(table, first + action * width + hand - ahead)
                     later = load(values, below + action * width + hand)
                     value += later * if_greater(weight, zero, weight, even)
                 value = value * scale

@@ -9,7 +9,7 @@ import numpy as np
 from games.game import Doubles, Floats, Indices
 from games.poker.public import board_walk
 from games.poker.public.board_walk import Round
-from games.poker.public.boards import Boards, Side, fewest_boards, usual_hands
+from games.poker.public.boards import Batching, Boards, Side, fewest_boards, usual_hands
 from games.poker.public.passes import BEST, PLAYED, Play
 from games.poker.table import PokerTable
 
@@ -38,12 +38,14 @@ class Responses(NamedTuple):
 
 
 class RangeWalk:
-    def __init__(self, game: PokerTable, hands_a_batch: int, leaves: Leaves | None = None) -> None:
-        """A batch of boards has about `hands_a_batch` holdings, summed over its decisions."""
+    def __init__(
+        self, game: PokerTable, hands_a_batch: int, leaves: Leaves | None = None, threads: int = 1
+    ) -> None:
+        """A batch of boards has up to `hands_a_batch` holdings, summed over its decisions."""
         self.game, self.tree, self._leaves = game, game.tree, leaves
         self.last_round = leaves.round if leaves else len(self.tree.rounds) - 1
-        a_board = self.decisions_a_board(self.last_round)
-        self.first = Boards.first(game, max(1, int(hands_a_batch / max(a_board, 2000))))
+        a_batch = hands_a_batch / max(self.decisions_a_board(self.last_round), 2000)
+        self.first = Boards.first(game, Batching(max(1, int(a_batch)), threads))
 
     def decisions_a_board(self, round_: int) -> float:
         """Counting one for each holding."""
