@@ -64,16 +64,14 @@ def test_push_or_fold_has_its_known_value(tmp_path, stack, value):
         assert shares == pytest.approx([0.583, 0.374], abs=0.001)
 
 
-SMALL_DECKS = [
-    "fhp(ranks=3,suits=3,board=2,cap=2)",
-    "nl_leduc(stack=[6,9],board=[1,1],ante=30)",
-    "push_fold(ranks=4,suits=2,board=2,stack=[10,7])",
-]
+SMALL_DECKS = {
+    "fhp(ranks=3,suits=3,board=2,cap=2)": "discounted",
+    "nl_leduc(stack=[6,9],board=[1,1],ante=30)": "cfr+",
+    "push_fold(ranks=4,suits=2,board=2,stack=[10,7])": "linear",
+}
 
 
-@pytest.mark.parametrize(
-    ("game", "variant"), zip(SMALL_DECKS, ["discounted", "cfr+", "linear"], strict=True)
-)
+@pytest.mark.parametrize(("game", "variant"), SMALL_DECKS.items())
 def test_it_agrees_with_the_tabular_solver(game, variant):
     solver, table = solved(game, 400, variant), TabularSolver(sdcfr.make_game(game), variant)
     for _ in range(400):

@@ -40,6 +40,7 @@ class PlainBestResponse:
             for own in ranges[0]
         ]
         self.bet, self.multiple, self.rake, self.rake_cap = bet, multiple, rake, rake_cap
+        self._played = cache(self._played)
 
     def ev(self, seat, responds):
         reach = self.weights / self.weights.sum()
@@ -72,7 +73,7 @@ class PlainBestResponse:
             )
         if seat == hero and responds:
             return np.max([follow(reach) for follow in options.values()], axis=0)
-        played = self._played(seat, board, moves)
+        played = self._played(seat, board, " ".join(moves))
         names = self.policy.game.action_names
         assert played[:, [name not in options for name in names]].sum() == 0
         return sum(
@@ -99,7 +100,7 @@ class PlainBestResponse:
 
     def _played(self, seat, board, moves):
         fits = [self._fits(hand, board) for hand in self.hands[seat]]
-        spots = [" ".join([hand, board, *moves]) for hand in np.array(self.hands[seat])[fits]]
+        spots = [f"{hand} {board} {moves}" for hand in np.array(self.hands[seat])[fits]]
         played = np.zeros((len(fits), self.policy.game.actions))
         played[fits] = self.policy.probabilities(spots)
         return played

@@ -23,9 +23,9 @@ def named(text):
     ["TT+", "QQ-88", "A5s-A2s", "98o-65o", "K9s+", "AK", "AsKh", "T9s+", "Q8o+", "22", "J7+"],
 )
 def test_hands_are_those_that_pokerkit_reads(text):
-    theirs = {frozenset(map(repr, hand)) for hand in parse_range(text)}
-    if text == "T9s+":  # it raises only the kicker
-        theirs = {frozenset(map(repr, hand)) for hand in parse_range("T9s-AKs")}
+    # PokerKit has no run of kickers, and its plus raises only a connector's kicker.
+    same = {"A5s-A2s": "A5s A4s A3s A2s", "T9s+": "T9s-AKs"}.get(text, text)
+    theirs = {frozenset(map(repr, hand)) for hand in parse_range(same)}
     assert named(text) == dict.fromkeys(theirs, 1)
 
 
