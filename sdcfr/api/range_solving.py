@@ -23,19 +23,18 @@ from sdcfr.inputs.game_spec import game_section
 from sdcfr.outputs import write_output
 from sdcfr.results import RangeSolveResult, SpotResult
 
-_ALGORITHM = "discounted"
 _MEMORY_SHARE = 0.9  # of what is free, which leaves room for the walks and for writing the file
 
 
 def solve_by_ranges(
     game: PokerTable,
     env: EnvBuilder,
-    algorithm: str | None,
+    name: str,
     limits: Limits,
     path: Path,
     report: Report,
 ) -> RangeSolveResult:
-    started, name = time.monotonic(), algorithm or _ALGORITHM
+    started = time.monotonic()
     with kernel_threads() as spread:
         try:
             solver = RangeSolver(game, RANGE_VARIANTS[name], spread)
@@ -108,4 +107,6 @@ def _notes(spot: Spot) -> list[str]:
 
 
 def _in_units(size: float) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{max(1, size / 1e6):.0f} MB"
+    return (
+        f"{size / 1e9:,.{int(size < 1e11)}f} GB" if size >= 1e9 else f"{max(1, size / 1e6):.0f} MB"
+    )

@@ -46,8 +46,8 @@ def _without_percent_sign(given: Any) -> Any:
 
 class _Options(Settings):
     algorithm: Annotated[
-        Literal["cfr", "cfr+", "linear", "discounted", None], BeforeValidator(_usual_name)
-    ] = None
+        Literal["cfr", "cfr+", "linear", "discounted"], BeforeValidator(_usual_name)
+    ] = "cfr+"
     iterations: Whole | None = Field(default=None, ge=1, le=10**9)
     minutes: Real | None = Field(default=None, gt=0, le=10**7)
     accuracy: Annotated[Real | None, BeforeValidator(_without_percent_sign)] = Field(
@@ -92,7 +92,7 @@ def solve(
     with show_tasks(quiet) as report, announcing_compiles(report):
         try:
             if not options.accuracy:
-                solver = TabularSolver(rules, options.algorithm or "cfr+")
+                solver = TabularSolver(rules, options.algorithm)
                 return _solve_by_table(solver, env, limits, path, report)
         except CannotEnumerateError as error:
             if not has_ranges:
@@ -101,7 +101,8 @@ def solve(
                     " `sdcfr train`"
                 ) from None
         assert isinstance(rules, PokerTable)
-        return solve_by_ranges(rules, env, options.algorithm, limits, path, report)
+        name = options.algorithm if algorithm else "discounted"
+        return solve_by_ranges(rules, env, name, limits, path, report)
 
 
 def _limits(options: _Options, env: EnvBuilder) -> Limits:

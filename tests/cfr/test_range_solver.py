@@ -53,6 +53,7 @@ def test_values_are_those_of_postflop_solver(tmp_path, name, changes, accuracy, 
     assert result.ev == pytest.approx(known, abs=result.exploitability + 0.005)
 
 
+@SLOW
 @pytest.mark.parametrize(("stack", "value"), [(5, 56.201), (10, -45.371), (15, -127.227)])
 def test_push_or_fold_has_its_known_value(tmp_path, stack, value):
     result = sdcfr.solve(f"push_fold(stack={stack})", out=tmp_path / "solved", quiet=True)

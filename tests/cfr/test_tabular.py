@@ -46,7 +46,7 @@ def test_outlaw_is_solved_too(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"game": "holdem"}, "needs the whole game tree.*sdcfr train"),
+        ({"game": "holdem_6max"}, "needs the whole game tree.*sdcfr train"),
         ({"game": "kuhn", "algorithm": "mccfr"}, r"cfr or cfr\+ or linear or discounted"),
         ({"game": "kuhn", "iterations": 0}, "at least 1"),
     ],
