@@ -15,9 +15,12 @@ from games.poker.engine.cards import card_pair
 from games.poker.public.tree import Links, Span
 
 _CARDS = 64
-_TOTAL = _CARDS - 1  # no card has this number
+_NOTHING, _TOTAL = _CARDS - 2, _CARDS - 1  # rows among the sums by card, which no card has
 # Each sum by card waits for the one before, and a second set of lanes is free in that time.
 _ENDS = 2 * LANES
+_RUN = 64
+# Of earlier runs of holdings, and of this one. One sum of a thousand would round too much.
+Total = tuple[Lanes, Lanes]
 
 
 class Hands(NamedTuple):
@@ -38,6 +41,7 @@ def value_ends(
     by_card, stakes, shares = aligned(_CARDS * _ENDS), aligned(_ENDS), aligned(_ENDS)
     sources, targets = np.empty(_ENDS, np.int64), np.empty(_ENDS, np.int64)
     packed, same = np.arange(0, LANES * _ENDS, _ENDS), _same_holdings(own, other, other_width)
+    arrays = arriving, by_card, worth
     _clear(arriving, other_width)
     for start in range(0, len(span.ends), _ENDS):
         count, has_stake, has_share = min(_ENDS, len(span.ends) - start), False, False
@@ -54,13 +58,13 @@ def value_ends(
 
         _clear(worth, len(own.ranks) if has_stake else 0)
         _clear(by_card, 0)
-        left = len(other.ranks)
         if has_stake:
-            _add_wins(own, other, arriving, by_card, worth)
+            _add_wins(own, other, *arrays)
             _clear(by_card, 0)
-            left = _take_losses(own, other, arriving, by_card, stakes, worth)
+        # Without a stake, only the last step of this sweep is of use, which counts the reach in.
+        left = _take_losses(own, other, len(own.ranks) if has_stake else 1, *arrays, stakes)
         if has_share:
-            _add_shares(own, other, left, same, arriving, by_card, shares, worth)
+            _add_shares(own, other, left, same, *arrays, shares)
         for hand in range(len(own.twins)):  # rounding must not tell twins apart
             if own.twins[hand] != hand:
                 _put(worth, hand, _get(worth, own.twins[hand]))
@@ -73,26 +77,33 @@ def value_ends(
 
 @kernel
 def _add_wins(own: Hands, other: Hands, arriving: Floats, by_card: Floats, worth: Floats) -> None:
-    total, passed = _get(by_card, _TOTAL), 0
+    total, passed = (_get(by_card, _NOTHING), _get(by_card, _NOTHING)), 0
     for hand in range(len(own.ranks)):
         while passed < len(other.ranks) and other.ranks[passed] < own.ranks[hand]:
-            total += _count_in(by_card, other.holdings[passed], _get(arriving, passed))
+            total = _count_in(total, by_card, other.holdings, arriving, passed)
             passed += 1
         _put(worth, hand, _apart(total, by_card, own.holdings[hand]))
 
 
 @kernel
 def _take_losses(
-    own: Hands, other: Hands, arriving: Floats, by_card: Floats, stakes: Floats, worth: Floats
+    own: Hands,
+    other: Hands,
+    hands: int,
+    arriving: Floats,
+    by_card: Floats,
+    worth: Floats,
+    stakes: Floats,
 ) -> int:
-    """Returns how many of the other's holdings, the weakest, it has not counted in `by_card`."""
-    total, left, stake = _get(by_card, _TOTAL), len(other.ranks), _get(stakes, 0)
-    for hand in range(len(own.ranks) - 1, -1, -1):
+    """For the weakest `hands`. Returns how many of the other's holdings are not counted in."""
+    total, left = (_get(by_card, _NOTHING), _get(by_card, _NOTHING)), len(other.ranks)
+    for hand in range(min(hands, len(own.ranks)) - 1, -1, -1):
         while left and other.ranks[left - 1] > own.ranks[hand]:
             left -= 1
-            total += _count_in(by_card, other.holdings[left], _get(arriving, left))
-        _put(worth, hand, (_get(worth, hand) - _apart(total, by_card, own.holdings[hand])) * stake)
-    _put(by_card, _TOTAL, total)
+            total = _count_in(total, by_card, other.holdings, arriving, left)
+        net = _get(worth, hand) - _apart(total, by_card, own.holdings[hand])
+        _put(worth, hand, net * _get(stakes, 0))
+    _put(by_card, _TOTAL, total[0] + total[1])
     return left
 
 
@@ -104,32 +115,36 @@ def _add_shares(
     same: Indices,
     arriving: Floats,
     by_card: Floats,
-    shares: Floats,
     worth: Floats,
+    shares: Floats,
 ) -> None:
-    total, share = _get(by_card, _TOTAL), _get(shares, 0)
+    total = _get(by_card, _NOTHING), _get(by_card, _TOTAL)
     for hand in range(left):
-        total += _count_in(by_card, other.holdings[hand], _get(arriving, hand))
+        total = _count_in(total, by_card, other.holdings, arriving, hand)
     for hand in range(len(same)):
         # The same holding went out twice, once for each card.
         met = _apart(total, by_card, own.holdings[hand]) + _get(arriving, same[hand])
-        _put(worth, hand, _get(worth, hand) + met * share)
+        _put(worth, hand, _get(worth, hand) + met * _get(shares, 0))
 
 
 @kernel
-def _count_in(by_card: Floats, holding: int, reach: Lanes) -> Lanes:
-    first, second = card_pair(holding)
+def _count_in(
+    total: Total, by_card: Floats, holdings: Indices, arriving: Floats, hand: int
+) -> Total:
+    (first, second), reach = card_pair(holdings[hand]), _get(arriving, hand)
     # Both are read before either is written, so a holding of one card counts once.
     with_first, with_second = _get(by_card, first), _get(by_card, second)
     _put(by_card, first, with_first + reach)
     _put(by_card, second, with_second + reach)
-    return reach
+    if (hand + 1) % _RUN:
+        return total[0], total[1] + reach
+    return total[0] + total[1], reach
 
 
 @kernel
-def _apart(total: Lanes, by_card: Floats, holding: int) -> Lanes:
+def _apart(total: Total, by_card: Floats, holding: int) -> Lanes:
     first, second = card_pair(holding)
-    return total - _get(by_card, first) - _get(by_card, second)
+    return total[0] + total[1] - _get(by_card, first) - _get(by_card, second)
 
 
 @kernel
