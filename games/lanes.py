@@ -56,7 +56,7 @@ def _loader(kind: _LanesType) -> Any:
     def load(_typing: Any, array: Any, _index: Any) -> Any:
         def code(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
             vector = context.get_value_type(kind)
-            address = _address(context, builder, array, *given, vector)
+            address = _address(context, builder, array, given[0], given[1], vector)
             return builder.load(address, align=4, typ=vector)
 
         return kind(array, types.int64), code
@@ -70,7 +70,7 @@ load, load_double = _loader(_LANES), _loader(_LanesType(2 * LANES))
 @intrinsic
 def store(_typing: Any, array: Any, _index: Any, value: Any) -> Any:
     def code(context: Any, builder: Any, _signature: Any, given: Any) -> None:
-        address = _address(context, builder, array, *given[:2], given[2].type)
+        address = _address(context, builder, array, given[0], given[1], given[2].type)
         builder.store(given[2], address, align=4)
 
     return types.void(array, types.int64, value), code

@@ -118,7 +118,7 @@ def _grow(hands: Hand, nodes: Indices, rules: Rules) -> int:
         hand, round_ = hands[node], nodes[node, _ROUND]
         kind, actions = FOLDED if count(hand.live) == 1 else SHOWDOWN, 0
         if hand.pending and hand.round == round_:
-            kind, actions = np.int64(hand.seat), np.int64(hand.legal)
+            kind, actions = int(hand.seat), int(hand.legal)
         elif kind == SHOWDOWN and round_ + 1 < rules.rounds:
             kind, actions = DEAL, 1
         children = count(actions)
