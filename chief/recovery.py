@@ -65,7 +65,7 @@ def _attempt(
         if reason := actors.get_ready():
             watcher.notice(
                 f"Training without evaluation, as the tree is out of reach: {reason}."
-                " Set eval.method to lbr or match for a sampled one."
+                " Set eval.method to lbr, subgame or match for a sampled one."
             )
         actors.restore(folder.checkpoints, start)
         # Only now, so that a resume that cannot start leaves the run as it was.

@@ -45,9 +45,7 @@ class LocalBestResponse(Evaluator):
         self, game: Game, settings: MethodSettings, training: Training = AlgorithmSettings
     ) -> None:
         super().__init__(require_heads_up(game, self.title), settings, training)
-        if settings.first_round > (rounds := self.game.parameters.rounds):
-            raise UsageError(f"the first active round must be at most {rounds} in this game")
-        self.first_round = settings.first_round - 1
+        self.first_round = settings.first_of(self.game.parameters.rounds, usual=1)
         self.raises = _raises_named(self.game, settings.bets)
         self._root = Node(self.game)
 

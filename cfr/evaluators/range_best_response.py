@@ -15,7 +15,7 @@ from games.game import Floats, Indices, Keys
 from games.poker.public.all_in import AllIns
 from games.poker.public.boards import Boards, Side, usual_hands
 from games.poker.public.passes import Play
-from games.poker.public.walk import RangeWalk, Seated
+from games.poker.public.walk import Mapper, RangeWalk, Responses, Seated, Subgame
 from games.poker.table import PokerTable
 from games.tree import CannotEnumerateError
 
@@ -27,11 +27,11 @@ _TIMED_DECISIONS = 4  # of a policy with many networks
 class RangeBestResponse:
     infosets = None  # there are too many to list
 
-    def __init__(self, game: PokerTable) -> None:
+    def __init__(self, game: PokerTable, subgame: Subgame | None = None) -> None:
         if game.players != 2:
             raise CannotEnumerateError("it is too large unless heads-up")
-        self._game, self._all_ins = game, AllIns.if_all(game)
-        self._walk = walk = RangeWalk(game, _HANDS_A_BATCH, self._all_ins)
+        self._game, self._all_ins = game, None if subgame else AllIns.if_all(game)
+        self._walk = walk = RangeWalk(game, _HANDS_A_BATCH, self._all_ins, subgame=subgame)
         rounds = range(walk.last_round + 1)
         a_board = [max(walk.decisions_a_board(one), usual_hands(game, 0, one)) for one in rounds]
         is_listable = np.dot(a_board, walk.fewest_boards()) <= MAX_QUERIES
@@ -43,17 +43,24 @@ class RangeBestResponse:
     def exploitability(self, policy: Policy, threads: Threads) -> Exploitability:
         if self._all_ins:
             self._all_ins.prepare(threads.report)
-        if self.queries and policy.iteration and not isinstance(policy, RangeTable):
-            threads.report(self._cost(policy, threads.most), 0)
-        spread = partial(threads.map, "best response")
-        chips = self._walk.responses(partial(self._seated, policy), spread)
+        self.state_cost(policy, self.queries, threads)
+        chips = self.responses(policy, partial(threads.map, "best response"))
         return Exploitability(*chips.times(self._game.unit.per_payoff))
+
+    def responses(self, policy: Policy, spread: Mapper = map) -> Responses:
+        return self._walk.responses(partial(self._seated, policy), spread)
+
+    def state_cost(self, policy: Policy, queries: int, threads: Threads) -> None:
+        """Of so many queries like its own, if networks answer them."""
+        if queries and policy.iteration and not isinstance(policy, RangeTable):
+            threads.report(self._cost(policy, queries, threads.most), 0)
 
     def _decisions(self, seat: int, round_: int) -> tuple[Keys, Indices]:
         """Their keys, and for each of the tree's rows, `decision * A + action`."""
-        game, nodes = self._game, self._game.tree.decisions_of(seat, round_)
-        rows = game.tree.rows(nodes, game.actions).ravel()
-        return game.tree.keys(nodes, game.key_words), rows.argsort()[(rows < 0).sum() :]
+        game, tree = self._game, self._walk.tree
+        nodes = tree.decisions_of(seat, round_)
+        rows = tree.rows(nodes, game.actions).ravel()
+        return tree.keys(nodes, game.key_words), rows.argsort()[(rows < 0).sum() :]
 
     def _seated(self, policy: Policy, boards: Boards) -> Seated:
         sides = boards.sides()
@@ -69,7 +76,7 @@ class RangeBestResponse:
                 table[start * len(rows) : stop * len(rows)] = played[rows, start:stop].ravel()
         return table
 
-    def _cost(self, policy: Policy, threads: int) -> str:
+    def _cost(self, policy: Policy, queries: int, threads: int) -> str:
         boards = self._walk.first
         while boards.round < self._walk.last_round:
             boards = boards.later[-1]
@@ -81,10 +88,10 @@ class RangeBestResponse:
         policy.at_ranges(decisions[:1], hands)  # compiles
         started = time.perf_counter()
         policy.at_ranges(decisions, hands)
-        share = self.queries / len(decisions) / len(hands)
+        share = queries / len(decisions) / len(hands)
         minutes = (time.perf_counter() - started) * share / threads / 60
         networks = "1 network" if policy.passes == 1 else f"{policy.passes:,} networks"
         return (
-            f"This asks {networks} a seat about {self.queries:,} hands, and may take about"
+            f"This asks {networks} a seat about {queries:,} hands, and may take about"
             f" {math.ceil(minutes):,} min"
         )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from cfr.evaluators.registry import EVALUATORS
+from games.errors import UsageError
 from games.settings import AnyCase, Real, Settings, Whole, listed, one_of
 
 Hands = Annotated[Whole, Field(ge=100, le=10**8)]
@@ -28,7 +29,13 @@ class MethodSettings(Settings):
     hands: Hands | None = None
     seed: Whole = Field(default=0, ge=0)
     bets: Bets = None
-    first_round: Whole = Field(default=1, ge=1, le=4)
+    first_round: Whole | None = Field(default=None, ge=1, le=4)
     minutes: Real | None = Field(default=None, gt=0, le=10**7)
     iterations: Whole | None = Field(default=None, ge=1, le=10**7)
     opponent: Bot | None = None
+
+    def first_of(self, rounds: int, usual: int) -> int:
+        """The `first_round` in a game of so many, counted from 0."""
+        if (self.first_round or usual) > rounds:
+            raise UsageError(f"the first active round must be at most {rounds} in this game")
+        return (self.first_round or usual) - 1

@@ -25,8 +25,8 @@ def evaluate(
     method: Annotated[
         str,
         typer.Option(
-            metavar="exact|lbr|learned|match",
-            help="lbr, local best response, is for large heads-up poker games."
+            metavar="exact|lbr|subgame|learned|match",
+            help="lbr (local best response) and subgame give lower bounds in large heads-up poker."
             " learned trains a response, in any game. match plays against a bot.",
         ),
     ] = "exact",
@@ -40,7 +40,10 @@ def evaluate(
     ] = None,
     first_round: Annotated[
         str | None,
-        typer.Option(metavar="N", help="lbr: it only checks and calls before this round (from 1)."),
+        typer.Option(
+            metavar="N",
+            help="The round in which the response starts. Default: lbr 1, subgame the last.",
+        ),
     ] = None,
     minutes: Annotated[str | None, option("N", "learned: how long it trains. Default: 1.")] = None,
     iterations: Annotated[str | None, option("N", "learned: or for so many iterations.")] = None,

@@ -14,7 +14,6 @@ from games.lanes import padded
 from games.poker.engine.cards import subsets
 from games.poker.engine.hand_rank import sorted_holdings
 from games.poker.engine.infosets import card_word
-from games.poker.parameters import MAX_ROUNDS
 from games.poker.public.ends import Hands
 from games.poker.public.symmetry import keeping, least_images
 from games.poker.table import PokerTable
@@ -48,12 +47,6 @@ class Boards:
         self.cards = cards  # [B, 4] by the round that shows them
         self.chances = chances  # of each with those that play alike, given both holdings
 
-    @classmethod
-    def first(cls, game: PokerTable, batching: Batching) -> "Boards":
-        cards = np.zeros((1, MAX_ROUNDS), np.int64)
-        cards[0, 0] = game.rules["first_board"]
-        return cls(game, batching, 0, cards, np.ones(1))
-
     @cached_property
     def later(self) -> list["Boards"]:
         """The next round's, in batches."""
@@ -80,6 +73,15 @@ class Boards:
         for batch in self.later if self.round < last_round else []:
             yield from batch.up_to(last_round)
 
+    def fewest(self) -> list[float]:
+        """By round, the boards from this one on. There are more, as some are their own images."""
+        game, ways = self._game, [1]
+        left = len(game.deck) - int(self.cards[0].sum()).bit_count()
+        for size in game.rules["board_cards"][self.round + 1 : game.rules["rounds"]].tolist():
+            left, ways = left - size, [*ways, ways[-1] * math.comb(left, size)]
+        images = len(keeping(game.symmetries, self.cards[0]))
+        return [0.0] * self.round + [max(1, count / images) for count in ways]
+
     def sides(self) -> Sequence[Side]:
         first, second = (own.holdings for own in self._game.ranges)
         side = _side(self.cards, first, self._game.symmetries)
@@ -90,14 +92,6 @@ class Boards:
     def card_words(self, side: Side) -> Indices:
         """The cards' part of the keys. A board's first holding fills its lanes up."""
         return _card_words(self.cards, side, self.round)
-
-
-def fewest_boards(game: PokerTable) -> list[float]:
-    """By round, without listing them. There are more, as a symmetry leaves some as they are."""
-    left, ways = len(game.deck) - int(game.rules["first_board"]).bit_count(), [1]
-    for size in game.rules["board_cards"][1 : game.rules["rounds"]].tolist():
-        left, ways = left - size, [*ways, ways[-1] * math.comb(left, size)]
-    return [max(1, count / len(game.symmetries)) for count in ways]
 
 
 def usual_hands(game: PokerTable, seat: int, round_: int) -> float:

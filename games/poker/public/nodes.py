@@ -17,7 +17,7 @@ class Node:
     def __init__(self, game: Game, state: States | None = None) -> None:
         self._game = game
         self._state = game.start(np.zeros(1)) if state is None else state
-        hand = as_hands(self._state)[0]
+        self.hand = hand = as_hands(self._state)[0]
         self.seat, self.round = int(hand["seat"]), int(hand["round"])
         self.committed: list[int] = hand["committed"][:2].tolist()
         self.done = not hand["pending"]

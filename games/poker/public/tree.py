@@ -50,10 +50,10 @@ class Span(NamedTuple):
 
 
 class PublicTree:
-    def __init__(self, rules: Rules, most_nodes: int = MAX_NODES) -> None:
-        """A larger tree is refused in well under a second."""
+    def __init__(self, rules: Rules, most_nodes: int = MAX_NODES, root: Hand | None = None) -> None:
+        """A larger tree is refused in well under a second. Rounds before the `root` are empty."""
         hands, nodes = np.empty(most_nodes, HAND), np.empty((most_nodes, _FIELDS), np.int64)
-        hands[0] = first_decision(rules)[0]
+        hands[0] = first_decision(rules)[0] if root is None else root
         size = _grow(hands, nodes, rules)
         if size == _TOO_MANY:
             raise CannotEnumerateError(f"its betting alone has over {most_nodes:,} nodes")
@@ -109,7 +109,7 @@ class PublicTree:
 @kernel
 def _grow(hands: Hand, nodes: Indices, rules: Rules) -> int:
     """Depth first from `hands[0]`. Returns the number of nodes, if they fit."""
-    nodes[0, _ROUND] = nodes[0, _PARENT] = nodes[0, _ACTION] = 0
+    nodes[0, _ROUND], nodes[0, _PARENT], nodes[0, _ACTION] = hands[0].round, 0, 0
     waiting, size, visits = np.zeros(16 * MAX_ACTIONS_IN_A_HAND, np.int64), 1, 0
     depth = 1
     while depth:

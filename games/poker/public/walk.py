@@ -7,10 +7,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from games.game import Doubles, Floats, Indices
+from games.poker.parameters import MAX_ROUNDS
 from games.poker.public import board_walk
 from games.poker.public.board_walk import Round
-from games.poker.public.boards import Batching, Boards, Side, fewest_boards, usual_hands
+from games.poker.public.boards import Batching, Boards, Side, usual_hands
 from games.poker.public.passes import BEST, PLAYED, Play
+from games.poker.public.tree import PublicTree
 from games.poker.table import PokerTable
 
 Seated = tuple[Sequence[Side], Sequence[Play]]  # by seat
@@ -37,15 +39,36 @@ class Responses(NamedTuple):
         return Responses(*(tuple(factor * one for one in by_seat) for by_seat in self))
 
 
+class Subgame(NamedTuple):
+    """The rest of a hand, from the start of a round."""
+
+    tree: PublicTree
+    board: Indices  # [4] by the round that shows the cards
+    weights: Sequence[Doubles]  # by seat, for each holding of its range; 0 if the board has a card
+
+    @classmethod
+    def whole(cls, game: PokerTable) -> "Subgame":
+        board = np.zeros(MAX_ROUNDS, np.int64)
+        board[0] = game.rules["first_board"]
+        return cls(game.tree, board, [own.weights for own in game.ranges])
+
+
 class RangeWalk:
     def __init__(
-        self, game: PokerTable, hands_a_batch: int, leaves: Leaves | None = None, threads: int = 1
+        self,
+        game: PokerTable,
+        hands_a_batch: int,
+        leaves: Leaves | None = None,
+        threads: int = 1,
+        subgame: Subgame | None = None,
     ) -> None:
         """A batch of boards has up to `hands_a_batch` holdings, summed over its decisions."""
-        self.game, self.tree, self._leaves = game, game.tree, leaves
+        self.game, self._leaves = game, leaves
+        self.tree, board, self._weights = subgame or Subgame.whole(game)
         self.last_round = leaves.round if leaves else len(self.tree.rounds) - 1
         a_batch = hands_a_batch / max(self.decisions_a_board(self.last_round), 2000)
-        self.first = Boards.first(game, Batching(max(1, int(a_batch)), threads))
+        batching = Batching(max(1, int(a_batch)), threads)
+        self.first = Boards(game, batching, int(self.tree.round[0]), board[None], np.ones(1))
 
     def decisions_a_board(self, round_: int) -> float:
         """Counting one for each holding."""
@@ -55,7 +78,7 @@ class RangeWalk:
         )
 
     def fewest_boards(self) -> list[float]:
-        return fewest_boards(self.game)[: self.last_round + 1]
+        return self.first.fewest()[: self.last_round + 1]
 
     @cached_property
     def boards(self) -> list[int]:
@@ -69,22 +92,18 @@ class RangeWalk:
         self, strategies: Strategies, seats: Sequence[int], goals: Sequence[int], spread: Mapper
     ) -> dict[int, Floats]:
         """By seat, [goals, 1, holdings] at the root. `spread` runs the second round's batches."""
-        arriving = {
-            seat: self.game.ranges[1 - seat].weights[None].astype(np.float32) for seat in seats
-        }
+        arriving = {seat: self._weights[1 - seat][None].astype(np.float32) for seat in seats}
         return self._visit(strategies, np.array(goals), arriving, self.first, spread)
 
     def responses(self, strategies: Strategies, spread: Mapper) -> Responses:
-        values, ranges = self.values(strategies, (0, 1), (PLAYED, BEST), spread), self.game.ranges
-        means = [values[seat][:, 0] @ ranges[seat].weights / self._pairs for seat in (0, 1)]
+        values = self.values(strategies, (0, 1), (PLAYED, BEST), spread)
+        means = [values[seat][:, 0] @ self._weights[seat] / self._pairs for seat in (0, 1)]
         return Responses(*map(tuple, np.transpose(means).tolist()))
 
     @cached_property
     def _pairs(self) -> float:
-        first, second = self.game.ranges
-        return float(
-            first.weights @ (first.holdings[:, None] & second.holdings == 0) @ second.weights
-        )
+        first, second = (own.holdings for own in self.game.ranges)
+        return float(self._weights[0] @ (first[:, None] & second == 0) @ self._weights[1])
 
     def _visit(
         self,

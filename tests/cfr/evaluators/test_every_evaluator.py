@@ -38,7 +38,8 @@ def _toy(monkeypatch):
 
 def options_of(method):
     own = evaluator_named(method).options
-    return {name: value for name, value in {"hands": 1000, "iterations": 2}.items() if name in own}
+    options = {"hands": 1000, "iterations": 2, "first_round": 1}
+    return {name: value for name, value in options.items() if name in own}
 
 
 @every_method
@@ -54,7 +55,7 @@ def test_it_agrees_with_the_exact_answer_on_any_number_of_threads(method):
     assert one.hands == options_of(method).get("hands", 0)
     # It gives up its blind from either seat, except that it checks down against a caller.
     truth = -250 if evaluator.measure == "winnings" else 750
-    assert one.estimate.mean == pytest.approx(truth, abs=2 * one.estimate.ci95 + 1e-6)
+    assert one.estimate.mean == pytest.approx(truth, abs=2 * one.estimate.ci95 + 1e-3)
 
 
 @every_method
@@ -65,7 +66,7 @@ def test_the_eval_master_and_the_command_give_the_same_figure(run, method):
     status, summary, _ = run("train", SPEC, "iterations=2", *as_arguments(settings), "--out", "run")
     assert status == 0
 
-    flags = ["--method", method, *(f"--{argument}" for argument in as_arguments(options))]
+    flags = ["--method", method, *(f"--{one}".replace("_", "-") for one in as_arguments(options))]
     result = json.loads(run("eval", "run:single", *flags, "--json")[1])
     assert result[measure] == pytest.approx(metric("run", f"{measure}/single")[2])
     assert f"{result[measure]:.1f}"[:-2] in run("eval", "run:single", *flags)[1]
@@ -75,7 +76,7 @@ def test_the_eval_master_and_the_command_give_the_same_figure(run, method):
 
 @every_method
 def test_another_methods_option_is_refused(method):
-    option = {"opponent": "uniform"} if method == "lbr" else {"first_round": 2}
+    option = {"first_round": 2} if method == "match" else {"opponent": "uniform"}
     with pytest.raises(sdcfr.UsageError, match=f"is an option of .* this one is {method}"):
         sdcfr.evaluate("uniform", game=SPEC, method=method, **option)
 

@@ -1,31 +1,14 @@
-import numpy as np
 import pytest
 
 import sdcfr
 from cfr.evaluators.exact import ExactBestResponse, TreeBestResponse
 from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.parallel import Threads
-from cfr.policies.policy import Policy
-from games.keys import hash_keys
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.presets import PRESETS
 from sdcfr.inputs.yaml_source import read_mapping
 from tests.support.runs import metric, train_inline
-
-
-class Whimsical(Policy):
-    """A fixed strategy that differs in every information set, with some actions never taken."""
-
-    def __init__(self, spec, seed=0):
-        super().__init__(sdcfr.make_game(spec), "whimsical")
-        self.seed = seed
-
-    def at_keys(self, keys):
-        mass = hash_keys(keys)[:, None] >> 5 * np.arange(self.game.actions) + self.seed & 3
-        mass[:, 1] += 1
-        mass[:, -1] += 1
-        mass = mass * self.game.legal(keys)
-        return mass / mass.sum(axis=1, keepdims=True)
+from tests.support.whimsical import Whimsical
 
 
 @pytest.mark.slow
