@@ -32,7 +32,7 @@ from games.poker.public.walk import Subgame
 from games.poker.table import signed
 from games.tree import CannotEnumerateError
 
-_HANDS_A_GROUP = 100  # of which one is solved
+_HANDS_A_GROUP = 200  # of which one is solved
 _LEAST_GROUPS = 20  # the interval rests on their number
 _GROUPS_A_CHUNK = 500
 
