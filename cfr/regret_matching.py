@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from games.game import Floats, Mask
+from games.game import Floats, Indices, Mask
 
 _NEGLIGIBLE = 20  # logits this far below the best give 0, not numbers so small that they are slow
 
@@ -40,6 +40,49 @@ def softmax(logits: Floats, legal: Mask) -> Floats:
         for action in range(logits.shape[1]):
             strategy[row, action] /= total or 1.0
     return strategy
+
+
+def play_rows(outputs: Floats, counts: Indices, is_softmax: bool, strategy: Floats) -> None:
+    """Either of the above for N hands at once, which is far faster. It may work in place.
+
+    Of the [R, N] outputs, each decision has its count of rows: one for each legal action.
+    """
+    _shift(outputs, counts, is_softmax, strategy)
+    if is_softmax:
+        np.exp(strategy, out=strategy)
+    _normalise(strategy, counts)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _shift(outputs: Floats, counts: Indices, is_softmax: bool, shifted: Floats) -> None:
+    """To logits whose best is 0, or to what regret matching plays in proportion to."""
+    best, stop, zero = np.empty(outputs.shape[1], np.float32), 0, np.float32(0)
+    for count in counts:
+        start, stop, best[:] = stop, stop + count, -np.inf
+        for row in range(start, stop):
+            for hand in range(len(best)):
+                best[hand] = max(best[hand], outputs[row, hand])
+        for row in range(start, stop):
+            given, made = outputs[row], shifted[row]
+            for hand in range(len(best)):
+                if is_softmax:
+                    made[hand] = max(given[hand] - best[hand], np.float32(-_NEGLIGIBLE))
+                else:
+                    is_best = np.float32(given[hand] == best[hand])
+                    made[hand] = max(given[hand], zero) if best[hand] > 0 else is_best
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _normalise(mass: Floats, counts: Indices) -> None:
+    total, stop = np.empty(mass.shape[1], np.float32), 0
+    for count in counts:
+        start, stop, total[:] = stop, stop + count, 0
+        for row in range(start, stop):
+            for hand in range(len(total)):
+                total[hand] += mass[row, hand]
+        for row in range(start, stop):
+            for hand in range(len(total)):
+                mass[row, hand] /= total[hand]
 
 
 @njit(inline="always")

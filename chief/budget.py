@@ -44,7 +44,7 @@ class Budget:
         """Set time aside for the last fit. It loses steps rather than take over half the run."""
         passed = self.elapsed() / self._seconds
         self._measure_at = [mark for mark in self._measure_at if mark > passed]
-        affordable = (self._seconds / 2 - cost.fixed) / cost.per_step
+        affordable = (self._seconds / 2 - cost.fixed) / cost.per_step if cost.per_step else math.inf
         self.average_steps = int(max(1, min(self._wanted_steps, affordable)))
         self._reserve = _MARGIN * (cost.fixed + cost.per_step * self.average_steps)
 

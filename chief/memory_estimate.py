@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from cfr.networks.building import architecture_named, choose_spec
-from cfr.samplers.sampler import Sampler
+from cfr.samplers.sampler import BaseSampler
 from chief.machine import machine_memory
 from chief.placement import Layout
 from chief.settings import Plan
@@ -19,7 +19,7 @@ _RAY = 3 * _A_PROCESS  # the Chief, the EvalMaster and Ray's own processes
 _COPIES = 5  # of one player's rows, while they are merged and exchanged for a fit
 
 
-def require_memory(plan: Plan, sampler: Sampler[Any], layout: Layout) -> int:
+def require_memory(plan: Plan, sampler: BaseSampler[Any], layout: Layout) -> int:
     """Returns the estimate in bytes, or refuses a run that one of its nodes cannot hold."""
     parts = estimate_memory(plan, sampler, len(layout.places))
     total, (key, largest) = parts.total(), parts.most_common(1)[0]
@@ -37,7 +37,7 @@ def require_memory(plan: Plan, sampler: Sampler[Any], layout: Layout) -> int:
     return total
 
 
-def estimate_memory(plan: Plan, sampler: Sampler[Any], learners: int) -> Counter[str]:
+def estimate_memory(plan: Plan, sampler: BaseSampler[Any], learners: int) -> Counter[str]:
     algorithm, run, game, view = plan.algorithm, plan.run, sampler.game, sampler.rows
     sampling = algorithm.sampler
     row = (8 * view.key_words + 4 * view.actions + 4) / view.decisions_a_row

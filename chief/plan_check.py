@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from cfr.evaluators.evaluator import evaluator_named
 from cfr.networks.building import choose_spec
 from cfr.samplers.registry import make_sampler
-from cfr.samplers.sampler import Sampler
+from cfr.samplers.sampler import BaseSampler
 from chief.memory_estimate import require_memory
 from chief.placement import Layout, local_layout
 from chief.settings import Plan
@@ -20,7 +20,7 @@ class Placed(NamedTuple):
 
 class CheckedPlan(NamedTuple):
     plan: Plan
-    sampler: Sampler[Any]
+    sampler: BaseSampler[Any]
     local: Placed | None  # a cluster is checked on joining it
 
     def placed(self, layout: Layout) -> Placed:

@@ -92,7 +92,7 @@ class Plan:
         if (needs := self.algorithm.sampler.needs()) and (
             unmet := unmet_needs(self.run, self.algorithm)
         ):
-            raise UsageError(f"{needs.switch} needs {' and '.join(unmet)}, or else must be false")
+            raise UsageError(f"{needs.switch} needs {' and '.join(unmet)}, or else {needs.way_out}")
 
 
 def unmet_needs(run: RunSettings, algorithm: AlgorithmSettings) -> list[str]:

@@ -99,6 +99,10 @@ class Game(ABC):
         """The game seen hand by hand, if it is one of few public decisions."""
         raise UsageError("sampler.heads needs heads-up poker with blinds, such as fhp or holdem")
 
+    def split_rows(self) -> "SplitRows":
+        """The game with its features in two parts, if it has cards and betting."""
+        raise UsageError("sampler=block needs heads-up poker with blinds, such as holdem")
+
     def introduction(self) -> str:
         """What a language model is told of a game that is not `Narrated`."""
         return inspect.cleandoc(type(self).__doc__ or "")
@@ -163,6 +167,27 @@ class HandRows(Rows):
     @abstractmethod
     def keys_at(self, decision: Keys, hands: Indices) -> Keys:
         """[N, 1] the rows that answer one decision, [K], for each of the hands."""
+
+
+class SplitRows(Rows):
+    """A game's own rows, whose features are those of a hand and then those of a decision."""
+
+    rounds: int
+    hand_size: int
+    round_flags: slice  # among the decision's features
+
+    @abstractmethod
+    def split(self, keys: Keys) -> tuple[Keys, Indices]:
+        """[N, K] the decisions, and [N] the hands."""
+
+    @abstractmethod
+    def rounds_of(self, keys: Keys) -> Indices: ...
+
+    @abstractmethod
+    def hand_features(self, hands: Indices) -> Floats: ...
+
+    @abstractmethod
+    def decision_features(self, decisions: Keys) -> Floats: ...
 
 
 class ByRanges(Game):

@@ -40,6 +40,7 @@ GAMES = {
     "fhp": Entry(poker.FlopHoldem, _POKER, "limit hold'em that ends on the flop"),
     "flop5": Entry(poker.Flop5, _POKER, "five board cards at once, pot-sized raises"),
     "limit_holdem": Entry(poker.LimitHoldem, _POKER, "heads-up limit hold'em"),
+    "royal_holdem": Entry(poker.RoyalHoldem, _POKER, "no-limit hold'em with 20 cards, 20 blinds"),
     "holdem": Entry(poker.Holdem, _POKER, "heads-up no-limit hold'em"),
     "holdem_6max": Entry(poker.Holdem6Max, _POKER, "no-limit hold'em for six"),
     "outlaw": Entry(Outlaw, "games.outlaw.game:OutlawGame", "one player: a rogue's rotation"),

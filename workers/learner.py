@@ -6,7 +6,7 @@ from functools import cached_property
 import torch
 
 from arena.pool import SELF_PLAY, Pool, PoolOpponents
-from cfr.algorithms.deep_cfr import DeepCfr, warm_up
+from cfr.algorithms.algorithm import ON_CPU, Algorithm, algorithm_for, warm_up
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
@@ -17,8 +17,6 @@ from workers.gloo_team import GlooTeam
 from workers.nccl_team import NcclTeam
 from workers.rendezvous import Rendezvous
 
-_ON_CPU = Devices()
-
 
 class Learner:
     """It works alone unless it is told to `join` a team, before its first update."""
@@ -28,7 +26,7 @@ class Learner:
         env: EnvBuilder,
         settings: AlgorithmSettings,
         seed: int,
-        devices: Devices = _ON_CPU,
+        devices: Devices = ON_CPU,
         pool: Pool = SELF_PLAY,
     ) -> None:
         self._env, self._game = env, env.build()
@@ -40,9 +38,9 @@ class Learner:
         return PoolOpponents(self._game, self._pool) if self._pool.opponents else None
 
     @cached_property
-    def algorithm(self) -> DeepCfr:
+    def algorithm(self) -> Algorithm:
         task = self._game, self._settings, self._seed, self._opponents
-        return DeepCfr(*task, team=self._team, devices=self._devices)
+        return algorithm_for(self._settings)(*task, team=self._team, devices=self._devices)
 
     def warm_up(self) -> None:
         if "cuda" in self._devices and not torch.cuda.is_available():
@@ -58,13 +56,13 @@ class Learner:
         algorithm = self.algorithm
         if self._pool.settings.trains(player):
             return algorithm.update(player, iteration)
-        return UpdateReport(algorithm.report(algorithm.networks[player], loss=0.0), learned=False)
+        return UpdateReport(algorithm.report(algorithm.current(player), loss=0.0), learned=False)
 
     def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
         return self.algorithm.fit_average(player, iteration, steps)
 
     def time_average(self, iteration: int) -> AverageCost:
-        return self.algorithm.averaging.cost(iteration)
+        return self.algorithm.average_cost(iteration)
 
     def snapshot(self, player: int) -> bytes:
         return self.algorithm.snapshot(player).encode()

@@ -7,30 +7,26 @@ from functools import partial
 import numpy as np
 import psutil
 
+from cfr.algorithms.algorithm import ALONE, ON_CPU, Algorithm
 from cfr.algorithms.averaging import Averaging
 from cfr.algorithms.opponents import Opponents
-from cfr.algorithms.reports import FitReport, UpdateReport
+from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
 from cfr.fitting.fit import fit, require_finite
 from cfr.memories.regret import make_regret_rule
 from cfr.networks.building import choose_spec, make_network
-from cfr.networks.network import Network
 from cfr.networks.spec import SavedNetwork
 from cfr.policies.profile import strategy_of_rows
 from cfr.samplers.registry import make_sampler
-from cfr.samplers.sampler import Walk
+from cfr.samplers.sampler import Sampler, Walk
 from cfr.samples import Samples
 from cfr.streams import Stream
-from cfr.team import Solo, Team, share
+from cfr.team import Team, share
 from games.game import Game
 
-_ALONE, _ON_CPU = Solo(), Devices()
 
-
-class DeepCfr:
-    """One team member's part. All get the same calls in order, and hold the same networks."""
-
+class DeepCfr(Algorithm):
     def __init__(
         self,
         game: Game,
@@ -38,15 +34,17 @@ class DeepCfr:
         seed: int,
         opponents: Opponents | None = None,
         *,
-        team: Team = _ALONE,
-        devices: Devices = _ON_CPU,
+        team: Team = ALONE,
+        devices: Devices = ON_CPU,
         averages: bool = True,
     ) -> None:
-        """Without `opponents` it is self-play. Without `averages` no strategy is recorded."""
-        self._settings, self._seed, self._team = settings, seed, team
-        self._opponents, self._averages = opponents, averages
+        """Without `averages` no strategy is recorded."""
+        super().__init__(game, settings, seed, opponents, team=team, devices=devices)
+        self._averages = averages
         game = game.for_training().with_runouts(settings.sampler.runouts)
-        self._sampler = make_sampler(game, settings.sampler)
+        sampler = make_sampler(game, settings.sampler)
+        assert isinstance(sampler, Sampler)
+        self._sampler = sampler
         self._sampler.begin(seed, team, devices.fitting)
         rows, seats = self._sampler.rows, range(game.players)
         spec = choose_spec(rows, settings.advantage.network, settings.advantage.hidden)
@@ -64,7 +62,6 @@ class DeepCfr:
         self.averaging = Averaging(game, rows, settings, seed, team, devices.fitting)
 
     def update(self, player: int, iteration: int) -> UpdateReport:
-        """One player's turn in one iteration."""
         settings, sampler, team = self._settings, self._sampler, self._team
         network, regrets = self.networks[player], self._regrets[player]
         rng = Stream.UPDATE.random(self._seed, player, iteration, team.rank)
@@ -106,7 +103,7 @@ class DeepCfr:
                 sampler.sample_strategy(walk, partial(keep_strategy, player))
 
         return UpdateReport(
-            fit=self.report(network, loss),
+            fit=self.report(network.save(), loss),
             traversals=sum(walk.traversals for walk in walks),
             decisions=sum(walk.decisions for walk in walks),
             traverse_seconds=time.perf_counter() - started - fit_seconds,
@@ -117,18 +114,18 @@ class DeepCfr:
         )
 
     def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
-        """Fit the average network from scratch. Later training is not affected."""
+        """From scratch."""
         network, loss = self.averaging.fit(player, iteration, steps)
         require_finite(loss, "average", player, iteration)
-        return self.report(network, loss)
+        return self.report(network.save(), loss)
 
-    def report(self, network: Network, loss: float) -> FitReport:
-        return FitReport(
-            SavedNetwork(network.spec, {}) if self._team.rank else network.save(), loss
-        )
+    def average_cost(self, iteration: int) -> AverageCost:
+        return self.averaging.cost(iteration)
+
+    def current(self, player: int) -> SavedNetwork:
+        return self.networks[player].save()
 
     def snapshot(self, player: int) -> Snapshot:
-        """Between iterations, all that this member holds for the player."""
         return Snapshot(
             network=self.networks[player].save().weights,
             regrets=self._regrets[player].save(),
@@ -142,7 +139,6 @@ class DeepCfr:
         return shapes == network.shapes(network.spec) and key_words == network.rows.key_words
 
     def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:
-        """`parts` are from the members whose memories this one takes over."""
         self._regrets[player].restore([part.regrets for part in parts])
         self.averaging.memories[player].restore([part.strategies for part in parts])
         self._sampler.restore(player, parts[0].sampler)
@@ -164,11 +160,3 @@ class DeepCfr:
         self._fitted_in[player] = iteration
         if self._playing is not self.networks:
             self._playing[player].flat.copy_(self.networks[player].flat)
-
-
-def warm_up(game: Game, settings: AlgorithmSettings, devices: Devices = _ON_CPU) -> None:
-    """Compile every kernel and start torch's libraries, on a tiny run that is thrown away."""
-    rehearsal = DeepCfr(game, settings.smallest(), seed=0, devices=devices)
-    rehearsal.update(player=0, iteration=1)
-    rehearsal.update(player=game.players - 1, iteration=1)
-    rehearsal.fit_average(player=0, iteration=1, steps=1)

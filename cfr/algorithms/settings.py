@@ -20,12 +20,15 @@ class AlgorithmSettings(Settings):
     advantage: AdvantageSettings = AdvantageSettings()
     average: AverageSettings = AverageSettings()
 
+    @property
+    def weight_exponent(self) -> float:
+        if self.average.weight_exponent is None:
+            return 2.0 if self.regret.name == "discounted" else 1.0
+        return self.average.weight_exponent
+
     def iteration_weight(self, iteration: int) -> float:
         """The weight, in both averages, of the networks fitted in this iteration."""
-        exponent = self.average.weight_exponent
-        if exponent is None:
-            exponent = 2.0 if self.regret.name == "discounted" else 1.0
-        return float(iteration**exponent)
+        return float(iteration**self.weight_exponent)
 
     def smallest(self) -> Self:
         """The least work that runs the same code."""

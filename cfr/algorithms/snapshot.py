@@ -13,7 +13,7 @@ from cfr.samples import Samples
 
 
 class Snapshot(NamedTuple):
-    """Optimisers start afresh in each fit and random streams are named, so neither has state."""
+    """Random streams are named, so they have no state. Any other state goes under `sampler`."""
 
     network: Weights
     regrets: SavedMemory

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from cfr.algorithms.deep_cfr import DeepCfr, warm_up
+from cfr.algorithms.algorithm import warm_up
+from cfr.algorithms.deep_cfr import DeepCfr
 from cfr.algorithms.opponents import TrainingMatch
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement

@@ -97,7 +97,7 @@ class _Table:
         boards: int,
         rng: np.random.Generator,
     ) -> None:
-        self._responder, self._policy, self._rng = responder, policy, rng
+        self._responder, self._rng = responder, rng
         self._game = game = responder.game
         dealt, rules = deal_boards(game, rng.random(boards)), game.parameters
         shown = np.cumsum(dealt, axis=1)[:, : rules.rounds]
@@ -106,8 +106,12 @@ class _Table:
         own, other = deal_holdings(shown[self._board_of, -1], draws, rules.hole_cards, game.deck).T
         self._own, self._other = own.copy(), np.searchsorted(game.holdings, other)
         everyone = np.tile(game.holdings, (boards, 1))
-        self._words = [card_words(dealt, everyone, index) for index in range(rules.rounds)]
         self._possible = [everyone & board[:, None] == 0 for board in shown.T]
+        self._places = [mask.cumsum().reshape(mask.shape) - 1 for mask in self._possible]
+        self._players = [
+            policy.holding(card_words(dealt, everyone, index)[possible])
+            for index, possible in enumerate(self._possible)
+        ]
         self._equity = {0: (unseen, np.searchsorted(game.holdings, own))}
         for index in range(max(1, responder.first_round), rules.rounds):
             by_board = [
@@ -128,7 +132,7 @@ class _Table:
     ) -> None:
         if node.done:
             # A showdown is scored against the whole range: the same mean, with less luck.
-            edge = 0 if node.folder is not None else self._edge(len(self._words) - 1, spot)[1]
+            edge = 0 if node.folder is not None else self._edge(len(self._players) - 1, spot)[1]
             won[spot.hands] = node.payoffs(seat, np.ones(1), edge)
             return
         if node.seat == seat:
@@ -179,7 +183,8 @@ class _Table:
         """[R, holdings, A], and 0 outside the range."""
         held = (spot.reach > 0) & self._possible[node.round][spot.boards]
         strategy = np.zeros((*held.shape, self._game.actions), np.float32)
-        strategy[held] = self._policy.at_keys(node.keys(self._words[node.round][spot.boards][held]))
+        chosen = self._places[node.round][spot.boards][held]
+        strategy[held] = self._players[node.round](node.public_key, chosen)
         return strategy
 
 

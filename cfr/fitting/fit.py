@@ -11,7 +11,7 @@ from torch import Tensor
 from cfr.fitting.minibatches import Batch, Minibatches
 from cfr.fitting.optimizers import make_optimizer
 from cfr.fitting.settings import FitSettings
-from cfr.networks.network import Network
+from cfr.networks.layered import LayeredNetwork
 from cfr.samples import Samples
 from cfr.team import Solo, Team, share, totals
 from games.errors import TrainingError
@@ -21,7 +21,7 @@ _SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this a
 
 
 def fit(
-    network: Network,
+    network: LayeredNetwork,
     game: Rows,
     rows: Samples,
     settings: FitSettings,
@@ -45,7 +45,7 @@ def fit(
 
 
 def _fit(
-    network: Network,
+    network: LayeredNetwork,
     game: Rows,
     rows: Samples,
     settings: FitSettings,
@@ -77,13 +77,13 @@ def _fit(
     return loss
 
 
-def _scale_output(network: Network, factor: float) -> None:
+def _scale_output(network: LayeredNetwork, factor: float) -> None:
     for parameter in network.output_layer:
         parameter.detach().mul_(factor)
 
 
 def _descend(
-    network: Network,
+    network: LayeredNetwork,
     batches: Iterator[Batch],
     settings: FitSettings,
     team: Team,
@@ -113,7 +113,7 @@ def _descend(
 
 
 def _errors(
-    network: Network, outputs: Tensor, batch: Batch, slack: float | None
+    network: LayeredNetwork, outputs: Tensor, batch: Batch, slack: float | None
 ) -> tuple[Tensor, Tensor]:
     """With their weights. Cross-entropy's gradient has the same form as the squared loss's."""
     _, targets, weights = batch
@@ -126,7 +126,7 @@ def _errors(
 
 
 @torch.no_grad()
-def _solve_output(network: Network, batch: Batch, ridge: float, team: Team) -> float:
+def _solve_output(network: LayeredNetwork, batch: Batch, ridge: float, team: Team) -> float:
     """Move the output layer to its least-squares optimum. Returns this member's part of the loss.
 
     Discounted regret feeds each fit's error into the next target. This takes out at once the

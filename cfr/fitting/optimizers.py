@@ -6,14 +6,14 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from cfr.networks.network import Network
+from cfr.networks.layered import LayeredNetwork
 from cfr.team import Team
 
 Update = Callable[[Tensor, float], object]  # takes the flat gradient and the learning rate
 _ROWS_FOR_AXES = 2048
 
 
-def make_optimizer(name: str, network: Network, inputs: Tensor, team: Team) -> Update:
+def make_optimizer(name: str, network: LayeredNetwork, inputs: Tensor, team: Team) -> Update:
     """`inputs` are those of a typical batch. The whole team calls this."""
     if name == "sgd":
         return lambda gradient, rate: network.flat.sub_(gradient, alpha=rate)
@@ -39,7 +39,7 @@ class _RotatedAdam:
     Along these axes they are not, and it moves in all of them at once.
     """
 
-    def __init__(self, network: Network, axes: list[Tensor]) -> None:
+    def __init__(self, network: LayeredNetwork, axes: list[Tensor]) -> None:
         self._network, self._axes = network, axes
         self._step = torch.zeros_like(network.flat)
         self._adam = _adam(self._step)
@@ -56,7 +56,7 @@ class _RotatedAdam:
 
 
 @torch.no_grad()
-def _principal_axes(network: Network, inputs: Tensor, team: Team) -> list[Tensor]:
+def _principal_axes(network: LayeredNetwork, inputs: Tensor, team: Team) -> list[Tensor]:
     """By layer. The members share the work, and all get the same."""
     axes = []
     for index, rows in enumerate(network.layer_inputs(network.named, inputs)):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from cfr.networks.network import Network, Parameters, Shapes, affine, dense_shapes
+from cfr.networks.layered import LayeredNetwork, affine, dense_shapes
+from cfr.networks.network import Parameters, Shapes
 from cfr.networks.spec import NetworkSpec
 from games.game import Rows
 
@@ -13,7 +14,7 @@ _RANKS, _SUITS = 13, 4
 _CARDS = _RANKS * _SUITS
 
 
-class CardsNetwork(Network):
+class CardsNetwork(LayeredNetwork):
     """Branches for the cards and the bets, then a trunk with skip connections, normalised."""
 
     needs = "game.encoder=cards and sampler.heads=false"

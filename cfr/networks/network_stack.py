@@ -38,9 +38,5 @@ class NetworkStack:
 
     def outputs(self, keys: Keys, features: Tensor) -> Floats:
         """[networks, N, A] given the game's keys and their features."""
-        named = self._parameters
-        if len(self) == 1:  # the plain product is faster
-            named = {name: values[0] for name, values in named.items()}
         with torch.inference_mode():
-            outputs = self._like.forward(features, named)
-        return self._like.pick(keys, outputs.numpy().reshape(len(self), len(features), -1))
+            return self._like.outputs_of_stack(self._parameters, keys, features)

@@ -9,7 +9,7 @@ import numpy as np
 from cfr.networks.building import load_network
 from cfr.networks.network_stack import NetworkStack
 from cfr.networks.spec import IterationStrategy, SavedNetwork
-from cfr.policies.policy import EpisodePlayer, Policy
+from cfr.policies.policy import EpisodePlayer, Policy, RangePlayer
 from cfr.policies.profile import deployed, normalised, strategy_at
 from cfr.policies.reach_average import ReachAverage
 from cfr.policies.table import TablePolicy
@@ -37,13 +37,17 @@ class NetworkPolicy(Policy):
         return deployed(self.game, strategy)[groups.of_row]
 
     def at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
-        network = self.networks[self.game.seats(decisions)[0]]
-        groups = group_keys(hands.view(np.uint64)[:, None])  # suits make many hands alike
-        outputs = network.outputs_at_ranges(decisions, hands[groups.first_row])
-        legal = np.tile(self.game.legal(decisions), (len(outputs), 1))
-        strategy = network.strategy(np.ascontiguousarray(outputs), legal)
-        by_hand = strategy.reshape(len(outputs), -1).take(groups.of_row, axis=0)
-        return by_hand.T.copy().reshape(len(decisions), -1, len(hands))
+        return self.networks[self.game.seats(decisions)[0]].strategy_at_ranges(decisions, hands)
+
+    def holding(self, hands: Indices) -> RangePlayer:
+        by_seat = [network.holding(hands) for network in self.networks]
+
+        def play(decision: Keys, chosen: Indices) -> Floats:
+            seat, legal = self.game.seats(decision[None])[0], self.game.legal(decision[None])
+            outputs = by_seat[seat](decision, chosen)
+            return self.networks[seat].strategy(outputs, legal.repeat(len(chosen), axis=0))
+
+        return play
 
 
 class SinglePolicy(Policy):

@@ -14,6 +14,7 @@ from games.registry import EnvBuilder
 
 # [N, A] probabilities, given the episode that each key comes from.
 EpisodePlayer = Callable[[Indices, Keys], Doubles]
+RangePlayer = Callable[[Keys, Indices], Floats]  # [N, A] at one decision, [K], for N chosen hands
 Profile = Callable[[Keys], Floats]  # [N, A] every seat's strategy, as samplers ask for it
 
 
@@ -56,6 +57,14 @@ class Policy(ABC):
         strategy = self.at_keys(with_hands(decisions, hands))
         by_decision = strategy.reshape(len(decisions), len(hands), -1).transpose(0, 2, 1)
         return np.ascontiguousarray(by_decision, np.float32)
+
+    def holding(self, hands: Indices) -> RangePlayer:
+        """For many questions about some of these hands, which are all of one round."""
+
+        def play(decision: Keys, chosen: Indices) -> Floats:
+            return self.at_keys(with_hands(decision[None], hands[chosen])).astype(np.float32)
+
+        return play
 
     def along(self, infosets: InfosetTree) -> Doubles:
         """As `at_keys`, where the player's earlier decisions are known."""

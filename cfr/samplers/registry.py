@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, SerializeAsAny
 
+from cfr.samplers.block.settings import BlockSettings
 from cfr.samplers.branching.settings import ExternalSettings, MultiOutcomeSettings
 from cfr.samplers.outcome.settings import OutcomeSettings
 from cfr.samplers.ranges.settings import RangeSettings
@@ -14,13 +15,14 @@ from cfr.samplers.settings import SamplerSettings
 from games.settings import AnyCase, Settings, Variants, one_of
 
 if TYPE_CHECKING:
-    from cfr.samplers.sampler import Sampler
+    from cfr.samplers.sampler import BaseSampler
     from games.game import Game
 
 
 class Entry(NamedTuple):
     settings: type[SamplerSettings]
     maker: str  # a name, so that checking a config compiles nothing
+    algorithm: str = "cfr.algorithms.deep_cfr:DeepCfr"  # that learns from it
 
 
 SAMPLERS = {
@@ -28,10 +30,15 @@ SAMPLERS = {
     "multi_outcome": Entry(MultiOutcomeSettings, "cfr.samplers.branching.sampler:BranchingSampler"),
     "outcome": Entry(OutcomeSettings, "cfr.samplers.outcome.sampler:OutcomeSampler"),
     "range": Entry(RangeSettings, "cfr.samplers.ranges.by_hand:make_range_sampler"),
+    "block": Entry(
+        BlockSettings,
+        "cfr.samplers.block.sampler:BlockSampler",
+        "cfr.algorithms.tower_cfr:TowerCfr",
+    ),
 }
 
 
-def make_sampler(game: Game, settings: SamplerSettings) -> Sampler[Any]:
+def make_sampler(game: Game, settings: SamplerSettings) -> BaseSampler[Any]:
     return pkgutil.resolve_name(SAMPLERS[settings.name].maker)(game, settings)
 
 
@@ -45,7 +52,7 @@ def sampler_settings(given: Any) -> SamplerSettings:
         return given
     name = _Choice(name=given.get("name", "external")).name
     own, kept = SAMPLERS[name].settings, given | {"name": name}
-    for other, (settings, _) in SAMPLERS.items():
+    for other, (settings, *_) in SAMPLERS.items():
         foreign = (given.keys() & settings.model_fields.keys()) - own.model_fields.keys()
         checked = settings.model_validate({"name": other} | {key: given[key] for key in foreign})
         for key in checked.model_dump(include=set(settings.exclusive), exclude_defaults=True):

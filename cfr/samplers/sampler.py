@@ -37,11 +37,8 @@ class Walk:
     decisions: int = 0  # the decision nodes visited so far
 
 
-class Sampler(ABC, Generic[OwnSettings]):
-    """It serves all players, and lasts as long as its Learner.
-
-    A sampler defines `sample_regrets`, and overrides the rest where it differs.
-    """
+class BaseSampler(ABC, Generic[OwnSettings]):
+    """It serves all players, and lasts as long as its Learner."""
 
     def __init__(self, game: Game, settings: OwnSettings) -> None:
         self.game, self.settings = game, settings
@@ -49,6 +46,29 @@ class Sampler(ABC, Generic[OwnSettings]):
 
     def require_suitable(self) -> None:
         """Raises `UsageError` if the game lacks what the sampler needs. This may take a while."""
+
+    def save(self, player: int) -> State:
+        """What it has learned, for a checkpoint."""
+        return {}
+
+    def restore(self, player: int, state: State) -> None:
+        """From `save`."""
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        """Of one traversal, for the estimate of a run's memory."""
+        return footprint(self.game, lambda _depth, legal: np.minimum(legal, 1))
+
+    def working_bytes(self, traversals: float, row_bytes: float) -> float:
+        """What one Learner holds in the middle of so many traversals."""
+        frontier = self.settings.frontier
+        started, widest = min(frontier, traversals), frontier * self.game.actions
+        waiting = sum(min(started * level, widest) for level in self.footprint.levels)
+        return waiting * (self.game.start(np.zeros(1)).nbytes + 2 * row_bytes + _A_CHILD)
+
+
+class Sampler(BaseSampler[OwnSettings]):
+    """One that gives rows for Deep CFR. It defines `sample_regrets`, and may override the rest."""
 
     def begin(self, seed: int, team: Team, device: str) -> None:
         """Make whatever it learns by itself, before the first update."""
@@ -92,22 +112,3 @@ class Sampler(ABC, Generic[OwnSettings]):
 
     def learn(self, player: int, iteration: int, rng: np.random.Generator) -> None:
         """After the player's advantage network is fitted. The whole team calls this."""
-
-    def save(self, player: int) -> State:
-        """What it has learned, for a checkpoint."""
-        return {}
-
-    def restore(self, player: int, state: State) -> None:
-        """From `save`."""
-
-    @cached_property
-    def footprint(self) -> Footprint:
-        """Of one traversal, for the estimate of a run's memory."""
-        return footprint(self.game, lambda _depth, legal: np.minimum(legal, 1))
-
-    def working_bytes(self, traversals: float, row_bytes: float) -> float:
-        """What one Learner holds in the middle of so many traversals."""
-        frontier = self.settings.frontier
-        started, widest = min(frontier, traversals), frontier * self.game.actions
-        waiting = sum(min(started * level, widest) for level in self.footprint.levels)
-        return waiting * (self.game.start(np.zeros(1)).nbytes + 2 * row_bytes + _A_CHILD)

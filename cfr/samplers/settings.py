@@ -13,10 +13,11 @@ Traversals = Annotated[Whole, Field(ge=1, le=10**9)]
 
 
 class Needs(NamedTuple):
-    """What one of a sampler's keys asks of the rest of the config."""
+    """What a sampler, or one of its keys, asks of the rest of the config."""
 
     switch: str
     values: dict[str, Any]  # by dotted key
+    way_out: str  # completes "or else"
 
 
 class SamplerSettings(Settings):

@@ -23,7 +23,10 @@ from games.game import (
 from games.keys import group_keys
 from games.poker.encoders.betting_features import betting_features
 from games.poker.encoders.card_features import cards_with_strength, plain_cards
+from games.poker.encoders.split_rows import PokerSplitRows
+from games.poker.encoders.stock_ranges import stock_range_features
 from games.poker.encoders.strength import StrengthTable, load_strength
+from games.poker.encoders.texture import texture_features
 from games.poker.engine import batches, infosets
 from games.poker.engine.batches import as_hands, as_rows
 from games.poker.engine.betting import ACTIONS_A_WORD, count_histories, first_decision, rules_of
@@ -78,6 +81,9 @@ class Poker(PokerTable):
     def _hand_rows(self) -> PokerHandRows:
         return PokerHandRows(self, self.card_features, self.betting_features)
 
+    def split_rows(self) -> PokerSplitRows:
+        return PokerSplitRows(require_heads_up(self, "sampler=block"))
+
     def start(self, draws: Doubles) -> States:
         return as_rows(batches.deal(draws, self.rules, self.deck, self.holdings))
 
@@ -95,7 +101,13 @@ class Poker(PokerTable):
         words = signed(keys[:, 0])
         if self._strength is None:
             return plain_cards(words, self.rules)
-        return cards_with_strength(words, self.rules, self._strength)
+        known = words, self.rules, self._strength
+        strength = cards_with_strength(*known)
+        if self.parameters.encoder == "strength":
+            return strength
+        return np.hstack(
+            [strength, texture_features(*known), stock_range_features(*known, self.holdings)]
+        )
 
     def betting_features(self, keys: Keys) -> Floats:
         return betting_features(signed(keys), self.rules, self._most_raises)

@@ -33,7 +33,7 @@ Ranks = Annotated[Whole, Field(ge=2, le=13)]
 Suits = Annotated[Whole, Field(ge=1, le=4)]
 HoleCards = Annotated[Whole, Field(ge=1, le=2)]
 Cap = Annotated[Whole | None, Field(ge=1, le=100)]
-Encoder = Annotated[Literal["strength", "cards"], AnyCase]
+Encoder = Annotated[Literal["strength", "texture", "cards"], AnyCase]
 
 
 class Holdem(GameParameters):
@@ -107,7 +107,9 @@ class Holdem(GameParameters):
             if self.board[0] > 3:
                 return "flop5"
             return "fhp" if self.betting == "limit" else "fhp_by_decision"
-        return "limit_holdem" if self.betting == "limit" else "holdem"
+        if self.betting == "limit":
+            return "limit_holdem"
+        return "royal_holdem" if self.ranks * self.suits <= 20 else "holdem"
 
     def _most_raises_in_a_hand(self) -> int:
         """Each full raise adds the least bet, or a fraction of at least two calls, if more."""
@@ -179,6 +181,11 @@ class Holdem(GameParameters):
 
 class Holdem6Max(Holdem):
     players: Players = 6
+
+
+class RoyalHoldem(Holdem):
+    stack: Amounts = (20.0,)
+    ranks: Ranks = 5
 
 
 class LimitHoldem(Holdem):

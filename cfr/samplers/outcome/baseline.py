@@ -4,7 +4,7 @@ import numpy as np
 
 from cfr.fitting.fit import fit
 from cfr.fitting.settings import FitSettings
-from cfr.networks.network import Network
+from cfr.networks.layered import LayeredNetwork
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.team import Team, merge_across
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask
@@ -13,7 +13,7 @@ from games.game import Doubles, Floats, Game, Indices, Keys, Mask
 class Baseline:
     """It is fitted after the traversals that use it, so its errors add noise and no bias."""
 
-    def __init__(self, network: Network, settings: FitSettings, team: Team) -> None:
+    def __init__(self, network: LayeredNetwork, settings: FitSettings, team: Team) -> None:
         self.network = network
         self._game = network.game
         self._settings = settings

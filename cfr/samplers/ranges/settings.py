@@ -27,7 +27,7 @@ class RangeSettings(SamplerSettings):
     heads: bool = False
 
     def needs(self) -> Needs | None:
-        return Needs("sampler.heads", _FOR_HEADS) if self.heads else None
+        return Needs("sampler.heads", _FOR_HEADS, "must be false") if self.heads else None
 
     def smallest(self) -> Self:
         return super().smallest().model_copy(update={"hands": 2})

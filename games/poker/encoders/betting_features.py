@@ -23,6 +23,11 @@ from games.poker.engine.infosets import SEAT_SHIFT, action_at
 _FOR_THE_DECISION = 4
 
 
+def round_flags(rounds: int) -> slice:
+    """The features that tell the round."""
+    return slice(-_FOR_THE_DECISION - rounds, -_FOR_THE_DECISION)
+
+
 @kernel
 def betting_features(keys: Indices, rules: Rules, most_raises: Indices) -> Floats:
     players, rounds = rules.players, rules.rounds

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from games.game import Game, Indices, Keys, States
-from games.keys import with_hands
+from games.game import Game, States
 from games.poker.engine.batches import as_hands
 from games.poker.engine.infosets import without_cards
 
@@ -32,10 +31,6 @@ class Node:
         states = self._state.repeat(len(actions), axis=0)
         after = self._game.step(states, actions, np.zeros(len(actions))).states
         return {int(a): Node(self._game, row[None]) for a, row in zip(actions, after, strict=True)}
-
-    def keys(self, cards: Indices) -> Keys:
-        """[N, K] the acting player's information sets, given any shape of `card_words`."""
-        return with_hands(self.public_key[None], cards.ravel())
 
     def payoffs(self, seat: int, met: Any, net: Any) -> Any:
         """At the end of a hand, given the reach that it meets, and beats less what beats it."""

@@ -75,6 +75,11 @@ class PublicTree:
         self.rounds = [self._span(*pair) for pair in pairwise(edges)]
         self.whole = self._span(0, size)
 
+    @property
+    def committed(self) -> Indices:
+        """[N, 2] each seat's chips in the pot."""
+        return self._hands["committed"][:, :2].astype(np.int64)
+
     def decisions_of(self, seat: int, round_: int | None = None) -> Indices:
         """Round by round, and depth first within a round."""
         own = self.decisions[self.links.kind[self.decisions] == seat]
@@ -162,6 +167,6 @@ def _payoffs(hands: Hand, kind: Indices, rules: Rules) -> tuple[Floats, Floats]:
         for seat in range(2):
             if kind[node] == FOLDED:
                 share[seat, node] = lost - taken if hand.live >> seat & 1 else -lost
-            elif kind[node] >= DEAL:  # a deal's are for a check-down
+            else:  # before the end, these are for a check-down
                 stake[seat, node], share[seat, node] = lost - taken / 2, -taken / 2
     return stake, share

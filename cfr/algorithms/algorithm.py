@@ -1,0 +1,74 @@
+"""What a Learner asks of an algorithm, and which one a config gives it."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from cfr.algorithms.opponents import Opponents
+from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
+from cfr.algorithms.settings import AlgorithmSettings, Devices
+from cfr.algorithms.snapshot import Snapshot
+from cfr.networks.spec import SavedNetwork
+from cfr.samplers.registry import SAMPLERS
+from cfr.team import Solo, Team
+from games.game import Game
+
+ALONE, ON_CPU = Solo(), Devices()
+
+
+class Algorithm(ABC):
+    """One team member's part. All get the same calls in order, and hold the same networks."""
+
+    def __init__(
+        self,
+        game: Game,
+        settings: AlgorithmSettings,
+        seed: int,
+        opponents: Opponents | None = None,
+        *,
+        team: Team = ALONE,
+        devices: Devices = ON_CPU,
+    ) -> None:
+        """Without `opponents` it is self-play."""
+        self._settings, self._seed, self._team, self._opponents = settings, seed, team, opponents
+
+    @abstractmethod
+    def update(self, player: int, iteration: int) -> UpdateReport:
+        """One player's turn in one iteration."""
+
+    @abstractmethod
+    def current(self, player: int) -> SavedNetwork:
+        """The player's advantage network."""
+
+    @abstractmethod
+    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
+        """The average network as of now. Later training is not affected."""
+
+    @abstractmethod
+    def average_cost(self, iteration: int) -> AverageCost: ...
+
+    @abstractmethod
+    def snapshot(self, player: int) -> Snapshot:
+        """Between iterations, all that this member holds for the player."""
+
+    @abstractmethod
+    def can_restore(self, snapshot: Snapshot) -> bool: ...
+
+    @abstractmethod
+    def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:
+        """`parts` are from the members whose memories this one takes over."""
+
+    def report(self, network: SavedNetwork, loss: float) -> FitReport:
+        return FitReport(network._replace(weights={}) if self._team.rank else network, loss)
+
+
+def algorithm_for(settings: AlgorithmSettings) -> type[Algorithm]:
+    return pkgutil.resolve_name(SAMPLERS[settings.sampler.name].algorithm)
+
+
+def warm_up(game: Game, settings: AlgorithmSettings, devices: Devices = ON_CPU) -> None:
+    """Compile every kernel and start torch's libraries, on a tiny run that is thrown away."""
+    rehearsal = algorithm_for(settings)(game, settings.smallest(), seed=0, devices=devices)
+    rehearsal.update(player=0, iteration=1)
+    rehearsal.update(player=game.players - 1, iteration=1)
+    rehearsal.fit_average(player=0, iteration=1, steps=1)

@@ -1,0 +1,225 @@
+"""Deep CFR on `towers` networks, with one gradient step for each block and no memory of rows.
+
+The advantage networks hold the cumulative regrets, and the average networks follow their play.
+docs/algorithms.md explains the weights.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+
+import numpy as np
+import psutil
+import torch
+from torch import Tensor
+
+from cfr.algorithms.algorithm import ALONE, ON_CPU, Algorithm
+from cfr.algorithms.opponents import Opponents
+from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
+from cfr.algorithms.settings import AlgorithmSettings, Devices
+from cfr.algorithms.snapshot import Snapshot
+from cfr.fitting.fit import require_finite
+from cfr.fitting.settings import FitSettings
+from cfr.fitting.tower_errors import HandWeights, regret_errors, strategy_errors
+from cfr.fitting.tower_pair import TowerInputs, TowerPair
+from cfr.memories.reservoir import SavedMemory
+from cfr.networks.building import choose_spec, make_network
+from cfr.networks.spec import SavedNetwork
+from cfr.regret_matching import play_rows
+from cfr.samplers.block.sampler import BlockSampler, Decisions, Draw
+from cfr.samplers.block.settings import BlockSettings
+from cfr.samples import empty_samples
+from cfr.streams import Stream
+from cfr.team import Team
+from games.game import Doubles, Floats, Game, Indices
+
+_FULL_RATE_STEPS = 300  # after these, learning rates and trembles fall as one over the root
+_SETTLE_EVERY = 16  # steps
+_AVERAGE_EVERY = 4
+_PULL = 3.0
+# The exponents of the own reach, the other's reach and the pot in a decision's weight, and the
+# share of that weight which is spread evenly over the hands.
+_FOR_REGRETS, _FOR_AVERAGE = (0.4, 0.4, 0.25, 0.7), (0.6, 0.3, 0.5, 0.02)
+_DECAY = 0.5
+
+
+class TowerCfr(Algorithm):
+    """Both seats learn from every block, so an update is simply half of an iteration."""
+
+    def __init__(
+        self,
+        game: Game,
+        settings: AlgorithmSettings,
+        seed: int,
+        opponents: Opponents | None = None,
+        *,
+        team: Team = ALONE,
+        devices: Devices = ON_CPU,
+    ) -> None:
+        super().__init__(game, settings, seed, opponents, team=team, devices=devices)
+        assert isinstance(settings.sampler, BlockSettings)
+        self._sampler = sampler = BlockSampler(game, settings.sampler)
+        self._rows, self._device = sampler.rows, devices.fitting
+
+        def towers(fit: FitSettings, softmax: bool, stream: Stream) -> TowerPair:
+            spec = choose_spec(sampler.rows, fit.network, fit.hidden, softmax)
+            return TowerPair(make_network(game, spec, self._device).reset(stream.random(seed, 0)))
+
+        self._regrets = towers(settings.advantage, False, Stream.ADVANTAGE_START)
+        self._follower = towers(settings.average, True, Stream.AVERAGE_START)
+        self._average = self._follower.flat.clone()  # a running mean of the follower's parameters
+        self._steps, self._losses = 0, {"advantage": 0.0, "average": 0.0}
+        tree = sampler.tree
+        known = self._rows.decision_features(tree.keys(tree.decisions, game.key_words))
+        self._betting = np.zeros((len(tree.round), known.shape[1]), np.float32)  # by node
+        self._betting[tree.decisions] = known
+        self._room = torch.empty(4, 0, sampler.hands)
+
+    def update(self, player: int, iteration: int) -> UpdateReport:
+        sampler, team, started = self._sampler, self._team, time.perf_counter()
+        rng = Stream.UPDATE.random(self._seed, player, iteration, team.rank)
+        boards = sampler.settings.boards
+        steps = math.ceil(sampler.settings.traversals_in(iteration) / boards / team.size)
+        decisions, self._fit_seconds = 0, 0.0
+        for step in range(steps):
+            if step % _SETTLE_EVERY == 0:
+                sampler.lines.settle()
+            decisions += self._step(sampler.draw(rng), player, iteration)
+        if team.size > 1:  # unlike processors round differently, and would drift apart
+            team.broadcast_(self._regrets.flat)
+            team.broadcast_(self._follower.flat)
+        return UpdateReport(
+            fit=self.report(self.current(player), self._losses["advantage"]),
+            traversals=steps * boards,
+            decisions=decisions * sampler.hands,
+            traverse_seconds=time.perf_counter() - started - self._fit_seconds,
+            fit_seconds=self._fit_seconds,
+            resident_bytes=psutil.Process().memory_info().rss,
+        )
+
+    def current(self, player: int) -> SavedNetwork:
+        return self._regrets.network(player, self._regrets.flat)
+
+    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
+        """It is always up to date."""
+        return self.report(self._follower.network(player, self._average), self._losses["average"])
+
+    def average_cost(self, iteration: int) -> AverageCost:
+        return AverageCost(fixed=0.0, per_step=0.0)
+
+    def snapshot(self, player: int) -> Snapshot:
+        """The first seat's holds what the seats share."""
+        state = {}
+        if player == 0:
+            state = {name: tensor.cpu().numpy() for name, tensor in self._state().items()}
+            state |= {"steps": np.array([self._steps]), **self._sampler.save(player)}
+            state["losses"] = np.array(list(self._losses.values()))
+        nothing = SavedMemory(empty_samples(self._rows))
+        return Snapshot(self.current(player).weights, nothing, nothing, state)
+
+    def can_restore(self, snapshot: Snapshot) -> bool:
+        own, stored = self.current(0).weights, snapshot.network
+        return all(name in stored and stored[name].shape == own[name].shape for name in own)
+
+    def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:
+        if player == 0:
+            state = parts[0].sampler
+            for name, tensor in self._state().items():
+                tensor.copy_(torch.tensor(state[name]))
+            self._steps = int(state["steps"][0])
+            self._losses = dict(zip(self._losses, state["losses"].tolist(), strict=True))
+            self._sampler.restore(player, state)
+
+    def _step(self, draw: Draw, player: int, iteration: int) -> int:
+        """Returns the number of decisions."""
+        settings, decisions, inputs = self._settings, draw.decisions, self._inputs(draw)
+        outputs, strategy, reach, regrets = self._arrays(len(draw.children))
+        decay = (1 + self._steps / _FULL_RATE_STEPS) ** -_DECAY
+        self._steps += 1
+
+        # 1. Both seats play the block by regret matching, which gives their regrets.
+        self._regrets.forward(inputs, outputs)
+        play_rows(outputs, decisions.counts, False, strategy)
+        tremble = self._sampler.settings.tremble * decay
+        means = self._sampler.walk(draw, strategy, tremble, reach, regrets)
+
+        # 2. The advantage networks add those regrets to their outputs.
+        started = time.perf_counter()
+        sizes = decisions.pots * (means[decisions.other_row] + decisions.other_usual) / 2
+        weights = _weights(decisions, reach, means, *_FOR_REGRETS)
+        slack = np.float32(settings.advantage.slack or math.inf)
+        regret_errors(regrets, outputs, _floats(1 / sizes), np.float32(_PULL), slack, weights)
+        self._learn("advantage", self._regrets, inputs, regrets, player, iteration)
+        self._regrets.step(settings.advantage.learning_rate * decay, self._steps)
+
+        # 3. At times, the average networks move towards what was played.
+        if (self._steps - 1) % _AVERAGE_EVERY == 0:
+            number = 1 + self._steps // _AVERAGE_EVERY
+            self._follower.forward(inputs, outputs)
+            play_rows(outputs, decisions.counts, True, outputs)
+            strategy_errors(outputs, strategy, _weights(decisions, reach, means, *_FOR_AVERAGE))
+            self._learn("average", self._follower, inputs, outputs, player, iteration)
+            self._follower.step(settings.average.learning_rate * decay, number)
+            exponent = settings.weight_exponent
+            self._average.lerp_(self._follower.flat, (exponent + 1) / (exponent + number))
+        self._fit_seconds += time.perf_counter() - started
+        return len(decisions.nodes)
+
+    def _learn(
+        self,
+        section: str,
+        towers: TowerPair,
+        inputs: TowerInputs,
+        errors: Floats,
+        player: int,
+        iteration: int,
+    ) -> None:
+        towers.backward(inputs, errors)
+        self._team.sum_(towers.gradient)
+        self._losses[section] = loss = float(towers.gradient.square().mean())
+        require_finite(loss, section, player, iteration)
+
+    def _inputs(self, draw: Draw) -> TowerInputs:
+        def sent(array: Floats | Indices) -> Tensor:
+            return torch.tensor(array, device=self._device)
+
+        words, (nodes, seats, *_) = draw.block.words, draw.decisions
+        cards = self._rows.hand_features(words.ravel()).reshape(len(words), words[0].size, -1)
+        places = seats.argsort(kind="stable").argsort()[draw.deciding]
+        return TowerInputs(
+            sent(cards),
+            betting=[sent(self._betting[nodes[seats == seat]]) for seat in (0, 1)],
+            actions=sent(places * self._rows.actions + self._sampler.tree.action[draw.children]),
+            round_rows=draw.subtree.round_rows[: len(words) + 1].tolist(),
+        )
+
+    def _arrays(self, rows: int) -> tuple[Floats, Floats, Floats, Floats]:
+        """Kept from step to step, as fresh memory is slow. The third has one more row."""
+        if self._room.shape[1] <= rows:
+            self._room = torch.empty(4, 2 * rows, self._sampler.hands)
+        room = self._room.numpy()
+        return room[0, :rows], room[1, :rows], room[2, : rows + 1], room[3, :rows]
+
+    def _state(self) -> dict[str, Tensor]:
+        tensors = [self._average, *self._regrets.state(), *self._follower.state()]
+        return {f"towers{index}": tensor for index, tensor in enumerate(tensors)}
+
+
+def _weights(
+    decisions: Decisions,
+    reach: Floats,
+    means: Doubles,
+    own: float,
+    other: float,
+    pot: float,
+    even: float,
+) -> HandWeights:
+    weights = decisions.own_usual**own * decisions.other_usual**other * decisions.pots**pot
+    weights /= decisions.chances
+    typical = (means[decisions.own_row] + decisions.own_usual) / 2
+    shares = _floats(weights * even), _floats(weights * (1 - even) / typical)
+    return HandWeights(decisions.counts, decisions.own_row, reach, *shares)
+
+
+def _floats(values: Doubles) -> Floats:
+    return values.astype(np.float32)

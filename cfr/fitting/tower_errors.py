@@ -1,0 +1,60 @@
+"""Which way a block moves the outputs of the `towers` networks, for R rows and N hands.
+
+Each function overwrites its first argument with that direction, which is the gradient of the
+outputs. Arrays of [D] are by decision.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from games.compiling import kernel
+from games.game import Floats, Indices
+
+
+class HandWeights(NamedTuple):
+    """A hand counts by `even`, plus `by_reach` times its own reach."""
+
+    counts: Indices  # [D] of rows
+    own_row: Indices  # [D] in `reach`
+    reach: Floats  # [R + 1, N]
+    even: Floats  # [D]
+    by_reach: Floats  # [D]
+
+
+@kernel
+def regret_errors(
+    regrets: Floats,
+    outputs: Floats,
+    scales: Floats,
+    pull: np.float32,
+    slack: np.float32,
+    weights: HandWeights,
+) -> None:
+    """Regret matching+: an output gains its regret, and one below zero is pulled back up."""
+    stop, zero, one = 0, np.float32(0), np.float32(1)
+    softness = one / (slack * slack)
+    for decision, count in enumerate(weights.counts):
+        start, stop, scale = stop, stop + count, scales[decision]
+        reach = weights.reach[weights.own_row[decision]]
+        even, by_reach = weights.even[decision], weights.by_reach[decision]
+        for row in range(start, stop):
+            regret, output = regrets[row], outputs[row]
+            for hand in range(len(regret)):
+                below = min(output[hand], zero)
+                weight = (even + by_reach * reach[hand]) / (one + below * below * softness)
+                regret[hand] = weight * (scale * regret[hand] - pull * below)
+
+
+@kernel
+def strategy_errors(predicted: Floats, played: Floats, weights: HandWeights) -> None:
+    """Of the logits, by cross-entropy."""
+    stop = 0
+    for decision, count in enumerate(weights.counts):
+        start, stop = stop, stop + count
+        reach = weights.reach[weights.own_row[decision]]
+        even, by_reach = weights.even[decision], weights.by_reach[decision]
+        for row in range(start, stop):
+            guess, target = predicted[row], played[row]
+            for hand in range(len(guess)):
+                guess[hand] = (even + by_reach * reach[hand]) * (target[hand] - guess[hand])

@@ -1,0 +1,86 @@
+"""Networks that end in dense layers, and can be fitted to rows."""
+
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cfr.networks.network import Network, Parameters, Shapes
+from cfr.networks.spec import NetworkSpec
+from cfr.regret_matching import softmax
+from games.game import Game
+
+
+class LayeredNetwork(Network):
+    """Its parameters end with a dense layer for each `hidden` width, and a linear output layer.
+
+    An architecture defines `layer_inputs`, and overrides the rest where it differs.
+    """
+
+    def __init__(self, game: Game, spec: NetworkSpec, device: str = "cpu") -> None:
+        super().__init__(game, spec, device)
+        dense = list(self.named)[-2 * (len(spec.hidden) + 1) :]
+        self._dense = list(zip(dense[::2], dense[1::2], strict=True))
+        self.output_layer = self.dense_layers(self.named)[-1]
+
+    @classmethod
+    def shapes(cls, spec: NetworkSpec) -> Shapes:
+        return dense_shapes(spec.sizes["features"], spec)
+
+    @abstractmethod
+    def layer_inputs(self, parameters: Parameters, features: Tensor) -> Iterator[Tensor]:
+        """What each of the `dense_layers` reads. With `affine`, this serves stacks too."""
+
+    def dense_layers(self, parameters: Parameters) -> list[tuple[Tensor, Tensor]]:
+        return [(parameters[weight], parameters[bias]) for weight, bias in self._dense]
+
+    def last_hidden(self, parameters: Parameters, features: Tensor) -> Tensor:
+        return deque(self.layer_inputs(parameters, features), maxlen=1)[0]
+
+    def forward(self, features: Tensor, parameters: Parameters | None = None) -> Tensor:
+        named, (weight, bias) = parameters or self.named, self._dense[-1]
+        return affine(self.last_hidden(named, features), named[weight], named[bias])
+
+    def predictions(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+        """What cross-entropy compares with the targets. An illegal action has no weight."""
+        if logits.is_cpu:
+            return torch.from_numpy(softmax(logits.numpy(), weights.numpy() > 0))
+        return logits.masked_fill(weights == 0, torch.finfo(logits.dtype).min).softmax(dim=1)
+
+    def weights_in(self, flat: Tensor) -> list[Tensor]:
+        """The parts of a tensor like `flat` that stand where the dense layers' weights do."""
+        places = [(weight.storage_offset(), weight) for weight, _ in self.dense_layers(self.named)]
+        return [flat[at : at + weight.numel()].view_as(weight) for at, weight in places]
+
+    def reset(self, rng: np.random.Generator) -> Self:
+        """He's initialisation, under an output layer of zeros: a fresh network plays uniformly."""
+        self.flat.zero_()
+        for name, parameter in list(self.named.items())[:-2]:
+            if "bias" in name:
+                values = rng.uniform(-0.1, 0.1, parameter.shape)
+            else:
+                spread = 0.3 if "embedding" in name else (2 / parameter.shape[1]) ** 0.5
+                values = rng.normal(0, spread, parameter.shape)
+            parameter.detach().copy_(torch.from_numpy(values))
+        return self
+
+
+def dense_shapes(inputs: int, spec: NetworkSpec) -> Shapes:
+    shapes: Shapes = {}
+    for index, (read, made) in enumerate(pairwise([inputs, *spec.hidden, spec.sizes["outputs"]])):
+        logits = spec.softmax and index == len(spec.hidden)
+        names = ("logit_weight", "logit_bias") if logits else (f"weight{index}", f"bias{index}")
+        shapes |= zip(names, [(made, read), (made,)], strict=True)
+    return shapes
+
+
+def affine(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """Stacked weights give [networks, N, outputs]."""
+    if weight.dim() == 2:
+        return nn.functional.linear(inputs, weight, bias)
+    return torch.baddbmm(bias[:, None], inputs.expand(len(weight), -1, -1), weight.mT)

@@ -1,0 +1,1 @@
+"""The `block` sampler, which feeds the `towers` networks."""
