@@ -1,32 +1,26 @@
-game: flop5
+game: flop5(encoder=texture)
 minutes: 5
 learners: 2
-policy: average
+policy: average # a query of `single` would run hundreds of networks
 
 sampler:
-  name: range
-  traversals: 600
-  hands: 24
-
-regret:
-  visit_prior: 1e-12
-  visit_exponent: 0.5
-  rehearsal: 0
+  name: block
+  traversals: 256
+  # Iterations only set how often a network is stored, so they lengthen to save disk.
+  schedule: [[0, 1], [400, 16]]
+  runouts: 16
 
 advantage:
-  hidden: [64, 64, 64]
-  steps: 60
-  sync: 10
-  learning_rate: 2e-3
+  hidden: [128, 64]
+  learning_rate: 1.5e-3
+  slack: 0.15
 
 average:
-  loss: cross_entropy
-  steps: 6000
-  sync: 10
-  memory: 4e6
+  hidden: [128, 64]
+  learning_rate: 4e-3
+  weight_exponent: 3
 
-# An exact best response asks about six times as many hands as fhp's.
 eval:
   method: lbr
-  policies: [average]
   hands: 50000
+  policies: [average]

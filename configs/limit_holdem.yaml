@@ -1,38 +1,26 @@
-# As holdem.yaml, with fewer traversals, as each visits more decisions.
-game: limit_holdem
+game: limit_holdem(encoder=texture)
 minutes: 30
 learners: 2
 policy: average # a query of `single` would run hundreds of networks
 
 sampler:
-  traversals: 4000
-  schedule: [[20, 1], [200, 2.5]]
-  # Full branching spends most rows on raising wars; this buys four times the deals.
-  explore: 0.2
-
-# Information sets seldom repeat, so every row takes its mean advantage and none is rehearsed.
-regret:
-  visit_prior: 1e-12
-  rehearsal: 0
+  name: block
+  traversals: 256
+  # Iterations only set how often a network is stored, so they lengthen to save disk.
+  schedule: [[0, 1], [400, 16]]
+  runouts: 16
 
 advantage:
-  hidden: [64, 64, 64]
-  steps: 120
-  sync: 10
-  batch: 1024
+  hidden: [128, 64]
   learning_rate: 1.5e-3
+  slack: 0.15
 
 average:
-  hidden: [96, 96, 96]
-  loss: cross_entropy
-  steps: 6000
-  sync: 10
-  batch: 1024
-  learning_rate: 3e-3
-  memory: 4e6
-  at_minutes: [2]
+  hidden: [128, 64]
+  learning_rate: 4e-3
+  weight_exponent: 3
+  at_minutes: [2, 10]
 
 eval:
-  method: lbr
+  method: subgame
   policies: [average]
-  hands: 10000

@@ -1,15 +1,28 @@
 game: nl_leduc
 minutes: 2
 learners: 2
+policy: average # a query of `single` would run hundreds of networks
 
 sampler:
-  runouts: 4
+  name: block
+  traversals: 256
+  # Iterations only set how often a network is stored, so they lengthen to save disk.
+  schedule: [[0, 1], [400, 16]]
+  runouts: 16
+  boards: 3
+  hands: 16
+  breadth: 20
 
 advantage:
-  learning_rate: 3e-3
-  sync: 10
+  hidden: [128, 32]
+  learning_rate: 1.5e-3
+  slack: 0.15
 
 average:
-  loss: cross_entropy
-  steps: 2500
-  sync: 10
+  hidden: [128, 32]
+  learning_rate: 4e-3
+  weight_exponent: 3
+  every: 10
+
+eval:
+  policies: [average]

@@ -1,24 +1,25 @@
 game: royal_holdem(encoder=texture)
 minutes: 30
 learners: 2
-policy: average
+policy: average # a query of `single` would run hundreds of networks
 
 sampler:
   name: block
   traversals: 256
-  schedule: [[0, 1], [200, 8]]
+  # Iterations only set how often a network is stored, so they lengthen to save disk.
+  schedule: [[0, 1], [400, 16]]
   runouts: 16
-  breadth: 6
 
 advantage:
   hidden: [128, 64]
-  learning_rate: 1e-3
+  learning_rate: 1.5e-3
   slack: 0.15
 
 average:
   hidden: [128, 64]
-  learning_rate: 2e-3
+  learning_rate: 4e-3
   weight_exponent: 3
+  at_minutes: [1, 3, 10]
 
 eval:
   method: subgame

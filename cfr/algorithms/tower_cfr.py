@@ -7,6 +7,7 @@ docs/algorithms.md explains the weights.
 import math
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import psutil
@@ -36,11 +37,21 @@ from games.game import Doubles, Floats, Game, Indices
 _FULL_RATE_STEPS = 300  # after these, learning rates and trembles fall as one over the root
 _SETTLE_EVERY = 16  # steps
 _AVERAGE_EVERY = 4
-_PULL = 3.0
-# The exponents of the own reach, the other's reach and the pot in a decision's weight, and the
-# share of that weight which is spread evenly over the hands.
-_FOR_REGRETS, _FOR_AVERAGE = (0.4, 0.4, 0.25, 0.7), (0.6, 0.3, 0.5, 0.02)
 _DECAY = 0.5
+_PULL = 3.0  # on an output below zero, where regret matching+ would have zero
+
+
+class _Emphasis(NamedTuple):
+    """The exponents in a decision's weight."""
+
+    own_reach: float
+    other_reach: float
+    pot: float
+    even: float  # the share that is spread evenly over the hands, and not by their own reach
+
+
+_FOR_REGRETS = _Emphasis(own_reach=0.6, other_reach=0.6, pot=0.5, even=0.5)
+_FOR_AVERAGE = _Emphasis(own_reach=0.6, other_reach=0.3, pot=0.5, even=0.02)
 
 
 class TowerCfr(Algorithm):
@@ -73,7 +84,6 @@ class TowerCfr(Algorithm):
         known = self._rows.decision_features(tree.keys(tree.decisions, game.key_words))
         self._betting = np.zeros((len(tree.round), known.shape[1]), np.float32)  # by node
         self._betting[tree.decisions] = known
-        self._room = torch.empty(4, 0, sampler.hands)
 
     def update(self, player: int, iteration: int) -> UpdateReport:
         sampler, team, started = self._sampler, self._team, time.perf_counter()
@@ -84,7 +94,8 @@ class TowerCfr(Algorithm):
         for step in range(steps):
             if step % _SETTLE_EVERY == 0:
                 sampler.lines.settle()
-            decisions += self._step(sampler.draw(rng), player, iteration)
+            self._step(draw := sampler.draw(rng), player, iteration)
+            decisions += len(draw.decisions.nodes)
         if team.size > 1:  # unlike processors round differently, and would drift apart
             team.broadcast_(self._regrets.flat)
             team.broadcast_(self._follower.flat)
@@ -130,54 +141,41 @@ class TowerCfr(Algorithm):
             self._losses = dict(zip(self._losses, state["losses"].tolist(), strict=True))
             self._sampler.restore(player, state)
 
-    def _step(self, draw: Draw, player: int, iteration: int) -> int:
-        """Returns the number of decisions."""
+    def _step(self, draw: Draw, player: int, iteration: int) -> None:
         settings, decisions, inputs = self._settings, draw.decisions, self._inputs(draw)
-        outputs, strategy, reach, regrets = self._arrays(len(draw.children))
+        outputs, strategy, regrets, *_ = arrays = self._sampler.arrays(draw)
         decay = (1 + self._steps / _FULL_RATE_STEPS) ** -_DECAY
         self._steps += 1
+
+        def learn(section: str, towers: TowerPair, errors: Floats, number: int) -> None:
+            towers.backward(inputs, errors)
+            self._team.sum_(towers.gradient)
+            self._losses[section] = loss = float(towers.gradient.square().mean())
+            require_finite(loss, section, player, iteration)
+            towers.step(getattr(settings, section).learning_rate * decay, number)
 
         # 1. Both seats play the block by regret matching, which gives their regrets.
         self._regrets.forward(inputs, outputs)
         play_rows(outputs, decisions.counts, False, strategy)
-        tremble = self._sampler.settings.tremble * decay
-        means = self._sampler.walk(draw, strategy, tremble, reach, regrets)
+        means, sizes = self._sampler.walk(draw, arrays, self._sampler.settings.tremble * decay)
 
         # 2. The advantage networks add those regrets to their outputs.
         started = time.perf_counter()
-        sizes = decisions.pots * (means[decisions.other_row] + decisions.other_usual) / 2
-        weights = _weights(decisions, reach, means, *_FOR_REGRETS)
+        weights = _weights(decisions, arrays.reach, means, _FOR_REGRETS)
         slack = np.float32(settings.advantage.slack or math.inf)
         regret_errors(regrets, outputs, _floats(1 / sizes), np.float32(_PULL), slack, weights)
-        self._learn("advantage", self._regrets, inputs, regrets, player, iteration)
-        self._regrets.step(settings.advantage.learning_rate * decay, self._steps)
+        learn("advantage", self._regrets, regrets, self._steps)
 
         # 3. At times, the average networks move towards what was played.
-        if (self._steps - 1) % _AVERAGE_EVERY == 0:
-            number = 1 + self._steps // _AVERAGE_EVERY
+        if self._steps % _AVERAGE_EVERY == 1:
+            number, exponent = 1 + self._steps // _AVERAGE_EVERY, settings.weight_exponent
             self._follower.forward(inputs, outputs)
             play_rows(outputs, decisions.counts, True, outputs)
-            strategy_errors(outputs, strategy, _weights(decisions, reach, means, *_FOR_AVERAGE))
-            self._learn("average", self._follower, inputs, outputs, player, iteration)
-            self._follower.step(settings.average.learning_rate * decay, number)
-            exponent = settings.weight_exponent
+            weights = _weights(decisions, arrays.reach, means, _FOR_AVERAGE)
+            strategy_errors(outputs, strategy, weights)
+            learn("average", self._follower, outputs, number)
             self._average.lerp_(self._follower.flat, (exponent + 1) / (exponent + number))
         self._fit_seconds += time.perf_counter() - started
-        return len(decisions.nodes)
-
-    def _learn(
-        self,
-        section: str,
-        towers: TowerPair,
-        inputs: TowerInputs,
-        errors: Floats,
-        player: int,
-        iteration: int,
-    ) -> None:
-        towers.backward(inputs, errors)
-        self._team.sum_(towers.gradient)
-        self._losses[section] = loss = float(towers.gradient.square().mean())
-        require_finite(loss, section, player, iteration)
 
     def _inputs(self, draw: Draw) -> TowerInputs:
         def sent(array: Floats | Indices) -> Tensor:
@@ -193,27 +191,15 @@ class TowerCfr(Algorithm):
             round_rows=draw.subtree.round_rows[: len(words) + 1].tolist(),
         )
 
-    def _arrays(self, rows: int) -> tuple[Floats, Floats, Floats, Floats]:
-        """Kept from step to step, as fresh memory is slow. The third has one more row."""
-        if self._room.shape[1] <= rows:
-            self._room = torch.empty(4, 2 * rows, self._sampler.hands)
-        room = self._room.numpy()
-        return room[0, :rows], room[1, :rows], room[2, : rows + 1], room[3, :rows]
-
     def _state(self) -> dict[str, Tensor]:
         tensors = [self._average, *self._regrets.state(), *self._follower.state()]
         return {f"towers{index}": tensor for index, tensor in enumerate(tensors)}
 
 
 def _weights(
-    decisions: Decisions,
-    reach: Floats,
-    means: Doubles,
-    own: float,
-    other: float,
-    pot: float,
-    even: float,
+    decisions: Decisions, reach: Floats, means: Doubles, emphasis: _Emphasis
 ) -> HandWeights:
+    own, other, pot, even = emphasis
     weights = decisions.own_usual**own * decisions.other_usual**other * decisions.pots**pot
     weights /= decisions.chances
     typical = (means[decisions.own_row] + decisions.own_usual) / 2

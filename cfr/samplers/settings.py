@@ -21,7 +21,7 @@ class Needs(NamedTuple):
 
 
 class SamplerSettings(Settings):
-    fixed: ClassVar[tuple[str, ...]] = ()  # own keys that a resumed run cannot change
+    fixed: ClassVar[tuple[str, ...]] = ()  # further keys that a resumed run cannot change
     exclusive: ClassVar[tuple[str, ...]] = ()  # own keys that another sampler refuses, not ignores
     traversal: ClassVar[str] = "episode"  # what `traversals` counts
 

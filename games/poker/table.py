@@ -14,7 +14,7 @@ from games.poker.engine.betting import Rules, action_names
 from games.poker.engine.cards import mask_of
 from games.poker.parameters import MAX_ROUNDS
 from games.poker.public.symmetry import Range, representatives, symmetries_of
-from games.poker.public.tree import PublicTree
+from games.poker.public.tree import MAX_NODES, PublicTree
 from games.poker.text import narration
 from games.poker.text.spots import Spots
 from games.questions import Question, Ranged
@@ -50,7 +50,9 @@ class PokerTable(Ranged, Narrated, ByRanges):
     def tree_within(self, decisions: int) -> PublicTree | None:
         """None if it has more."""
         try:
-            tree = PublicTree(self.rules, decisions * (self.actions + 1) * MAX_ROUNDS)
+            tree = PublicTree(
+                self.rules, min(decisions * (self.actions + 1) * MAX_ROUNDS, MAX_NODES)
+            )
         except CannotEnumerateError:
             return None
         return tree if len(tree.decisions) <= decisions else None

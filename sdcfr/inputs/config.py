@@ -62,7 +62,7 @@ def resumed_plan(path: Path, overrides: Iterable[Setting]) -> Plan:
     if stored.env.is_users_code and game_of_run(stored.env, env_builder(given) if named else None):
         before["game.name"] = given["game.name"]
     plan = _plan(stack([before, given]), game_by_user=named)
-    all_fixed = {*_FIXED, *(f"sampler.{key}" for key in stored.algorithm.sampler.fixed)}
+    all_fixed = {*_FIXED, *stored.algorithm.sampler.fixed}
     for key, setting in as_layer(read_mapping(_sections(plan))).items():
         fixed = key in all_fixed or key.partition(".")[0] in all_fixed
         if fixed and (key not in before or setting.value != before[key].value):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import configs
 from cfr.algorithms.settings import AlgorithmSettings
+from cfr.samplers.block.settings import MAX_DECISIONS, BlockSettings
 from chief.settings import RunSettings, unmet_needs
 from games.registry import EnvBuilder
 from sdcfr.inputs.layers import Layer, as_layer, sampler_in, stack
@@ -19,30 +20,59 @@ if TYPE_CHECKING:
 
 _FOLDER = Path(configs.__file__).parent
 PRESETS = {file.stem: file for file in sorted(_FOLDER.glob("*.yaml"))}
-_WITHOUT_HEADS = {"fhp": "fhp_by_decision"}
+# For where heads or the `block` sampler cannot be used.
+_STAND_INS = {
+    name: f"{name}_by_decision" for name in ("fhp", "flop5", "nl_leduc", "limit_holdem", "holdem")
+} | {"royal_holdem": "holdem_by_decision"}
 _TINY = 190  # information sets a player, which the last hidden layer of `tiny` can memorise
 _CHEAP_TRAVERSAL = 10_000  # decisions
 
 
 def preset_under(env: EnvBuilder, layers: Sequence[Layer]) -> Layer:
-    """The game's preset, or its stand-in if the layers rule out the heads that it rests on."""
+    """The game's preset, or its stand-in if the layers rule out the method that it rests on."""
     preset = _defaults_for(env)
-    if env.parameters.preset() in _WITHOUT_HEADS and not _keeps_heads(preset, layers):
-        return _defaults_for(env, _WITHOUT_HEADS)
-    return preset
+    if env.parameters.preset() not in _STAND_INS:
+        return preset
+    is_block = sampler_in(preset) is BlockSettings
+    keeps = _keeps_blocks(env, preset, layers) if is_block else _keeps_heads(preset, layers)
+    return preset if keeps else _defaults_for(env, _STAND_INS)
 
 
 def response_algorithm(env: EnvBuilder) -> AlgorithmSettings:
     """What a game is trained with against a fixed opponent, if nothing else is said."""
-    return validated(AlgorithmSettings, _defaults_for(env, _WITHOUT_HEADS))
+    return validated(AlgorithmSettings, _defaults_for(env, _STAND_INS))
 
 
 def _defaults_for(env: EnvBuilder, stand_ins: Mapping[str, str] = {}) -> Layer:
     if name := env.parameters.preset():
-        return as_layer(read_yaml(PRESETS[stand_ins.get(name, name)]))
+        preset = as_layer(read_yaml(PRESETS[stand_ins.get(name, name)]))
+        if "game.encoder" in preset:  # which a game of another name would otherwise discard
+            preset["game.name"] = preset["game.name"]._replace(value=env.name)
+        return preset
     game = env.build()
     settings = read_yaml(_FOLDER / "any_game" / f"{_kind(game)}.yaml")
     return as_layer([*settings, *_evaluation(game)])
+
+
+def _keeps_blocks(env: EnvBuilder, preset: Layer, layers: Sequence[Layer]) -> bool:
+    given, everything = stack(layers), stack([preset, *layers])
+    if "sampler.name" in given:
+        return sampler_in(given) is BlockSettings
+    if not all(map(BlockSettings.reads, given)):
+        return False
+    algorithm = validated(AlgorithmSettings, everything)
+    if {algorithm.advantage.network, algorithm.average.network} - {None, "towers"}:
+        return False
+    return not unmet_needs(validated(RunSettings, everything), algorithm) and _fits_blocks(env)
+
+
+def _fits_blocks(env: EnvBuilder) -> bool:
+    """The built-in games do, and asking them would cost a second."""
+    if not env.parameters.model_dump(exclude_defaults=True):
+        return True
+    from games.poker.game import require_heads_up
+
+    return bool(require_heads_up(env.build(), "sampler=block").tree_within(MAX_DECISIONS))
 
 
 def _keeps_heads(preset: Layer, layers: Sequence[Layer]) -> bool:

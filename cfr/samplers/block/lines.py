@@ -7,7 +7,7 @@ from games.game import Doubles, Floats, Indices
 from games.poker.public.tree import DEAL, PublicTree
 
 _LEAST_FREQUENCY = 0.02  # an action that is never played is still walked at times
-_REACH_EXPONENT = 0.35  # far below 1, as an opponent can steer into rare lines
+_REACH_EXPONENT = 0.42  # far below 1, as an opponent can steer into rare lines
 _RECENCY, _MOST_RECENCY = 0.02, 0.3  # a walk's share in a frequency, if its node is always walked
 
 

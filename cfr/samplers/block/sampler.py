@@ -3,25 +3,24 @@
 One board is one traversal. A block has N hands, and its D decisions have R actions, the rows.
 """
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from cfr.regret_matching import play_rows
 from cfr.samplers.block.lines import Lines
-from cfr.samplers.block.settings import BlockSettings
+from cfr.samplers.block.settings import MAX_DECISIONS, BlockSettings
 from cfr.samplers.sampler import BaseSampler, State
 from games.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, SplitRows
-from games.lanes import padded
+from games.lanes import aligned, padded
 from games.poker.game import Poker, require_heads_up
 from games.poker.public.block_walk import ascend, descend
 from games.poker.public.blocks import Block, BlockDealer
 from games.poker.public.subtree import Subtree, sample_subtree
 from games.size import Footprint
-
-MAX_DECISIONS = 250_000
-_ARRAYS_A_STEP = 4  # of [R, N]: the outputs, the strategy, the reach and the regrets
 
 
 class Decisions(NamedTuple):
@@ -46,6 +45,22 @@ class Draw(NamedTuple):
     children: Indices  # [R] the node that each row leads to
 
 
+class Arrays(NamedTuple):
+    """[R, N], with one more row for a reach, as `block_walk` has them."""
+
+    outputs: Floats
+    strategy: Floats
+    regrets: Floats
+    response: Floats
+    reach: Floats
+    response_reach: Floats
+
+
+class Walked(NamedTuple):
+    means: Doubles  # [R + 1] of `reach`
+    sizes: Doubles  # [D] what a decision's regrets are in proportion to
+
+
 class BlockSampler(BaseSampler[BlockSettings]):
     game: Poker
     rows: SplitRows
@@ -60,6 +75,7 @@ class BlockSampler(BaseSampler[BlockSettings]):
         self.tree, self.rows, self.lines = tree, game.split_rows(), Lines(tree, settings.breadth)
         self._dealer = BlockDealer(self.game, padded(settings.hands), settings.runouts)
         self.hands = settings.boards * padded(settings.hands)
+        self._room = np.empty((0, 0, 0), np.float32)
         # Between the pots after a fold and after a call.
         least, most = np.sort(tree.committed, axis=1).T.clip(self.game.parameters.big_blind)
         self._pots = 2 * np.sqrt(least * most)
@@ -88,16 +104,47 @@ class BlockSampler(BaseSampler[BlockSettings]):
         block = self._dealer.deal(self.settings.boards, rng)
         return Draw(block, subtree, decisions, deciding, children)
 
-    def walk(
-        self, draw: Draw, strategy: Floats, tremble: float, reach: Floats, regrets: Floats
+    def arrays(self, draw: Draw) -> Arrays:
+        """Their memory is kept from draw to draw, as fresh memory is slow."""
+        rows = len(draw.children)
+        if self._room.shape[1] <= rows:
+            shape = len(Arrays._fields), 2 * rows, self.hands
+            self._room = aligned(math.prod(shape)).reshape(shape)
+        return Arrays(*self._room[:4, :rows], *self._room[4:, : rows + 1])
+
+    def walk(self, draw: Draw, arrays: Arrays, tremble: float) -> Walked:
+        """From `arrays.strategy`, fill the rest."""
+        decisions, strategy = draw.decisions, arrays.strategy
+        means = self._walk(draw, strategy, arrays.reach, arrays, tremble)
+        self.lines.record(draw.children, means[:-1] / means[decisions.own_row[draw.deciding]])
+        sizes = decisions.pots * (means[decisions.other_row] + decisions.other_usual) / 2
+        if self.settings.response:
+            self._respond(draw, arrays, self.settings.response / sizes)
+            self._walk(draw, arrays.response, arrays.response_reach, arrays, tremble)
+        return Walked(means, sizes)
+
+    def _walk(
+        self, draw: Draw, opposing: Floats, reach: Floats, arrays: Arrays, tremble: float
     ) -> Doubles:
-        """Fill `reach` and `regrets`, as `block_walk` has them. Returns each row's mean reach."""
-        links, block = self.tree.links, draw.block
-        means = descend(links, draw.subtree, strategy, np.float32(tremble), reach)
-        played = strategy, np.float32(tremble), reach
-        ascend(links, self.tree.round, draw.subtree, block.meets, block.wins, *played, regrets)
-        self.lines.record(draw.children, means[:-1] / means[draw.decisions.own_row[draw.deciding]])
+        """Each seat's regrets, if the other plays `opposing`."""
+        tree, block, share = self.tree, draw.block, np.float32(tremble)
+        means = descend(tree.links, draw.subtree, opposing, share, reach)
+        played = arrays.strategy, share, reach, arrays.regrets
+        ascend(tree.links, tree.round, draw.subtree, block.meets, block.wins, *played)
         return means
+
+    def _respond(self, draw: Draw, arrays: Arrays, rates: Doubles) -> None:
+        """One step up the regrets on these very boards, where no card is still to come.
+
+        A network cannot tell all boards apart, so an opponent who is a network too would leave
+        the errors on single boards unpunished.
+        """
+        first, response = draw.subtree.round_rows[self.rows.rounds - 1], arrays.response
+        deciding, late = draw.deciding[first:], response[first:]
+        response[:first] = arrays.strategy[:first]
+        np.multiply(arrays.regrets[first:], rates.astype(np.float32)[deciding, None], out=late)
+        late += arrays.strategy[first:]
+        play_rows(late, draw.decisions.counts[np.unique(deciding)], False, late)
 
     def save(self, player: int) -> State:
         return {"frequencies": self.lines.frequencies}
@@ -113,4 +160,5 @@ class BlockSampler(BaseSampler[BlockSettings]):
     def working_bytes(self, traversals: float, row_bytes: float) -> float:
         tree, chances = self.tree, self.lines.chances
         rows = chances[tree.decisions] @ tree.links.children[tree.decisions]
-        return 4 * (2 * _ARRAYS_A_STEP * rows * self.hands + len(chances) * self.rows.feature_size)
+        betting = self.rows.feature_size - self.rows.hand_size
+        return 4 * (2 * len(Arrays._fields) * rows * self.hands + len(chances) * betting)

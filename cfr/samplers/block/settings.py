@@ -7,6 +7,13 @@ from pydantic import Field
 from cfr.samplers.settings import Needs, SamplerSettings, Traversals
 from games.settings import Real, Whole
 
+MAX_DECISIONS = 250_000
+# Of other sections, the keys that have an effect with this sampler.
+_READ = {
+    "advantage": ("network", "hidden", "learning_rate", "slack", "start"),
+    "average": ("network", "hidden", "learning_rate", "weight_exponent", "every", "at_minutes"),
+    "regret": ("name",),
+}
 _NEEDS = {
     "regret.name": "discounted",
     "advantage.start": "warm",
@@ -15,14 +22,24 @@ _NEEDS = {
 
 
 class BlockSettings(SamplerSettings):
+    fixed = ("average.hidden",)
     traversal = "board"
 
     name: str = "block"
     traversals: Traversals = 256
     hands: Whole = Field(default=32, ge=1, le=256)
     boards: Whole = Field(default=8, ge=1, le=256)
-    breadth: Real = Field(default=2.0, ge=1, le=1e12)
+    breadth: Real = Field(default=4.0, ge=1, le=1e12)
     tremble: Real = Field(default=0.005, ge=0, le=0.5)
+    response: Real = Field(default=0.2, ge=0, le=100)
+
+    @classmethod
+    def reads(cls, key: str) -> bool:
+        """Whether a key of the config has an effect with this sampler."""
+        section, _, name = key.partition(".")
+        if section == "sampler":
+            return name in cls.model_fields.keys() - {"stratified", "merge_rows", "frontier"}
+        return section not in _READ or name in _READ[section]
 
     def needs(self) -> Needs:
         return Needs("sampler=block", _NEEDS, "another sampler")

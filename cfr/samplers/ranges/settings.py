@@ -18,7 +18,8 @@ _FOR_HEADS = {
 
 
 class RangeSettings(SamplerSettings):
-    fixed = exclusive = ("heads",)
+    fixed = ("sampler.heads",)
+    exclusive = ("heads",)
     traversal = "board"
 
     name: str = "range"
