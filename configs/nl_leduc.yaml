@@ -11,12 +11,14 @@ sampler:
   runouts: 16
   boards: 3
   hands: 16
-  breadth: 20
+  breadth: 100
+  tremble: 5e-4
 
 advantage:
   hidden: [128, 32]
-  learning_rate: 1.5e-3
+  learning_rate: 1e-3
   slack: 0.15
+  sync: 16
 
 average:
   hidden: [128, 32]

@@ -14,6 +14,7 @@ advantage:
   hidden: [128, 64]
   learning_rate: 1.5e-3
   slack: 0.15
+  sync: 16
 
 average:
   hidden: [128, 64]

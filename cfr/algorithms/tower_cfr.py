@@ -31,7 +31,7 @@ from cfr.samplers.block.sampler import BlockSampler, Decisions, Draw
 from cfr.samplers.block.settings import BlockSettings
 from cfr.samples import empty_samples
 from cfr.streams import Stream
-from cfr.team import Team
+from cfr.team import Team, totals
 from games.game import Doubles, Floats, Game, Indices
 
 _FULL_RATE_STEPS = 300  # after these, learning rates and trembles fall as one over the root
@@ -90,15 +90,16 @@ class TowerCfr(Algorithm):
         rng = Stream.UPDATE.random(self._seed, player, iteration, team.rank)
         boards = sampler.settings.boards
         steps = math.ceil(sampler.settings.traversals_in(iteration) / boards / team.size)
-        decisions, self._fit_seconds = 0, 0.0
+        decisions, sync, self._fit_seconds = 0, self._settings.advantage.sync, 0.0
         for step in range(steps):
             if step % _SETTLE_EVERY == 0:
                 sampler.lines.settle()
-            self._step(draw := sampler.draw(rng), player, iteration)
-            decisions += len(draw.decisions.nodes)
-        if team.size > 1:  # unlike processors round differently, and would drift apart
-            team.broadcast_(self._regrets.flat)
-            team.broadcast_(self._follower.flat)
+            if all(map(math.isfinite, self._losses.values())):  # else wait to tell the others
+                self._step(draw := sampler.draw(rng))
+                decisions += len(draw.decisions.nodes)
+            if (steps - 1 - step) % sync == 0:
+                self._agree(player, iteration)
+        team.sum_(self._average.div_(team.size))
         return UpdateReport(
             fit=self.report(self.current(player), self._losses["advantage"]),
             traversals=steps * boards,
@@ -141,7 +142,7 @@ class TowerCfr(Algorithm):
             self._losses = dict(zip(self._losses, state["losses"].tolist(), strict=True))
             self._sampler.restore(player, state)
 
-    def _step(self, draw: Draw, player: int, iteration: int) -> None:
+    def _step(self, draw: Draw) -> None:
         settings, decisions, inputs = self._settings, draw.decisions, self._inputs(draw)
         outputs, strategy, regrets, *_ = arrays = self._sampler.arrays(draw)
         decay = (1 + self._steps / _FULL_RATE_STEPS) ** -_DECAY
@@ -149,10 +150,9 @@ class TowerCfr(Algorithm):
 
         def learn(section: str, towers: TowerPair, errors: Floats, number: int) -> None:
             towers.backward(inputs, errors)
-            self._team.sum_(towers.gradient)
             self._losses[section] = loss = float(towers.gradient.square().mean())
-            require_finite(loss, section, player, iteration)
-            towers.step(getattr(settings, section).learning_rate * decay, number)
+            if math.isfinite(loss):
+                towers.step(getattr(settings, section).learning_rate * decay, number)
 
         # 1. Both seats play the block by regret matching, which gives their regrets.
         self._regrets.forward(inputs, outputs)
@@ -175,6 +175,15 @@ class TowerCfr(Algorithm):
             strategy_errors(outputs, strategy, weights)
             learn("average", self._follower, outputs, number)
             self._average.lerp_(self._follower.flat, (exponent + 1) / (exponent + number))
+        self._fit_seconds += time.perf_counter() - started
+
+    def _agree(self, player: int, iteration: int) -> None:
+        """Members step alone, and then take the mean of their parameters."""
+        team, started = self._team, time.perf_counter()
+        for section, loss in zip(self._losses, totals(team, *self._losses.values()), strict=True):
+            require_finite(loss, section, player, iteration)
+        for towers in (self._regrets, self._follower):
+            team.sum_(towers.flat.div_(team.size))
         self._fit_seconds += time.perf_counter() - started
 
     def _inputs(self, draw: Draw) -> TowerInputs:

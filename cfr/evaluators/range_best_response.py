@@ -19,7 +19,8 @@ from games.poker.public.walk import Mapper, RangeWalk, Responses, Seated, Subgam
 from games.poker.table import PokerTable
 from games.tree import CannotEnumerateError
 
-MAX_QUERIES = 2 * 10**9
+MAX_QUERIES = 5 * 10**9
+_SLOW_FOR_ANY_POLICY = 10**9  # queries
 _HANDS_A_BATCH = 500_000
 _TIMED_DECISIONS = 4  # of a policy with many networks
 
@@ -51,8 +52,9 @@ class RangeBestResponse:
         return self._walk.responses(partial(self._seated, policy), spread)
 
     def state_cost(self, policy: Policy, queries: int, threads: Threads) -> None:
-        """Of so many queries like its own, if networks answer them."""
-        if queries and policy.iteration and not isinstance(policy, RangeTable):
+        """Of so many queries like its own, if networks answer them or they are very many."""
+        has_networks = policy.iteration and not isinstance(policy, RangeTable)
+        if (queries and has_networks) or queries > _SLOW_FOR_ANY_POLICY:
             threads.report(self._cost(policy, queries, threads.most), 0)
 
     def _decisions(self, seat: int, round_: int) -> tuple[Keys, Indices]:
@@ -91,7 +93,8 @@ class RangeBestResponse:
         share = queries / len(decisions) / len(hands)
         minutes = (time.perf_counter() - started) * share / threads / 60
         networks = "1 network" if policy.passes == 1 else f"{policy.passes:,} networks"
+        asked = f"{networks} a seat" if policy.iteration else "the policy"
         return (
-            f"This asks {networks} a seat about {queries:,} hands, and may take about"
+            f"This asks {asked} about {queries:,} hands, and may take about"
             f" {math.ceil(minutes):,} min"
         )

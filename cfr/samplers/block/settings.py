@@ -10,7 +10,7 @@ from games.settings import Real, Whole
 MAX_DECISIONS = 250_000
 # Of other sections, the keys that have an effect with this sampler.
 _READ = {
-    "advantage": ("network", "hidden", "learning_rate", "slack", "start"),
+    "advantage": ("network", "hidden", "learning_rate", "slack", "sync", "start"),
     "average": ("network", "hidden", "learning_rate", "weight_exponent", "every", "at_minutes"),
     "regret": ("name",),
 }

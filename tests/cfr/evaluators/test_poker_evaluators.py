@@ -78,7 +78,7 @@ def test_a_whole_buffer_states_its_cost_first_and_then_its_progress(tmp_path):
     assert (reports[0][1], reports[-1][1]) == (0, 1)
 
 
-@pytest.mark.parametrize("game", ["limit_holdem", "holdem_6max", "holdem(board=3)"])
+@pytest.mark.parametrize("game", ["limit_holdem", "holdem_6max", "holdem(board=4)"])
 def test_exact_evaluation_of_a_huge_game_names_the_alternatives(game):
     with pytest.raises(sdcfr.UsageError, match="--method lbr.*sdcfr match"):
         sdcfr.evaluate("uniform", game=game)
