@@ -11,7 +11,7 @@ from cfr.evaluators.best_response import Exploitability
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 from cfr.policies.range_table import RangeTable
-from games.game import Floats, Indices, Keys
+from games.game import Floats, Keys
 from games.poker.public.all_in import AllIns
 from games.poker.public.boards import Boards, Side, usual_hands
 from games.poker.public.passes import Play
@@ -57,25 +57,25 @@ class RangeBestResponse:
         if (queries and has_networks) or queries > _SLOW_FOR_ANY_POLICY:
             threads.report(self._cost(policy, queries, threads.most), 0)
 
-    def _decisions(self, seat: int, round_: int) -> tuple[Keys, Indices]:
-        """Their keys, and for each of the tree's rows, `decision * A + action`."""
-        game, tree = self._game, self._walk.tree
-        nodes = tree.decisions_of(seat, round_)
-        rows = tree.rows(nodes, game.actions).ravel()
-        return tree.keys(nodes, game.key_words), rows.argsort()[(rows < 0).sum() :]
+    def _decisions(self, seat: int, round_: int) -> Keys:
+        """In the order of the tree's rows."""
+        tree = self._walk.tree
+        return tree.keys(np.sort(tree.decisions_of(seat, round_)), self._game.key_words)
 
     def _seated(self, policy: Policy, boards: Boards) -> Seated:
         sides = boards.sides()
         return sides, [Play(self._table(policy, boards, seat, sides[seat])) for seat in (0, 1)]
 
     def _table(self, policy: Policy, boards: Boards, seat: int, side: Side) -> Floats:
-        decisions, rows = self._asked[boards.round][seat]
-        table = np.empty(len(rows) * side.starts[-1], np.float32)
-        if len(table):
-            played = policy.at_ranges(decisions, boards.card_words(side))
-            played = played.reshape(-1, side.starts[-1])
-            for start, stop in pairwise(side.starts.tolist()):
-                table[start * len(rows) : stop * len(rows)] = played[rows, start:stop].ravel()
+        """One board after another."""
+        if not len(decisions := self._asked[boards.round][seat]):
+            return np.empty(0, np.float32)
+        played = np.ascontiguousarray(policy.at_legal(decisions, boards.card_words(side)))
+        if len(boards.cards) == 1:
+            return played.ravel()
+        table, rows = np.empty(played.size, np.float32), len(played)
+        for start, stop in pairwise(side.starts.tolist()):
+            table[start * rows : stop * rows].reshape(rows, -1)[:] = played[:, start:stop]
         return table
 
     def _cost(self, policy: Policy, queries: int, threads: int) -> str:
@@ -84,12 +84,10 @@ class RangeBestResponse:
             boards = boards.later[-1]
         side = boards.sides()[0]
         hands = boards.card_words(side)[: side.counts[0]]
-        decisions = self._asked[boards.round][0][0][
-            : None if policy.passes == 1 else _TIMED_DECISIONS
-        ]
-        policy.at_ranges(decisions[:1], hands)  # compiles
+        decisions = self._asked[boards.round][0][: None if policy.passes == 1 else _TIMED_DECISIONS]
+        policy.at_legal(decisions[: None if policy.passes == 1 else 1], hands)  # compiles
         started = time.perf_counter()
-        policy.at_ranges(decisions, hands)
+        policy.at_legal(decisions, hands)
         share = queries / len(decisions) / len(hands)
         minutes = (time.perf_counter() - started) * share / threads / 60
         networks = "1 network" if policy.passes == 1 else f"{policy.passes:,} networks"

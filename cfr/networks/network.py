@@ -99,14 +99,11 @@ class Network(nn.Module, ABC):
         outputs = self.outputs_at_infosets(with_hands(decisions, hands))
         return outputs.reshape(len(decisions), len(hands), -1).transpose(1, 0, 2)
 
-    def strategy_at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
-        """As `Policy.at_ranges`."""
+    def outputs_at_legal(self, decisions: Keys, hands: Indices) -> Floats:
+        """[R, N] with the arguments of `Policy.at_legal`."""
         groups = group_keys(hands.view(np.uint64)[:, None])  # suits make many hands alike
         outputs = self.outputs_at_ranges(decisions, hands[groups.first_row])
-        legal = np.tile(self.game.legal(decisions), (len(outputs), 1))
-        strategy = self.strategy(np.ascontiguousarray(outputs), legal)
-        by_hand = strategy.reshape(len(outputs), -1).take(groups.of_row, axis=0)
-        return by_hand.T.copy().reshape(len(decisions), -1, len(hands))
+        return outputs[:, self.game.legal(decisions)].T.take(groups.of_row, axis=1)
 
     def holding(self, hands: Indices) -> Callable[[Keys, Indices], Floats]:
         """As `Policy.holding`, for the outputs."""

@@ -6,7 +6,7 @@ of the features always add up to a constant.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from typing import Self
 
@@ -15,10 +15,11 @@ import torch
 from torch import Tensor
 
 from cfr.networks.network import Network, Parameters, Shapes, passes
-from cfr.networks.spec import NetworkSpec
-from cfr.regret_matching import play_rows
+from cfr.networks.spec import NetworkSpec, Weights
 from games.game import Floats, Game, Indices, Keys, Rows, SplitRows
 from games.keys import group_keys
+
+_LISTS_KEPT = 8  # a best response asks about the same lists of decisions on every board
 
 
 class TowersNetwork(Network):
@@ -27,10 +28,9 @@ class TowersNetwork(Network):
 
     def __init__(self, game: Game, spec: NetworkSpec, device: str = "cpu") -> None:
         super().__init__(game, spec, device)
-        self._cards, self._betting = (
-            [name for name in self.named if name.startswith(tower)]
-            for tower in ("cards", "betting")
-        )
+        self._cards = [name for name in self.named if name.startswith("cards")]
+        self._betting = [name for name in self.named if name.startswith("betting")]
+        self._legal_actions = lru_cache(_LISTS_KEPT)(self._find_legal_actions)
 
     @classmethod
     def rows_of(cls, game: Game) -> SplitRows:
@@ -105,15 +105,13 @@ class TowersNetwork(Network):
                 outputs[part] = (actions * self._hands(hands, round_)[:, None]).sum(dim=2).cpu()
         return outputs
 
-    def strategy_at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
-        legal = self.rows.legal(decisions)
-        actions = self._actions(decisions)[torch.from_numpy(legal)]
-        outputs = actions @ self._hands(hands, int(self.rows.rounds_of(decisions)[0])).T
-        played, counts = outputs.cpu().numpy(), legal.sum(axis=1)
-        play_rows(played, counts, self.spec.softmax, played)
-        strategy = np.zeros((*legal.shape, len(hands)), np.float32)
-        strategy[legal] = played
-        return strategy
+    def outputs_at_legal(self, decisions: Keys, hands: Indices) -> Floats:
+        vectors = self._hands(hands, int(self.rows.rounds_of(decisions)[0]))
+        return (self._legal_actions(decisions.tobytes()) @ vectors.T).cpu().numpy()
+
+    def load(self, weights: Weights) -> Self:
+        self._legal_actions.cache_clear()
+        return super().load(weights)
 
     def holding(self, hands: Indices) -> Callable[[Keys, Indices], Floats]:
         vectors = cache(partial(self._hands, hands))
@@ -135,6 +133,11 @@ class TowersNetwork(Network):
             features = torch.tensor(self.rows.hand_features(hands[distinct.first_row[part]]))
             vectors[part] = activations(features.to(self.device), layers)[-1].relu_()
         return vectors.index_select(0, torch.from_numpy(distinct.of_row).to(self.device))
+
+    def _find_legal_actions(self, keys: bytes) -> Tensor:
+        """[R, width]"""
+        decisions = np.frombuffer(keys, np.uint64).reshape(-1, self.rows.key_words).copy()
+        return self._actions(decisions)[torch.from_numpy(self.rows.legal(decisions))]
 
     @torch.no_grad()
     def _actions(self, decisions: Keys) -> Tensor:

@@ -13,6 +13,7 @@ from cfr.policies.policy import EpisodePlayer, Policy, RangePlayer
 from cfr.policies.profile import deployed, normalised, strategy_at
 from cfr.policies.reach_average import ReachAverage
 from cfr.policies.table import TablePolicy
+from cfr.regret_matching import play_rows
 from games.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, PerfectRecall
 from games.infoset_tree import with_ancestors
@@ -37,7 +38,16 @@ class NetworkPolicy(Policy):
         return deployed(self.game, strategy)[groups.of_row]
 
     def at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
-        return self.networks[self.game.seats(decisions)[0]].strategy_at_ranges(decisions, hands)
+        legal = self.game.legal(decisions)
+        strategy = np.zeros((*legal.shape, len(hands)), np.float32)
+        strategy[legal] = self.at_legal(decisions, hands)
+        return strategy
+
+    def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
+        network = self.networks[self.game.seats(decisions)[0]]
+        played = network.outputs_at_legal(decisions, hands)
+        play_rows(played, self.game.legal(decisions).sum(axis=1), network.spec.softmax, played)
+        return played
 
     def holding(self, hands: Indices) -> RangePlayer:
         by_seat = [network.holding(hands) for network in self.networks]

@@ -58,6 +58,10 @@ class Policy(ABC):
         by_decision = strategy.reshape(len(decisions), len(hands), -1).transpose(0, 2, 1)
         return np.ascontiguousarray(by_decision, np.float32)
 
+    def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
+        """[R, N] as `at_ranges`, with a row for each legal action of each decision."""
+        return self.at_ranges(decisions, hands)[self.game.legal(decisions)]
+
     def holding(self, hands: Indices) -> RangePlayer:
         """For many questions about some of these hands, which are all of one round."""
 

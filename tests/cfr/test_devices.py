@@ -73,6 +73,17 @@ def test_another_device_learns_what_the_cpu_does(game, settings, devices):
     assert weights == pytest.approx(expected, abs=1e-4)
 
 
+def test_another_device_trains_towers_as_the_cpu_does():
+    fits = {"hidden": [8, 4], "learning_rate": 1e-3}
+    settings = {"sampler": {"name": "block", "traversals": 8}, "advantage": fits, "average": fits}
+    reference, expected = trained("nl_leduc(stack=5)", Devices(), **settings)
+    with PretendGpu():
+        learner, weights = trained("nl_leduc(stack=5)", Devices(DEVICE, DEVICE), **settings)
+        learner.restore(0, 2, [reference.algorithm.snapshot(0)])
+        assert learner.snapshot(0) == reference.snapshot(0)
+    assert weights == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.parametrize("by_weight", [True, False])
 @pytest.mark.parametrize(("pool", "uploads"), [(1000, 6), (64, 6 * 100)])
 def test_batches_drawn_on_the_device_stand_for_all_rows(monkeypatch, by_weight, pool, uploads):

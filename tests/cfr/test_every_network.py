@@ -18,8 +18,9 @@ from cfr.networks.building import (
     load_network,
     make_network,
 )
+from cfr.networks.layered import LayeredNetwork, affine
 from cfr.networks.migration import format_1_spec
-from cfr.networks.network import Network, affine, network_inputs
+from cfr.networks.network import network_inputs
 from cfr.networks.network_stack import NetworkStack
 from cfr.networks.registry import ARCHITECTURES
 from cfr.policies.bots import make_bot
@@ -35,7 +36,7 @@ SPEC = "nl_leduc(stack=4,encoder=cards)"
 every_network = pytest.mark.parametrize("name", [*ARCHITECTURES, "toy"])
 
 
-class Toy(Network):
+class Toy(LayeredNetwork):
     def layer_inputs(self, parameters, features):
         for weight, bias in self.dense_layers(parameters)[:-1]:
             yield features
@@ -120,6 +121,28 @@ def test_a_whole_range_is_answered_as_its_hands_are(name, softmax, game, keys):
 
 
 @every_network
+def test_held_hands_are_answered_as_their_keys_are(name, game, keys):
+    policy = as_policy(scrambled(name, game, softmax=True))
+    decisions, hands = game.split(keys)
+    decision = game.tree.keys(game.tree.decisions_of(1, 1), game.key_words)[-1]
+    own = np.flatnonzero((decisions == decision).all(axis=1))
+    chosen = np.array([4, 0, 4, 2])
+    answers = policy.holding(hands[own])(decision, chosen)
+    assert answers == pytest.approx(policy.at_keys(keys[own[chosen]]), abs=1e-5)
+
+
+@every_network
+def test_a_range_is_answered_by_the_weights_that_were_loaded_last(name, game):
+    first, second = (scrambled(name, game, seed) for seed in range(2))
+    decisions = game.tree.keys(game.tree.decisions_of(0, 0), game.key_words)
+    asked = decisions, game.split(game.keys(game.start(np.linspace(0, 0.9, 4))))[1]
+    before = first.outputs_at_legal(*asked)
+    after = first.load(second.save().weights).outputs_at_legal(*asked)
+    assert (after == second.outputs_at_legal(*asked)).all()
+    assert (after != before).any()
+
+
+@pytest.mark.parametrize("name", [name for name in [*ARCHITECTURES, "toy"] if name != "towers"])
 @pytest.mark.parametrize("optimizer", ["adam", "rotated_adam"])
 def test_it_fits_a_few_rows(name, optimizer, game, keys):
     network, rng = fresh(name, game), np.random.default_rng(0)
@@ -140,6 +163,8 @@ def test_it_trains_resumes_and_exports_under_its_name(name, game, keys, tmp_path
         "advantage": fits,
         "average": fits | {"loss": "cross_entropy"},
     }
+    if name == "towers":
+        settings["sampler"] = {"name": "block", "traversals": 16}
     run = train_inline(tmp_path / "run", SPEC, iterations=2, **settings).run
     sdcfr.resume(run, iterations=3, quiet=True)
     with safe_open(f"{run}/advantage/000003.safetensors", "numpy") as file:
@@ -167,9 +192,14 @@ def test_a_run_of_an_unknown_architecture_says_so(tmp_path):
     ("config", "overrides", "message"),
     [
         ("kuhn", {"advantage.network": "cards"}, "needs game.encoder=cards"),
+        ("kuhn", {"average.network": "towers"}, "needs sampler=block"),
         ("kuhn", {"average.network": "Heads"}, "needs sampler.heads=true"),
         ("kuhn", {"sampler": "outcome", "baseline.network": "cards"}, "needs game.encoder=cards"),
-        ("kuhn", {"advantage.network": "cnn"}, "must be heads or cards or mlp or toy, not cnn"),
+        (
+            "kuhn",
+            {"advantage.network": "cnn"},
+            "must be heads or towers or cards or mlp or toy, not cnn",
+        ),
         ("fhp(ranks=3,board=1)", {"advantage.network": "mlp"}, "needs sampler.heads=false"),
     ],
 )

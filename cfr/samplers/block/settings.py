@@ -42,7 +42,7 @@ class BlockSettings(SamplerSettings):
         return section not in _READ or name in _READ[section]
 
     def needs(self) -> Needs:
-        return Needs("sampler=block", _NEEDS, "another sampler")
+        return Needs("sampler=block", _NEEDS, "choose another sampler")
 
     def smallest(self) -> Self:
         return super().smallest().model_copy(update={"boards": 1, "hands": 1, "breadth": 1.0})

@@ -20,7 +20,7 @@ from tests.cfr.samplers.test_samplers import assert_unbiased, prepared
 from tests.support.runs import train_inline
 
 SPEC = "nl_leduc(stack=3,pot_fractions=[1])"
-NAMES = [*SAMPLERS, "toy"]
+NAMES = [*(name for name in SAMPLERS if name != "block"), "toy"]  # `block` gives no rows
 # By decision, the range sampler holds only the path to one node, which the estimate leaves out.
 HOLDING_A_FRONTIER = [
     *({"name": name} for name in NAMES if name != "range"),

@@ -1,0 +1,136 @@
+"""Training `towers` networks on blocks, and the presets that do."""
+
+import numpy as np
+import pytest
+import torch
+
+import sdcfr
+from cfr.algorithms.settings import AlgorithmSettings
+from cfr.algorithms.tower_cfr import TowerCfr
+from cfr.fitting.soap import Soap
+from cfr.networks.building import load_network
+from games.errors import TrainingError
+from games.keys import with_hands
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.presets import response_algorithm
+from sdcfr.inputs.yaml_source import read_mapping
+from tests.support.runs import train_inline
+
+SPEC = "nl_leduc(stack=3,pot_fractions=[1])"
+SMALL = {
+    "sampler.traversals": 120,
+    "advantage": {"hidden": [24, 12], "learning_rate": 5e-3, "sync": 3},
+    "average": {"hidden": [24, 12], "learning_rate": 2e-2},
+    "eval.share": 0,
+}
+PRESETS = ["holdem", "limit_holdem", "royal_holdem", "flop5", "nl_leduc"]
+
+
+def test_the_written_gradients_are_those_of_the_stored_networks():
+    game, rng = sdcfr.make_game("nl_leduc(board=[1,1],stack=4)"), np.random.default_rng(0)
+    settings = AlgorithmSettings(
+        sampler={"name": "block", "boards": 2}, advantage={"hidden": [6, 5]}
+    )
+    algorithm = TowerCfr(game, settings, seed=0)
+    pair, tree, draw = algorithm._regrets, algorithm._sampler.tree, algorithm._sampler.draw(rng)
+    pair.flat[:] = torch.from_numpy(rng.normal(0, 0.3, len(pair.flat)))
+    inputs, outputs = algorithm._inputs(draw), algorithm._sampler.arrays(draw).outputs
+    errors = rng.normal(size=outputs.shape).astype(np.float32)
+    pair.forward(inputs, outputs)
+    pair.backward(inputs, errors)
+
+    networks = [load_network(game, algorithm.current(seat)) for seat in (0, 1)]
+    for row, child in enumerate(draw.children):
+        node = tree.parent[child, None]
+        hands = draw.block.words[tree.round[child]].ravel()
+        features = game.features(with_hands(tree.keys(node, game.key_words), hands))
+        own = networks[tree.links.kind[node[0]]](torch.tensor(features))[:, tree.action[child]]
+        assert own.detach().numpy() == pytest.approx(outputs[row], abs=1e-4)
+        (own @ torch.from_numpy(errors[row])).backward()
+    for seat, network in enumerate(networks):
+        for name, written in pair.network(seat, pair.gradient).weights.items():
+            sharing = networks if name.startswith("cards") else [network]
+            truth = sum(one.named[name].grad for one in sharing).numpy()
+            assert written == pytest.approx(truth, rel=1e-3, abs=1e-3)
+
+
+def test_soap_solves_a_badly_scaled_problem():
+    rng = np.random.default_rng(0)
+    turn = np.linalg.qr(rng.normal(size=(12, 12)))[0]
+    inputs = torch.tensor(rng.normal(size=(200, 12)) * np.geomspace(1, 0.01, 12) @ turn).float()
+    truth, weights = torch.tensor(rng.normal(size=(2, 3, 12))).float(), torch.zeros(2, 3, 12)
+    soap = Soap([weights])
+    for number in range(1, 401):
+        soap.step([(truth - weights) @ inputs.T @ inputs], 0.1 * (1 - number / 401), number)
+    assert (weights - truth).norm() < 0.05 * truth.norm()
+
+
+def test_two_learners_near_an_equilibrium_and_resume_exactly(tmp_path):
+    settings = SMALL | {"learners": 2, "average.every": 3}
+    whole, half = (train_inline(tmp_path / str(n), SPEC, iterations=n, **settings) for n in (6, 3))
+    assert sdcfr.resume(half, iterations=6, quiet=True).digest == whole.digest
+    assert sdcfr.load(whole).networks[0].spec.architecture == "towers"
+    uniform = sdcfr.evaluate("uniform", game=SPEC).nash_conv
+    for policy in ("single", "average"):
+        assert sdcfr.evaluate(f"{whole.run}:{policy}").nash_conv < uniform / 8
+    assert sdcfr.resume(half, iterations=7, learners=1, quiet=True).iterations == 7
+    with pytest.raises(sdcfr.UsageError, match=r"average\.hidden cannot change"):
+        sdcfr.resume(half, iterations=8, average={"hidden": [4]}, quiet=True)
+
+
+@pytest.mark.parametrize("section", ["advantage", "average"])
+def test_a_fit_that_diverges_names_its_rate(section, tmp_path):
+    settings = SMALL | {section: {"hidden": [24] * 6, "learning_rate": 1e12}, "learners": 2}
+    with pytest.raises(TrainingError, match=f"Lower {section}.learning_rate"):
+        train_inline(tmp_path, SPEC, **settings)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_presets_use_blocks_and_a_response_does_not(preset):
+    plan = load_plan(preset)
+    assert plan.algorithm.sampler.name == "block"
+    assert response_algorithm(plan.env).sampler.name != "block"
+
+
+def test_a_variant_of_a_game_gets_its_presets_encoder_unless_it_names_one():
+    assert load_plan("holdem(ranks=5,stack=6)").env.parameters.encoder == "texture"
+    named = load_plan("holdem(stack=6,encoder=cards)")
+    assert (named.env.parameters.encoder, named.algorithm.sampler.name) == ("cards", "block")
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        {"sampler": "external"},
+        {"sampler.explore": 0.5},
+        {"sampler.merge_rows": False},
+        {"regret": "linear"},
+        {"regret.rehearsal": 5},
+        {"advantage.steps": 7},
+        {"advantage.network": "mlp"},
+        {"advantage.start": "scratch"},
+        {"average.memory": 1000},
+        {"matchmaker.pool": ["always-call"]},
+        {"game.pot_fractions": [0.25, 0.5, 1]},
+    ],
+    ids=str,
+)
+def test_settings_that_blocks_cannot_serve_get_the_stand_in(overrides):
+    plan, stand_in = load_plan("holdem", read_mapping(overrides)), load_plan("holdem_by_decision")
+    assert (plan.algorithm.sampler.name, plan.env.parameters.encoder) == ("external", "strength")
+    assert plan.algorithm.average.steps == stand_in.algorithm.average.steps
+
+
+@pytest.mark.parametrize(
+    ("game", "overrides", "message"),
+    [
+        ("holdem", {"regret": "linear"}, "needs regret=discounted, or else choose another sampler"),
+        ("holdem", {"matchmaker.pool": ["uniform"]}, "needs matchmaker=self_play"),
+        ("holdem(pot_fractions=[0.25,0.5,1])", {}, "up to 250,000 betting decisions"),
+        ("nl_leduc", {"average.network": "mlp"}, "a sampler other than block"),
+    ],
+)
+def test_blocks_are_refused_where_they_cannot_work(tmp_path, game, overrides, message):
+    with pytest.raises(sdcfr.UsageError, match=message):
+        train_inline(tmp_path / "run", game, sampler="block", **{"eval.share": 0} | overrides)
+    assert not list(tmp_path.glob("run/*"))
