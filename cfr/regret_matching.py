@@ -66,7 +66,8 @@ def _shift(outputs: Floats, counts: Indices, is_softmax: bool, shifted: Floats) 
             given, made = outputs[row], shifted[row]
             for hand in range(len(best)):
                 if is_softmax:
-                    made[hand] = max(given[hand] - best[hand], np.float32(-_NEGLIGIBLE))
+                    logit = given[hand] - best[hand]
+                    made[hand] = logit if logit > -_NEGLIGIBLE else np.float32(-np.inf)
                 else:
                     is_best = np.float32(given[hand] == best[hand])
                     made[hand] = max(given[hand], zero) if best[hand] > 0 else is_best

@@ -8,7 +8,7 @@ from cfr.algorithms.reports import AverageCost
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.fitting.fit import fit
 from cfr.memories.reservoir import Reservoir, WeightedReservoir, room_for
-from cfr.networks.building import choose_spec, make_network
+from cfr.networks.building import choose_spec, make_layered_network
 from cfr.networks.layered import LayeredNetwork
 from cfr.samples import Samples
 from cfr.streams import Stream
@@ -62,7 +62,7 @@ class Averaging:
         self, samples: Samples, player: int, iteration: int, steps: int
     ) -> tuple[LayeredNetwork, float]:
         settings = self._settings.model_copy(update={"steps": steps})
-        network = make_network(self._game, self._spec, self._device)
+        network = make_layered_network(self._game, self._spec, self._device)
         network.reset(Stream.AVERAGE_START.random(self._seed, player, iteration))
         rng = Stream.AVERAGE_FIT.random(self._seed, player, iteration, self._team.rank)
         return network, fit(network, self._rows, samples, settings, self._team, rng)

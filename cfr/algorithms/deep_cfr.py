@@ -15,7 +15,7 @@ from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
 from cfr.fitting.fit import fit, require_finite
 from cfr.memories.regret import make_regret_rule
-from cfr.networks.building import choose_spec, make_network
+from cfr.networks.building import choose_spec, make_layered_network
 from cfr.networks.spec import SavedNetwork
 from cfr.policies.profile import strategy_of_rows
 from cfr.samplers.registry import make_sampler
@@ -50,7 +50,9 @@ class DeepCfr(Algorithm):
         spec = choose_spec(rows, settings.advantage.network, settings.advantage.hidden)
         on_device = {
             device: [
-                make_network(game, spec, device).reset(Stream.ADVANTAGE_START.random(seed, seat))
+                make_layered_network(game, spec, device).reset(
+                    Stream.ADVANTAGE_START.random(seed, seat)
+                )
                 for seat in seats
             ]
             for device in set(devices)

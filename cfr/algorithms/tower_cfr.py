@@ -37,7 +37,6 @@ from games.game import Doubles, Floats, Game, Indices
 _FULL_RATE_STEPS = 300  # after these, learning rates and trembles fall as one over the root
 _SETTLE_EVERY = 16  # steps
 _AVERAGE_EVERY = 4
-_DECAY = 0.5
 _PULL = 3.0  # on an output below zero, where regret matching+ would have zero
 
 
@@ -145,7 +144,7 @@ class TowerCfr(Algorithm):
     def _step(self, draw: Draw) -> None:
         settings, decisions, inputs = self._settings, draw.decisions, self._inputs(draw)
         outputs, strategy, regrets, *_ = arrays = self._sampler.arrays(draw)
-        decay = (1 + self._steps / _FULL_RATE_STEPS) ** -_DECAY
+        decay = 1 / math.sqrt(1 + self._steps / _FULL_RATE_STEPS)
         self._steps += 1
 
         def learn(section: str, towers: TowerPair, errors: Floats, number: int) -> None:

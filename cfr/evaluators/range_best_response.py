@@ -21,6 +21,7 @@ from games.tree import CannotEnumerateError
 
 MAX_QUERIES = 5 * 10**9
 _SLOW_FOR_ANY_POLICY = 10**9  # queries
+_WALK_SECONDS = 3e-8  # for a query, apart from the policy's answer, on a 2 GHz core
 _HANDS_A_BATCH = 500_000
 _TIMED_DECISIONS = 4  # of a policy with many networks
 
@@ -89,7 +90,7 @@ class RangeBestResponse:
         started = time.perf_counter()
         policy.at_legal(decisions, hands)
         share = queries / len(decisions) / len(hands)
-        minutes = (time.perf_counter() - started) * share / threads / 60
+        minutes = ((time.perf_counter() - started) * share + queries * _WALK_SECONDS) / threads / 60
         networks = "1 network" if policy.passes == 1 else f"{policy.passes:,} networks"
         asked = f"{networks} a seat" if policy.iteration else "the policy"
         return (

@@ -2,6 +2,7 @@
 
 import pkgutil
 
+from cfr.networks.layered import LayeredNetwork
 from cfr.networks.migration import format_1_spec
 from cfr.networks.network import Network
 from cfr.networks.registry import ARCHITECTURES
@@ -30,6 +31,13 @@ def choose_spec(
 def make_network(game: Game, spec: NetworkSpec, device: str = "cpu") -> Network:
     """With all parameters at zero."""
     return architecture_named(spec.architecture)(game, spec, device)
+
+
+def make_layered_network(game: Game, spec: NetworkSpec, device: str) -> LayeredNetwork:
+    """For a spec that was chosen for rows, which only such networks suit."""
+    network = make_network(game, spec, device)
+    assert isinstance(network, LayeredNetwork)
+    return network
 
 
 def load_network(game: Game, saved: SavedNetwork) -> Network:

@@ -71,7 +71,7 @@ class TowersNetwork(Network):
         named, rows = parameters or self.named, self.rows
         cards, betting = features[:, : rows.hand_size], features[:, rows.hand_size :]
         by_round = activations(cards, [named[name] for name in self._cards])[-1].relu()
-        hands = (by_round * betting[:, rows.round_flags].T.unsqueeze(2)).sum(dim=-3)
+        hands = (by_round * betting[:, rows.round_flags].transpose(0, 1).unsqueeze(2)).sum(dim=-3)
         actions = activations(betting, [named[name] for name in self._betting])[-1]
         actions = actions.reshape(*hands.shape[:-1], rows.actions, self.spec.hidden[-1])
         return (actions * hands.unsqueeze(-2)).sum(dim=-1)
@@ -149,7 +149,7 @@ class TowersNetwork(Network):
 
 def activations(inputs: Tensor, layers: Sequence[Tensor]) -> list[Tensor]:
     """What each layer reads, and then what the last one gives, before any ReLU."""
-    found = [inputs]
+    found = [inputs]  # ONNX has no `mT`
     for layer in layers[:-1]:
-        found.append((found[-1] @ layer.mT).relu_())
-    return [*found, found[-1] @ layers[-1].mT]
+        found.append((found[-1] @ layer.transpose(-2, -1)).relu_())
+    return [*found, found[-1] @ layers[-1].transpose(-2, -1)]

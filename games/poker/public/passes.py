@@ -15,6 +15,7 @@ from games.poker.public.tree import DEAL, Links, Span
 
 PLAYED, BEST, LEARNED = range(3)  # what a seat does at its decisions, on the way up
 _NEGLIGIBLE = 1e-18  # what only shrinks is cut to 0, as tiny numbers are very slow
+_LEAST_REACH = 1e-28  # likewise, for a product of many unlikely actions
 _ROWS_AHEAD = 6  # a table's rows are too short for the processor to foresee them itself
 
 
@@ -48,7 +49,7 @@ def descend(
                     at = action * width + hand
                     weight = load(table, first + at)
                     after = arriving * if_greater(weight, zero, weight, even)
-                    store(reach, below + at, after)
+                    store(reach, below + at, if_greater(after, splat(_LEAST_REACH), after, zero))
                     prefetch(table, first + at + ahead)
                     if len(plans):
                         prefetch(plans, first + at + ahead)
