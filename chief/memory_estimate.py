@@ -50,6 +50,8 @@ def estimate_memory(plan: Plan, sampler: BaseSampler[Any], learners: int) -> Cou
     if isinstance(game, Enumerable) and sampling.merge_rows and not isinstance(game, Markov):
         fresh = min(fresh, estimate_nodes(game, stop_at=fresh))
 
+    if not fresh:  # it keeps no rows
+        iterations = 0
     rows = {"average.memory": min(algorithm.average.memory, (recorded or fresh) * iterations)}
     if algorithm.regret.name == "linear":
         rows["regret.memory"] = min(algorithm.regret.memory, fresh * iterations)
@@ -60,7 +62,7 @@ def estimate_memory(plan: Plan, sampler: BaseSampler[Any], learners: int) -> Cou
     parts[fitted] = parts.get(fitted, 0) + row * (_COPIES if merged else 2) * rows[fitted]
     on_ray = run.backend == "ray"
     parts["learners"] = _A_PROCESS + on_ray * (_RAY + learners * _A_PROCESS)
-    parts["sampler.frontier"] = learners * sampler.working_bytes(traversals / learners, row)
+    parts[sampling.working_key] = learners * sampler.working_bytes(traversals / learners, row)
     advantage = algorithm.advantage.for_rows(int(fresh / view.decisions_a_row))
     for name, fit in (("advantage", advantage), ("average", algorithm.average)):
         spec = choose_spec(view, fit.network, fit.hidden)

@@ -23,5 +23,6 @@ average:
   at_minutes: [2, 10]
 
 eval:
-  method: subgame
+  method: lbr
+  hands: 10000
   policies: [average]

@@ -23,5 +23,6 @@ average:
   at_minutes: [1, 3, 10]
 
 eval:
-  method: subgame
+  method: lbr
+  hands: 10000
   policies: [average]

@@ -27,7 +27,7 @@ SPOTS = {
     "leduc": "K Q rc/r",
     "push_fold": "AsKd all-in",
     "fhp": "AsKd 7h8h9c rc/r",
-    "holdem": "AsKd 7h8h9c 2s Qd r1 c / c r0.5 c / c c / r1",
+    "holdem_by_decision": "AsKd 7h8h9c 2s Qd r1 c / c r0.5 c / c c / r1",
 }
 
 
@@ -44,10 +44,11 @@ def milliseconds(work: Callable[[], object]) -> float:
 def main() -> None:
     torch.set_num_threads(1)
     for name, spot in SPOTS.items():
-        game, rng = sdcfr.make_game(name), np.random.default_rng(0)
+        plan, rng = load_plan(name), np.random.default_rng(0)
+        game = plan.env.build()
         assert isinstance(game, PerfectRecall)
         # The preset's shapes with random weights, whose values cannot change the time.
-        hidden = load_plan(name).algorithm.advantage.hidden
+        hidden = plan.algorithm.advantage.hidden
         networks = [make_network(game, choose_spec(game, None, hidden)) for _ in range(NETWORKS)]
         policy = SinglePolicy(game)
         for number, network in enumerate(networks, 1):

@@ -2,7 +2,7 @@
 
 Beside the model's figure for two Learners stands a real run's. docs/clusters.md has the formula.
 
-python experiments/scaling.py holdem
+python experiments/scaling.py holdem_by_decision
 """
 
 import argparse
@@ -89,7 +89,7 @@ def talking_seconds(preset: str, parameters: int) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("preset", nargs="?", default="holdem")
+    parser.add_argument("preset", nargs="?", default="holdem_by_decision")
     preset = parser.parse_args().preset
     plan = load_plan(preset)
     game, fit = plan.env.build(), plan.algorithm.advantage

@@ -24,6 +24,7 @@ class SamplerSettings(Settings):
     fixed: ClassVar[tuple[str, ...]] = ()  # further keys that a resumed run cannot change
     exclusive: ClassVar[tuple[str, ...]] = ()  # own keys that another sampler refuses, not ignores
     traversal: ClassVar[str] = "episode"  # what `traversals` counts
+    working_key: ClassVar[str] = "sampler.frontier"  # which limits its working memory
 
     name: str
     traversals: Traversals = 8000

@@ -20,7 +20,7 @@ _STEPS = 200
 _EXTERNAL: dict[str, dict[str, Any]] = {
     "leduc": {"advantage.hidden": [64, 64, 64]},
     "fhp": {"sampler": "external", "sampler.traversals": 20_000},
-    "holdem": {},
+    "holdem": {"sampler": "external"},
 }
 
 

@@ -104,7 +104,11 @@ _ListsOnOneLine.add_representer(
 
 def _over_the_games_preset(default_game: str, layers: list[Layer]) -> list[Layer]:
     layers = [as_layer([Setting("game", default_game, "")]), *layers]
-    return [preset_under(env_builder(stack(layers)), layers), *layers]
+    given = stack(layers)
+    preset = preset_under(env_builder(given), layers)
+    # On top, or a game of another name would discard it with the preset's other parameters.
+    encoder = {key: preset[key] for key in preset.keys() & {"game.encoder"} - given.keys()}
+    return [preset, *layers, encoder]
 
 
 def _file_layer(path: Path, given: Layer) -> Layer:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import configs
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.samplers.block.settings import MAX_DECISIONS, BlockSettings
-from chief.settings import RunSettings, unmet_needs
+from chief.settings import Plan, RunSettings, unmet_needs
 from games.registry import EnvBuilder
 from sdcfr.inputs.layers import Layer, as_layer, sampler_in, stack
 from sdcfr.inputs.validation import validated
@@ -38,6 +38,13 @@ def preset_under(env: EnvBuilder, layers: Sequence[Layer]) -> Layer:
     return preset if keeps else _defaults_for(env, _STAND_INS)
 
 
+def misses_blocks(plan: Plan) -> bool:
+    """Whether the game's preset uses the `block` sampler, and the plan does not."""
+    name = plan.env.parameters.preset()
+    usual = name in _STAND_INS and sampler_in(_defaults_for(plan.env)) is BlockSettings
+    return usual and not isinstance(plan.algorithm.sampler, BlockSettings)
+
+
 def response_algorithm(env: EnvBuilder) -> AlgorithmSettings:
     """What a game is trained with against a fixed opponent, if nothing else is said."""
     return validated(AlgorithmSettings, _defaults_for(env, _STAND_INS))
@@ -45,10 +52,7 @@ def response_algorithm(env: EnvBuilder) -> AlgorithmSettings:
 
 def _defaults_for(env: EnvBuilder, stand_ins: Mapping[str, str] = {}) -> Layer:
     if name := env.parameters.preset():
-        preset = as_layer(read_yaml(PRESETS[stand_ins.get(name, name)]))
-        if "game.encoder" in preset:  # which a game of another name would otherwise discard
-            preset["game.name"] = preset["game.name"]._replace(value=env.name)
-        return preset
+        return as_layer(read_yaml(PRESETS[stand_ins.get(name, name)]))
     game = env.build()
     settings = read_yaml(_FOLDER / "any_game" / f"{_kind(game)}.yaml")
     return as_layer([*settings, *_evaluation(game)])
@@ -58,7 +62,10 @@ def _keeps_blocks(env: EnvBuilder, preset: Layer, layers: Sequence[Layer]) -> bo
     given, everything = stack(layers), stack([preset, *layers])
     if "sampler.name" in given:
         return sampler_in(given) is BlockSettings
-    if not all(map(BlockSettings.reads, given)):
+    # Traversals that come without a sampler's name are meant as episodes.
+    if "sampler.traversals" in given or not all(map(BlockSettings.reads, given)):
+        return False
+    if getattr(env.parameters, "encoder", None) == "cards":  # towers learn raw cards slowly
         return False
     algorithm = validated(AlgorithmSettings, everything)
     if {algorithm.advantage.network, algorithm.average.network} - {None, "towers"}:

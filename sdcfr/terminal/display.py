@@ -16,6 +16,7 @@ from chief.placement import Layout
 from chief.progress import Progress
 from chief.settings import Plan
 from games.adapters.ruled import Ruled
+from sdcfr.inputs.presets import misses_blocks
 from sdcfr.terminal.next_steps import measure_command, tensorboard_command, use_command
 from sdcfr.terminal.result_text import figure, interval
 from sdcfr.terminal.task_display import is_interactive
@@ -60,6 +61,8 @@ class Display:
             self.notice(
                 f"Resuming after iteration {start.iterations:,}, with {clock(start.seconds)} spent."
             )
+        elif misses_blocks(self._plan):
+            self.notice("These settings train without sampler=block, which is much stronger here.")
         regret = self._plan.algorithm.regret
         for key in regret.without_effect():
             self.notice(f"regret.{key} has no effect with regret={regret.name}.")

@@ -18,7 +18,7 @@ from tests.support.runs import train_inline
 
 SPEC = "nl_leduc(stack=3,pot_fractions=[1])"
 SMALL = {
-    "sampler.traversals": 120,
+    "sampler": {"name": "block", "traversals": 120},
     "advantage": {"hidden": [24, 12], "learning_rate": 5e-3, "sync": 3},
     "average": {"hidden": [24, 12], "learning_rate": 2e-2},
     "eval.share": 0,
@@ -92,10 +92,20 @@ def test_presets_use_blocks_and_a_response_does_not(preset):
     assert response_algorithm(plan.env).sampler.name != "block"
 
 
-def test_a_variant_of_a_game_gets_its_presets_encoder_unless_it_names_one():
-    assert load_plan("holdem(ranks=5,stack=6)").env.parameters.encoder == "texture"
-    named = load_plan("holdem(stack=6,encoder=cards)")
-    assert (named.env.parameters.encoder, named.algorithm.sampler.name) == ("cards", "block")
+@pytest.mark.parametrize("game", ["holdem", "holdem(ranks=5,stack=6)"])
+def test_a_game_gets_its_presets_encoder_wherever_it_is_named(game, tmp_path):
+    (file := tmp_path / "mine.yaml").write_text("game: limit_holdem")
+    named = read_mapping({"game": game})
+    plans = load_plan(game), load_plan(None, named), load_plan(file, named), load_plan(file)
+    assert {plan.env.parameters.encoder for plan in plans} == {"texture"}
+    own = load_plan(game, read_mapping({"game.encoder": "strength"}))
+    assert (own.env.parameters.encoder, own.algorithm.sampler.name) == ("strength", "block")
+
+
+def test_training_without_blocks_says_so(run):
+    quick = "nl_leduc(stack=3)", "iterations=1", "backend=inline", "learners=1", "eval.share=0"
+    assert "sampler=block" in run("train", *quick, "average.steps=2", "sampler.traversals=9")[2]
+    assert "sampler=block" not in run("train", *quick, "--out", "blocks")[2]
 
 
 @pytest.mark.parametrize(
@@ -104,9 +114,12 @@ def test_a_variant_of_a_game_gets_its_presets_encoder_unless_it_names_one():
         {"sampler": "external"},
         {"sampler.explore": 0.5},
         {"sampler.merge_rows": False},
+        {"sampler.traversals": 6000},
+        {"matchmaker.seats": [0]},
         {"regret": "linear"},
         {"regret.rehearsal": 5},
         {"advantage.steps": 7},
+        {"game.encoder": "cards"},
         {"advantage.network": "mlp"},
         {"advantage.start": "scratch"},
         {"average.memory": 1000},
@@ -117,7 +130,8 @@ def test_a_variant_of_a_game_gets_its_presets_encoder_unless_it_names_one():
 )
 def test_settings_that_blocks_cannot_serve_get_the_stand_in(overrides):
     plan, stand_in = load_plan("holdem", read_mapping(overrides)), load_plan("holdem_by_decision")
-    assert (plan.algorithm.sampler.name, plan.env.parameters.encoder) == ("external", "strength")
+    assert plan.algorithm.sampler.name == "external"
+    assert plan.env.parameters.encoder != "texture"
     assert plan.algorithm.average.steps == stand_in.algorithm.average.steps
 
 

@@ -18,12 +18,14 @@ _NEEDS = {
     "regret.name": "discounted",
     "advantage.start": "warm",
     "matchmaker.name": "self_play",
+    "matchmaker.seats": (),
 }
 
 
 class BlockSettings(SamplerSettings):
     fixed = ("average.hidden",)
     traversal = "board"
+    working_key = "sampler.boards"
 
     name: str = "block"
     traversals: Traversals = 256
