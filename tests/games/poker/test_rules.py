@@ -176,7 +176,7 @@ def test_every_card_is_as_likely_in_every_place():
         ("limit_holdem(board=3)", "set game.bet_sizes .* as in this game's default"),
         ("nl_leduc(players=6)", "the deck has 6"),
         ("holdem(small_blind=200)", "must not exceed"),
-        ("holdem(encoder=raw)", "strength or cards"),
+        ("holdem(encoder=raw)", "strength or texture or cards"),
     ],
 )
 def test_impossible_rules_are_explained(spec, message):
