@@ -5,7 +5,7 @@ policy: average # a query of `single` would run hundreds of networks
 
 sampler:
   name: block
-  traversals: 256
+  traversals: 128
   # Iterations only set how often a network is stored, so they lengthen to save disk.
   schedule: [[0, 1], [400, 16]]
   runouts: 16

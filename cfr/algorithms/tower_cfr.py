@@ -88,7 +88,8 @@ class TowerCfr(Algorithm):
         sampler, team, started = self._sampler, self._team, time.perf_counter()
         rng = Stream.UPDATE.random(self._seed, player, iteration, team.rank)
         boards = sampler.settings.boards
-        steps = math.ceil(sampler.settings.traversals_in(iteration) / boards / team.size)
+        # For each member, or a large team would store a network every few steps.
+        steps = math.ceil(sampler.settings.traversals_in(iteration) / boards)
         decisions, sync, self._fit_seconds = 0, self._settings.advantage.sync, 0.0
         for step in range(steps):
             if step % _SETTLE_EVERY == 0:

@@ -4,7 +4,7 @@ import numpy as np
 
 from cfr.policies.policy import Policy
 from games.errors import UsageError
-from games.game import Doubles, Game, Keys
+from games.game import Doubles, Floats, Game, Indices, Keys
 
 # Each bot takes the first legal action of its list. A check is a call, and raises come by size.
 _PREFERENCES = {
@@ -15,13 +15,21 @@ _PREFERENCES = {
 BOTS = ("uniform", *_PREFERENCES)
 
 
-class Uniform(Policy):
+class Bot(Policy):
+    """It never looks at its cards."""
+
+    def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
+        played = self.at_keys(decisions)[self.game.legal(decisions)]
+        return played.astype(np.float32)[:, None].repeat(len(hands), axis=1)
+
+
+class Uniform(Bot):
     def at_keys(self, keys: Keys) -> Doubles:
         legal = self.game.legal(keys)
         return legal / legal.sum(axis=1, keepdims=True)
 
 
-class Stubborn(Policy):
+class Stubborn(Bot):
     def __init__(self, game: Game, name: str) -> None:
         super().__init__(game, name)
         if not _is_poker(game):

@@ -13,7 +13,7 @@ import numpy as np
 from cfr.networks.building import choose_spec, make_network
 from cfr.policies.profile import strategy_of_rows
 from cfr.samplers.registry import make_sampler
-from cfr.samplers.sampler import Walk
+from cfr.samplers.sampler import Sampler, Walk
 from experiments.benchmark import machine
 from experiments.benchmark.runs import iterate
 from sdcfr.inputs.config import load_plan
@@ -82,6 +82,7 @@ def _frontier_bytes(config: str, overrides: dict[str, Any], count: int) -> int:
     plan, rng = load_plan(config, read_mapping(overrides)), np.random.default_rng(0)
     game, settings = plan.env.build(), plan.algorithm
     sampler = make_sampler(game, settings.sampler)
+    assert isinstance(sampler, Sampler)
     network = make_network(game, choose_spec(sampler.rows, None, settings.advantage.hidden))
     walk = Walk(0, count, partial(strategy_of_rows, networks=[network] * game.players), rng)
     tracemalloc.start()

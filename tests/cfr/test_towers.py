@@ -18,7 +18,7 @@ from tests.support.runs import train_inline
 
 SPEC = "nl_leduc(stack=3,pot_fractions=[1])"
 SMALL = {
-    "sampler": {"name": "block", "traversals": 120},
+    "sampler": {"name": "block", "traversals": 60},
     "advantage": {"hidden": [24, 12], "learning_rate": 5e-3, "sync": 3},
     "average": {"hidden": [24, 12], "learning_rate": 2e-2},
     "eval.share": 0,

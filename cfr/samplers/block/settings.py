@@ -28,7 +28,7 @@ class BlockSettings(SamplerSettings):
     working_key = "sampler.boards"
 
     name: str = "block"
-    traversals: Traversals = 256
+    traversals: Traversals = 128
     hands: Whole = Field(default=32, ge=1, le=256)
     boards: Whole = Field(default=8, ge=1, le=256)
     breadth: Real = Field(default=4.0, ge=1, le=1e12)

@@ -25,6 +25,15 @@ def test_best_responses_in_flop_holdem_are_the_known_ones(bot, gains):
     assert result.best_response == pytest.approx(gains, abs=0.01)
 
 
+@pytest.mark.slow
+def test_the_best_response_to_a_caller_in_royal_holdem_is_the_known_one():
+    caller, reports = sdcfr.load("always-call", game="royal_holdem"), []
+    threads = Threads(2, lambda task, _done: reports.append(task))
+    result = RangeBestResponse(caller.game).exploitability(caller, threads)
+    assert result.best_response == pytest.approx((4381.602, 4381.602), abs=0.01)
+    assert "may take about" in reports[0]
+
+
 @pytest.mark.parametrize(
     "spec",
     [
