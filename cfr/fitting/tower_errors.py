@@ -11,6 +11,10 @@ import numpy as np
 from games.compiling import kernel
 from games.game import Floats, Indices
 
+# Regret matching ignores scale, so nothing else stops the outputs from growing. Once they dwarf
+# the regrets, an action that has fallen below zero never comes back.
+_LARGEST, _RESTRAINT = np.float32(3), np.float32(0.05)
+
 
 class HandWeights(NamedTuple):
     """A hand counts by `even`, plus `by_reach` times its own reach."""
@@ -42,8 +46,9 @@ def regret_errors(
             regret, output = regrets[row], outputs[row]
             for hand in range(len(regret)):
                 below = min(output[hand], zero)
-                weight = (even + by_reach * reach[hand]) / (one + below * below * softness)
-                regret[hand] = weight * (scale * regret[hand] - pull * below)
+                gain = (scale * regret[hand] - pull * below) / (one + below * below * softness)
+                excess = output[hand] - max(-_LARGEST, min(output[hand], _LARGEST))
+                regret[hand] = (even + by_reach * reach[hand]) * (gain - _RESTRAINT * excess)
 
 
 @kernel

@@ -8,6 +8,7 @@ import sdcfr
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.algorithms.tower_cfr import TowerCfr
 from cfr.fitting.soap import Soap
+from cfr.fitting.tower_errors import HandWeights, regret_errors
 from cfr.networks.building import load_network
 from games.errors import TrainingError
 from games.keys import with_hands
@@ -52,6 +53,14 @@ def test_the_written_gradients_are_those_of_the_stored_networks():
             sharing = networks if name.startswith("cards") else [network]
             truth = sum(one.named[name].grad for one in sharing).numpy()
             assert written == pytest.approx(truth, rel=1e-3, abs=1e-3)
+
+
+def test_no_output_can_grow_without_limit():
+    outputs = np.array([[-1e4, -30, 1, 30, 1e4]], np.float32)
+    errors, one = np.sign(outputs) / 2, np.ones(1, np.float32)
+    weights = HandWeights(np.ones(1, np.int64), np.zeros(1, np.int64), 0 * outputs, one, one)
+    regret_errors(errors, outputs, one, np.float32(0), np.float32(0.15), weights)
+    assert np.sign(errors[0]).tolist() == [1, 1, 1, -1, -1]
 
 
 def test_soap_solves_a_badly_scaled_problem():
