@@ -129,7 +129,7 @@ class SubgameBound(Evaluator):
         for action in line[1]:
             if policy:
                 played = _played(policy, node, board, game.holdings[possible])
-                weights[node.seat, possible] *= played[action]
+                weights[node.seat, possible] *= played[list(node.children).index(action)]
             node = node.children[action]
         weights /= weights.max(axis=1, keepdims=True)
         tree = PublicTree(game.rules, root=node.hand)
@@ -137,6 +137,6 @@ class SubgameBound(Evaluator):
 
 
 def _played(policy: Policy, node: Node, board: Indices, holdings: Indices) -> Doubles:
-    """[A, holdings]"""
+    """[legal actions, holdings]"""
     hands = card_words(board[None], holdings[None], node.round)[0]
-    return policy.at_ranges(node.public_key[None], hands)[0].astype(np.float64)
+    return policy.at_legal(node.public_key[None], hands).astype(np.float64)

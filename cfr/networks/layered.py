@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from cfr.networks.network import Network, Parameters, Shapes
 from cfr.networks.spec import NetworkSpec
 from cfr.regret_matching import softmax
-from games.game import Game
+from games.game import Floats, Game, Keys
 
 
 class LayeredNetwork(Network):
@@ -43,8 +43,16 @@ class LayeredNetwork(Network):
         return deque(self.layer_inputs(parameters, features), maxlen=1)[0]
 
     def forward(self, features: Tensor, parameters: Parameters | None = None) -> Tensor:
+        """With the parameters of a stack, the outputs are [networks, N, outputs]."""
         named, (weight, bias) = parameters or self.named, self._dense[-1]
         return affine(self.last_hidden(named, features), named[weight], named[bias])
+
+    def outputs_of_stack(self, parameters: Parameters, keys: Keys, features: Tensor) -> Floats:
+        networks = len(next(iter(parameters.values())))
+        if networks == 1:  # the plain product is faster
+            parameters = {name: values[0] for name, values in parameters.items()}
+        outputs = self.forward(features, parameters).numpy()
+        return self.pick(keys, outputs.reshape(networks, len(features), -1))
 
     def predictions(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
         """What cross-entropy compares with the targets. An illegal action has no weight."""

@@ -67,8 +67,12 @@ class Network(nn.Module, ABC):
         """Draw new parameters, with which it plays uniformly."""
 
     @abstractmethod
-    def forward(self, features: Tensor, parameters: Parameters | None = None) -> Tensor:
-        """With the parameters of a stack, the outputs are [networks, N, outputs]."""
+    def forward(self, features: Tensor) -> Tensor:
+        """[N, outputs]"""
+
+    @abstractmethod
+    def outputs_of_stack(self, parameters: Parameters, keys: Keys, features: Tensor) -> Floats:
+        """[networks, N, A] for keys of the game, given their features too."""
 
     def outputs_at(self, keys: Keys) -> Floats:
         """[N, `rows.actions`] for keys of its `rows`."""
@@ -86,16 +90,8 @@ class Network(nn.Module, ABC):
                 outputs[part] = self.pick(keys[part], self._outputs(self.game, keys[part]))
         return outputs
 
-    def outputs_of_stack(self, parameters: Parameters, keys: Keys, features: Tensor) -> Floats:
-        """[networks, N, A] for keys of the game, given their features too."""
-        networks = len(next(iter(parameters.values())))
-        if networks == 1:  # the plain product is faster
-            parameters = {name: values[0] for name, values in parameters.items()}
-        outputs = self.forward(features, parameters).numpy()
-        return self.pick(keys, outputs.reshape(networks, len(features), -1))
-
     def outputs_at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
-        """[N, D, A] with the arguments of `Policy.at_ranges`."""
+        """[N, D, A] with the arguments of `Policy.at_legal`."""
         outputs = self.outputs_at_infosets(with_hands(decisions, hands))
         return outputs.reshape(len(decisions), len(hands), -1).transpose(1, 0, 2)
 

@@ -66,9 +66,9 @@ class TowersNetwork(Network):
             parameter.detach().copy_(torch.from_numpy(values))
         return self
 
-    def forward(self, features: Tensor, parameters: Parameters | None = None) -> Tensor:
+    def forward(self, features: Tensor) -> Tensor:
         """Every round's card tower runs, and the features' flags pick one."""
-        named, rows = parameters or self.named, self.rows
+        named, rows = self.named, self.rows
         cards, betting = features[:, : rows.hand_size], features[:, rows.hand_size :]
         by_round = activations(cards, [named[name] for name in self._cards])[-1].relu()
         hands = (by_round * betting[:, rows.round_flags].transpose(0, 1).unsqueeze(2)).sum(dim=-3)

@@ -37,12 +37,6 @@ class NetworkPolicy(Policy):
         strategy = strategy_at(groups.keys, self.networks)
         return deployed(self.game, strategy)[groups.of_row]
 
-    def at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
-        legal = self.game.legal(decisions)
-        strategy = np.zeros((*legal.shape, len(hands)), np.float32)
-        strategy[legal] = self.at_legal(decisions, hands)
-        return strategy
-
     def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
         network = self.networks[self.game.seats(decisions)[0]]
         played = network.outputs_at_legal(decisions, hands)

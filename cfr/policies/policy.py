@@ -52,15 +52,14 @@ class Policy(ABC):
     @abstractmethod
     def at_keys(self, keys: Keys) -> Doubles: ...
 
-    def at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
-        """[D, A, N] for D public decisions of one seat in one round, each with all N hands."""
-        strategy = self.at_keys(with_hands(decisions, hands))
-        by_decision = strategy.reshape(len(decisions), len(hands), -1).transpose(0, 2, 1)
-        return np.ascontiguousarray(by_decision, np.float32)
-
     def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
-        """[R, N] as `at_ranges`, with a row for each legal action of each decision."""
-        return self.at_ranges(decisions, hands)[self.game.legal(decisions)]
+        """[R, N] for public decisions of one seat in one round, each with all N hands.
+
+        There is a row for each legal action of each decision.
+        """
+        strategy = self.at_keys(with_hands(decisions, hands)).astype(np.float32)
+        by_decision = strategy.reshape(len(decisions), len(hands), -1).transpose(0, 2, 1)
+        return by_decision[self.game.legal(decisions)]
 
     def holding(self, hands: Indices) -> RangePlayer:
         """For many questions about some of these hands, which are all of one round."""

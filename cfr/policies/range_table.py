@@ -53,12 +53,12 @@ class RangeTable(Policy):
             shares[seats == seat] = self._tables[seat].shares[places] * (rows >= 0)
         return shares / shares.sum(axis=1, keepdims=True)
 
-    def at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
+    def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
         seat = int(self.game.seats(decisions)[0])
         rows, (first, width) = self._rows(seat, decisions), self._find(seat, hands)
         shares = np.zeros((*rows.shape, len(hands)), np.float32)
         shares[rows >= 0] = self._tables[seat].shares[first + rows[rows >= 0, None] * width]
-        return np.divide(shares, shares.sum(axis=1, keepdims=True), out=shares)
+        return np.divide(shares, shares.sum(axis=1, keepdims=True), out=shares)[rows >= 0]
 
     def _rows(self, seat: int, decisions: Keys) -> Indices:
         return self._tables[seat].rows[_found(self._decisions[seat].rows(decisions))]

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from games.errors import UsageError
 from games.game import ByRanges, Doubles, Indices, Keys, Mask, States, Transition
 from games.poker.engine import batches, infosets
 from games.poker.engine.batches import as_hands
@@ -56,6 +57,15 @@ class PokerTable(Ranged, Narrated, ByRanges):
         except CannotEnumerateError:
             return None
         return tree if len(tree.decisions) <= decisions else None
+
+    def require_tree(self, decisions: int, setting: str, instead: str) -> PublicTree:
+        """For a `setting` that takes up to so many decisions."""
+        if not (tree := self.tree_within(decisions)):
+            raise UsageError(
+                f"{setting} takes up to {decisions:,} betting decisions, and this game has more."
+                f" Set {instead}, or a lower game.cap"
+            )
+        return tree
 
     @cached_property
     def symmetries(self) -> Indices:

@@ -116,8 +116,8 @@ def test_a_whole_range_is_answered_as_its_hands_are(name, softmax, game, keys):
     late = keys[(keys[:, 1:] == decisions[0, 1:]).all(axis=1)]
     hands = np.tile(late[:, 0] & np.uint64(CARD_BITS), 2).view(np.int64)
     assert min(len(decisions), len(hands)) > 2
-    by_key = Policy.at_ranges(policy, decisions, hands)
-    assert policy.at_ranges(decisions, hands) == pytest.approx(by_key, abs=1e-5)
+    by_key = Policy.at_legal(policy, decisions, hands)
+    assert policy.at_legal(decisions, hands) == pytest.approx(by_key, abs=1e-5)
 
 
 @every_network

@@ -13,7 +13,6 @@ from cfr.regret_matching import play_rows
 from cfr.samplers.block.lines import Lines
 from cfr.samplers.block.settings import MAX_DECISIONS, BlockSettings
 from cfr.samplers.sampler import BaseSampler, State
-from games.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, SplitRows
 from games.lanes import aligned, padded
 from games.poker.game import Poker, require_heads_up
@@ -67,11 +66,7 @@ class BlockSampler(BaseSampler[BlockSettings]):
 
     def __init__(self, game: Game, settings: BlockSettings) -> None:
         super().__init__(require_heads_up(game, "sampler=block"), settings)
-        if not (tree := self.game.tree_within(MAX_DECISIONS)):
-            raise UsageError(
-                f"sampler=block takes up to {MAX_DECISIONS:,} betting decisions, and this game has"
-                " more. Set sampler=external, or a lower game.cap"
-            )
+        tree = self.game.require_tree(MAX_DECISIONS, "sampler=block", "sampler=external")
         self.tree, self.rows, self.lines = tree, game.split_rows(), Lines(tree, settings.breadth)
         self._dealer = BlockDealer(self.game, padded(settings.hands), settings.runouts)
         self.hands = settings.boards * padded(settings.hands)

@@ -12,7 +12,6 @@ import numpy as np
 
 from cfr.samplers.ranges.settings import RangeSettings
 from cfr.samplers.sampler import Sampler, Sink, State, Walk
-from games.errors import UsageError
 from games.game import Doubles, Floats, Game
 from games.poker.game import Poker, require_heads_up
 from games.poker.public.ranges import Ranges, deal_boards
@@ -34,11 +33,7 @@ class RangeSampler(Sampler[RangeSettings]):
 
     def __init__(self, game: Game, settings: RangeSettings) -> None:
         super().__init__(require_heads_up(game, "sampler=range"), settings)
-        if not (tree := self.game.tree_within(MAX_DECISIONS)):
-            raise UsageError(
-                f"sampler=range walks every betting node, and this game has over {MAX_DECISIONS:,}."
-                " Set sampler=external, or a lower game.cap"
-            )
+        tree = self.game.require_tree(MAX_DECISIONS, "sampler=range", "sampler=external")
         self.tree, rules = tree, self.game.parameters
         self.decisions = [tree.decisions_of(seat) for seat in (0, 1)]
         # By seat, [D, A]

@@ -6,7 +6,7 @@ from games.compiling import kernel
 from games.game import Floats, Indices
 from games.poker.encoders.strength import DECODED, StrengthTable, decoded, locate
 from games.poker.engine.betting import Rules
-from games.poker.engine.cards import ALL_RANKS, card_pair, count, lowest, ranks_in
+from games.poker.engine.cards import card_pair, count, lowest, ranks_in, ranks_of
 from games.poker.engine.hand_rank import CATEGORY_SHIFT, hand_rank
 from games.poker.engine.infosets import unpack_cards
 
@@ -64,7 +64,7 @@ def _describe_cards(features: Floats, row: int, groups: tuple[int, int, int, int
     """Counts by rank, then each card's rank and suit, highest first within its group."""
     place = _EACH_CARD
     for index, group in enumerate(groups):
-        present = (group | group >> 16 | group >> 32 | group >> 48) & ALL_RANKS
+        present = ranks_of(group)
         place += 2 * count(group)
         slot = place
         while present:

@@ -6,7 +6,7 @@ from games.compiling import kernel
 from games.game import Floats, Indices
 from games.poker.encoders.strength import CHANNELS, StrengthTable, decoded, locate
 from games.poker.engine.betting import Rules
-from games.poker.engine.cards import ALL_RANKS, card_pair, count, ranks_in
+from games.poker.engine.cards import ALL_RANKS, ace_low_too, card_pair, count, ranks_in, ranks_of
 from games.poker.engine.infosets import unpack_cards
 
 _A_ROUND = 7
@@ -34,7 +34,7 @@ def texture_features(words: Indices, rules: Rules, table: StrengthTable) -> Floa
             board |= groups[round_]
             _describe_round(own[_ROUNDS + _A_ROUND * (round_ - 1) :], hole, board)
             for rank in range(13):
-                own[_NEWEST + rank] = _ranks(groups[round_]) >> rank & 1
+                own[_NEWEST + rank] = ranks_of(groups[round_]) >> rank & 1
         if board:
             _describe_places(own[_PLACES:], hole, board)
     return features
@@ -43,14 +43,14 @@ def texture_features(words: Indices, rules: Rules, table: StrengthTable) -> Floa
 @kernel
 def _describe_round(features: Floats, hole: int, board: int) -> None:
     """Pairs, flushes and straights: first what the board allows, then the hand's part in them."""
-    ranks, suited = _ranks(board), 0
+    ranks, suited = ranks_of(board), 0
     for suit in range(4):
         suited = max(suited, count(ranks_in(board, suit)))
     features[0], features[1] = count(board) - count(ranks), suited - 2
     for suit in range(4):
         if count(ranks_in(board, suit)) == suited > 1:
             features[4] = max(features[4], count(ranks_in(hole, suit)))
-    public, known = _ace_low_too(ranks), _ace_low_too(ranks | _ranks(hole))
+    public, known = ace_low_too(ranks), ace_low_too(ranks | ranks_of(hole))
     for low in range(10):
         shown, held = count(public >> low & 31), count(known >> low & 31)
         features[2] += (shown == 3) / 2
@@ -64,20 +64,10 @@ def _describe_places(features: Floats, hole: int, board: int) -> None:
     """Where each hole card stands among the board's ranks, and among a flush's missing cards."""
     first, second = card_pair(hole)
     for index, rank in enumerate((max(first & 15, second & 15), min(first & 15, second & 15))):
-        features[2 * index] = count(_ranks(board) >> rank + 1) / 2
-        features[2 * index + 1] = _ranks(board) >> rank & 1
+        features[2 * index] = count(ranks_of(board) >> rank + 1) / 2
+        features[2 * index + 1] = ranks_of(board) >> rank & 1
     for card in (first, second):
         public = ranks_in(board, card >> 4)
         if count(public) >= 2:
             higher = count((ALL_RANKS ^ public) >> (card & 15) + 1)
             features[4] = max(features[4], (count(public) - 1) / (1 + higher))
-
-
-@kernel
-def _ranks(cards: int) -> int:
-    return (cards | cards >> 16 | cards >> 32 | cards >> 48) & ALL_RANKS
-
-
-@kernel
-def _ace_low_too(ranks: int) -> int:
-    return ranks << 1 | ranks >> 12

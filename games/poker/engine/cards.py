@@ -72,6 +72,18 @@ def ranks_in(mask: int, suit: int) -> int:
 
 
 @kernel
+def ranks_of(mask: int) -> int:
+    """A bit for each rank that is there in any suit."""
+    return (mask | mask >> 16 | mask >> 32 | mask >> 48) & ALL_RANKS
+
+
+@kernel
+def ace_low_too(ranks: int) -> int:
+    """For straights, with the ace also below the two."""
+    return ranks << 1 | ranks >> 12
+
+
+@kernel
 def suit_order(first: int, second: int, third: int, fourth: int) -> tuple[int, int, int, int]:
     """The suits, sorted by their ranks in each group of cards in turn.
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from games.compiling import kernel
 from games.game import Indices
-from games.poker.engine.cards import count, ranks_in
+from games.poker.engine.cards import ace_low_too, count, ranks_in
 
 HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_FLUSH = range(9)
 CATEGORY_SHIFT = 26
@@ -51,8 +51,8 @@ def _highest(ranks: int, wanted: int) -> int:
 
 @kernel
 def _straight(ranks: int) -> int:
-    """One bit for the best straight, or 0. The ace is also put below the two."""
-    ranks = ranks << 1 | ranks >> 12
+    """One bit for the best straight, or 0."""
+    ranks = ace_low_too(ranks)
     return _highest(ranks & ranks >> 1 & ranks >> 2 & ranks >> 3 & ranks >> 4, 1)
 
 

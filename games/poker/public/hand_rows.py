@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from games.errors import UsageError
 from games.game import Floats, HandRows, Indices, Keys, Mask
 from games.keys import KeyIndex
 from games.poker.engine.infosets import ROUND_SHIFT, SEAT_SHIFT, without_cards
@@ -20,11 +19,7 @@ class PokerHandRows(HandRows):
     card_groups = 0
 
     def __init__(self, game: PokerTable, card_features: Encoder, betting_features: Encoder) -> None:
-        if not (tree := game.tree_within(MAX_DECISIONS)):
-            raise UsageError(
-                f"sampler.heads takes up to {MAX_DECISIONS:,} betting decisions, and this game has"
-                " more. Set sampler.heads=false, or a lower game.cap"
-            )
+        tree = game.require_tree(MAX_DECISIONS, "sampler.heads", "sampler.heads=false")
         by_seat = [tree.decisions_of(seat) for seat in (0, 1)]
         self._rounds = [tree.round[own] for own in by_seat]
         self._heads = np.concatenate([np.arange(len(own)) for own in by_seat])
