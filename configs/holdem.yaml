@@ -9,6 +9,7 @@ sampler:
   # Iterations only set how often a network is stored, so they lengthen to save disk.
   schedule: [[0, 1], [400, 16]]
   runouts: 16
+  response: 0.1
 
 advantage:
   hidden: [128, 64]
