@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.reader import Conversation, Reader, mover
-from cfr.evaluators.match import lineup_of
+from cfr.evaluators.duplicate import lineup_of
 from cfr.parallel import concurrently
 from cfr.policies.policy import Policy
 from games.adapters.episode import RuledEpisode

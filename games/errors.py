@@ -40,6 +40,10 @@ class LostError(TrainingError):
     """An actor died or froze, through no fault of the config or the game: worth another try."""
 
 
+class DealerError(ConnectionError):
+    """A dealer cannot be reached, went away or makes no sense. The command line exits with 1."""
+
+
 def raised(error: Exception) -> str:
     """What went wrong in a game's own code, and where, in one line."""
     frames = traceback.extract_tb(error.__traceback__)

@@ -3,7 +3,14 @@
 from abc import abstractmethod
 from typing import NamedTuple
 
-from games.game import Doubles, Indices, Keys, PerfectRecall, Textual
+from games.game import Doubles, Indices, Keys, Mask, PerfectRecall, Textual
+
+
+class Offered(NamedTuple):
+    """Where the real table's moves are not those of the information sets."""
+
+    legal: Mask  # [A]
+    actions: Indices  # [N, A] the one that is made in place of each
 
 
 class Question(NamedTuple):
@@ -16,6 +23,7 @@ class Question(NamedTuple):
     hand: Indices  # [N] a place in `hands`
     weights: Doubles  # [N]
     notes: list[str]
+    offered: Offered | None = None
 
 
 class Ranged(PerfectRecall, Textual):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from games.errors import TrainingError, UsageError
     from games.game import Game, Transition
     from games.outlaw.environment import OutlawEnvironment
+    from sdcfr.api.competition import acpc
     from sdcfr.api.exporting import export
     from sdcfr.api.loading import check_game, load, make_game
     from sdcfr.api.matches import match, play
@@ -32,6 +33,7 @@ __all__ = [
     "TrainingError",
     "Transition",
     "UsageError",
+    "acpc",
     "check_game",
     "evaluate",
     "export",
@@ -55,6 +57,7 @@ _HOMES = {
     "sdcfr.api.measuring": ("evaluate",),
     "sdcfr.api.exporting": ("export",),
     "sdcfr.api.querying": ("query",),
+    "sdcfr.api.competition": ("acpc",),
     "sdcfr.api.solving": ("solve",),
 }
 

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from chief.signals import STOP_SIGNALS, handling
-from games.errors import TrainingError, UsageError
+from games.errors import DealerError, TrainingError, UsageError
 from sdcfr import __version__
 from sdcfr.commands import measuring, training, using
 
@@ -47,6 +47,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "league": measuring.league,
     "query": using.query,
     "play": using.play,
+    "acpc": using.acpc,
     "report": using.report,
     "export": using.export,
     "games": measuring.games,
@@ -73,7 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             app(arguments, prog_name="sdcfr")
     except UsageError as error:
         _exit(f"error: {error}", error, 2)
-    except TrainingError as error:
+    except (TrainingError, DealerError) as error:
         _exit(f"error: {error}", error, 1)
     except _Stopped as stopped:
         _exit("Stopped.", stopped, 128 + stopped.args[0])

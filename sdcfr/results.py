@@ -120,6 +120,35 @@ class QueryResult:
 
 
 @dataclass(frozen=True)
+class MoveResult:
+    kind: str  # fold, check, call, bet or raise
+    to: int | None  # for a bet or raise, the player's total for the round
+    probability: float
+
+
+@dataclass(frozen=True)
+class PokerQueryResult(QueryResult):
+    """Amounts are chips at the real table."""
+
+    pot: int  # with all bets so far
+    to_call: int
+    stacks: list[int]  # what each seat has left
+    moves: list[MoveResult]  # one for each of the `actions`
+
+
+@dataclass(frozen=True)
+class AcpcResult:
+    policy: str
+    iteration: int | None
+    unit: str
+    hands: int
+    chips: float  # won in all, with the blinds of the player's game
+    mean: float  # for one hand, in the unit
+    ci95: float | None  # one hand has no interval
+    invalid_actions: int  # that the dealer replaced
+
+
+@dataclass(frozen=True)
 class ExportResult:
     file: str
     policies: list[str]  # the first is the default

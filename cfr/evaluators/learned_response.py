@@ -10,9 +10,10 @@ import torch
 from cfr.algorithms.algorithm import warm_up
 from cfr.algorithms.deep_cfr import DeepCfr
 from cfr.algorithms.opponents import TrainingMatch
+from cfr.evaluators.duplicate import RUNOUTS
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement
-from cfr.evaluators.match import RUNOUTS, usual_hands
+from cfr.evaluators.match import usual_hands
 from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy
 from cfr.policies.play import play_episodes

@@ -51,7 +51,7 @@ class LocalBestResponse(Evaluator):
 
     def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
         """Each deal is played from both seats."""
-        hands, seed = self.settings.hands or usual_hands(self.game), self.settings.seed
+        hands, seed = self.settings.hands or usual_hands(self.game, policy), self.settings.seed
         deals = min(_MOST_DEALS_A_BOARD, max(1, hands // (2 * _LEAST_BOARDS)))
         boards = max(2, math.ceil(hands / (2 * deals)))
         sizes = np.diff([*range(0, boards, _BOARDS_A_CHUNK), boards]).tolist()

@@ -1,29 +1,21 @@
-"""Duplicate matches: every deal is played once with each player in each seat."""
+"""Matches between policies, and the evaluator that plays one against a bot."""
 
-import math
 from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from cfr.algorithms.settings import AlgorithmSettings
+from cfr.evaluators.duplicate import RUNOUTS, HandByHand, Match, Schedule
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement, Training
+from cfr.evaluators.range_match import RangeMatch, suits_ranges
 from cfr.evaluators.settings import MethodSettings
 from cfr.parallel import Threads
 from cfr.policies.bots import make_bot, usual_opponent
 from cfr.policies.play import play_episodes
 from cfr.policies.policy import Policy
-from games.game import Doubles, Game, Indices
-
-RUNOUTS = 1000  # all there are after an all-in on the flop, and a sample before it
-_DEALS_A_CHUNK = 50_000  # large, as `single` pays for each of its networks once a chunk
-
-
-class Match(NamedTuple):
-    winnings: list[Estimate]  # by player, for one seat in one hand, in the game's unit
-    hands: int
+from games.game import Game
+from games.poker.game import Poker
 
 
 class BotMatch(Evaluator):
@@ -39,7 +31,7 @@ class BotMatch(Evaluator):
 
     def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
         players = [policy, self._opponent][: self.game.players]
-        hands = self.settings.hands or usual_hands(self.game)
+        hands = self.settings.hands or usual_hands(self.game, policy)
         match = play_match(players, hands, self.settings.seed, threads)
         return Measurement(match.winnings[0], match.hands)
 
@@ -50,8 +42,13 @@ def opponent_of(game: Game, settings: MethodSettings) -> str:
     return named.replace("_", "-") if named else usual_opponent(game)
 
 
-def usual_hands(game: Game) -> int:
-    """Enough for a useful interval, in about a minute."""
+def usual_hands(game: Game, *players: Policy, ranges: bool = False) -> int:
+    """Enough for a useful interval, in about a minute, or in several for a match by ranges."""
+    if rounds := [one.search_round for one in players if one.search_round is not None]:
+        assert isinstance(game, Poker)
+        return 1000 if min(rounds) + 1 == game.parameters.rounds else 100
+    if ranges or any(player.game != game for player in players):
+        return 1000
     return 4 * game.batch_limit if game.batch_limit else 100_000
 
 
@@ -59,40 +56,26 @@ def sampled_value(policy: Policy, settings: MethodSettings) -> list[float]:
     """By seat, from the policy's play against itself."""
     game, rng = policy.game.with_runouts(RUNOUTS), np.random.default_rng(settings.seed)
     hands = min(settings.hands or usual_hands(game), 10**6)
+    if policy.search_round is not None:
+        hands = min(hands, usual_hands(game, policy))
     returns = play_episodes(game, [policy] * game.players, hands, rng)
     return (returns.mean(axis=0) * game.unit.per_payoff).tolist()
 
 
-def turns_of(game: Game) -> int:
-    """How many seatings play each deal."""
-    return 1 if game.fixed_seats else game.players
+def schedule_for(players: Sequence[Policy], hands: int, seed: int, ranges: bool) -> Schedule:
+    return (RangeMatch if ranges or suits_ranges(players) else HandByHand)(players, hands, seed)
 
 
-def lineup_of(game: Game, players: int) -> Indices:
-    """[P] who sits where at first. The last player also takes the seats that are left."""
-    return np.minimum(np.arange(game.players), players - 1)
-
-
-def play_match(players: Sequence[Policy], hands: int, seed: int, threads: Threads) -> Match:
+def play_match(
+    players: Sequence[Policy], hands: int, seed: int, threads: Threads, ranges: bool = False
+) -> Match:
     """In a game of one, each plays alone."""
     game = players[0].game
-    if game.players == 1 < len(players):
+    if game.players == 1 < len(players) and not ranges:
         alone = [play_match([player], hands, seed, threads) for player in players]
         return Match([match.winnings[0] for match in alone], alone[0].hands)
-    limit = game.batch_limit or _DEALS_A_CHUNK
-    lineup = lineup_of(game, len(players))
-    turns = turns_of(game)
-    deals = max(2, math.ceil(hands / turns))
-    sizes = np.diff([*range(0, deals, limit), deals]).tolist()
-    rounds = [(chunk, size, turn) for chunk, size in enumerate(sizes) for turn in range(turns)]
-
-    by_deal = np.zeros((deals, len(players)))
-    results = threads.map("match", partial(_play, [players[i] for i in lineup], seed), rounds)
-    for (chunk, size, _), returns in zip(rounds, results, strict=True):
-        shares = np.eye(len(players))[lineup] / np.bincount(lineup) / turns
-        by_deal[chunk * limit :][:size] += returns @ shares
-    winnings = [Estimate.of(column * game.unit.per_payoff) for column in by_deal.T]
-    return Match(winnings, deals * turns)
+    schedule = schedule_for(players, hands, seed, ranges)
+    return schedule.result(threads.map("match", schedule.play, range(schedule.parts)))
 
 
 def play_block(
@@ -103,12 +86,3 @@ def play_block(
     match = play_match([first, second][::turn], hands, seed << 32 | block, threads)
     own, other = match.winnings[::turn]
     return own, other
-
-
-def _play(lineup: Sequence[Policy], seed: int, round_: tuple[int, int, int]) -> Doubles:
-    """[deals, P] returns by place in the lineup, which sits `turn` seats further on."""
-    chunk, deals, turn = round_
-    seated = [lineup[(seat - turn) % len(lineup)] for seat in range(len(lineup))]
-    game = lineup[0].game.with_runouts(RUNOUTS)
-    returns = play_episodes(game, seated, deals, np.random.default_rng([seed, chunk]))
-    return np.roll(returns, -turn, axis=1)

@@ -55,6 +55,8 @@ class RangeBestResponse:
     def state_cost(self, policy: Policy, queries: int, threads: Threads) -> None:
         """Of so many queries like its own, if networks answer them or they are very many."""
         has_networks = policy.iteration and not isinstance(policy, RangeTable)
+        if policy.search_round is not None:  # its time goes into solving, and not into queries
+            return
         if (queries and has_networks) or queries > _SLOW_FOR_ANY_POLICY:
             threads.report(self._cost(policy, queries, threads.most), 0)
 

@@ -22,7 +22,7 @@ from cfr.policies.policy import Policy
 from games.errors import UsageError
 from games.game import Doubles, Game, Indices, States
 from games.poker.engine.batches import as_hands
-from games.poker.engine.infosets import action_at
+from games.poker.engine.infosets import history_of
 from games.poker.game import Poker, require_heads_up
 from games.poker.parameters import MAX_ROUNDS
 from games.poker.public.nodes import Node
@@ -54,7 +54,9 @@ class SubgameBound(Evaluator):
         self._require_bearable()
 
     def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
-        hands = self.settings.hands or usual_hands(self.game)
+        # Most hands are only played up to the round, so a search from there on costs little.
+        searches_early = (policy.search_round or MAX_ROUNDS) < self._round
+        hands = self.settings.hands or usual_hands(self.game, *[policy] * searches_early)
         size = min(_HANDS_A_GROUP, hands // _LEAST_GROUPS)
         groups, rng = math.ceil(hands / size), np.random.default_rng(self.settings.seed)
         chunks = np.diff([*range(0, groups, _GROUPS_A_CHUNK), groups]).tolist()
@@ -107,7 +109,7 @@ class SubgameBound(Evaluator):
     def _line(self, state: States) -> Line:
         hand, key = as_hands(state)[0], signed(self.game.keys(state))
         board = hand["board"] * (np.arange(MAX_ROUNDS) <= self._round)
-        return tuple(board.tolist()), tuple(action_at(key, 0, at) for at in range(hand["length"]))
+        return tuple(board.tolist()), history_of(key[0])
 
     def _gains(self, policy: Policy, lines: list[Line], threads: Threads) -> dict[Line, float]:
         """In chips, as the mean over seats."""

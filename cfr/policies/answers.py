@@ -22,12 +22,21 @@ def answer(policy: Policy, question: Question) -> RangeAnswer:
     infosets, rows = with_ancestors(policy.game, question.keys)
     table = policy.along(infosets)
     reach = sequence_reach(infosets.parent, np.ascontiguousarray(table))[infosets.parent[rows]]
+    played, legal = table[rows], np.asarray(policy.game.legal(question.keys).any(axis=0))
+    if question.offered:
+        legal, actions = question.offered
+        played = np.einsum("na,nab->nb", played, np.eye(len(legal))[actions])
+    return by_hands(question, legal, played, reach)
+
+
+def by_hands(question: Question, legal: Mask, played: Doubles, reach: Doubles) -> RangeAnswer:
+    """From the strategy and the own reach at each of its information sets."""
     dealt = np.eye(len(question.hands))[question.hand].T * question.weights  # [H, N]
     arrived = dealt * reach
-    by_hand = np.where(arrived.any(axis=1, keepdims=True), arrived, dealt) @ table[rows]
-    overall = (arrived if arrived.any() else dealt).sum(axis=0) @ table[rows]
+    by_hand = np.where(arrived.any(axis=1, keepdims=True), arrived, dealt) @ played
+    overall = (arrived if arrived.any() else dealt).sum(axis=0) @ played
     return RangeAnswer(
-        np.asarray(policy.game.legal(question.keys).any(axis=0)),
+        legal,
         overall / overall.sum(),
         by_hand / by_hand.sum(axis=1, keepdims=True),
         arrived.sum(axis=1) / dealt.sum(axis=1),

@@ -16,8 +16,9 @@ def play_episodes(
 
     With the same seed, an episode has the same deal and the same draws whoever sits where.
     """
-    if game.batch_limit and count > game.batch_limit:
-        sizes = np.diff([*range(0, count, game.batch_limit), count]).tolist()
+    limit = min(game.batch_limit or count, *(one.batch_limit or count for one in seated))
+    if count > limit:
+        sizes = np.diff([*range(0, count, limit), count]).tolist()
         return np.concatenate([play_episodes(game, seated, size, rng) for size in sizes])
     rng, *private = rng.spawn(1 + len(seated))
     players = [

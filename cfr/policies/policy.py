@@ -22,6 +22,8 @@ class Policy(ABC):
     """A strategy for every seat of a game."""
 
     answers = invalid_answers = 0  # so far; only a player that answers in words gives any
+    search_round: int | None = None  # from which it solves while it plays, which is slow
+    batch_limit: int | None = None  # the most episodes that it should play at once
 
     def __init__(self, game: Game, name: str, iteration: int | None = None) -> None:
         self.game = game

@@ -16,7 +16,7 @@ from games.lanes import LANES, if_greater, load, splat, store
 from games.poker.public.all_in import AllIns
 from games.poker.public.boards import BYTES_A_HAND, Boards, Side, usual_hands
 from games.poker.public.passes import LEARNED, Play
-from games.poker.public.walk import Mapper, RangeWalk, Responses, Seated
+from games.poker.public.walk import Mapper, RangeWalk, Responses, Seated, Subgame
 from games.poker.spot.game import SpotGame
 from games.poker.table import PokerTable
 
@@ -41,10 +41,16 @@ class _Tables(NamedTuple):
 class RangeSolver:
     """Look at its `size`, then `prepare` it, and `iterate` until its `responses` will do."""
 
-    def __init__(self, game: PokerTable, variant: Variant, spread: Mapper = map) -> None:
+    def __init__(
+        self,
+        game: PokerTable,
+        variant: Variant,
+        spread: Mapper = map,
+        subgame: Subgame | None = None,
+    ) -> None:
         self.iteration, self.game, self._variant, self._spread = 0, game, variant, spread
-        self._all_ins = AllIns.if_all(game)
-        self._walk = RangeWalk(game, _HANDS_A_BATCH, self._all_ins, usable_cores())
+        self._all_ins = None if subgame else AllIns.if_all(game)
+        self._walk = RangeWalk(game, _HANDS_A_BATCH, self._all_ins, usable_cores(), subgame)
         self._tables: dict[Boards, _Tables] = {}
         self._responses: Responses | None = None
 
@@ -56,12 +62,12 @@ class RangeSolver:
                 (8 * span.rows[seat] + BYTES_A_HAND) * (usual_hands(game, seat, round_) + LANES / 2)
                 for seat in (0, 1)
             )
-            for round_, span in enumerate(game.tree.rounds[: walk.last_round + 1])
+            for round_, span in enumerate(walk.tree.rounds[: walk.last_round + 1])
         ]
         is_listed = bool(np.dot(a_board, walk.fewest_boards()) <= most_bytes)
         boards = walk.boards if is_listed else list(map(math.ceil, walk.fewest_boards()))
         in_bytes = [round(each * count) for each, count in zip(a_board, boards, strict=True)]
-        return Size(len(game.tree.decisions), boards, in_bytes, is_listed)
+        return Size(len(walk.tree.decisions), boards, in_bytes, is_listed)
 
     @property
     def bytes(self) -> int:
@@ -76,7 +82,7 @@ class RangeSolver:
         if self._all_ins:
             self._all_ins.prepare(report)
         batches = list(self._walk.first.up_to(self._walk.last_round))
-        sides, rounds = list(self._spread(Boards.sides, batches)), self.game.tree.rounds
+        sides, rounds = list(self._spread(Boards.sides, batches)), self._walk.tree.rounds
         sizes = [
             rounds[boards.round].rows[seat] * own[seat].starts[-1]
             for boards, own in zip(batches, sides, strict=True)
@@ -115,6 +121,16 @@ class RangeSolver:
             for seat in (0, 1)
         ]
 
+    def finish_first_round(self) -> list[Floats]:
+        """As `finish`. By seat, [rows of that round, holdings] in proportion to the strategy."""
+        sides, plans = self._take_strategy(self._walk.first)
+        strategies = []
+        for side, shares in zip(sides, plans, strict=True):
+            count, rows = side.counts[0], np.floor(shares.reshape(-1, side.starts[1]))
+            strategies.append(np.zeros((len(rows), len(side.holdings)), np.float32))
+            strategies[-1][:, side.places[:count]] = rows[:, :count]
+        return strategies
+
     def _current(self, factors: tuple[float, float, float], boards: Boards) -> Seated:
         sides, regrets, plans = self._tables[boards]
         return sides, [Play(regrets[seat], True, plans[seat], *factors) for seat in (0, 1)]
@@ -124,7 +140,7 @@ class RangeSolver:
         return sides, [Play(own, True) for own in plans]
 
     def _take_strategy(self, boards: Boards) -> tuple[Sequence[Side], list[Floats]]:
-        (sides, regrets, plans), tree = self._tables.pop(boards), self.game.tree
+        (sides, regrets, plans), tree = self._tables.pop(boards), self._walk.tree
         span = tree.rounds[boards.round]
         for seat, side in enumerate(sides):
             own = span.first + np.flatnonzero(tree.links.kind[span.first : span.last] == seat)
@@ -134,7 +150,7 @@ class RangeSolver:
     def _seat_table(
         self, seat: int, batches: list[Boards], sides: list[Side], shares: list[Floats]
     ) -> SeatTable:
-        game, tree = self.game, self.game.tree
+        game, tree = self.game, self._walk.tree
         decisions, holdings = tree.decisions_of(seat), game.ranges[seat].holdings
         first_rows = np.array([span.first_rows[seat] for span in tree.rounds])
         rows = tree.rows(decisions, game.actions) - first_rows[tree.round[decisions], None]

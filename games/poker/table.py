@@ -115,7 +115,7 @@ class PokerTable(Ranged, Narrated, ByRanges):
         return keys.reshape(-1, self.key_words).view(np.uint64)
 
     def ask(self, spot: str) -> Question:
-        return self.spots.ask(spot)
+        return self.spots.situation(spot).question
 
     def continuations(self, spot: str, board: str | None) -> dict[str, str]:
         return self.spots.continuations(spot, board)

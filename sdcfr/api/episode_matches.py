@@ -10,8 +10,9 @@ import numpy as np
 
 from arena.episodes import Finished, Start, in_batches, play_each
 from arena.reader import Reader
+from cfr.evaluators.duplicate import turns_of
 from cfr.evaluators.estimate import Estimate
-from cfr.evaluators.match import turns_of, usual_hands
+from cfr.evaluators.match import usual_hands
 from cfr.policies.policy import Policy
 from games.errors import UsageError
 from games.game import Chronicled, Facts, Report

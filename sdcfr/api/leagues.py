@@ -33,7 +33,8 @@ def run_league(file: str, game: str | None, log: str | None) -> LeagueResult:
     members = [located(member.player, path) for member in league.players]
     players = find_players(members, game or league.game)
     rules = players[0].env.build()
-    hands = league.hands or max(100, usual_hands(rules) // _BLOCKS_A_MATCH)
+    searches = any(player.search for player in players)
+    hands = league.hands or max(100, 0 if searches else usual_hands(rules) // _BLOCKS_A_MATCH)
     log_path = Path(os.path.expanduser(log)) if log else path.with_name(f"{path.stem}.blocks.jsonl")
     prints = [_fingerprint(player) for player in players]
     policies: dict[int, Policy] = {}
@@ -66,9 +67,10 @@ def run_league(file: str, game: str | None, log: str | None) -> LeagueResult:
 
 def _fingerprint(player: Player) -> str:
     """Of what it plays, so that a run that was trained further counts as another player."""
-    env, source, _ = player
+    env, source, _, search = player
     rules = (env.label, env.parameters, env.file and env.file.source)
     content = source.encode({}) if isinstance(source, StoredPolicy) else str(source).encode()
+    content += str(search or "").encode()
     return hashlib.sha256(repr(rules).encode() + content).hexdigest()[:16]
 
 

@@ -25,6 +25,8 @@ class _Options(Settings):
     episodes: Whole = Field(default=1, ge=1, le=10**8)
     seed: Whole = Field(default=0, ge=0)
     group_size: Whole | None = Field(default=None, ge=1, le=10**4)
+    address: str | None = None
+    ranges: bool = False
 
 
 class Outputs(NamedTuple):
@@ -45,10 +47,18 @@ def match(
     tokenizer: str | None = None,
     logs: PathLike | None = None,
     overwrite: bool = False,
+    address: str | None = None,
+    ranges: bool = False,
     quiet: bool = False,
 ) -> MatchResult:
     """A duplicate match. The last player also takes the seats that are left."""
-    options = {"hands": hands, "seed": seed, "group_size": group_size}
+    options = {
+        "hands": hands,
+        "seed": seed,
+        "group_size": group_size,
+        "ranges": ranges,
+        "address": address,
+    }
     return run_match(players, game, options, Outputs(out, tokenizer, logs, overwrite), quiet)[0]
 
 
@@ -63,6 +73,7 @@ def run_match(
     options = checked_options(_Options, **given)
     from cfr.evaluators.match import play_match, usual_hands
     from cfr.parallel import Threads, usable_cores
+    from sdcfr.api.cluster_matches import cluster_settings, play_on_cluster
     from sdcfr.api.episode_matches import Played, Request, is_needed, play_by_episode
     from sdcfr.inputs.players import load_players
     from sdcfr.terminal.task_display import show_tasks
@@ -70,8 +81,9 @@ def run_match(
     if isinstance(players, str | os.PathLike) or not players:
         raise UsageError("a match needs a list of at least two players")
     request = Request(options.hands, options.seed, options.group_size, *outputs)
+    cluster = None if options.address is None else cluster_settings(options.address, options.seed)
     with show_tasks(quiet) as report:
-        policies = load_players(players, game, report)
+        policies = load_players(players, game, report, any_menus=True)
         rules, before = policies[0].game, [policy.invalid_answers for policy in policies]
         if len(policies) < 2 <= rules.players:
             raise UsageError("a match needs at least two players")
@@ -79,15 +91,20 @@ def run_match(
             raise UsageError(
                 f"this game has {rules.players} seats, too few for {len(policies)} players"
             )
+        ranges, threads = options.ranges, Threads(usable_cores(), report)
+        hands = options.hands or usual_hands(rules, *policies, ranges=ranges)
+        if (cluster or ranges) and (rules.players == 1 or is_needed(policies, request)):
+            raise UsageError("address and ranges are for plain matches of two or more policies")
         if is_needed(policies, request):
+            if policies[-1].game != rules:
+                raise UsageError("scored groups and language models need players with one menu")
             played = play_by_episode(policies, request, report)
         else:
-            task = (
-                options.hands or usual_hands(rules),
-                options.seed,
-                Threads(usable_cores(), report),
+            winnings, count = (
+                play_on_cluster(players, policies, hands, ranges, cluster, report)
+                if cluster
+                else play_match(policies, hands, options.seed, threads, ranges)
             )
-            winnings, count = play_match(policies, *task)
             played = Played(list(winnings), count)
     result = MatchResult(
         policy=[policy.name for policy in policies],

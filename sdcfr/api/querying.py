@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from games.errors import UsageError
-from sdcfr.results import HandResult, QueryResult
+from sdcfr.results import HandResult, MoveResult, PokerQueryResult, QueryResult
 
 if TYPE_CHECKING:
+    from cfr.policies.answers import RangeAnswer
     from cfr.policies.policy import Policy
     from games.adapters.ruled import Ruled
     from games.game import Game, InfosetTree, Keys
+    from games.poker.text.spots import Situation
     from games.questions import Question
 
 
@@ -27,26 +31,60 @@ class _Position(NamedTuple):
 
 
 def query(
-    player: str | os.PathLike[str] | Policy, spot: str = "", *, game: str | None = None
+    player: str | os.PathLike[str] | Policy,
+    spot: str = "",
+    *,
+    game: str | None = None,
+    stacks: Sequence[float] | float | str | None = None,
 ) -> QueryResult:
-    """What a player does at a spot. In poker, a spot without hole cards asks about every hand."""
+    """What a player does at a spot. In poker, a spot without hole cards asks about every hand.
+
+    `stacks` are in big blinds at the start of the hand, by seat.
+    """
+    from games.poker.table import PokerTable
     from games.questions import Ranged
     from sdcfr.inputs.players import rules_of
+    from sdcfr.inputs.stacks import chips_by_seat
     from sdcfr.terminal.task_display import show_tasks
 
     if not isinstance(spot, str):
         raise UsageError("a spot is one string, such as 'AsKd raise 3bb'")
     rules, load = rules_of(player, game)
-    asked = rules.ask(spot) if isinstance(rules, Ranged) else _position(rules, spot)
+    chips = chips_by_seat(rules, stacks)
+    ask: Callable[[Policy], QueryResult]
+    if isinstance(rules, PokerTable):
+        ask = partial(at_table, situation=rules.spots.situation(spot, chips))
+    elif isinstance(rules, Ranged):
+        ask = partial(in_range, question=rules.ask(spot))
+    else:
+        ask = partial(_at_position, position=_position(rules, spot))
     with show_tasks() as report:
-        policy = load(report)
-    return _at_position(policy, asked) if isinstance(asked, _Position) else in_range(policy, asked)
+        return ask(load(report))
 
 
 def in_range(policy: Policy, question: Question) -> QueryResult:
     from cfr.policies.answers import answer
 
-    legal, overall, by_hand, reach = answer(policy, question)
+    return _result(policy, question, answer(policy, question))
+
+
+def at_table(policy: Policy, situation: Situation) -> PokerQueryResult:
+    from cfr.search.answers import answer_at_table
+
+    real, (answered, notes) = situation.real, answer_at_table(policy, situation)
+    result = _result(policy, situation.question._replace(notes=notes), answered)
+    moves = [
+        MoveResult(real.kind_of(total), total - real.floor if total > real.level else None, chance)
+        for total, chance in zip(real.offers.values(), result.probabilities, strict=True)
+    ]
+    left = [stack - chips for stack, chips in zip(real.stacks, real.committed, strict=True)]
+    return PokerQueryResult(
+        **vars(result), pot=real.pot, to_call=real.to_call, stacks=left, moves=moves
+    )
+
+
+def _result(policy: Policy, question: Question, answered: RangeAnswer) -> QueryResult:
+    legal, overall, by_hand, reach = answered
     names = [name for name, one in zip(policy.game.action_names, legal, strict=True) if one]
     rows = zip(question.hands, by_hand[:, legal].tolist(), reach.tolist(), strict=True)
     notes = question.notes + ["The player's own strategy never leads here."] * (not reach.any())

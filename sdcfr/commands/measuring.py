@@ -95,13 +95,26 @@ def match(
         str | None, option("FOLDER", "Save each episode there, in a game that keeps logs.")
     ] = None,
     overwrite: Overwrite = False,
+    ranges: Annotated[
+        bool,
+        typer.Option("--ranges", help="Heads-up poker: play whole ranges, in far fewer hands."),
+    ] = False,
+    address: Annotated[
+        str | None, option("RAY", "Play on a Ray cluster's free cores: auto, HOST:PORT or local.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Play every deal with each player in each seat, and report their winnings."""
     from sdcfr.api import matches
     from sdcfr.terminal.result_text import match_text
 
-    options = {"hands": hands, "seed": seed, "group_size": group_size}
+    options = {
+        "hands": hands,
+        "seed": seed,
+        "group_size": group_size,
+        "ranges": ranges,
+        "address": address,
+    }
     outputs = matches.Outputs(out, tokenizer, logs, overwrite)
     result, facts = matches.run_match(players, game, options, outputs)
     print_result(result, match_text(players, result, facts), as_json)

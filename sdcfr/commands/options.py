@@ -8,7 +8,8 @@ import typer
 
 PLAYER_HELP = (
     "RUN[@N][:single|average|current], an exported or solved file, uniform, always-call,"
-    " always-raise, always-fold, llm:MODEL@URL or a language model's YAML file."
+    " always-raise, always-fold, llm:MODEL@URL or a language model's YAML file. In poker, add"
+    " +river or +turn to make it search."
 )
 
 

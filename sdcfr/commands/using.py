@@ -14,6 +14,13 @@ from sdcfr.commands.options import (
     print_result,
 )
 
+StacksOption = Annotated[
+    str | None,
+    option(
+        "LIST", "In big blinds by seat, as the hand began, such as 37,112. Default: as trained."
+    ),
+]
+
 
 def query(
     player: PlayerArgument,
@@ -25,6 +32,7 @@ def query(
             " hole cards, the whole range. In other games, a list of moves.",
         ),
     ] = None,
+    stacks: StacksOption = None,
     game: GameOption = None,
     as_json: AsJson = False,
 ) -> None:
@@ -34,7 +42,7 @@ def query(
 
     if unknown := [word for word in spot or [] if word.startswith("--")]:
         raise UsageError(f"query has no option {unknown[0]}")
-    result = querying.query(player, " ".join(spot or []), game=game)
+    result = querying.query(player, " ".join(spot or []), game=game, stacks=stacks)
     if as_json:
         print_result(result, "", as_json)
     else:
@@ -65,6 +73,23 @@ def play(
     with show_tasks() as report:
         (policy,) = load_players(others, game, report)
     TerminalGame(policy, others[0], options.seed, save).play(options.hands, options.seat)
+
+
+def acpc(
+    player: PlayerArgument,
+    host: Annotated[str, typer.Argument(metavar="HOST", help="Where the dealer runs.")],
+    port: Annotated[str, typer.Argument(metavar="PORT", help="The dealer's, for this seat.")],
+    stacks: StacksOption = None,
+    seed: Annotated[str | None, option("N", "For its own choices. Default: a new one.")] = None,
+    game: GameOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play a match at a dealer of the Annual Computer Poker Competition."""
+    from sdcfr.api import competition
+    from sdcfr.terminal.result_text import acpc_text
+
+    result = competition.acpc(player, host, port, stacks=stacks, seed=seed, game=game)
+    print_result(result, acpc_text(result), as_json)
 
 
 def report(

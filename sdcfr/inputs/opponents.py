@@ -32,7 +32,7 @@ def pool_files(pool: Pool) -> dict[int, bytes]:
 
 
 def _opponent(player: str, game: EnvBuilder) -> Opponent:
-    env, source, _ = find_player(player, game)
+    env, source, *_ = find_player(player, game)
     if isinstance(source, ModelSettings):
         raise UsageError("a language model is far too slow to train against")
     return Opponent(env, source if isinstance(source, str) else source.encode(game_section(env)))

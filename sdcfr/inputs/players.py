@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.llm.settings import ModelSettings
+from cfr.evaluators.range_match import share_a_table
 from cfr.policies.bots import BOTS, bot_named, make_bot
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations
+from cfr.search.searcher import Searcher, first_searched
+from cfr.search.settings import SearchSettings
 from chief.run_folder import RunFolder
 from games.errors import UsageError
 from games.game import Game, Report
@@ -19,6 +22,7 @@ from games.registry import EnvBuilder
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
 from sdcfr.inputs.player_file import model_named
+from sdcfr.inputs.search import split_search
 
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/]*))?(:(?P<policy>[^@:/]*))?", re.DOTALL)
 Named = str | os.PathLike[str]
@@ -31,17 +35,33 @@ class Player(NamedTuple):
     env: EnvBuilder
     source: str | ModelSettings | StoredPolicy  # a string is a bot's name
     chose_policy: bool = False  # or took the default
+    search: SearchSettings | None = None
 
     def load(self, game: Game, report: Report) -> Policy:
         if isinstance(self.source, StoredPolicy):
             policy = self.source.load(game, report)
         else:
             policy = _made_for(game, self.source, report)
+        if self.search:
+            policy = Searcher(policy, self.search)
         policy.env = self.env
         return policy
 
 
+def find_searching_player(player: Named, game: GameName) -> Player:
+    """One that may be followed by `+river` or `+turn`."""
+    name, search = split_search(os.fspath(player))
+    found = find_player(name, game)
+    if search and isinstance(found.source, ModelSettings):
+        raise UsageError("a language model cannot search")
+    if search:
+        first_searched(found.env.build(), search)
+    return found._replace(search=search)
+
+
 def find_player(player: Named, game: GameName, default: str | None = None) -> Player:
+    if search := split_search(os.fspath(player))[1]:
+        raise UsageError(f"a player cannot search here: leave out {search}")
     asked = game if isinstance(game, EnvBuilder | None) else parse_game(game)
     if source := _for_any_game(player):
         if asked is None:
@@ -68,7 +88,7 @@ def find_player(player: Named, game: GameName, default: str | None = None) -> Pl
 
 def find_players(players: Sequence[Named], game: GameName) -> list[Player]:
     """For one game. Bots play the others'."""
-    found = {one: find_player(one, game) for one in players if not _for_any_game(one)}
+    found = {one: find_searching_player(one, game) for one in players if not _for_any_game(one)}
     envs = [player.env for player in found.values()]
     if any(env.build() != envs[0].build() for env in envs[1:]):
         raise UsageError("these players were made for different games")
@@ -78,7 +98,7 @@ def find_players(players: Sequence[Named], game: GameName) -> list[Player]:
 def rules_of(player: Named | Policy, game: str | None) -> tuple[Game, Callable[[Report], Policy]]:
     """A player's game, and a call that loads the player."""
     if not isinstance(player, Policy):
-        found = find_player(player, game)
+        found = find_searching_player(player, game)
         rules = found.env.build()
         return rules, partial(found.load, rules)
     if game is not None:
@@ -89,9 +109,9 @@ def rules_of(player: Named | Policy, game: str | None) -> tuple[Game, Callable[[
 
 
 def load_players(
-    players: Sequence[Named | Policy], game: str | None, report: Report
+    players: Sequence[Named | Policy], game: str | None, report: Report, any_menus: bool = False
 ) -> list[Policy]:
-    """Policies for one game. Bots play the others'."""
+    """Policies for one game, or with `any_menus` for one table. Bots play the others'."""
     loaded: dict[int, Policy] = {}
     sources = list(map(_for_any_game, players))
     for place in sorted(range(len(players)), key=lambda place: bool(sources[place])):
@@ -100,14 +120,16 @@ def load_players(
             loaded[place] = _made_for(known, source, report)
             continue
         rules, load = rules_of(players[place], game)
-        if known and rules != known:
+        if known and rules != known and not (any_menus and share_a_table(known, rules)):
             raise UsageError("these players were made for different games")
         loaded[place] = load(report)
     return [loaded[place] for place in range(len(loaded))]
 
 
 def _for_any_game(player: Named | Policy) -> str | ModelSettings | None:
-    return None if isinstance(player, Policy) else bot_named(player) or model_named(player)
+    if isinstance(player, Policy) or split_search(os.fspath(player))[1]:
+        return None
+    return bot_named(player) or model_named(player)
 
 
 def _made_for(game: Game, source: str | ModelSettings, report: Report) -> Policy:

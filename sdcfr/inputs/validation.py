@@ -21,6 +21,7 @@ _LISTS = {
     "hidden": "a list of 1 to 16 layer widths from 1 to 4,096, such as [64, 64]",
     "schedule": "a list of [iteration, multiplier above 0] points, such as [[20, 1], [100, 3]]",
     "stack": "big blinds above 1: one number, or a list by seat such as [100, 40]",
+    "stacks": "big blinds above 0: one number, or one for each seat, such as 37,112",
     "board": "a list of the cards dealt before each later round, from 1 to 5, such as [3, 1, 1]",
     "bet_sizes": "big blinds above 0: one number, or a list by round such as [1, 1, 2, 2]",
     "pot_fractions": "a list of numbers from 0.01 to 100, such as [0.5, 1], or one such by round",

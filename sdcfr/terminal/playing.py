@@ -11,7 +11,7 @@ from pydantic import Field
 
 from arena.episodes import new_episode
 from arena.reader import mover
-from cfr.evaluators.match import turns_of
+from cfr.evaluators.duplicate import turns_of
 from cfr.policies.policy import Policy
 from games.episode import Episode
 from games.errors import UsageError

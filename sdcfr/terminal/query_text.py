@@ -6,7 +6,7 @@ from itertools import accumulate
 from rich.console import Console
 from rich.text import Text
 
-from sdcfr.results import HandResult, QueryResult
+from sdcfr.results import HandResult, MoveResult, PokerQueryResult, QueryResult
 from sdcfr.terminal.charts import colours, grid
 from sdcfr.terminal.result_text import policy_text
 
@@ -25,10 +25,15 @@ def show_query(result: QueryResult) -> None:
     who += f" ({policy_text(result.policy, result.iteration)})"
     spot = result.spot.rstrip() or "At the start"
     console.print(f"{spot}\n{who}" if "\n" in spot else f"{spot}: {who}")
+    labels = result.actions
+    if isinstance(result, PokerQueryResult):
+        stacks = " and ".join(f"{chips:,}" for chips in result.stacks)
+        console.print(f"pot {result.pot:,}, to call {result.to_call:,}, stacks {stacks}")
+        labels = [_label(*pair, result.to_call) for pair in zip(labels, result.moves, strict=True)]
     if whole_range:
         console.print(_grid(result, palette if coloured else None))
-    width = max(map(len, result.actions))
-    for name, chance, colour in zip(result.actions, result.probabilities, palette, strict=True):
+    width = max(map(len, labels))
+    for name, chance, colour in zip(labels, result.probabilities, palette, strict=True):
         bar = Text("█" * max(whole_range, round(_BAR * chance)) if coloured else "", colour)
         line = Text.assemble(f"{name:<{width}} {chance:>7.1%}  ", bar)
         line.rstrip()
@@ -40,6 +45,13 @@ def show_query(result: QueryResult) -> None:
             console.print("Suited hands are above the diagonal.")
     if whole_range and any(hand.reach < _ABSENT for hand in result.hands):
         console.print(f"Hands shown {'dim' if coloured else 'as a dot'} (almost) never get here.")
+
+
+def _label(action: str, move: MoveResult, to_call: int) -> str:
+    if move.to is None:
+        return f"call {to_call:,}" if move.kind == "call" else move.kind
+    chips = f"bet {move.to:,}" if move.kind == "bet" else f"raise to {move.to:,}"
+    return chips if action == "raise" else f"{chips} ({action})"
 
 
 def _grid(result: QueryResult, palette: Sequence[str] | None) -> Text:

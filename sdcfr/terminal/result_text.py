@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cfr.evaluators.evaluator import evaluator_named
 from sdcfr.inputs.yaml_source import normal_key
 from sdcfr.results import (
+    AcpcResult,
     BoundResult,
     EvalResult,
     LeagueResult,
@@ -89,6 +90,17 @@ def match_text(players: Sequence[str], result: MatchResult, facts: Lines = ()) -
         left, right = interval(result.mean[place], ci95 or 0).split(" ± ")
         lines.append(f"{left:>11} ± {'?' if ci95 is None else right:<7} {player}{which}")
     return "\n".join(lines)
+
+
+def acpc_text(result: AcpcResult) -> str:
+    rate = f"{result.mean:+.1f}" if result.ci95 is None else interval(result.mean, result.ci95)
+    lines = {
+        "policy": policy_text(result.policy, result.iteration),
+        "winnings": f"{result.chips:+,.10g} chips in {result.hands:,} hands",
+        "a hand": f"{rate} {result.unit} (95%)",
+        "invalid actions": f"{result.invalid_actions:,}",
+    }
+    return "\n".join(f"{name:<16}{text}" for name, text in lines.items())
 
 
 def league_text(result: LeagueResult) -> str:

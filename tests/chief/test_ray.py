@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+import sdcfr
 from tests.support.processes import SDCFR, running
 from tests.support.runs import train_inline
 
@@ -96,3 +97,14 @@ def test_a_signal_ends_a_call_that_would_take_hours(tmp_path, number):
     assert status == 128 + number
     assert "kept up to iteration 1" in err
     assert "Traceback" not in err
+
+
+@pytest.mark.parametrize("searches", ["", "+river(iterations=5)"])
+def test_a_match_on_ray_gives_the_result_of_one_process(tmp_path, searches):
+    run = train_inline(tmp_path / "run", "nl_leduc(stack=4)", iterations=2)
+    players, hands = [run.run + searches, "uniform"], 40 if searches else 120_000
+    arguments = ["match", *players, "--hands", str(hands), "--address", "local", "--json"]
+    with running([sys.executable, "-m", "sdcfr", *arguments], tmp_path) as command:
+        status, out, err = command.finish()
+    assert status == 0, err
+    assert json.loads(out) == vars(sdcfr.match(players, hands=hands))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import sdcfr
 from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
-from games.poker.text.lines import pseudo_harmonic
+from games.poker.real.translation import pseudo_harmonic
 from tests.cfr.evaluators.test_poker_evaluators import Whimsical
 from tests.support.references import blank_network
 
@@ -93,8 +93,7 @@ def test_later_sizes_are_of_the_real_pot_and_a_tiny_bet_is_the_smallest():
 def test_a_real_all_in_stays_one_after_a_translated_bet(shove):
     result = sdcfr.query(HOLDEM, f"AsKd raise 50bb call 7h8h9c {shove}")
     assert result.actions == ["fold", "call"]
-    assert "as r1 100%" in result.notes[0]
-    assert "rule out 96%" in result.notes[1]
+    assert (result.pot, result.to_call) == (15_000, 5000)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +130,7 @@ def test_the_grid_is_in_colour_only_on_a_terminal(run, monkeypatch):
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.delenv("NO_COLOR", raising=False)
     coloured = run(*command)[1]
-    rows = [line.split() for line in re.sub("\x1b.*?m", "", coloured).splitlines()[2:15]]
+    rows = [line.split() for line in re.sub("\x1b.*?m", "", coloured).splitlines()[3:16]]
     assert (rows[0][:2], rows[1][:2], rows[12][12]) == (["AA", "AKs"], ["AKo", "KK"], "22")
     assert "48;5;" in coloured
     asked = json.loads(run(*command, "10h", "9H", "shove", "--json")[1])

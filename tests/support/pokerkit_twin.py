@@ -11,11 +11,12 @@ _STRUCTURES = {
     "pot_limit": BettingStructure.POT_LIMIT,
     "no_limit": BettingStructure.NO_LIMIT,
 }
+_TOPS = [0.25, 0.35, 0.3, 0.1]
 _BY_US = (Automation.CARD_BURNING, Automation.HOLE_DEALING, Automation.BOARD_DEALING)
 
 
 class Twin:
-    def __init__(self, game, state):
+    def __init__(self, game, state, stacks=None):
         self.rules = rules = game.parameters
         self.action_names = game.action_names
         # Heads-up, PokerKit lists the big blind first. This is its own inverse.
@@ -43,13 +44,14 @@ class Twin:
             rules.ante,
             (rules.small_blind, rules.big_blind),
             0,
-            [rules.stacks[seat] for seat in self.order],
+            [(stacks or rules.stacks)[seat] for seat in self.order],
             rules.players,
         )
         hand = as_hands(state)[0]
         self.boards = [card_names(int(mask)) for mask in hand["board"]]
+        self.holes = [card_names(int(mask)) for mask in hand["hole"][: rules.players]]
         for seat in self.order:
-            self.state.deal_hole(card_names(int(hand["hole"][seat])))
+            self.state.deal_hole(self.holes[seat])
 
     @property
     def seat(self):
@@ -81,6 +83,18 @@ class Twin:
             if amount not in options.values():
                 options[f"raise_{fraction:g}"] = amount
         return options
+
+    def random_move(self, rng):
+        """Any legal one, as `take` takes it. Small, middling and huge raises are all common."""
+        state, draw = self.state, rng.random()
+        if draw < 0.12 and state.can_fold():
+            return "fold", None
+        if draw < 0.6 or not state.can_complete_bet_or_raise_to():
+            return "call", None
+        least = state.min_completion_betting_or_raising_to_amount
+        most = state.max_completion_betting_or_raising_to_amount
+        top = rng.choice([least, 2 * least, least + state.total_pot_amount, 3 * most], p=_TOPS)
+        return "raise", int(min(most, rng.integers(least, top + 1)))
 
     def take(self, name, amount):
         state = self.state

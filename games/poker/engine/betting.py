@@ -5,6 +5,7 @@ heads-up, where seat 0 has it. Amounts are totals over the whole hand, antes inc
 also start after the flop, with a board and a pot and no blinds.
 """
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ from games.poker.parameters import (
 )
 
 FOLD, CALL, FIRST_RAISE = range(3)
+FOLDS = -1  # in place of the total to which a move brings the player
 ACTIONS_A_WORD = 16
 
 # Records of fixed size, so that each kernel compiles once for all games.
@@ -106,6 +108,15 @@ def first_decision(rules: Rules) -> Hand:
     return hands
 
 
+def decision_after(rules: Rules, actions: Sequence[int]) -> Hand:
+    """[1] with no cards dealt."""
+    hands = first_decision(rules)
+    for action in actions:
+        act(hands[0], rules, action)
+    hands["legal"] = legal_actions(hands[0], rules)
+    return hands
+
+
 @kernel
 def post_blinds(hand: Hand, rules: Rules) -> None:
     for seat in range(rules.players):
@@ -121,18 +132,30 @@ def post_blinds(hand: Hand, rules: Rules) -> None:
 
 @kernel
 def act(hand: Hand, rules: Rules, action: int) -> None:
-    """Take a legal action, and pass the turn on. Nobody is pending once the hand is over."""
-    seat = int64(hand.seat)
+    """Take a legal action from the menu, and record it."""
     hand.history[hand.length // ACTIONS_A_WORD] |= action + 1 << 4 * (hand.length % ACTIONS_A_WORD)
     hand.length += 1
-    if action == FOLD:
+    move(hand, rules, total_after(hand, rules, action))
+
+
+@kernel
+def total_after(hand: Hand, rules: Rules, action: int) -> int:
+    if action == CALL:
+        return min(int64(hand.level), rules.stacks[hand.seat])
+    return FOLDS if action == FOLD else raise_to(hand, rules, action)
+
+
+@kernel
+def move(hand: Hand, rules: Rules, total: int) -> None:
+    """Bet up to any total, or fold, and pass the turn on. Nobody is pending once it is over."""
+    seat = int64(hand.seat)
+    if total == FOLDS:
         hand.live &= ~(1 << seat)
-    elif action == CALL:
-        hand.committed[seat] = min(hand.level, rules.stacks[seat])
     else:
-        amount = raise_to(hand, rules, action)
-        hand.largest_raise = max(hand.largest_raise, amount - hand.level)
-        hand.committed[seat] = hand.level = amount
+        hand.committed[seat] = total
+    if total > hand.level:
+        hand.largest_raise = max(hand.largest_raise, total - hand.level)
+        hand.level = total
         hand.bets += 1
         hand.pending = _with_chips(hand, rules)
     hand.pending &= ~(1 << seat) if count(hand.live) > 1 else 0
@@ -155,7 +178,7 @@ def legal_actions(hand: Hand, rules: Rules) -> int:
         return 0
     owed = hand.level - hand.committed[hand.seat]
     raises = 0
-    if _may_raise(hand, rules):
+    if may_raise(hand, rules):
         stack, most = rules.stacks[hand.seat], 0
         offered = rules.offered[hand.round, hand.seat, min(hand.bets, 1)]
         all_in = rules.all_in and (not rules.pot_limit or stack <= _pot_raise(hand, rules, 1.0))
@@ -229,7 +252,7 @@ def _pot_raise(hand: Hand, rules: Rules, fraction: float) -> int:
 
 
 @kernel
-def _may_raise(hand: Hand, rules: Rules) -> bool:
+def may_raise(hand: Hand, rules: Rules) -> bool:
     # An all-in for less than a full raise does not reopen the betting.
     reopened = hand.level - hand.committed[hand.seat] >= hand.largest_raise
     deeper = 0

@@ -5,6 +5,8 @@ seat, the round and the legal actions. The other words hold the history, four bi
 A hand that starts on a board leaves that board out of its keys, and keeps its own suits.
 """
 
+from itertools import count, takewhile
+
 import numpy as np
 
 from games.compiling import kernel
@@ -30,6 +32,11 @@ def without_cards(keys: Keys) -> Keys:
     public = keys.copy()
     public[:, 0] &= ~np.uint64(CARD_BITS)
     return public
+
+
+def history_of(key: Indices) -> tuple[int, ...]:
+    actions = (action_at(key[None], 0, index) for index in count())
+    return tuple(takewhile(lambda action: action >= 0, actions))
 
 
 @kernel

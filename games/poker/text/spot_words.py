@@ -30,6 +30,11 @@ _MOVE = re.compile(
     rf"((_|\s*(?P<to>to)\s*|\s+{_NO_CARD}(?![3-9]-?bet)|){_SIZE}|[\s_-]*(?P<named>{_POT}))?"
     rf"|\b(?P<bare>{_POT})\b)"
 )
+# Slumbot's betting, as in b200c/kb100. Alone, kk is a pair of kings, and kc is always a card.
+_SLUMBOT = re.compile(
+    r"(?<![\w.])(?!kk(?![\w/]))(?=[bcf/0-9]*(k|[cf]b))(k(?!c)|[cf/]|b[0-9]+)+(?![\w.%])"
+)
+_SLUMBOT_KINDS = {"k": "check", "c": "call", "f": "fold", "/": "slash", "b": "raise"}
 _KINDS = ("all_in", "fold", "check", "call", "slash", "raise")
 
 
@@ -37,7 +42,7 @@ class Move(NamedTuple):
     text: str
     kind: str  # one of _KINDS
     size: float | None = None
-    unit: str = ""  # pot, bb, chips, x, or none for a bare number
+    unit: str = ""  # pot, bb, chips, x, total (chips for the whole hand), or none for a bare number
 
 
 class Words(NamedTuple):
@@ -58,6 +63,11 @@ def read_words(spot: str) -> Words:
     while place < len(text):
         if found := _LABEL.match(text, place):
             board_first |= not cards and not hand_class
+        elif found := _SLUMBOT.match(text, place):
+            moves += [
+                Move(word, _SLUMBOT_KINDS[word[0]], float(word[1:]) if word[1:] else None, "chips")
+                for word in re.findall("[kcf/]|b[0-9]+", found[0])
+            ]
         elif found := _CARD.match(text, place):
             cards.append(16 * SUIT_NAMES.index(found[2]) + _rank(found[1]))
         elif not hand_class and (found := _HAND_CLASS.match(text, place)):

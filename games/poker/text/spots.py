@@ -2,21 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
 from games.errors import UsageError
 from games.game import Doubles, Indices
-from games.poker.engine.betting import Hand, Rules, act, action_names, legal_actions
+from games.poker.engine.betting import Rules, action_names, decision_after
 from games.poker.engine.cards import RANK_NAMES, card_name, card_names, cards_in, mask_of
-from games.poker.engine.infosets import action_at, keys_of, unpack_cards
+from games.poker.engine.infosets import history_of, keys_of, unpack_cards
 from games.poker.public.symmetry import Range
-from games.poker.text.lines import Dealer
+from games.poker.real.hand import Board, RealHand
+from games.poker.real.lines import Line
+from games.poker.real.translation import translate
+from games.poker.text.match_state import is_match_state, read_match_state
+from games.poker.text.moves import play_moves, short_names, total_of
+from games.poker.text.notes import line_text, stack_notes, translation_notes
 from games.poker.text.spot_words import Words, read_words
-from games.questions import Question
+from games.questions import Offered, Question
 
 _MOST_LETTERS = 2000
 _EXAMPLE_BOARD = "Ks9h4d2cJs"
+
+
+class Situation(NamedTuple):
+    """A spot at a real table."""
+
+    real: RealHand
+    board: Board
+    holdings: Indices  # [N] for each of the question's information sets
+    question: Question
 
 
 class Spots:
@@ -24,85 +39,92 @@ class Spots:
         self._rules, self._deck, self._ranges, self._words = rules, deck.tolist(), ranges, words
         self._first_board = int(rules["first_board"])
         self._deals = rules["board_cards"][1:].tolist()
-        self._action_names = names = action_names(rules)
-        short = {"fold": "f", "call": "c", "all_in": "all-in"}
-        self._moves = [short.get(name, "r" + name.partition("_")[2]) for name in names]
+        self._action_names, self._moves = action_names(rules), short_names(rules)
+        self._start = RealHand.start(rules)
 
     def describe(self, key: Indices) -> str:
-        hand, moves = self._dealer(False).lines[0].hands[0], []
-        while (action := action_at(key[None], 0, int(hand["length"]))) >= 0:
-            before = hand["round"]
-            act(hand, self._rules, action)
-            moves += [self._moves[action], *"/" * int(hand["round"] - before)]
+        actions = history_of(key)
+        betting = line_text(Line(self._start.after_actions(actions), actions))
         hole, *board = map(card_names, unpack_cards(key[0], self._rules))
-        betting = ("" if "r" in self._moves else " ").join(moves)
         return " ".join(
             filter(None, [hole, card_names(self._first_board) + "".join(board), betting])
         )
 
     def parse(self, spot: str) -> Indices:
         with _explained(spot):
-            words, dealer = self._read(spot, translates=False)
-            hands = dealer.lines[0].hands
-            hole, board = self._split_cards(words, hands[0], needs_hole=True)
-            self._holdings(words, int(hands[0]["seat"]), hole, sum(board))
-        return self._keys(hands, np.array([hole]), board)[0]
+            words, real = self._read(spot, self._start, on_menu=True)
+            hole, board = self._split_cards(words, real.round, needs_hole=True)
+            self._holdings(words, real.seat, hole, sum(board))
+        (line,) = translate(self._rules, real).lines
+        return self._keys(line, np.array([hole]), board)[0]
 
-    def ask(self, spot: str) -> Question:
+    def situation(self, spot: str, stacks: Sequence[int] | None = None) -> Situation:
+        """With any legal bets, and stacks in chips if they are not the game's."""
         with _explained(spot):
-            words, dealer = self._read(spot, translates=True)
-            first = dealer.lines[0].hands[0]
-            hole, board = self._split_cards(words, first, needs_hole=False)
-            holdings, held, names = self._holdings(words, int(first["seat"]), hole, sum(board))
+            words, real = self._read(spot, RealHand.start(self._rules, stacks), on_menu=False)
+            hole, board = self._split_cards(words, real.round, needs_hole=False)
+            holdings, held, names = self._holdings(words, real.seat, hole, sum(board))
+            lines = (translation := translate(self._rules, real)).lines
         hands, places = np.unique(names, return_inverse=True)
-        keys = [self._keys(line.hands, holdings, board) for line in dealer.lines]
-        weights = np.outer([line.chance for line in dealer.lines], held).ravel()
         shown = "".join(map(card_names, [self._first_board, *board]))
         parts = [words.hand_class or card_names(hole), shown and f"board {shown}"]
-        understood = " ".join(filter(None, [*parts, *(move.text for move in words.moves)]))
-        rows = np.concatenate(keys).view(np.uint64), np.tile(places, len(keys)), weights
-        return Question(understood, int(first["seat"]), hands.tolist(), *rows, dealer.notes())
+        question = Question(
+            spot=" ".join(filter(None, [*parts, *(move.text for move in words.moves)])),
+            seat=real.seat,
+            hands=hands.tolist(),
+            keys=np.concatenate([self._keys(one, holdings, board) for one in lines]).view(
+                np.uint64
+            ),
+            hand=np.tile(places, len(lines)),
+            weights=np.outer([line.chance for line in lines], held).ravel(),
+            notes=stack_notes(self._rules, real) + translation_notes(translation, words.moves),
+            offered=self._offered(real, lines, len(holdings)),
+        )
+        return Situation(real, tuple(board), np.tile(holdings, len(lines)), question)
 
     def continuations(self, spot: str, board: str | None) -> dict[str, str]:
-        words, dealer = self._read(spot, translates=False)
+        words, real = self._read(spot, self._start, on_menu=True)
         with _explained(board or ""):
             chosen = self._cards(example := read_words(board or ""))
             if example.moves or example.hand_class:
                 raise UsageError("a board is only cards, such as Ks9h4d")
         spare = [card for card in read_words(_EXAMPLE_BOARD).cards if card in self._deck]
         spare = [card for card in [*spare, *self._deck[::-1]] if self._can_come(card)]
-        cards = list(dict.fromkeys([*words.cards, *chosen, *spare]))
-        hands, later = dealer.lines[0].hands, {}
-        for action, name in enumerate(self._action_names):
-            if hands[0]["legal"] >> action & 1:
-                act(child := hands.copy()[0], self._rules, action)
-                if legal_actions(child, self._rules):
-                    shown = "".join(map(card_name, cards[: sum(self._deals[: child["round"]])]))
-                    moves = [*(move.text for move in words.moves), self._moves[action]]
-                    later[name] = " ".join(filter(None, [shown, *moves]))
+        cards, later = list(dict.fromkeys([*words.cards, *chosen, *spare])), {}
+        for action, total in real.offers.items():
+            if not (child := real.after(total)).is_over:
+                shown = "".join(map(card_name, cards[: sum(self._deals[: child.round])]))
+                moves = [*(move.text for move in words.moves), self._moves[action]]
+                later[self._action_names[action]] = " ".join(filter(None, [shown, *moves]))
         return later
 
     def action_meant(self, earlier: Sequence[int], text: str) -> int | None:
         """If the text is one move that is on the menu, after those actions."""
-        dealer = self._dealer(translates=False)
+        real = self._start.after_actions(earlier)
         try:
-            dealer.play(read_words(" ".join(self._moves[action] for action in earlier)).moves)
             (move,) = read_words(text).moves
-            (action,) = dealer.read(dealer.lines[0], move)[1]
+            total = total_of(real, move, on_menu=True)
         except ValueError:
             return None
-        return action
+        return real.action_of(total)
 
-    def _dealer(self, translates: bool) -> Dealer:
-        return Dealer(self._rules, self._moves, translates)
-
-    def _read(self, spot: str, translates: bool) -> tuple[Words, Dealer]:
+    def _read(self, spot: str, start: RealHand, on_menu: bool) -> tuple[Words, RealHand]:
         if len(spot) > _MOST_LETTERS:
             raise UsageError(f"it has over {_MOST_LETTERS:,} letters")
-        words, dealer = read_words(spot), self._dealer(translates)
+        state = read_match_state(spot, len(start.stacks)) if is_match_state(spot) else None
+        words = state.as_words() if state else read_words(spot)
         words = words._replace(cards=self._cards(words))
-        dealer.play(words.moves)
-        return words, dealer
+        if (real := play_moves(start, words.moves, on_menu)).is_over:
+            raise UsageError("the hand is over")
+        if state and state.seat != real.seat:
+            raise UsageError("it is another position's turn")
+        return words, real
+
+    def _offered(self, real: RealHand, lines: list[Line], holdings: int) -> Offered:
+        everything = range(len(self._moves))
+        by_line = [line.real_actions(real) for line in lines]
+        actions = np.array([[own.get(action, 0) for action in everything] for own in by_line])
+        return Offered(np.isin(everything, list(real.offers)), actions.repeat(holdings, axis=0))
 
     def _can_come(self, card: int) -> bool:
         is_needed = any((own.holdings >> card & 1).all() for own in self._ranges)
@@ -123,9 +145,9 @@ class Spots:
             )
         return [card for card in words.cards if not given >> card & 1]
 
-    def _split_cards(self, words: Words, hand: Hand, needs_hole: bool) -> tuple[int, list[int]]:
+    def _split_cards(self, words: Words, round_: int, needs_hole: bool) -> tuple[int, list[int]]:
         """The hole cards or 0, and each later round's board cards."""
-        sizes, cards = [int(self._rules["hole_cards"]), *self._deals[: hand["round"]]], words.cards
+        sizes, cards = [int(self._rules["hole_cards"]), *self._deals[:round_]], words.cards
         if not needs_hole and len(cards) == sum(sizes[1:]):
             sizes[0] = 0
         elif words.board_first:
@@ -159,9 +181,9 @@ class Spots:
             raise UsageError(f"no {asked} {where} there")
         return holdings, weights, names
 
-    def _keys(self, hands: Hand, holdings: Indices, board: list[int]) -> Indices:
-        hands = hands.repeat(len(holdings))
-        hands["hole"][:, hands[0]["seat"]], hands["board"][:, 1 : 1 + len(board)] = holdings, board
+    def _keys(self, line: Line, holdings: Indices, board: list[int]) -> Indices:
+        hands = decision_after(self._rules, line.actions).repeat(len(holdings))
+        hands["hole"][:, line.node.seat], hands["board"][:, 1 : 1 + len(board)] = holdings, board
         return keys_of(hands, self._words)
 
 

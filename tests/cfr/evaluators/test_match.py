@@ -50,7 +50,7 @@ def test_duplicate_deals_leave_no_luck_between_equal_players(game):
 def test_all_in_equity_narrows_the_interval(monkeypatch):
     players = [Whimsical("push_fold", seed) for seed in (1, 2)]
     with_equity = sdcfr.match(players, hands=4000).ci95[0]
-    monkeypatch.setattr("cfr.evaluators.match.RUNOUTS", 0)
+    monkeypatch.setattr("cfr.evaluators.duplicate.RUNOUTS", 0)
     assert with_equity < 0.8 * sdcfr.match(players, hands=4000).ci95[0]
 
 

@@ -1,0 +1,1 @@
+"""Solving the last rounds of a poker hand while it is played."""

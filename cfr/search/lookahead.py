@@ -1,0 +1,69 @@
+"""The tree that a search solves: the rest of a real hand, between the two seats that are in it."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from games.poker.engine.betting import FIRST_RAISE, Hand, Rules, legal_actions
+from games.poker.public.tree import MAX_NODES, PublicTree
+from games.poker.real.hand import RealHand
+from games.tree import CannotEnumerateError
+
+# The raises in a round are capped at the first of these that keeps the tree within its nodes.
+_RIVER_CAPS, _RIVER_NODES = (100, 4, 3, 2), 3000
+_TURN_CAPS, _TURN_NODES = (4, 3, 2), 500  # as its river is solved for every card
+
+
+def seats_of(real: RealHand) -> list[int]:
+    """The real seat of each of the tree's two. Its seat 1 acts first in a round."""
+    return real.live if len(real.stacks) == 2 else real.live[::-1]
+
+
+def lookahead(real: RealHand, extra: int | None) -> PublicTree:
+    """With the player's menu. `extra` is a raise beside it, at the first decision alone."""
+    rules, root = _heads_up(real)
+    # The extra raise takes a size that no menu offers.
+    slot = int(rules["sizes"])
+    rules["sizes"] = rules["fractions"] = slot + 1
+    rules["size"][slot] = real.size_of(extra or real.level)
+    is_last = real.round + 1 == rules["rounds"]
+    if not is_last:
+        _thin_out(rules, real.round)
+    caps, nodes = (_RIVER_CAPS, _RIVER_NODES) if is_last else (_TURN_CAPS, _TURN_NODES)
+
+    def grown(cap: int, most_nodes: int) -> PublicTree:
+        rules["cap"] = min(real.rules["cap"], max(cap, int(root["bets"]) + 2))
+        root["legal"] = legal_actions(root, rules) | bool(extra) << FIRST_RAISE + slot
+        return PublicTree(rules, most_nodes, root)
+
+    for cap in caps[:-1]:
+        with suppress(CannotEnumerateError):
+            return grown(cap, nodes)
+    return grown(caps[-1], MAX_NODES)
+
+
+def _heads_up(real: RealHand) -> tuple[Rules, Hand]:
+    """Both get the shorter stack, and what the others put in is a dead pot."""
+    rules, root, seats = real.rules.copy(), real.hands.copy()[0], seats_of(real)
+    committed = [real.committed[seat] for seat in seats]
+    rules["players"], rules["opener"], rules["stacks"] = 2, 1, real.effective_stack
+    rules["dead_pot"] = real.pot - sum(committed)
+    root["committed"], root["history"], root["length"] = 0, 0, 0
+    root["committed"][:2], root["live"], root["seat"] = committed, 0b11, seats.index(real.seat)
+    pending = int(root["pending"])
+    root["pending"] = sum((pending >> seat & 1) << place for place, seat in enumerate(seats))
+    return rules, root
+
+
+def _thin_out(rules: Rules, turn: int) -> None:
+    """One size to raise on the turn and to bet on the river, where a raise is all-in if it can be.
+
+    The river is solved again with the whole menu when it comes.
+    """
+    offered = rules["offered"]
+    for round_, raising in ((turn, 1), (turn + 1, 0), (turn + 1, 1)):
+        sizes = np.flatnonzero(offered[round_, 0, raising] >> np.arange(rules["sizes"]) & 1)
+        nearest_the_pot = sorted(sizes, key=lambda size: abs(rules["size"][size] - 1))[:1]
+        offered[round_, :, raising] = sum(1 << size for size in nearest_the_pot)
+    if rules["all_in"] and not rules["pot_limit"]:
+        offered[turn + 1, :, 1] = 0

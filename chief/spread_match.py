@@ -1,0 +1,43 @@
+"""A match on Ray, with one worker on each free core."""
+
+from collections import deque
+from collections.abc import Generator
+from contextlib import AbstractContextManager
+
+from chief.backends.backend import Backend, Call
+from chief.placement import local_layout
+from chief.settings import RunSettings
+from games.game import Doubles, Report
+from workers.match_worker import MatchWorker, Scheduler
+
+_PARTS_AHEAD = 8  # for each worker, so that a slow part keeps no other one waiting
+
+
+def play_parts(
+    run: RunSettings, scheduler: Scheduler, parts: int, report: Report
+) -> Generator[Doubles, None, None]:
+    """In order. The run's settings say where."""
+    with _backend(run, report) as backend:
+        workers = [
+            backend.spawn(MatchWorker, scheduler, name=f"Worker {rank}", place=place)
+            for rank, place in enumerate(backend.layout.places[:parts])
+        ]
+        # Alone, as numba's cache on disk has no lock.
+        yield workers[0].submit(MatchWorker.play, 0).result()
+        calls, sent = deque[Call[Doubles]](), 1
+        for part in range(1, parts):
+            while sent < min(parts, part + _PARTS_AHEAD * len(workers)):
+                calls.append(workers[sent % len(workers)].submit(MatchWorker.play, sent))
+                sent += 1
+            yield calls.popleft().result()
+            report("match", (part + 1) / parts)
+
+
+def _backend(run: RunSettings, report: Report) -> AbstractContextManager[Backend]:
+    if run.address == "local":
+        from chief.backends.local_ray import local_ray
+
+        return local_ray(local_layout(run), run.recovery.patience)
+    from chief.backends.cluster import cluster
+
+    return cluster(run, None, lambda notice: report(notice, 0))

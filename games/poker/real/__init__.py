@@ -1,0 +1,1 @@
+"""Hands at a real table, with any bets and stacks, and their counterparts in a trained tree."""

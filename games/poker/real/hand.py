@@ -1,0 +1,162 @@
+"""The betting of one hand in real chips. A move is the player's total for the hand, or `FOLDS`."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from games.game import Indices
+from games.poker.engine.betting import (
+    FOLDS,
+    Hand,
+    Rules,
+    first_decision,
+    legal_actions,
+    may_raise,
+    move,
+    total_after,
+)
+from games.poker.parameters import MAX_ROUNDS
+
+Board = tuple[int, ...]  # the cards that each round after the first has shown so far
+_NO_CAP = 256
+
+
+class RealHand:
+    """It never changes. The menu in its `rules` limits the `offers`, and not the moves."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        hands: Hand,
+        earlier: tuple["RealHand", ...] = (),
+        moves: tuple[int, ...] = (),
+    ) -> None:
+        """`hands` is [1], and `earlier` has the hand before each of the `moves`."""
+        self.rules, self.hands, self.earlier, self.moves = rules, hands, earlier, moves
+        self.hand = hand = hands[0]
+        self.seat, self.round, self.level = (
+            int(hand["seat"]),
+            int(hand["round"]),
+            int(hand["level"]),
+        )
+        self.stacks: list[int] = rules["stacks"][: rules["players"]].tolist()
+        self.committed: list[int] = hand["committed"][: len(self.stacks)].tolist()
+        self.is_over = not hand["pending"]
+
+    def __eq__(self, other: object) -> bool:
+        """Among hands of one game."""
+        if not isinstance(other, RealHand):
+            return NotImplemented
+        return (self.moves, self.stacks) == (other.moves, other.stacks)
+
+    def __hash__(self) -> int:
+        return hash(self.moves)
+
+    @classmethod
+    def start(cls, rules: Rules, stacks: Sequence[int] | None = None) -> "RealHand":
+        """A stack may be too short for its blind, but must exceed the ante."""
+        hands = first_decision(rules)
+        if stacks is None:
+            return cls(rules, hands)
+        rules, hand, players = rules.copy(), hands[0], len(stacks)
+        rules["stacks"][:players] = stacks
+        hand["committed"] = posted = np.minimum(rules["posted"], rules["stacks"])
+        order = [(int(hand["seat"]) + step) % players for step in range(players)]
+        acting = [seat for seat in order if posted[seat] < min(stacks[seat], sorted(stacks)[-2])]
+        hand["level"], hand["pending"] = posted.max(), sum(1 << seat for seat in acting)
+        hand["seat"] = (acting or order)[0]
+        return cls(rules, hands)
+
+    def after(self, total: int) -> "RealHand":
+        hands = self.hands.copy()
+        move(hands[0], self.rules, total)
+        return RealHand(self.rules, hands, (*self.earlier, self), (*self.moves, total))
+
+    def after_actions(self, actions: Sequence[int]) -> "RealHand":
+        real = self
+        for action in actions:
+            real = real.after(total_after(real.hand, real.rules, action))
+        return real
+
+    def start_of(self, round_: int) -> "RealHand":
+        """This hand as it was then."""
+        return next(one for one in (*self.earlier, self) if one.round == round_)
+
+    @cached_property
+    def offers(self) -> dict[int, int]:
+        """The moves of the menu that are legal here, by action."""
+        legal = legal_actions(self.hand, self.rules)
+        actions = (action for action in range(legal.bit_length()) if legal >> action & 1)
+        return {action: total_after(self.hand, self.rules, action) for action in actions}
+
+    def action_of(self, total: int) -> int | None:
+        """None if the move is not on offer."""
+        return next((action for action, to in self.offers.items() if to == total), None)
+
+    @cached_property
+    def live(self) -> list[int]:
+        mask = int(self.hand["live"])
+        return [seat for seat in range(len(self.stacks)) if mask >> seat & 1]
+
+    @property
+    def floor(self) -> int:
+        """What each had put in when the round began."""
+        return int(self.hand["floor"])
+
+    @property
+    def pot(self) -> int:
+        return int(self.rules["dead_pot"]) + sum(self.committed)
+
+    @property
+    def pot_after_call(self) -> int:
+        return self.pot + self.level - self.committed[self.seat]
+
+    @property
+    def call(self) -> int:
+        """The move that checks or calls."""
+        return min(self.level, self.stacks[self.seat])
+
+    @property
+    def to_call(self) -> int:
+        return self.call - self.committed[self.seat]
+
+    @property
+    def effective_stack(self) -> int:
+        """The most that the acting seat can lose."""
+        others = (self.stacks[seat] for seat in self.live if seat != self.seat)
+        return min(self.stacks[self.seat], max(others))
+
+    @property
+    def is_limit(self) -> bool:
+        return bool(self.rules["sizes"] and not self.rules["size"][0])
+
+    @property
+    def may_raise(self) -> bool:
+        """Outside limit poker, a cap belongs to the menu."""
+        rules = self.rules.copy()
+        rules["cap"] = rules["cap"] if self.is_limit else _NO_CAP
+        return bool(may_raise(self.hand, rules))
+
+    @property
+    def full_raise(self) -> int:
+        """The least, unless it is cut short by a stack."""
+        least_bet = self.rules["least_bet"][self.round]
+        return self.level + int(max(self.hand["largest_raise"], least_bet))
+
+    def is_all_in(self, seat: int) -> bool:
+        return self.committed[seat] == self.stacks[seat]
+
+    def size_of(self, total: int) -> float:
+        """A raise in pots."""
+        return (total - self.level) / self.pot_after_call
+
+    def kind_of(self, total: int) -> str:
+        if total > self.level:
+            return "raise" if self.hand["bets"] else "bet"
+        return "fold" if total == FOLDS else "call" if self.to_call else "check"
+
+
+def by_round(board: Board) -> Indices:
+    """[4] as the engine has it."""
+    return np.array([0, *board, *[0] * MAX_ROUNDS][:MAX_ROUNDS])

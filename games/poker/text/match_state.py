@@ -1,0 +1,50 @@
+"""The ACPC's account of a hand, such as `MATCHSTATE:0:31:r300c/r900:JdTc|/6dJc9c`.
+
+Its amounts are totals for the hand. Heads-up, its first position is the big blind.
+"""
+
+import re
+from typing import NamedTuple
+
+from games.errors import UsageError
+from games.poker.text.spot_words import Move, Words, read_words
+
+_CARDS = "(?:[2-9tjqka][shdc])*"
+_STATE = re.compile(
+    r"matchstate:(?P<position>[0-9]):(?P<number>[0-9]{1,12}):(?P<moves>(?:[fc/]|r[0-9]{0,12})*)"
+    rf":(?P<holes>{_CARDS}(?:\|{_CARDS})+)(?P<board>(?:/{_CARDS})*)"
+)
+_KINDS = {"f": "fold", "c": "call", "r": "raise", "/": "slash"}
+
+
+class MatchState(NamedTuple):
+    seat: int  # of the player who is told
+    number: int  # of the hand
+    moves: list[Move]
+    holes: list[list[int]]  # by seat, where they are shown
+    board: list[int]
+
+    def as_words(self) -> Words:
+        return Words(None, self.holes[self.seat] + self.board, self.moves, board_first=False)
+
+
+def is_match_state(text: str) -> bool:
+    return text.lstrip().lower().startswith("matchstate")
+
+
+def read_match_state(text: str, players: int) -> MatchState:
+    if not (found := _STATE.fullmatch(text.strip().lower())):
+        raise UsageError("it is not of the form MATCHSTATE:position:hand:betting:cards")
+    holes = [read_words(cards).cards for cards in found["holes"].split("|")]
+    if len(holes) != players:
+        raise UsageError(f"it has {len(holes)} seats, and the player's game has {players}")
+    if (position := int(found["position"])) >= players:
+        raise UsageError(f"its position is {position}, and the last one is {players - 1}")
+    moves = [
+        Move(text, _KINDS[text[0]], float(text[1:]) if text[1:] else None, "total")
+        for text in re.findall("[fc/]|r[0-9]*", found["moves"])
+    ]
+    if players == 2:
+        position, holes = 1 - position, holes[::-1]
+    board = read_words(found["board"]).cards
+    return MatchState(position, int(found["number"]), moves, holes, board)

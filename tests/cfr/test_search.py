@@ -1,0 +1,143 @@
+import json
+from functools import cache
+
+import numpy as np
+import pytest
+
+import sdcfr
+from cfr.search.searcher import Searcher
+from cfr.search.settings import SearchSettings
+from tests.games.poker.test_real_table import play_and_ask
+from tests.support.pokerkit_twin import Twin
+from tests.support.whimsical import Whimsical
+
+SMALL = "holdem(ranks=4,suits=3,stack=8,encoder=cards)"
+BOARD = "AsKhQdJs"
+
+
+@cache
+def searcher(game=SMALL, round_="river", **limits):
+    return Searcher(Whimsical(game), SearchSettings(round=round_, **limits))
+
+
+def bound(policy, **options):
+    return sdcfr.evaluate(policy, method="subgame", hands=400, quiet=True, **options).lower_bound
+
+
+def test_search_leaves_next_to_nothing_on_the_river():
+    assert bound(searcher()) < bound(searcher().network) / 50
+
+
+def test_more_iterations_leave_less():
+    assert bound(searcher(iterations=3)) > 3 * bound(searcher(iterations=30))
+
+
+def test_a_search_from_the_turn_leaves_less_there():
+    game = "holdem(ranks=4,suits=2,stack=4,board=[1,1],encoder=cards)"
+    left = [bound(searcher(game, one), first_round=2) for one in ("turn", "river")]
+    assert left[0] < left[1] / 4
+
+
+def test_the_river_agrees_with_the_solved_spot(tmp_path):
+    """After a checked-down start, `always-call` brings every hand."""
+    ranks = "AKQJT98765432"
+    every = ",".join(["22+", *(f"{rank}2+" for rank in ranks[:-1])])
+    file = tmp_path / "spot.yaml"
+    file.write_text(
+        f"board: Ks9h4d2cJs\npot: 200\nstack: 200\noop: {every}\nip: {every}\n"
+        "bets: [0.5, 1]\nraises: [0.5, 1]\nall_in: true\n"
+    )
+    solved = sdcfr.solve(str(file), out=tmp_path / "spot.sdcfr", iterations=400, quiet=True)
+    player = sdcfr.load("always-call+river(iterations=400)", game="holdem")
+    for moves in ("", "bet 100", "x bet 200"):
+        searched = sdcfr.query(player, f"Ks9h4d2cJs cx/xx/xx/ {moves}", stacks=3)
+        expected = sdcfr.query(solved, moves)
+        assert [move.to for move in searched.moves] == [move.to for move in expected.moves]
+        assert searched.probabilities == pytest.approx(expected.probabilities, abs=0.03)
+
+
+def test_a_bet_off_the_menu_is_solved_for_and_not_translated():
+    """The smaller the bet, the more hands must call, also below the whole menu."""
+    player = sdcfr.load("always-call+river", game="holdem")
+    spot = "Ks9h4d2cJs raise 10bb c/xx/xx/ bet"
+    answers = [sdcfr.query(player, f"{spot} {size}", stacks=30) for size in (100, 400, 1000)]
+    folds = [answer.probabilities[0] for answer in answers]
+    assert folds[0] + 0.03 < folds[1] < folds[2] - 0.03
+    assert [answer.to_call for answer in answers] == [100, 400, 1000]
+
+
+@pytest.mark.parametrize("round_", ["river", "turn"])
+def test_keys_in_any_suits_get_the_answer_of_a_query(round_):
+    player, moves = searcher(round_=round_, iterations=20), "r0.5 c / c c / c r0.5 c / r0.5"
+    spots = [f"AhKd {BOARD}Jd {moves}", f"AdKs AhKdQsJhJs {moves}"]
+    first, second = player.probabilities(spots)
+    assert first == pytest.approx(second)
+    asked = sdcfr.query(player, spots[0])
+    assert asked.probabilities == pytest.approx(
+        first[player.game.legal(player.game.parse(spots))[0]], abs=0.01
+    )
+    early = ["AhKd", f"AhKd {BOARD[:6]} c c"]
+    assert player.probabilities(early) == pytest.approx(player.network.probabilities(early))
+
+
+def test_a_limit_in_iterations_is_repeatable_and_one_in_seconds_ends():
+    spot = f"AhKd {BOARD}Jd r250 c / x x / x x / bet 130"
+    twice = [sdcfr.query("uniform+river(iterations=9)", spot, game=SMALL) for _ in range(2)]
+    assert twice[0] == twice[1]
+    timed = sdcfr.query("uniform + River(seconds=0.05)", spot, game=SMALL)
+    assert timed.policy == "uniform+river(seconds=0.05)"
+    assert sum(timed.probabilities) == pytest.approx(1)
+
+
+def test_with_three_in_the_hand_the_network_answers_and_says_so():
+    player = searcher("holdem(players=3,stack=8)", iterations=10)
+    spot = f"2h2d {BOARD}3c c c x / x x x / "
+    crowded = sdcfr.query(player, spot + "x x x / bet pot")
+    assert "Three or more" in crowded.notes[-1]
+    assert crowded.moves == sdcfr.query(player.network, spot + "x x x / bet pot").moves
+    heads_up = sdcfr.query(player, spot + "x bet 100 call fold / bet 170")
+    assert "was solved" in heads_up.notes[-1]
+    assert (heads_up.seat, heads_up.pot) == (2, 670)
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_random_real_hands_get_a_legal_answer_from_the_search(players):
+    rng = np.random.default_rng(players)
+    player = searcher(f"holdem(players={players},ranks=4,encoder=cards)", "turn", iterations=2)
+    for _ in range(40):
+        stacks = rng.integers(150, 6000, players).tolist()
+        play_and_ask(
+            player, Twin(player.game, player.game.start(rng.random(1)), stacks), stacks, rng
+        )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["query", "uniform+river", "--game", "leduc"], "needs poker with blinds"),
+        (["query", "uniform+turn", "--game", "fhp"], "has no turn"),
+        (["query", "uniform+flop", "--game", "holdem"], "write +turn or +river"),
+        (["query", "uniform+river(iters=3)", "--game", "holdem"], "(iterations=100)"),
+        (["query", "uniform+river(seconds=0)", "--game", "holdem"], "seconds must be a number"),
+        (["export", "uniform+river", "--game", "holdem", "--out", "x"], "leave out +river"),
+    ],
+)
+def test_a_search_that_cannot_be_is_refused(run, arguments, message):
+    status, _, error = run(*arguments)
+    assert status == 2
+    assert message in error
+
+
+def test_the_commands_take_a_searching_player(run, tmp_path, monkeypatch):
+    player, game = "always-call+river(iterations=20)", ("--game", "nl_leduc(stack=4)")
+    match = json.loads(run("match", player, "always-call", *game, "--hands", "60", "--json")[1])
+    assert match["mean"][0] > match["ci95"][0] > 0
+    exact = [json.loads(run("eval", one, *game, "--json")[1]) for one in (player, "always-call")]
+    assert exact[0]["exploitability"] < exact[1]["exploitability"]
+    (tmp_path / "league.yaml").write_text(f"players: [always-call, '{player}']\nblocks: 1\n")
+    league = json.loads(run("league", "league.yaml", *game, "--json")[1])
+    assert league["players"][0]["player"] == player
+    typed = iter(["call", "hint", "call", "call", "call"])
+    monkeypatch.setattr("builtins.input", lambda _prompt: next(typed))
+    status, printed, _ = run("play", player, *game, "--hands", "1", "--seed", "1")
+    assert (status, "Hint: " in printed) == (0, True)

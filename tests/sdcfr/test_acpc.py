@@ -1,0 +1,81 @@
+import json
+import socket
+
+import pytest
+
+import sdcfr
+from tests.support.mock_dealer import Table, serving
+from tests.support.whimsical import Whimsical
+
+
+@pytest.mark.parametrize(
+    ("game", "stacks"),
+    [
+        ("holdem", 200),
+        ("holdem(players=3)", None),
+        ("limit_holdem", None),
+        ("limit_holdem(players=3)", None),
+    ],
+)
+def test_its_moves_are_legal_and_its_winnings_are_the_dealers(game, stacks):
+    policy = Whimsical(game)
+    table = Table(policy.game, 60, stacks and [100 * stacks] * 2)
+    with serving(table) as port:
+        result = sdcfr.acpc(policy, "127.0.0.1", port, stacks=stacks, seed=0)
+    assert (result.hands, result.chips, result.invalid_actions) == (60, table.won, 0)
+    assert result.mean == pytest.approx(10 * table.won / 60)
+
+
+def script(*lines):
+    """None stands for the player's answer."""
+
+    def conversation(send, receive):
+        for line in lines:
+            receive() if line is None else send(line)
+
+    return serving(conversation)
+
+
+OUR_TURN = "MATCHSTATE:1:0::|AsKd\r\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ([], "hung up before the first hand"),
+        ([OUR_TURN, None], "in the middle of a hand"),
+        (["HTTP/1.1 400 Bad Request\r\n"], "not of the form MATCHSTATE"),
+        (["MATCHSTATE:1:0"], "has no end"),
+        (["MATCHSTATE:0:0:r4:AsKd|\r\n"], "with blinds of 50 and 100 and stacks of 10000"),
+        (["MATCHSTATE:0:0:r10000c///:AsKd|\r\n"], "its cards are not shown"),
+        (["MATCHSTATE:1:0::|AsAs\r\n"], "As appears twice"),
+        ([OUR_TURN, None, OUR_TURN], "was not over"),
+    ],
+)
+def test_a_lost_connection_or_a_bad_message_is_named(run, lines, message):
+    with script(*lines) as port:
+        status, printed, error = run("acpc", "uniform", "127.0.0.1", str(port), "--game", "holdem")
+    assert (status, printed) == (1, "")
+    assert message in error
+    assert "So far: +0 chips in 0 hands" in error
+
+
+def test_a_move_that_the_dealer_replaces_is_counted(run):
+    with script(OUR_TURN, None, "MATCHSTATE:1:0:f:|AsKd\r\n") as port:
+        command = "acpc", "always-raise", "127.0.0.1", str(port), "--game", "holdem", "--json"
+        result = json.loads(run(*command)[1])
+    assert (result["chips"], result["invalid_actions"], result["ci95"]) == (-50, 1, None)
+
+
+def test_an_odd_chip_is_split_as_the_dealer_splits_it():
+    with script("MATCHSTATE:0:0:r251cr502fc/cc/cc/cc:2c3d|2d3c|/AsKsQs/Js/Ts\r\n") as port:
+        assert sdcfr.acpc("uniform", "127.0.0.1", port, game="holdem(players=3)").chips == 125.5
+
+
+def test_a_dealer_that_is_not_there_is_named():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(ConnectionError, match="cannot reach a dealer"):
+            sdcfr.acpc("uniform", *reserved.getsockname(), game="holdem")
+        with pytest.raises(sdcfr.UsageError, match="poker with blinds"):
+            sdcfr.acpc("uniform", *reserved.getsockname(), game="kuhn")
