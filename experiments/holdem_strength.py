@@ -29,7 +29,7 @@ def show(name: str, mean: float, ci95: float | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
-    parser.add_argument("--hands", type=int, default=200_000)
+    parser.add_argument("--hands", type=int, default=200_000, help="except between the stages")
     parser.add_argument("--against", nargs="*", default=[], help="players for the last stage")
     options = parser.parse_args()
     final = sdcfr.load(options.run)
@@ -41,7 +41,7 @@ def main() -> None:
             bound: Any = sdcfr.evaluate(player, method=method, hands=options.hands, **own)
             show(f"{method} at {stage}", bound.lower_bound, bound.ci95)
     for earlier, later in combinations(players, 2):
-        match = sdcfr.match([players[later], players[earlier]], hands=options.hands)
+        match = sdcfr.match([players[later], players[earlier]], ranges=True)
         show(f"{later} against {earlier}", match.mean[0], match.ci95[0])
     for opponent in options.against:
         match = sdcfr.match([final, opponent], hands=options.hands)
