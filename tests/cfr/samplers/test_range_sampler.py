@@ -77,7 +77,7 @@ def test_strategies_are_recorded_by_their_own_reach():
     [
         ("leduc", "heads-up poker"),
         ("holdem_6max", "heads-up poker"),
-        ("holdem(stack=9000)", "over 10,000"),
+        ("holdem(stack=9000)", "up to 10,000"),
     ],
 )
 def test_games_that_it_cannot_walk_are_refused_before_anything_is_stored(tmp_path, game, message):
