@@ -4,7 +4,6 @@ Each round is solved at its start, from the ranges that the player's own strateg
 After a raise that the tree lacks, it is solved again from that decision, with the raise added.
 """
 
-import math
 from functools import lru_cache
 
 import numpy as np
@@ -14,7 +13,6 @@ from cfr.real.player import RealPlayer, Translator
 from cfr.search.lookahead import seats_of
 from cfr.search.settings import SearchSettings
 from cfr.search.solution import Place, Solution
-from cfr.solvers.stopping import Limits
 from games.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask
 from games.keys import group_keys
@@ -106,7 +104,6 @@ class Searcher(Policy, RealPlayer):
         return place
 
     def _solve(self, real: RealHand, board: Board, extra: int | None) -> Place:
-        settings = self._settings
         if extra:
             reaches = self._place(real, board).reaches
         elif self.searches(real.earlier[-1]):
@@ -114,6 +111,5 @@ class Searcher(Policy, RealPlayer):
             reaches = [reach * possible for reach in self._after_last_move(real, board).reaches]
         else:
             reaches = [self._translator.reach(real, seat, board) for seat in seats_of(real)]
-        name = "river" if len(board) == len(self.game.parameters.board) else "turn"
-        limits = Limits(settings.iterations_in(name), settings.seconds or math.inf)
+        limits = self._settings.limits
         return Place(Solution(self._cards, real, board, reaches, extra, limits), 0, reaches)

@@ -5,10 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from cfr.solvers.stopping import Limits
 from games.registry import as_text
 from games.settings import Real, Settings, Whole
 
-_USUAL_ITERATIONS = {"river": 150, "turn": 60}
+_USUAL_ITERATIONS = 150
 
 
 class SearchSettings(Settings):
@@ -17,8 +18,10 @@ class SearchSettings(Settings):
     iterations: Whole | None = Field(default=None, ge=1, le=10**6)
     seconds: Real | None = Field(default=None, gt=0, le=3600)
 
-    def iterations_in(self, round_: str) -> float:
-        return self.iterations or (math.inf if self.seconds else _USUAL_ITERATIONS[round_])
+    @property
+    def limits(self) -> Limits:
+        usual = math.inf if self.seconds else _USUAL_ITERATIONS
+        return Limits(self.iterations or usual, self.seconds or math.inf)
 
     def __str__(self) -> str:
         limits = self.model_dump(exclude={"round"}, exclude_none=True)
