@@ -26,7 +26,7 @@ class Competitor:
         assert isinstance(policy.game, Poker)
         self._policy, self._game, self._stacks, self._rng = policy, policy.game, stacks, rng
         self._start = RealHand.start(self._game.rules, stacks)
-        self._real: RealHand | None = None  # while a hand is on
+        self._is_in_hand = False
         self._expected: tuple[int, ...] = ()  # the moves, if the dealer takes its latest
         self.winnings: list[float] = []  # by hand
         self.invalid_actions = 0
@@ -37,7 +37,7 @@ class Competitor:
             for message in dealer.messages():
                 if answer := self._answer(message):
                     dealer.send(f"{message}:{answer}")
-            if self._real:
+            if self._is_in_hand:
                 raise DealerError("the dealer hung up in the middle of a hand")
             if not self.winnings:
                 raise DealerError("the dealer hung up before the first hand")
@@ -61,10 +61,10 @@ class Competitor:
             ) from None
 
     def _follow(self, state: MatchState, real: RealHand) -> None:
-        if self._real and not real.moves:
+        if self._is_in_hand and not real.moves:
             raise UsageError("the hand before it was not over")
         self.invalid_actions += real.moves[: len(self._expected)] != self._expected
-        self._real, self._expected = None if real.is_over else real, ()
+        self._is_in_hand, self._expected = not real.is_over, ()
         if real.is_over:
             self.winnings.append(self._payoff(state, real))
 

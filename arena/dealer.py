@@ -8,7 +8,7 @@ from typing import TextIO
 from games.errors import DealerError
 
 _CONNECT_SECONDS = 30
-_MOST_LETTERS = 4096  # in a line; the competition's own dealer allows 1024
+_MOST_LETTERS = 4096  # in a line
 
 
 class Dealer:

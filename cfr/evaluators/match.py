@@ -71,7 +71,7 @@ def play_match(
 ) -> Match:
     """In a game of one, each plays alone."""
     game = players[0].game
-    if game.players == 1 < len(players) and not ranges:
+    if game.players == 1 < len(players):
         alone = [play_match([player], hands, seed, threads) for player in players]
         return Match([match.winnings[0] for match in alone], alone[0].hands)
     schedule = schedule_for(players, hands, seed, ranges)

@@ -95,6 +95,6 @@ class RangeMatch(Schedule):
 
     def _wanted(self, real: RealHand, met: float) -> float:
         """The chance with which a decision should be walked."""
-        opens = real.earlier and real.earlier[-1].round < real.round
-        breadth = _BREADTH_TO_SOLVE if opens and real.round >= self._search_round else _BREADTH
+        may_solve = real.opens_round and real.round >= self._search_round
+        breadth = _BREADTH_TO_SOLVE if may_solve else _BREADTH
         return breadth * met * max(1, real.pot / self._game.parameters.big_blind / _USUAL_POT)

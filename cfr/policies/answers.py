@@ -22,10 +22,11 @@ def answer(policy: Policy, question: Question) -> RangeAnswer:
     infosets, rows = with_ancestors(policy.game, question.keys)
     table = policy.along(infosets)
     reach = sequence_reach(infosets.parent, np.ascontiguousarray(table))[infosets.parent[rows]]
-    played, legal = table[rows], np.asarray(policy.game.legal(question.keys).any(axis=0))
     if question.offered:
         legal, actions = question.offered
-        played = np.einsum("na,nab->nb", played, np.eye(len(legal))[actions])
+        played = np.einsum("na,nab->nb", table[rows], np.eye(len(legal))[actions])
+    else:
+        legal, played = np.asarray(policy.game.legal(question.keys).any(axis=0)), table[rows]
     return by_hands(question, legal, played, reach)
 
 

@@ -92,7 +92,7 @@ class Searcher(Policy, RealPlayer):
         return signed(keys)[:, 0] >> ROUND_SHIFT & 3 >= self.search_round
 
     def _place(self, real: RealHand, board: Board) -> Place:
-        if real.earlier[-1].round < real.round:
+        if real.opens_round:
             return self._solved(real, board, None)
         return self._after_last_move(real, board)
 

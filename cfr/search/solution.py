@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfr.parallel import kernel_threads
-from cfr.search.lookahead import lookahead, seats_of
+from cfr.search.lookahead import lookahead
 from cfr.solvers.by_ranges import RangeSolver
 from cfr.solvers.stopping import Limits, iterate_within
 from cfr.solvers.variants import RANGE_VARIANTS
@@ -31,7 +31,7 @@ class Solution:
         limits: Limits,
     ) -> None:
         """`cards` is a heads-up game with this deck, and `reaches` follow `seats_of` the hand."""
-        self.seats, self.stack = seats_of(real), real.effective_stack
+        self.stack = real.effective_stack
         self.tree = lookahead(real, extra)
         possible = cards.holdings & sum(board) == 0
         weights = [_with_doubt(reach, possible) for reach in reaches]

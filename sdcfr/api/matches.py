@@ -93,9 +93,10 @@ def run_match(
             )
         ranges, threads = options.ranges, Threads(usable_cores(), report)
         hands = options.hands or usual_hands(rules, *policies, ranges=ranges)
-        if (cluster or ranges) and (rules.players == 1 or is_needed(policies, request)):
+        by_episode = is_needed(policies, request)
+        if (cluster or ranges) and (rules.players == 1 or by_episode):
             raise UsageError("address and ranges are for plain matches of two or more policies")
-        if is_needed(policies, request):
+        if by_episode:
             if policies[-1].game != rules:
                 raise UsageError("scored groups and language models need players with one menu")
             played = play_by_episode(policies, request, report)

@@ -100,6 +100,11 @@ class RealHand:
         return [seat for seat in range(len(self.stacks)) if mask >> seat & 1]
 
     @property
+    def opens_round(self) -> bool:
+        """Whether cards have come since the last move."""
+        return bool(self.earlier) and self.earlier[-1].round < self.round
+
+    @property
     def floor(self) -> int:
         """What each had put in when the round began."""
         return int(self.hand["floor"])

@@ -11,7 +11,7 @@ from games.poker.text.spot_words import Move, Words, read_words
 
 _CARDS = "(?:[2-9tjqka][shdc])*"
 _STATE = re.compile(
-    r"matchstate:(?P<position>[0-9]):(?P<number>[0-9]{1,12}):(?P<moves>(?:[fc/]|r[0-9]{0,12})*)"
+    r"matchstate:(?P<position>[0-9]):[0-9]{1,12}:(?P<moves>(?:[fc/]|r[0-9]{0,12})*)"
     rf":(?P<holes>{_CARDS}(?:\|{_CARDS})+)(?P<board>(?:/{_CARDS})*)"
 )
 _KINDS = {"f": "fold", "c": "call", "r": "raise", "/": "slash"}
@@ -19,7 +19,6 @@ _KINDS = {"f": "fold", "c": "call", "r": "raise", "/": "slash"}
 
 class MatchState(NamedTuple):
     seat: int  # of the player who is told
-    number: int  # of the hand
     moves: list[Move]
     holes: list[list[int]]  # by seat, where they are shown
     board: list[int]
@@ -47,4 +46,4 @@ def read_match_state(text: str, players: int) -> MatchState:
     if players == 2:
         position, holes = 1 - position, holes[::-1]
     board = read_words(found["board"]).cards
-    return MatchState(position, int(found["number"]), moves, holes, board)
+    return MatchState(position, moves, holes, board)
