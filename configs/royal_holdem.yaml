@@ -5,20 +5,22 @@ policy: average # a query of `single` would run hundreds of networks
 
 sampler:
   name: block
-  traversals: 128
+  traversals: 256
   # Iterations only set how often a network is stored, so they lengthen to save disk.
   schedule: [[0, 1], [400, 16]]
   runouts: 16
+  boards: 16
+  breadth: 10
+  response: 8
+  whole_last_round: true
+  temperature: 0.025
 
 advantage:
-  hidden: [128, 64]
-  learning_rate: 1.5e-3
-  slack: 0.15
+  hidden: [192, 96]
+  learning_rate: 3e-3
   sync: 16
 
 average:
-  hidden: [128, 64]
-  learning_rate: 4e-3
   weight_exponent: 3
   at_minutes: [1, 3, 10]
 

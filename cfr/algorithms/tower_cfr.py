@@ -1,6 +1,7 @@
 """Deep CFR on `towers` networks, with one gradient step for each block and no memory of rows.
 
 The advantage networks hold the cumulative regrets, and the average networks follow their play.
+With Hedge, the mean of the advantage networks' own parameters is a better average than that.
 docs/algorithms.md explains the weights.
 """
 
@@ -21,7 +22,7 @@ from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
 from cfr.fitting.fit import require_finite
 from cfr.fitting.settings import FitSettings
-from cfr.fitting.tower_errors import HandWeights, regret_errors, strategy_errors
+from cfr.fitting.tower_errors import HandWeights, hedge_errors, regret_errors, strategy_errors
 from cfr.fitting.tower_pair import TowerInputs, TowerPair
 from cfr.memories.reservoir import SavedMemory
 from cfr.networks.building import choose_spec, make_network
@@ -35,6 +36,8 @@ from cfr.team import Team, totals
 from games.game import Doubles, Floats, Game, Indices
 
 _FULL_RATE_STEPS = 300  # after these, learning rates and trembles fall as one over the root
+_COOLING = 0.6  # the temperature falls as the learning rates do, to this power
+_BLOCKS_TO_WHITEN = 20
 _SETTLE_EVERY = 16  # steps
 _AVERAGE_EVERY = 4
 _PULL = 3.0  # on an output below zero, where regret matching+ would have zero
@@ -75,14 +78,19 @@ class TowerCfr(Algorithm):
             spec = choose_spec(sampler.rows, fit.network, fit.hidden, softmax)
             return TowerPair(make_network(game, spec, self._device).reset(stream.random(seed, 0)))
 
-        self._regrets = towers(settings.advantage, False, Stream.ADVANTAGE_START)
-        self._follower = towers(settings.average, True, Stream.AVERAGE_START)
-        self._average = self._follower.flat.clone()  # a running mean of the follower's parameters
-        self._steps, self._losses = 0, {"advantage": 0.0, "average": 0.0}
         tree = sampler.tree
         known = self._rows.decision_features(tree.keys(tree.decisions, game.key_words))
         self._betting = np.zeros((len(tree.round), known.shape[1]), np.float32)  # by node
         self._betting[tree.decisions] = known
+        self._is_hedge = settings.sampler.temperature > 0
+        self._towers = [towers(settings.advantage, self._is_hedge, Stream.ADVANTAGE_START)]
+        if self._is_hedge:
+            self._whiten(self._towers[0], Stream.ADVANTAGE_START.random(seed, 1))
+        else:
+            self._towers.append(towers(settings.average, True, Stream.AVERAGE_START))
+        self._regrets, self._averaged = self._towers[0], self._towers[-1]
+        self._average = self._averaged.flat.clone()  # a running mean of its parameters
+        self._steps, self._losses = 0, {"advantage": 0.0, "average": 0.0}
 
     def update(self, player: int, iteration: int) -> UpdateReport:
         sampler, team, started = self._sampler, self._team, time.perf_counter()
@@ -114,7 +122,7 @@ class TowerCfr(Algorithm):
 
     def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
         """It is always up to date."""
-        return self.report(self._follower.network(player, self._average), self._losses["average"])
+        return self.report(self._averaged.network(player, self._average), self._losses["average"])
 
     def average_cost(self, iteration: int) -> AverageCost:
         return AverageCost(fixed=0.0, per_step=0.0)
@@ -142,6 +150,12 @@ class TowerCfr(Algorithm):
             self._losses = dict(zip(self._losses, state["losses"].tolist(), strict=True))
             self._sampler.restore(player, state)
 
+    def _whiten(self, towers: TowerPair, rng: np.random.Generator) -> None:
+        sampler = self._sampler
+        cards = [self._inputs(sampler.draw(rng)).cards for _ in range(_BLOCKS_TO_WHITEN)]
+        betting = [torch.tensor(self._betting[sampler.tree.decisions_of(seat)]) for seat in (0, 1)]
+        towers.whiten(torch.cat(cards, dim=1), betting)
+
     def _step(self, draw: Draw) -> None:
         settings, decisions, inputs = self._settings, draw.decisions, self._inputs(draw)
         outputs, strategy, regrets, *_ = arrays = self._sampler.arrays(draw)
@@ -154,35 +168,45 @@ class TowerCfr(Algorithm):
             if math.isfinite(loss):
                 towers.step(getattr(settings, section).learning_rate * decay, number)
 
-        # 1. Both seats play the block by regret matching, which gives their regrets.
+        # 1. Both seats play the block, which gives their regrets.
         self._regrets.forward(inputs, outputs)
-        play_rows(outputs, decisions.counts, False, strategy)
+        play_rows(outputs, decisions.counts, self._is_hedge, strategy)
         means, sizes = self._sampler.walk(draw, arrays, self._sampler.settings.tremble * decay)
 
         # 2. The advantage networks add those regrets to their outputs.
-        started = time.perf_counter()
+        started, scales = time.perf_counter(), _floats(1 / sizes)
         weights = _weights(decisions, arrays.reach, means, _FOR_REGRETS)
-        slack = np.float32(settings.advantage.slack or math.inf)
-        regret_errors(regrets, outputs, _floats(1 / sizes), np.float32(_PULL), slack, weights)
+        if self._is_hedge:
+            temperature = np.float32(self._sampler.settings.temperature * decay**_COOLING)
+            hedge_errors(regrets, outputs, strategy, scales, temperature, weights)
+        else:
+            slack = np.float32(settings.advantage.slack or math.inf)
+            regret_errors(regrets, outputs, scales, np.float32(_PULL), slack, weights)
         learn("advantage", self._regrets, regrets, self._steps)
 
-        # 3. At times, the average networks move towards what was played.
-        if self._steps % _AVERAGE_EVERY == 1:
-            number, exponent = 1 + self._steps // _AVERAGE_EVERY, settings.weight_exponent
-            self._follower.forward(inputs, outputs)
+        # 3. The average takes in what was played.
+        if self._is_hedge:
+            self._add_to_average(self._steps)
+        elif self._steps % _AVERAGE_EVERY == 1:
+            number = 1 + self._steps // _AVERAGE_EVERY
+            self._averaged.forward(inputs, outputs)
             play_rows(outputs, decisions.counts, True, outputs)
             weights = _weights(decisions, arrays.reach, means, _FOR_AVERAGE)
             strategy_errors(outputs, strategy, weights)
-            learn("average", self._follower, outputs, number)
-            self._average.lerp_(self._follower.flat, (exponent + 1) / (exponent + number))
+            learn("average", self._averaged, outputs, number)
+            self._add_to_average(number)
         self._fit_seconds += time.perf_counter() - started
+
+    def _add_to_average(self, number: int) -> None:
+        exponent = self._settings.weight_exponent
+        self._average.lerp_(self._averaged.flat, (exponent + 1) / (exponent + number))
 
     def _agree(self, player: int, iteration: int) -> None:
         """Members step alone, and then take the mean of their parameters."""
         team, started = self._team, time.perf_counter()
         for section, loss in zip(self._losses, totals(team, *self._losses.values()), strict=True):
             require_finite(loss, section, player, iteration)
-        for towers in (self._regrets, self._follower):
+        for towers in self._towers:
             team.sum_(towers.flat.div_(team.size))
         self._fit_seconds += time.perf_counter() - started
 
@@ -201,7 +225,7 @@ class TowerCfr(Algorithm):
         )
 
     def _state(self) -> dict[str, Tensor]:
-        tensors = [self._average, *self._regrets.state(), *self._follower.state()]
+        tensors = [self._average, *(part for one in self._towers for part in one.state())]
         return {f"towers{index}": tensor for index, tensor in enumerate(tensors)}
 
 

@@ -52,6 +52,40 @@ def regret_errors(
 
 
 @kernel
+def hedge_errors(
+    regrets: Floats,
+    logits: Floats,
+    strategy: Floats,
+    scales: Floats,
+    temperature: np.float32,
+    weights: HandWeights,
+) -> None:
+    """Hedge: a logit gains its regret and fades, so it rests at the regret over the temperature.
+
+    An action counts by the root of its probability, as a bad one's logit need not be accurate.
+    """
+    stop, hands = 0, regrets.shape[1]
+    gained, total = np.empty(hands, np.float32), np.empty(hands, np.float32)
+    for decision, count in enumerate(weights.counts):
+        start, stop, scale = stop, stop + count, scales[decision]
+        reach = weights.reach[weights.own_row[decision]]
+        even, by_reach = weights.even[decision], weights.by_reach[decision]
+        gained[:], total[:] = 0, 0
+        for row in range(start, stop):
+            gain, logit, played = regrets[row], logits[row], strategy[row]
+            for hand in range(hands):
+                gain[hand] = scale * gain[hand] - temperature * logit[hand]
+                gained[hand] += np.sqrt(played[hand]) * gain[hand]
+                total[hand] += np.sqrt(played[hand])
+        gained /= total  # moving all of a hand's logits alike would change nothing
+        for row in range(start, stop):
+            gain, played = regrets[row], strategy[row]
+            for hand in range(hands):
+                weight = (even + by_reach * reach[hand]) * np.sqrt(played[hand])
+                gain[hand] = weight * (gain[hand] - gained[hand])
+
+
+@kernel
 def strategy_errors(predicted: Floats, played: Floats, weights: HandWeights) -> None:
     """Of the logits, by cross-entropy."""
     stop = 0

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from cfr.fitting.soap import Soap
+from cfr.fitting.whitening import whiten_
 from cfr.networks.network import Network
 from cfr.networks.spec import SavedNetwork
 from cfr.networks.towers import activations
@@ -37,6 +38,12 @@ class TowerPair:
     def state(self) -> list[Tensor]:
         """The tensors themselves, to read or to overwrite."""
         return [self.flat, *self._optimizer.state()]
+
+    def whiten(self, cards: Tensor, betting: Sequence[Tensor]) -> None:
+        """Start the first layers from samples of their inputs, by round and by seat."""
+        layers = [*self.layers[0], *self.layers[self._depth]]
+        for layer, samples in zip(layers, [*cards, *betting], strict=True):
+            whiten_(layer, samples)
 
     def step(self, rate: float, number: int) -> None:
         self._optimizer.step(self.gradients, rate, number)

@@ -9,7 +9,7 @@ from torch import Tensor
 from cfr.networks.building import load_network
 from cfr.networks.network import Network
 from cfr.networks.spec import SavedNetwork
-from games.game import Floats, Game, Keys
+from games.game import Floats, Game, Keys, Mask
 
 
 class NetworkStack:
@@ -35,6 +35,9 @@ class NetworkStack:
     def network(self, index: int) -> SavedNetwork:
         weights = {name: values[index].numpy() for name, values in self._parameters.items()}
         return SavedNetwork(self._like.spec, weights)
+
+    def strategy(self, outputs: Floats, legal: Mask) -> Floats:
+        return self._like.strategy(outputs, legal)
 
     def outputs(self, keys: Keys, features: Tensor) -> Floats:
         """[networks, N, A] given the game's keys and their features."""

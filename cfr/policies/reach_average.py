@@ -8,7 +8,6 @@ from numba import njit
 from cfr.networks.network import network_inputs, passes
 from cfr.networks.network_stack import NetworkStack
 from cfr.policies.profile import deployed
-from cfr.regret_matching import regret_matching
 from games.game import Doubles, Floats, Game, Indices, InfosetTree
 
 _ROWS_AT_ONCE = 8192  # over all the networks of one product, so that activations stay in the cache
@@ -39,8 +38,7 @@ class ReachAverage:
             outputs = np.empty((len(part[0]), *self._legal.shape), np.float32)
             for seat, rows, keys, features in self._inputs:
                 outputs[:, rows] = part[seat].outputs(keys, features)
-            legal = np.tile(self._legal, (len(outputs), 1))
-            played = regret_matching(outputs.reshape(legal.shape), legal).reshape(outputs.shape)
+            played = part[0].strategy(outputs, np.tile(self._legal, (len(outputs), 1)))
             own = weights[index * size :][:size]
             _accumulate(played, own, self._parent, self._reached, self._unreached)
 

@@ -14,8 +14,13 @@ _RECENCY, _MOST_RECENCY = 0.02, 0.3  # a walk's share in a frequency, if its nod
 class Lines:
     """Arrays are by node. `usual` and `chances` change only in `settle`."""
 
-    def __init__(self, tree: PublicTree, breadth: float) -> None:
+    def __init__(self, tree: PublicTree, breadth: float, whole_last_round: bool) -> None:
         self._tree, self._breadth = tree, breadth
+        self._walked_with = np.arange(len(tree.parent))  # the node whose chance each one has
+        if whole_last_round:
+            last = tree.rounds[-1]
+            for node in np.setdiff1d(np.arange(last.first, last.last), last.roots):
+                self._walked_with[node] = self._walked_with[tree.parent[node]]
         # Of the action that leads to the node, over all hands that come to its decision.
         self.frequencies = (1 / tree.links.children[tree.parent]).astype(np.float32)
         self.settle()
@@ -23,7 +28,7 @@ class Lines:
     def settle(self) -> None:
         # [2, nodes] each seat's mean reach
         self.usual = _reaches(self._tree.links.kind, self._tree.parent, self.frequencies)
-        played = self.usual[0] * self.usual[1]
+        played = (self.usual[0] * self.usual[1])[self._walked_with]
         self.chances = np.minimum(1, self._breadth * played**_REACH_EXPONENT)
 
     def record(self, nodes: Indices, frequencies: Doubles) -> None:

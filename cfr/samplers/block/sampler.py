@@ -67,7 +67,8 @@ class BlockSampler(BaseSampler[BlockSettings]):
     def __init__(self, game: Game, settings: BlockSettings) -> None:
         super().__init__(require_heads_up(game, "sampler=block"), settings)
         tree = self.game.require_tree(MAX_DECISIONS, "sampler=block", "sampler=external")
-        self.tree, self.rows, self.lines = tree, game.split_rows(), Lines(tree, settings.breadth)
+        self.tree, self.rows = tree, game.split_rows()
+        self.lines = Lines(tree, settings.breadth, settings.whole_last_round)
         self._dealer = BlockDealer(self.game, padded(settings.hands), settings.runouts)
         self.hands = settings.boards * padded(settings.hands)
         self._room = np.empty((0, 0, 0), np.float32)

@@ -23,7 +23,7 @@ _NEEDS = {
 
 
 class BlockSettings(SamplerSettings):
-    fixed = ("average.hidden",)
+    fixed = ("average.hidden", "sampler.temperature")
     traversal = "board"
     working_key = "sampler.boards"
 
@@ -34,6 +34,8 @@ class BlockSettings(SamplerSettings):
     breadth: Real = Field(default=4.0, ge=1, le=1e12)
     tremble: Real = Field(default=0.005, ge=0, le=0.5)
     response: Real = Field(default=0.2, ge=0, le=100)
+    whole_last_round: bool = False
+    temperature: Real = Field(default=0.0, ge=0, le=100)
 
     @classmethod
     def reads(cls, key: str) -> bool:
