@@ -8,7 +8,8 @@ import sdcfr
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.algorithms.tower_cfr import TowerCfr
 from cfr.fitting.soap import Soap
-from cfr.fitting.tower_errors import HandWeights, regret_errors
+from cfr.fitting.tower_errors import HandWeights, hedge_errors, regret_errors
+from cfr.fitting.whitening import whiten_
 from cfr.networks.building import load_network
 from games.errors import TrainingError
 from games.keys import with_hands
@@ -23,6 +24,9 @@ SMALL = {
     "advantage": {"hidden": [24, 12], "learning_rate": 5e-3, "sync": 3},
     "average": {"hidden": [24, 12], "learning_rate": 2e-2},
     "eval.share": 0,
+}
+HEDGE = {
+    "sampler": SMALL["sampler"] | {"temperature": 0.02, "response": 4, "whole_last_round": True}
 }
 PRESETS = ["holdem", "limit_holdem", "royal_holdem", "flop5", "nl_leduc"]
 
@@ -63,6 +67,32 @@ def test_no_output_can_grow_without_limit():
     assert np.sign(errors[0]).tolist() == [1, 1, 1, -1, -1]
 
 
+def test_hedge_comes_to_rest_at_the_quantal_response():
+    values = np.random.default_rng(0).normal(0, 0.1, (3, 16)).astype(np.float32)
+    logits, one = np.zeros_like(values), np.ones(1, np.float32)
+    weights = HandWeights(np.array([3]), np.zeros(1, np.int64), 1 + logits, one, one)
+    for _ in range(2000):
+        strategy = torch.tensor(logits).softmax(dim=0).numpy()
+        errors = values - (strategy * values).sum(axis=0)
+        hedge_errors(errors, logits, strategy, 2 * one, np.float32(0.2), weights)
+        logits += errors
+    assert strategy == pytest.approx(torch.tensor(10 * values).softmax(dim=0).numpy(), abs=1e-4)
+
+
+def test_a_whitened_layer_tells_inputs_apart_that_are_much_alike():
+    rng = np.random.default_rng(0)
+    varied = 5 + rng.normal(size=(500, 3)) * [1, 0.3, 0.2]
+    samples = torch.tensor(np.hstack([varied, np.ones((500, 1)), np.zeros((500, 1))])).float()
+    whiten_(layer := torch.tensor(rng.normal(size=(400, 5))).float(), samples)
+    outputs = samples @ layer.T
+    assert outputs.mean(dim=0).abs().max() < 1e-3
+    assert float(outputs.std()) == pytest.approx(1, abs=1e-3)
+    sizes = torch.linalg.svdvals(outputs)
+    assert sizes[2] > 0.7 * sizes[0]  # 0.2 before, and random weights alone spread by a tenth
+    whiten_(same := layer.clone(), samples[:1])
+    assert torch.equal(same, layer)
+
+
 def test_soap_solves_a_badly_scaled_problem():
     rng = np.random.default_rng(0)
     turn = np.linalg.qr(rng.normal(size=(12, 12)))[0]
@@ -74,8 +104,21 @@ def test_soap_solves_a_badly_scaled_problem():
     assert (weights - truth).norm() < 0.05 * truth.norm()
 
 
-def test_two_learners_near_an_equilibrium_and_resume_exactly(tmp_path):
-    settings = SMALL | {"learners": 2, "average.every": 3}
+@pytest.mark.parametrize("rule", [{}, HEDGE], ids=["regret matching", "hedge"])
+def test_one_iterations_single_is_its_current_and_so_is_its_export(rule, tmp_path):
+    run = train_inline(tmp_path / "run", SPEC, iterations=1, **SMALL | rule).run
+    sdcfr.export(f"{run}:single", out=tmp_path / "single.sdcfr")
+    players = f"{run}:current", f"{run}:single", tmp_path / "single.sdcfr"
+    current, *others = (
+        sdcfr.load(one).probabilities(["Ks", "Qh c", "Ks Qh c c"]) for one in players
+    )
+    for other in others:
+        assert other == pytest.approx(current, abs=1e-5)
+
+
+@pytest.mark.parametrize("rule", [{}, HEDGE], ids=["regret matching", "hedge"])
+def test_two_learners_near_an_equilibrium_and_resume_exactly(rule, tmp_path):
+    settings = SMALL | rule | {"learners": 2, "average.every": 3}
     whole, half = (train_inline(tmp_path / str(n), SPEC, iterations=n, **settings) for n in (6, 3))
     assert sdcfr.resume(half, iterations=6, quiet=True).digest == whole.digest
     assert sdcfr.load(whole).networks[0].spec.architecture == "towers"
@@ -85,6 +128,8 @@ def test_two_learners_near_an_equilibrium_and_resume_exactly(tmp_path):
     assert sdcfr.resume(half, iterations=7, learners=1, quiet=True).iterations == 7
     with pytest.raises(sdcfr.UsageError, match=r"average\.hidden cannot change"):
         sdcfr.resume(half, iterations=8, average={"hidden": [4]}, quiet=True)
+    with pytest.raises(sdcfr.UsageError, match=r"sampler\.temperature cannot change"):
+        sdcfr.resume(half, iterations=8, sampler={"temperature": 1}, quiet=True)
 
 
 @pytest.mark.parametrize("section", ["advantage", "average"])

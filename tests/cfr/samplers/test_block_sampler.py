@@ -68,9 +68,11 @@ def test_trembles_are_a_share_of_uniform_play(monkeypatch):
         "fhp(ranks=4,suits=2,board=1,cap=2)",  # more holdings than a board has hands
     ],
 )
-def test_sampled_lines_hands_and_runouts_leave_no_bias(spec):
+@pytest.mark.parametrize("whole", [False, True])
+def test_sampled_lines_hands_and_runouts_leave_no_bias(spec, whole):
     setup, rng = prepared(spec), np.random.default_rng(0)
-    sampler = setup.sampler(name="block", response=0, breadth=1.3, boards=48, hands=16, runouts=2)
+    sizes = {"breadth": 1.3, "boards": 48, "hands": 16, "runouts": 2}
+    sampler = setup.sampler(name="block", response=0, whole_last_round=whole, **sizes)
     assert sampler.lines.chances[sampler.tree.decisions].min() < 0.7
     estimates = np.array([estimate(setup, sampler, rng) for _ in range(500)])
     assert_unbiased(estimates, true_regrets(setup), precision=0.1)
@@ -88,6 +90,18 @@ def test_the_response_changes_the_last_round_alone_and_gains_there():
     gains = np.add.reduceat(change * plain.regrets, starts)
     assert gains.min() > -1e-4
     assert gains.sum() > 1
+
+
+def test_a_whole_last_round_is_walked_to_its_end_or_not_at_all():
+    setup, rng = prepared("nl_leduc(stack=9)"), np.random.default_rng(0)
+    sampler = setup.sampler(name="block", breadth=1, whole_last_round=True)
+    tree = sampler.tree
+    late = tree.decisions[tree.round[tree.decisions] == 1]
+    opens = np.isin(late, tree.rounds[1].roots)
+    walks = [sampler.draw(rng).decisions.nodes for _ in range(20)]
+    for nodes in walks:
+        assert (np.isin(late, nodes) == np.isin(tree.parent[late], nodes))[~opens].all()
+    assert 0.05 < np.mean([np.isin(late[opens], nodes) for nodes in walks]) < 0.95
 
 
 def test_lines_that_are_played_more_are_walked_more():
