@@ -49,7 +49,7 @@ class Competitor:
 
     def _answer(self, message: str) -> str | None:
         try:
-            state = read_match_state(message, self._game.players)
+            state = read_match_state(message, self._game.rules)
             self._follow(state, real := play_moves(self._start, state.moves))
             return None if real.is_over or real.seat != state.seat else self._move(message)
         except UsageError as error:

@@ -5,6 +5,7 @@ import numpy as np
 from cfr.policies.answers import RangeAnswer, answer, by_hands
 from cfr.policies.policy import Policy
 from cfr.search.searcher import Searcher
+from games.poker.text.notes import stack_notes
 from games.poker.text.spots import Situation
 
 
@@ -24,4 +25,4 @@ def answer_at_table(policy: Policy, situation: Situation) -> tuple[RangeAnswer, 
     note = (
         "This round was solved with the real chips, from the ranges of the player's own strategy."
     )
-    return by_hands(question, legal, played, reach), [note]
+    return by_hands(question, legal, played, reach), [*stack_notes(policy.game.rules, real), note]

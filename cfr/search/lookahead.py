@@ -47,6 +47,8 @@ def _heads_up(real: RealHand) -> tuple[Rules, Hand]:
     rules, root, seats = real.rules.copy(), real.hands.copy()[0], seats_of(real)
     committed = [real.committed[seat] for seat in seats]
     rules["players"], rules["opener"], rules["stacks"] = 2, 1, real.effective_stack
+    if rules["pot_limit"] and real.stacks[seats[0]] != real.stacks[seats[1]]:
+        rules["all_in"] = False  # the deeper seat's menu has no bet of the other's whole stack
     rules["dead_pot"] = real.pot - sum(committed)
     root["committed"], root["history"], root["length"] = 0, 0, 0
     root["committed"][:2], root["live"], root["seat"] = committed, 0b11, seats.index(real.seat)

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from cfr.evaluators.settings import Hands
 from cfr.policies.bots import bot_named
 from games.settings import Settings, Whole, listed
+from sdcfr.inputs.search import split_search
 from sdcfr.inputs.validation import known_keys, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, read_yaml
 
@@ -66,8 +67,9 @@ def read_league(path: Path) -> League:
 
 def located(player: str, league: Path) -> str:
     """A relative path starts at the league's file if it can, and otherwise here."""
-    if bot_named(player) or player.lower().startswith("llm:"):
+    name, _ = split_search(player)
+    if bot_named(name) or name.lower().startswith("llm:"):
         return player
-    beside = os.path.join(league.parent, os.path.expanduser(player))
-    paths = beside, beside.rpartition(":")[0], beside.rpartition("@")[0]
+    beside, own = (os.path.join(league.parent, os.path.expanduser(one)) for one in (player, name))
+    paths = beside, own, own.rpartition(":")[0], own.rpartition("@")[0]
     return beside if any(map(os.path.exists, paths)) else player

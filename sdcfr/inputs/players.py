@@ -42,8 +42,7 @@ class Player(NamedTuple):
             policy = self.source.load(game, report)
         else:
             policy = _made_for(game, self.source, report)
-        if self.search:
-            policy = Searcher(policy, self.search)
+        policy = _searching(policy, self.search, report)
         policy.env = self.env
         return policy
 
@@ -92,7 +91,8 @@ def find_players(players: Sequence[Named], game: GameName) -> list[Player]:
     envs = [player.env for player in found.values()]
     if any(env.build() != envs[0].build() for env in envs[1:]):
         raise UsageError("these players were made for different games")
-    return [found.get(one) or find_player(one, envs[0] if envs else game) for one in players]
+    shared = envs[0] if envs else game
+    return [found.get(one) or find_searching_player(one, shared) for one in players]
 
 
 def rules_of(player: Named | Policy, game: str | None) -> tuple[Game, Callable[[Report], Policy]]:
@@ -117,7 +117,8 @@ def load_players(
     for place in sorted(range(len(players)), key=lambda place: bool(sources[place])):
         known = next((policy.game for policy in loaded.values()), None)
         if known and (source := sources[place]):
-            loaded[place] = _made_for(known, source, report)
+            search = split_search(str(players[place]))[1]
+            loaded[place] = _searching(_made_for(known, source, report), search, report)
             continue
         rules, load = rules_of(players[place], game)
         if known and rules != known and not (any_menus and share_a_table(known, rules)):
@@ -127,9 +128,19 @@ def load_players(
 
 
 def _for_any_game(player: Named | Policy) -> str | ModelSettings | None:
-    if isinstance(player, Policy) or split_search(os.fspath(player))[1]:
+    if isinstance(player, Policy):
         return None
-    return bot_named(player) or model_named(player)
+    name, search = split_search(os.fspath(player))
+    return bot_named(name) or (None if search else model_named(player))
+
+
+def _searching(policy: Policy, search: SearchSettings | None, report: Report) -> Policy:
+    if not search:
+        return policy
+    searcher = Searcher(policy, search)
+    if policy.game.players > 2:
+        report("If three or more begin a round, the network plays it without a search.", 0)
+    return searcher
 
 
 def _made_for(game: Game, source: str | ModelSettings, report: Report) -> Policy:
@@ -173,7 +184,7 @@ def split_player(text: str) -> tuple[Path, int | None, str | None]:
         raise UsageError(
             f"there is no run folder {path}, and no such file. A player is"
             f" RUN[@N][:{'|'.join(NETWORK_POLICIES)}], a policy file, llm:MODEL@URL,"
-            f" or one of {', '.join(BOTS)}"
+            f" or one of {', '.join(BOTS)}. Any +river or +turn comes last"
         )
     if iteration is not None and not re.fullmatch("[0-9]{1,18}", iteration):
         raise UsageError(f"after @ comes a number of iterations, not {iteration!r}")

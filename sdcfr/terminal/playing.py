@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -10,13 +11,17 @@ import numpy as np
 from pydantic import Field
 
 from arena.episodes import new_episode
-from arena.reader import mover
+from arena.reader import Reader, mover
 from cfr.evaluators.duplicate import turns_of
 from cfr.policies.policy import Policy
+from cfr.search.answers import answer_at_table
 from games.episode import Episode
 from games.errors import UsageError
+from games.game import Doubles
 from games.poker.text.episode import PokerEpisode
 from games.poker.text.hand_history import hand_history, require_recordable
+from games.poker.text.moves import total_of
+from games.poker.text.spot_words import read_words
 from games.settings import Settings, Whole
 from sdcfr.outputs import require_new_file, write_output
 
@@ -76,9 +81,13 @@ class TerminalGame:
         while not episode.done:
             seat, before = episode.seat, episode.returns[own]
             if seat == own:
-                episode.take(self._ask(episode))
+                self._ask(episode)
             else:
-                answer(episode)
+                if _has_left_menu(episode):
+                    strategy = self._strategy(episode)
+                    episode.take(int(choices.choice(len(strategy), p=strategy)))
+                else:
+                    answer(episode)
                 if episode.announcement:
                     print(f"  {names[seat]}: {episode.announcement}")
             if not episode.done and (earned := episode.returns[own] - before):
@@ -94,7 +103,8 @@ class TerminalGame:
             )
             print(f"Saved as {file}")
 
-    def _ask(self, episode: Episode) -> int:
+    def _ask(self, episode: Episode) -> None:
+        """And make the move."""
         options = episode.options()
         print(episode.view().rstrip())
         numbered = not any(label.isdecimal() for label in options.values())
@@ -109,20 +119,35 @@ class TerminalGame:
                 raise _Quit
             if not exact and typed in ("?", "h", "hint"):
                 print(self._hint(episode))
-            elif (
-                len(found := exact or _meant(typed, options, numbered) or _sized(typed, episode))
-                == 1
-            ):
-                return found[0]
+            elif len(found := exact or _meant(typed, options, numbered)) == 1:
+                return episode.take(found[0])
+            elif found:
+                print(f"That could be {' or '.join(options[action] for action in found)}.")
             else:
-                fitting = " or ".join(options[action] for action in found)
-                print(
-                    f"That could be {fitting}." if found else f"{typed!r} is no move here. {_HELP}"
-                )
+                try:
+                    return self._bet(typed, episode)
+                except UsageError as error:
+                    print(f"{typed!r} is no move here: {error}.")
+
+    def _bet(self, typed: str, episode: Episode) -> None:
+        """A move as a query takes it, such as raise 3bb."""
+        moves = []
+        with suppress(UsageError):
+            moves = read_words(typed).moves
+        if not isinstance(episode, PokerEpisode) or len(moves) != 1:
+            raise UsageError("type one of the list, or hint, or quit")
+        # A reader's scenes are made from keys, and a game of all-ins has no later rounds.
+        on_menu = isinstance(self._policy, Reader) or not episode.game.rules["sizes"]
+        episode.bet(total_of(episode.real, moves[0], on_menu))
+
+    def _strategy(self, episode: Episode) -> Doubles:
+        if isinstance(episode, PokerEpisode) and _has_left_menu(episode):
+            return answer_at_table(self._policy, episode.situation())[0].overall
+        return self._policy.at_last(episode.infoset_path())
 
     def _hint(self, episode: Episode) -> str:
         try:
-            strategy = self._policy.at_last(episode.infoset_path())
+            strategy = self._strategy(episode)
         except UsageError as error:
             return f"No hint: {error}"
         shares = (f"{label} {strategy[action]:.0%}" for action, label in episode.options().items())
@@ -158,10 +183,8 @@ def _meant(typed: str, options: dict[int, str], numbered: bool) -> Sequence[int]
     return []
 
 
-def _sized(typed: str, episode: Episode) -> Sequence[int]:
-    """A move as a query takes it, such as raise 3bb, if it is on the menu."""
-    action = episode.action_meant(typed) if isinstance(episode, PokerEpisode) else None
-    return [] if action is None else [action]
+def _has_left_menu(episode: Episode) -> bool:
+    return isinstance(episode, PokerEpisode) and not episode.is_on_menu
 
 
 def _begins(word: str, part: str) -> bool:

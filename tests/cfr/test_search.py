@@ -9,6 +9,7 @@ from cfr.search.searcher import Searcher
 from cfr.search.settings import SearchSettings
 from tests.games.poker.test_real_table import play_and_ask
 from tests.support.pokerkit_twin import Twin
+from tests.support.runs import train_inline
 from tests.support.whimsical import Whimsical
 
 SMALL = "holdem(ranks=4,suits=3,stack=8,encoder=cards)"
@@ -100,10 +101,17 @@ def test_with_three_in_the_hand_the_network_answers_and_says_so():
     assert (heads_up.seat, heads_up.pot) == (2, 670)
 
 
-@pytest.mark.parametrize("players", [2, 3])
-def test_random_real_hands_get_a_legal_answer_from_the_search(players):
-    rng = np.random.default_rng(players)
-    player = searcher(f"holdem(players={players},ranks=4,encoder=cards)", "turn", iterations=2)
+def test_a_searched_answer_warns_of_far_stacks():
+    asked = sdcfr.query(searcher(iterations=2), f"AhKd {BOARD}Jd cx/xx/xx/", stacks=30)
+    assert "30bb is far from the 8bb" in asked.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("players", "betting"), [(2, ""), (3, ""), (2, ",betting=pot_limit,pot_fractions=[0.5]")]
+)
+def test_random_real_hands_get_a_legal_answer_from_the_search(players, betting):
+    rng, game = np.random.default_rng(players), f"players={players},ranks=4,encoder=cards{betting}"
+    player = searcher(f"holdem({game})", "turn", iterations=2)
     for _ in range(40):
         stacks = rng.integers(150, 6000, players).tolist()
         play_and_ask(
@@ -141,3 +149,19 @@ def test_the_commands_take_a_searching_player(run, tmp_path, monkeypatch):
     monkeypatch.setattr("builtins.input", lambda _prompt: next(typed))
     status, printed, _ = run("play", player, *game, "--hands", "1", "--seed", "1")
     assert (status, "Hint: " in printed) == (0, True)
+
+
+def test_a_searching_player_is_found_wherever_a_plain_one_is(run, tmp_path):
+    (folder := tmp_path / "elsewhere").mkdir()
+    trained = train_inline(folder / "mine", "nl_leduc(stack=3)", iterations=1).run
+    players = [f"{name}+river(iterations=2)" for name in ("mine", "mine@1:single", "uniform")]
+    (folder / "league.yaml").write_text(json.dumps({"players": players, "blocks": 1, "hands": 100}))
+    status, printed, error = run("league", folder / "league.yaml", "--json")
+    assert status == 0, error
+    assert len(json.loads(printed)["players"]) == 3
+    assert sdcfr.match([players[2], trained], hands=4).policy[0] == players[2]
+
+
+def test_any_command_says_that_three_are_too_many_to_search(run):
+    game = "--game", "nl_leduc(players=3,stack=3)"
+    assert "without a search" in run("match", "uniform+river", "uniform", *game, "--hands", "3")[2]

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+import sdcfr
 from tests.support.files import TOY_GAMES
 from tests.support.lab import lab
 from tests.support.runs import QUICK, as_arguments, train_inline
@@ -50,3 +51,15 @@ def test_missing_resources_get_a_message(cluster):
     training = cluster[0].train("train", "kuhn", "address=auto", "learners=3", "cluster.wait=1")
     assert training.finish() == (2, "")
     assert "error: learners=3 needs a free CPU for each Learner" in training.log
+
+
+@pytest.mark.slow
+def test_a_match_plays_on_both_and_gives_the_result_of_one_process(cluster, tmp_path):
+    head, _ = cluster
+    run = train_inline(tmp_path / "played", "nl_leduc(stack=4)", iterations=2).run
+    shutil.copytree(run, head.home / "played")
+    search = "+river(iterations=5)"
+    playing = head.train("match", f"played{search}", "uniform", "--hands", 40, "--address", "auto")
+    status, result = playing.finish()
+    assert status == 0, playing.log
+    assert json.loads(result) == vars(sdcfr.match([run + search, "uniform"], hands=40))

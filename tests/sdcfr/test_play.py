@@ -34,6 +34,16 @@ def test_a_size_on_the_menu_may_be_typed_as_for_a_query(play, typed):
     assert "pot 600" in play([typed], "always-call", "--game", "holdem")[1]
 
 
+def test_a_person_may_bet_any_legal_size_and_the_player_searches(play):
+    lines = ["raise to 120", "raise to 275", "x", "x", "hint", "bet 130"]
+    player = "always-call+river(iterations=3)"
+    out = play(lines, player, "--game", "holdem", "--hands", "1")[1]
+    assert "a raise there goes to between 2bb and 100bb" in out
+    assert "seat 1: call 175" in out
+    assert "pot 550" in out
+    assert "Hint: " in out
+
+
 def test_a_hint_is_what_a_query_says_and_no_card_shows_early(play, leduc_run):
     out = play(["hint"], leduc_run)[1]
     (card,) = re.findall(r"card (\w)", out)
@@ -67,7 +77,7 @@ def test_any_game_can_be_played_to_its_end(play, game):
 def test_pokerkit_replays_saved_hands_to_the_same_result(play, game):
     name = 'it\'s "a"\\ \x7f\n🂡'
     exported = sdcfr.load("uniform", game=game)
-    lines = random.Random(0).choices("1222345", k=3000)
+    lines = random.Random(0).choices([*"1222345", "raise 61%", "raise to 730"], k=3000)
     Path("hands").mkdir()
     Path("hands/00002.phh").write_text("mine")
     with pytest.MonkeyPatch.context() as patch:

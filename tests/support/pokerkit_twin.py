@@ -16,7 +16,8 @@ _BY_US = (Automation.CARD_BURNING, Automation.HOLE_DEALING, Automation.BOARD_DEA
 
 
 class Twin:
-    def __init__(self, game, state, stacks=None):
+    def __init__(self, game, state, stacks=None, shows_down=True):
+        by_us = _BY_US if shows_down else (*_BY_US, Automation.HOLE_CARDS_SHOWING_OR_MUCKING)
         self.rules = rules = game.parameters
         self.action_names = game.action_names
         # Heads-up, PokerKit lists the big blind first. This is its own inverse.
@@ -35,7 +36,7 @@ class Twin:
             for index, cards in enumerate((0, *rules.board))
         ]
         self.state = State(
-            tuple(step for step in Automation if step not in _BY_US),
+            tuple(step for step in Automation if step not in by_us),
             Deck.STANDARD,
             (StandardHighHand,),
             tuple(streets),

@@ -149,6 +149,15 @@ class RealHand:
         least_bet = self.rules["least_bet"][self.round]
         return self.level + int(max(self.hand["largest_raise"], least_bet))
 
+    @property
+    def max_raise(self) -> int:
+        most = self.stacks[self.seat]
+        if self.is_limit:
+            return min(most, self.full_raise)
+        if self.rules["pot_limit"]:
+            return min(most, max(self.full_raise, self.level + self.pot_after_call))
+        return most
+
     def is_all_in(self, seat: int) -> bool:
         return self.committed[seat] == self.stacks[seat]
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from games.errors import UsageError
 from games.game import Game
-from games.poker.engine.betting import CALL, FOLD
 from games.poker.engine.cards import card_names
 from games.poker.game import Poker
 from games.poker.text.episode import PokerEpisode
 
 _STREETS = (3, 1, 1)
+_PASSIVE = {"fold": "f", "check": "cc", "call": "cc"}
 
 
 def require_recordable(game: Game) -> None:
@@ -54,11 +54,11 @@ def _actions(episode: PokerEpisode, order: list[int]) -> list[str]:
     deals = [f"d db {cards}" for cards in (board[:6], board[6:8], board[8:])]
     player = {seat: f"p{place}" for place, seat in enumerate(order, 1)}
     actions, dealt = [f"d dh {player[seat]} {holes[seat]}" for seat in order], 0
-    for seat, street, action, total in episode.played:
+    for seat, street, kind, total in episode.played:
         actions += deals[dealt:street]
         dealt = street
-        actions.append(f"{player[seat]} " + {FOLD: "f", CALL: "cc"}.get(action, f"cbr {total}"))
-    if len(live := episode.live_seats()) > 1:
+        actions.append(f"{player[seat]} " + _PASSIVE.get(kind, f"cbr {total}"))
+    if len(live := episode.real.live) > 1:
         actions += [f"{player[seat]} sm {holes[seat]}" for seat in order if seat in live]
         actions += deals[dealt:]
     return actions

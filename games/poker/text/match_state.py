@@ -4,9 +4,13 @@ Its amounts are totals for the hand. Heads-up, its first position is the big bli
 """
 
 import re
+from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 from games.errors import UsageError
+from games.poker.engine.betting import Rules
+from games.poker.engine.cards import card_name
 from games.poker.text.spot_words import Move, Words, read_words
 
 _CARDS = "(?:[2-9tjqka][shdc])*"
@@ -31,7 +35,8 @@ def is_match_state(text: str) -> bool:
     return text.lstrip().lower().startswith("matchstate")
 
 
-def read_match_state(text: str, players: int) -> MatchState:
+def read_match_state(text: str, rules: Rules) -> MatchState:
+    players = int(rules["players"])
     if not (found := _STATE.fullmatch(text.strip().lower())):
         raise UsageError("it is not of the form MATCHSTATE:position:hand:betting:cards")
     holes = [read_words(cards).cards for cards in found["holes"].split("|")]
@@ -45,5 +50,17 @@ def read_match_state(text: str, players: int) -> MatchState:
     ]
     if players == 2:
         position, holes = 1 - position, holes[::-1]
-    board = read_words(found["board"]).cards
-    return MatchState(position, moves, holes, board)
+    deals = [read_words(cards).cards for cards in found["board"].split("/")[1:]]
+    _check_cards(rules, holes, position, deals)
+    return MatchState(position, moves, holes, list(chain(*deals)))
+
+
+def _check_cards(rules: Rules, holes: list[list[int]], seat: int, deals: list[list[int]]) -> None:
+    wanted, sizes = rules["hole_cards"], rules["board_cards"][1 : rules["rounds"]].tolist()
+    if not holes[seat] or any(len(hole) not in (0, wanted) for hole in holes):
+        raise UsageError(f"the player's own hand, and any that is shown, must have {wanted} cards")
+    if list(map(len, deals)) != sizes[: len(deals)]:
+        raise UsageError(f"the board must come in deals of {', '.join(map(str, sizes))} cards")
+    card, times = Counter(chain(*holes, *deals)).most_common(1)[0]
+    if times > 1:
+        raise UsageError(f"{card_name(card)} appears twice")

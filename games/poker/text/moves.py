@@ -45,7 +45,6 @@ def total_of(real: RealHand, move: Move, on_menu: bool) -> int:
 
 
 def _total(real: RealHand, move: Move, named: str) -> int | None:
-    stack = real.stacks[real.seat]
     if move.kind == "slash":
         return None
     if move.kind == "fold":
@@ -57,7 +56,7 @@ def _total(real: RealHand, move: Move, named: str) -> int | None:
     if not real.may_raise:
         return None
     if move.kind == "all_in":
-        return stack
+        return real.max_raise
     if move.size is None:
         totals = list(raises_of(real).values())
         return totals[0] if len(totals) == 1 else None
@@ -66,7 +65,7 @@ def _total(real: RealHand, move: Move, named: str) -> int | None:
 
 def _raised_to(real: RealHand, size: float, unit: str, named: str) -> int:
     """A size that is relative is kept within the rules, and one in chips must be within them."""
-    rules, stack, level, floor = real.rules, real.stacks[real.seat], real.level, real.floor
+    rules, most, level, floor = real.rules, real.max_raise, real.level, real.floor
     blind, size = big_blind_of(rules), min(size, 1e9)
     sizes, fractions = rules["size"][: rules["sizes"]].tolist(), int(rules["fractions"])
     if not unit and size > _LARGEST_BARE_FRACTION and size not in sizes[:fractions]:
@@ -74,15 +73,16 @@ def _raised_to(real: RealHand, size: float, unit: str, named: str) -> int:
             raise UsageError(f"{named}: write {size:g}bb for blinds, or {size:g}% of the pot")
         unit = "chips"
     if unit in ("", "pot"):
-        return min(stack, max(real.full_raise, level + int(size * real.pot_after_call + 0.5)))
+        return min(most, max(real.full_raise, level + int(size * real.pot_after_call + 0.5)))
     if unit == "bb" and not blind:
         raise UsageError(f"{named}, but this spot has no blinds: give chips, or % of the pot")
     if unit == "x" and size in sizes[fractions:] and level > floor:
-        return min(stack, max(real.full_raise, floor + int(size * (level - floor) + 0.5)))
+        return min(most, max(real.full_raise, floor + int(size * (level - floor) + 0.5)))
     each = {"chips": 1, "total": 1, "bb": blind, "x": level - floor}[unit]
     total = floor * (unit != "total") + round(size * each)
     least = min(real.full_raise, real.effective_stack)
-    most = min(stack, max(least, level + real.pot_after_call)) if rules["pot_limit"] else stack
+    if real.is_limit and unit != "total":  # scripts give limit raises any larger size
+        total = min(total, most)
     if not least <= total <= most:
         raise UsageError(f"{named}, but {_limits(least - floor, most - floor, blind)}")
     return total

@@ -32,7 +32,7 @@ _MOVE = re.compile(
 )
 # Slumbot's betting, as in b200c/kb100. Alone, kk is a pair of kings, and kc is always a card.
 _SLUMBOT = re.compile(
-    r"(?<![\w.])(?!kk(?![\w/]))(?=[bcf/0-9]*(k|[cf]b))(k(?!c)|[cf/]|b[0-9]+)+(?![\w.%])"
+    r"(?<![\w.])(?!kk(?![\w/]))(?=[bcf/0-9]*(k|[cf0-9]b))(k(?!c)|[cf/]|b[0-9]+)+(?![\w.%])"
 )
 _SLUMBOT_KINDS = {"k": "check", "c": "call", "f": "fold", "/": "slash", "b": "raise"}
 _KINDS = ("all_in", "fold", "check", "call", "slash", "raise")

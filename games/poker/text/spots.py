@@ -16,7 +16,7 @@ from games.poker.real.hand import Board, RealHand
 from games.poker.real.lines import Line
 from games.poker.real.translation import translate
 from games.poker.text.match_state import is_match_state, read_match_state
-from games.poker.text.moves import play_moves, short_names, total_of
+from games.poker.text.moves import play_moves, short_names
 from games.poker.text.notes import line_text, stack_notes, translation_notes
 from games.poker.text.spot_words import Words, read_words
 from games.questions import Offered, Question
@@ -98,20 +98,10 @@ class Spots:
                 later[self._action_names[action]] = " ".join(filter(None, [shown, *moves]))
         return later
 
-    def action_meant(self, earlier: Sequence[int], text: str) -> int | None:
-        """If the text is one move that is on the menu, after those actions."""
-        real = self._start.after_actions(earlier)
-        try:
-            (move,) = read_words(text).moves
-            total = total_of(real, move, on_menu=True)
-        except ValueError:
-            return None
-        return real.action_of(total)
-
     def _read(self, spot: str, start: RealHand, on_menu: bool) -> tuple[Words, RealHand]:
         if len(spot) > _MOST_LETTERS:
             raise UsageError(f"it has over {_MOST_LETTERS:,} letters")
-        state = read_match_state(spot, len(start.stacks)) if is_match_state(spot) else None
+        state = read_match_state(spot, self._rules) if is_match_state(spot) else None
         words = state.as_words() if state else read_words(spot)
         words = words._replace(cards=self._cards(words))
         if (real := play_moves(start, words.moves, on_menu)).is_over:

@@ -30,14 +30,18 @@ def moves_of(result):
     return [(move.kind, move.to) for move in result.moves]
 
 
-@pytest.mark.parametrize("hands", [150, pytest.param(100_000, marks=pytest.mark.slow)])
-def test_every_decision_of_random_hands_gets_moves_that_pokerkit_accepts(hands):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize(
+    ("seed", "hands"),
+    [(0, 250), *(pytest.param(seed, 5000, marks=pytest.mark.slow) for seed in range(1, 21))],
+)
+def test_every_decision_of_random_hands_gets_moves_that_pokerkit_accepts(seed, hands):
+    rng = np.random.default_rng(seed)
     for number in range(hands):
         policy = player(GAMES[number % len(GAMES)])
         game, depth = policy.game, rng.choice([300, 2000, 10_000, 30_000])
         stacks = rng.integers(game.parameters.ante + 1, depth, game.players).tolist()
-        play_and_ask(policy, Twin(game, game.start(rng.random(1)), stacks), stacks, rng)
+        twin = Twin(game, game.start(rng.random(1)), stacks, shows_down=False)
+        play_and_ask(policy, twin, stacks, rng)
 
 
 def play_and_ask(policy, twin, stacks, rng):
@@ -90,6 +94,23 @@ def test_hands_that_the_tree_cannot_follow_are_answered(game, spot, seat, to_cal
     assert [move.probability for move in result.moves] == result.probabilities
 
 
+@pytest.mark.parametrize(
+    ("game", "too_much", "most"),
+    [
+        ("limit_holdem", "raise to 10bb", "raise"),
+        ("limit_holdem", "all-in", "raise"),
+        ("limit_holdem", "raise pot", "raise"),
+        ("holdem(betting=pot_limit)", "all-in", "raise pot"),
+        ("holdem(betting=pot_limit)", "raise 300%", "raise pot"),
+    ],
+)
+def test_no_raise_exceeds_the_limit(game, too_much, most):
+    first, second = (sdcfr.query(player(game), f"AsKd {one}") for one in (too_much, most))
+    assert (first.pot, first.moves) == (second.pot, second.moves)
+    with pytest.raises(sdcfr.UsageError, match="a raise there goes to"):
+        sdcfr.query(player(game), "MATCHSTATE:0:0:r1000:AsKd|")
+
+
 def test_a_raise_after_a_short_all_in_is_refused():
     with pytest.raises(sdcfr.UsageError, match="the legal moves there are f, c$"):
         sdcfr.query(player(UNEVEN), "AsKd raise 16bb call all-in raise 50bb")
@@ -121,6 +142,9 @@ def test_a_retold_hand_keeps_its_pot_and_its_last_raiser():
     ("spot", "usual"),
     [
         ("AsKd 7h8h9c b200c/kb100", "AsKd 7h8h9c r200c/cr100"),
+        ("AsKd b200b600", "AsKd r200 r600"),
+        ("AsKd 7h8h9c b200b600c/", "AsKd 7h8h9c r200 r600 c"),
+        ("AsKd 7h8h9c b200c/b100b400", "AsKd 7h8h9c r200c/r100 r400"),
         ("AsKd 7h8h9cKc2d ck/kk/kk/b100", "AsKd 7h8h9cKc2d c c / c c / c c / r100"),
         ("KK 7h8h9c ck/k", "KK 7h8h9c c x x"),
         ("MATCHSTATE:0:7:r250c/cr750:AsKd|/7h8h9c", "AsKd 7h8h9c r250c/cr500"),
@@ -139,6 +163,10 @@ def test_the_notations_of_slumbot_and_the_acpc_are_read(spot, usual):
         ("MATCHSTATE:2:7::AsKd|", None, "the last one is 1"),
         ("MATCHSTATE:0:7::AsKd||", None, "it has 3 seats"),
         ("MATCHSTATE:0:7:x:AsKd|", None, "not of the form"),
+        ("MATCHSTATE:1:7::|", None, "must have 2 cards"),
+        ("MATCHSTATE:0:7:cc/:As|/7h8h9cKd", None, "must have 2 cards"),
+        ("MATCHSTATE:0:7:cc/:AsKd|/7h", None, "in deals of 3, 1, 1"),
+        ("MATCHSTATE:0:7:cc/:AsKd|AsQd/7h8h9c", None, "As appears twice"),
         ("AsKd", "1,2,3", "or 2, one for each seat, not 3"),
         ("AsKd", "0,5", "big blinds above 0"),
         ("AsKd", "deep", "big blinds above 0"),
