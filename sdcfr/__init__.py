@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from sdcfr.api.matches import match, play
     from sdcfr.api.measuring import evaluate
     from sdcfr.api.querying import query
+    from sdcfr.api.reviewing import review
     from sdcfr.api.solving import solve
     from sdcfr.api.training import resume, train
 
@@ -43,6 +44,7 @@ __all__ = [
     "play",
     "query",
     "resume",
+    "review",
     "solve",
     "train",
 ]
@@ -58,6 +60,7 @@ _HOMES = {
     "sdcfr.api.exporting": ("export",),
     "sdcfr.api.querying": ("query",),
     "sdcfr.api.competition": ("acpc",),
+    "sdcfr.api.reviewing": ("review",),
     "sdcfr.api.solving": ("solve",),
 }
 

@@ -48,6 +48,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "query": using.query,
     "play": using.play,
     "acpc": using.acpc,
+    "review": using.review,
+    "explore": using.explore,
     "report": using.report,
     "export": using.export,
     "games": measuring.games,

@@ -137,6 +137,22 @@ class PokerQueryResult(QueryResult):
 
 
 @dataclass(frozen=True)
+class ValuedMove(MoveResult):
+    """Values are chips from this decision on, and None where no deal tells."""
+
+    ev: float | None  # for a range, over the hands that make the move
+    ci95: float | None  # 0 if it is exact
+
+
+@dataclass(frozen=True)
+class ValuedHand(HandResult):
+    evs: list[float | None]  # one for each of the query's `actions`
+    ev: float | None
+    ci95: float | None
+    equity: float | None
+
+
+@dataclass(frozen=True)
 class AcpcResult:
     policy: str
     iteration: int | None
@@ -146,6 +162,51 @@ class AcpcResult:
     mean: float  # for one hand, in the unit
     ci95: float | None  # one hand has no interval
     invalid_actions: int  # that the dealer replaced
+
+
+@dataclass(frozen=True)
+class ReviewedDecision:
+    """Amounts are chips of the player's game, unless their names say otherwise."""
+
+    file: str
+    hand: str
+    hero: str
+    spot: str  # for a query, with the `stacks`
+    stacks: list[float]  # in big blinds, as the hand began
+    moves: list[ValuedMove]  # the player's, and the hero's if it is off the menu
+    played: int  # a place in `moves`
+    blinds_lost: float
+    ci95: float  # of that, and 0 if it is exact
+    money_lost: float  # in the hand's own `currency`, which is empty for chips
+    currency: str
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class HeroTotals:
+    hero: str
+    hands: int
+    decisions: int
+    blinds_lost: float
+    money_lost: dict[str, float]  # by currency
+
+
+@dataclass(frozen=True)
+class SkippedHand:
+    file: str
+    hand: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class ReviewResult:
+    policy: str
+    iteration: int | None
+    big_blind: int  # in the chips of the player's game
+    hands: int  # that were reviewed
+    totals: list[HeroTotals]
+    decisions: list[ReviewedDecision]  # the costliest first
+    skipped: list[SkippedHand]
 
 
 @dataclass(frozen=True)

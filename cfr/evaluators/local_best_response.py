@@ -17,13 +17,14 @@ from cfr.algorithms.settings import AlgorithmSettings
 from cfr.draws import sample_actions
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement, Training
-from cfr.evaluators.match import usual_hands
+from cfr.evaluators.match import self_play, usual_hands
 from cfr.evaluators.settings import MethodSettings
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 from games.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, Mask
 from games.poker.engine.betting import CALL, FIRST_RAISE, FOLD
+from games.poker.engine.hand_rank import hand_ranks
 from games.poker.game import Poker, require_heads_up
 from games.poker.public.equity import against_ranges, equities
 from games.poker.public.nodes import Node
@@ -62,7 +63,11 @@ class LocalBestResponse(Evaluator):
             threads.report(f"Each query of this policy runs {policy.passes:,} networks", 0)
         play = partial(self._play, policy, unseen, deals)
         by_board = np.concatenate(list(threads.map(self.title, play, chunks)))
-        return Measurement(Estimate.of(by_board * game.unit.per_payoff), 2 * deals * boards)
+        bound = Estimate.of(by_board * game.unit.per_payoff)
+        if not game.parameters.is_zero_sum:  # the gain is over what the policy wins from itself
+            usual = Estimate.of(self_play(policy, self.settings).mean(axis=1))
+            bound = Estimate(bound.mean - usual.mean, math.hypot(bound.ci95, usual.ci95))
+        return Measurement(bound, 2 * deals * boards)
 
     def _play(
         self, policy: Policy, unseen: Floats, deals: int, chunk: tuple[int, np.random.Generator]
@@ -105,6 +110,8 @@ class _Table:
         draws = rng.random(len(self._board_of))
         own, other = deal_holdings(shown[self._board_of, -1], draws, rules.hole_cards, game.deck).T
         self._own, self._other = own.copy(), np.searchsorted(game.holdings, other)
+        final = shown[self._board_of, -1]
+        self._is_decided = hand_ranks(own | final) != hand_ranks(other | final)
         everyone = np.tile(game.holdings, (boards, 1))
         self._possible = [everyone & board[:, None] == 0 for board in shown.T]
         self._places = [mask.cumsum().reshape(mask.shape) - 1 for mask in self._possible]
@@ -132,8 +139,8 @@ class _Table:
     ) -> None:
         if node.done:
             # A showdown is scored against the whole range: the same mean, with less luck.
-            edge = 0 if node.folder is not None else self._edge(len(self._players) - 1, spot)[1]
-            won[spot.hands] = node.payoffs(seat, np.ones(1), edge)
+            edge = 0 if node.is_folded else self._edge(len(self._players) - 1, spot)[1]
+            won[spot.hands] = node.payoff(seat, edge, self._is_decided[spot.hands])
             return
         if node.seat == seat:
             actions, answers = self._respond(node, spot)
@@ -150,23 +157,24 @@ class _Table:
 
     def _respond(self, node: Node, spot: _Spot) -> tuple[Indices, dict[int, Floats]]:
         """Each hand's action, and the policy's answer to each raise that was considered."""
-        children, other = node.children, 1 - node.seat
+        children, seat = node.children, node.seat
         if node.round < self._responder.first_round:
             return np.full(len(spot.hands), min(set(children) - {FOLD})), {}
         met, edge = self._edge(node.round, spot)
         worth = np.full((len(spot.hands), self._game.actions), -np.inf)
         if FOLD in children:
-            worth[:, FOLD] = -node.committed[node.seat]
+            worth[:, FOLD] = children[FOLD].payoff(seat, 0)
         if CALL in children:
-            worth[:, CALL] = edge * min(children[CALL].committed)
+            worth[:, CALL] = children[CALL].payoff(seat, edge)
         answers = {}
         for action in self._responder.raises & children.keys():
             raised = children[action]
             answers[action] = answer = self._strategy(raised, spot)
             staying = spot._replace(reach=spot.reach * (1 - answer[:, :, FOLD]))
             called, edge = self._edge(node.round, staying)
-            stake, called = min(raised.children[CALL].committed), called / np.maximum(met, 1e-300)
-            worth[:, action] = (1 - called) * node.committed[other] + called * edge * stake
+            called, ends = called / np.maximum(met, 1e-300), raised.children
+            worth[:, action] = (1 - called) * ends[FOLD].payoff(seat, 0)
+            worth[:, action] += called * ends[CALL].payoff(seat, edge)
         return worth.argmax(axis=1), answers
 
     def _edge(self, round_: int, spot: _Spot) -> tuple[Doubles, Doubles]:

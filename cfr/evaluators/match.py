@@ -14,7 +14,7 @@ from cfr.parallel import Threads
 from cfr.policies.bots import make_bot, usual_opponent
 from cfr.policies.play import play_episodes
 from cfr.policies.policy import Policy
-from games.game import Game
+from games.game import Doubles, Game
 from games.poker.game import Poker
 
 
@@ -52,14 +52,13 @@ def usual_hands(game: Game, *players: Policy, ranges: bool = False) -> int:
     return 4 * game.batch_limit if game.batch_limit else 100_000
 
 
-def sampled_value(policy: Policy, settings: MethodSettings) -> list[float]:
-    """By seat, from the policy's play against itself."""
+def self_play(policy: Policy, settings: MethodSettings) -> Doubles:
+    """[hands, P] what the policy wins from itself, in the game's unit."""
     game, rng = policy.game.with_runouts(RUNOUTS), np.random.default_rng(settings.seed)
     hands = min(settings.hands or usual_hands(game), 10**6)
     if policy.search_round is not None:
         hands = min(hands, usual_hands(game, policy))
-    returns = play_episodes(game, [policy] * game.players, hands, rng)
-    return (returns.mean(axis=0) * game.unit.per_payoff).tolist()
+    return play_episodes(game, [policy] * game.players, hands, rng) * game.unit.per_payoff
 
 
 def schedule_for(players: Sequence[Policy], hands: int, seed: int, ranges: bool) -> Schedule:

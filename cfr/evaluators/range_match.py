@@ -15,6 +15,7 @@ from cfr.policies.policy import Policy
 from cfr.real.player import real_player
 from games.game import Doubles, Floats, Game
 from games.poker.engine.hand_rank import sorted_holdings
+from games.poker.engine.showdown import heads_up_stakes
 from games.poker.game import Poker, require_heads_up
 from games.poker.parameters import MAX_ROUNDS
 from games.poker.public.meetings import meetings
@@ -56,39 +57,39 @@ class RangeMatch(Schedule):
         self._search_round = min(rounds)
 
     def play(self, part: int) -> Doubles:
-        """[2] the first player's chips in each seat."""
-        return np.array([self.value(part, (0, 1)), -self.value(part, (1, 0))])
+        """[2] each player's chips, as the mean over both seatings."""
+        return (self.value(part, (0, 1)) + self.value(part, (1, 0))[::-1]) / 2
 
     def result(self, played: Iterable[Doubles]) -> Match:
-        mean, ci95 = Estimate.of(np.mean(list(played), axis=1) * self._game.unit.per_payoff)
-        return Match([Estimate(mean, ci95), Estimate(-mean, ci95)], 2 * self.parts)
+        by_player = np.transpose(list(played)) * self._game.unit.per_payoff
+        return Match([Estimate.of(own) for own in by_player], 2 * self.parts)
 
-    def value(self, deal: int, seating: Sequence[int]) -> float:
-        """Seat 0's chips. A deal has the same board and the same draws in both seatings."""
+    def value(self, deal: int, seating: Sequence[int]) -> Doubles:
+        """[2] chips by seat. A deal has the same board and the same draws in both seatings."""
         game, draw = self._game, np.random.default_rng([self._seed, deal]).random(1)
         board = tuple(deal_boards(game, draw)[0, 1 : game.parameters.rounds].tolist())
         showdown = game.holdings, *sorted_holdings(sum(board), game.holdings)
         everything = np.ones(len(game.holdings), np.float32)
-        pairs, _ = meetings(*showdown, everything, everything)
+        pairs, _, _ = meetings(*showdown, everything, everything)
 
-        def walk(views: list[RealHand], reaches: list[Floats], chance: float) -> float:
+        def walk(views: list[RealHand], reaches: list[Floats], chance: float) -> Doubles:
             """The hand has a view for each seat's menu. The walk came here with `chance`."""
             real = views[views[0].seat % len(views)]
-            met, net = (weight / pairs for weight in meetings(*showdown, *reaches))
-            stake = min(real.committed)
-            if len(real.live) == 1:
-                return met * stake * (-1 if real.live[0] else 1)
+            met, won, lost = (weight / pairs for weight in meetings(*showdown, *reaches))
+            stakes = [heads_up_stakes(real.hand, real.rules, seat) for seat in (0, 1)]
+            weights = [[won - lost, met, won + lost], [lost - won, met, won + lost]]
+            checked_down = np.vecdot(stakes, weights)
             goes_on = 0 if real.is_over else min(1, self._wanted(real, met) / chance)
             path = [self._seed, deal, len(real.moves), *(move + 1 for move in real.moves)]
             if goes_on <= 0 or (goes_on < 1 and np.random.default_rng(path).random() >= goes_on):
-                return stake * net
+                return checked_down
             strategy = self._players[seating[real.seat]].strategy(real, board[: real.round])
-            value = 0.0
+            value = np.zeros(2)
             for action, total in real.offers.items():
                 onward = list(reaches)
                 onward[real.seat] = reaches[real.seat] * strategy[action]
                 value += walk([view.after(total) for view in views], onward, chance * goes_on)
-            return stake * net + (value - stake * net) / goes_on
+            return checked_down + (value - checked_down) / goes_on
 
         views = [self._starts[place] for place in seating]
         return walk(views[: 1 if self._has_one_menu else 2], [everything] * 2, 1.0)

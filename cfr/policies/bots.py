@@ -18,6 +18,8 @@ BOTS = ("uniform", *_PREFERENCES)
 class Bot(Policy):
     """It never looks at its cards."""
 
+    is_quick_by_ranges = True
+
     def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
         played = self.at_keys(decisions)[self.game.legal(decisions)]
         return played.astype(np.float32)[:, None].repeat(len(hands), axis=1)

@@ -31,6 +31,7 @@ class NetworkPolicy(Policy):
     ) -> None:
         super().__init__(game, name, iteration)
         self.networks = [load_network(game, saved) for saved in networks]
+        self.is_quick_by_ranges = self.networks[0].rows is not game
 
     def at_keys(self, keys: Keys) -> Doubles:
         groups = group_keys(keys)

@@ -23,6 +23,7 @@ class Policy(ABC):
 
     answers = invalid_answers = 0  # so far; only a player that answers in words gives any
     search_round: int | None = None  # from which it solves while it plays, which is slow
+    is_quick_by_ranges = False  # `at_legal` costs far less than `at_keys` for as many
     batch_limit: int | None = None  # the most episodes that it should play at once
 
     def __init__(self, game: Game, name: str, iteration: int | None = None) -> None:

@@ -34,6 +34,7 @@ class SeatTable(NamedTuple):
 
 class RangeTable(Policy):
     game: ByRanges
+    is_quick_by_ranges = True
 
     def __init__(self, game: ByRanges, name: str, iteration: int, tensors: Tensors) -> None:
         super().__init__(game, name, iteration)

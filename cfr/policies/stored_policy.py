@@ -27,6 +27,7 @@ class StoredPolicy(NamedTuple):
     name: str  # of the store, for messages
 
     def load(self, game: Game, report: Report) -> Policy:
+        game.report_notes(report)
         if table := self._table():
             if self._by_ranges:
                 assert isinstance(game, ByRanges)

@@ -20,7 +20,7 @@ def answer_at_table(policy: Policy, situation: Situation) -> tuple[RangeAnswer, 
         return answer(policy.network, question), notes
     columns = np.searchsorted(policy.game.holdings, holdings)
     played = policy.strategy(real, board)[:, columns].T.astype(np.float64)
-    reach = policy.own_reach(real, board)[columns].astype(np.float64)
+    reach = policy.reach(real, real.seat, board)[columns].astype(np.float64)
     legal = np.isin(range(policy.game.actions), list(real.offers))
     note = (
         "This round was solved with the real chips, from the ranges of the player's own strategy."

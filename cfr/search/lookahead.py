@@ -2,11 +2,10 @@
 
 from contextlib import suppress
 
-import numpy as np
-
-from games.poker.engine.betting import FIRST_RAISE, Hand, Rules, legal_actions
+from games.poker.engine.betting import FIRST_RAISE, Rules, legal_actions
 from games.poker.public.tree import MAX_NODES, PublicTree
 from games.poker.real.hand import RealHand
+from games.poker.real.heads_up import heads_up, keep_one_size
 from games.tree import CannotEnumerateError
 
 # The raises in a round are capped at the first of these that keeps the tree within its nodes.
@@ -21,7 +20,7 @@ def seats_of(real: RealHand) -> list[int]:
 
 def lookahead(real: RealHand, extra: int | None) -> PublicTree:
     """With the player's menu. `extra` is a raise beside it, at the first decision alone."""
-    rules, root = _heads_up(real)
+    rules, root = heads_up(real, seats_of(real))
     # The extra raise takes a size that no menu offers.
     slot = int(rules["sizes"])
     rules["sizes"] = rules["fractions"] = slot + 1
@@ -42,30 +41,12 @@ def lookahead(real: RealHand, extra: int | None) -> PublicTree:
     return grown(caps[-1], MAX_NODES)
 
 
-def _heads_up(real: RealHand) -> tuple[Rules, Hand]:
-    """Both get the shorter stack, and what the others put in is a dead pot."""
-    rules, root, seats = real.rules.copy(), real.hands.copy()[0], seats_of(real)
-    committed = [real.committed[seat] for seat in seats]
-    rules["players"], rules["opener"], rules["stacks"] = 2, 1, real.effective_stack
-    if rules["pot_limit"] and real.stacks[seats[0]] != real.stacks[seats[1]]:
-        rules["all_in"] = False  # the deeper seat's menu has no bet of the other's whole stack
-    rules["dead_pot"] = real.pot - sum(committed)
-    root["committed"], root["history"], root["length"] = 0, 0, 0
-    root["committed"][:2], root["live"], root["seat"] = committed, 0b11, seats.index(real.seat)
-    pending = int(root["pending"])
-    root["pending"] = sum((pending >> seat & 1) << place for place, seat in enumerate(seats))
-    return rules, root
-
-
 def _thin_out(rules: Rules, turn: int) -> None:
     """One size to raise on the turn and to bet on the river, where a raise is all-in if it can be.
 
     The river is solved again with the whole menu when it comes.
     """
-    offered = rules["offered"]
-    for round_, raising in ((turn, 1), (turn + 1, 0), (turn + 1, 1)):
-        sizes = np.flatnonzero(offered[round_, 0, raising] >> np.arange(rules["sizes"]) & 1)
-        nearest_the_pot = sorted(sizes, key=lambda size: abs(rules["size"][size] - 1))[:1]
-        offered[round_, :, raising] = sum(1 << size for size in nearest_the_pot)
+    for round_, raising in ((turn, True), (turn + 1, False), (turn + 1, True)):
+        keep_one_size(rules, round_, raising)
     if rules["all_in"] and not rules["pot_limit"]:
-        offered[turn + 1, :, 1] = 0
+        rules["offered"][turn + 1, :, 1] = 0

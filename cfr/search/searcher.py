@@ -57,9 +57,10 @@ class Searcher(Policy, RealPlayer):
             return self._translator.strategy(real, board)
         return self._place(real, board).strategy(real, self.game.actions)
 
-    def own_reach(self, real: RealHand, board: Board) -> Floats:
-        """[H] of the acting seat, where it searches."""
-        return self._place(real, board).reaches[seats_of(real).index(real.seat)]
+    def reach(self, real: RealHand, seat: int, board: Board) -> Floats:
+        if not self.searches(real) or seat not in real.live:
+            return self._translator.reach(real, seat, board)
+        return self._place(real, board).reaches[seats_of(real).index(seat)]
 
     def at_keys(self, keys: Keys) -> Doubles:
         game, strategy = self.game, np.zeros((len(keys), self.game.actions))

@@ -49,7 +49,7 @@ class RangeSolver:
         subgame: Subgame | None = None,
     ) -> None:
         self.iteration, self.game, self._variant, self._spread = 0, game, variant, spread
-        self._all_ins = None if subgame else AllIns.if_all(game)
+        self._all_ins = None if subgame else AllIns.if_all(game, game.tree)
         self._walk = RangeWalk(game, _HANDS_A_BATCH, self._all_ins, usable_cores(), subgame)
         self._tables: dict[Boards, _Tables] = {}
         self._responses: Responses | None = None

@@ -36,6 +36,7 @@ from games.poker.public.hand_rows import PokerHandRows
 from games.poker.public.symmetry import Range
 from games.poker.table import PokerTable, signed
 from games.poker.text import narration
+from games.poker.text.notes import game_notes
 
 _MOST_LISTED_DEALS = 100_000
 
@@ -62,17 +63,23 @@ class Poker(PokerTable):
         self.card_groups = parameters.rounds if parameters.encoder == "cards" else 0
         self._most_raises = np.array(parameters.most_raises)
         self._strength: StrengthTable | None = None
+        self._notes = list(game_notes(parameters))
 
     @cached_property
     def feature_size(self) -> int:  # type: ignore[override]
         return self.features(np.empty((0, self.key_words), np.uint64)).shape[1]
 
     def prepare(self, report: Report = unreported) -> None:
+        self.report_notes(report)
         if self._strength is None and not self.card_groups:
             game = self.parameters
             self._strength = load_strength(
                 game.ranks, game.suits, game.hole_cards, sum(game.board), report
             )
+
+    def report_notes(self, report: Report) -> None:
+        while self._notes and report is not unreported:
+            report(self._notes.pop(0), 0)
 
     def hand_rows(self) -> PokerHandRows:
         return require_heads_up(self, "sampler.heads")._hand_rows

@@ -1,7 +1,8 @@
 """The engine's parameters, and the games that are made of them. docs/poker.md explains each."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -9,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from games.settings import AnyCase, GameParameters, Real, Whole, listed
 
 MAX_PLAYERS = 6
+MAX_ENTRANTS = 10  # who are left in a tournament: the time for ICM doubles with each
 MAX_ROUNDS = 4
 MAX_FRACTIONS = 8
 MAX_SIZES = 12  # with fold, call and all-in, an action then fits in four bits
@@ -21,8 +23,15 @@ def _by_round(value: Any) -> Any:
     return menus if any(isinstance(menu, list | tuple) for menu in menus) else [menus]
 
 
+def _share(value: Any) -> Any:
+    percent = re.fullmatch(r"(\d*\.?\d+)\s*%", value) if isinstance(value, str) else None
+    return float(percent[1]) / 100 if percent else value
+
+
+Rake = Annotated[Real, BeforeValidator(_share), Field(ge=0, le=0.5)]
 Positive = Annotated[Real, Field(gt=0, le=100_000)]
 Amounts = Annotated[tuple[Positive, ...], BeforeValidator(listed), Field(min_length=1)]
+Payouts = Annotated[tuple[Annotated[Real, Field(ge=0, le=1e12)], ...], BeforeValidator(listed)]
 Board = Annotated[tuple[Annotated[Whole, Field(ge=1, le=5)], ...], BeforeValidator(listed)]
 Menus = Annotated[
     tuple[tuple[Annotated[Real, Field(ge=0.01, le=100)], ...], ...], BeforeValidator(_by_round)
@@ -34,6 +43,7 @@ Suits = Annotated[Whole, Field(ge=1, le=4)]
 HoleCards = Annotated[Whole, Field(ge=1, le=2)]
 Cap = Annotated[Whole | None, Field(ge=1, le=100)]
 Encoder = Annotated[Literal["strength", "texture", "cards"], AnyCase]
+_CONDITIONS = ("big_blind_ante", "rake", "rake_cap", "no_flop_no_drop", "payouts", "other_stacks")
 
 
 class Holdem(GameParameters):
@@ -53,6 +63,17 @@ class Holdem(GameParameters):
     cap: Cap = None
     limp: bool = True
     encoder: Encoder = "strength"
+    big_blind_ante: Whole = Field(default=0, ge=0, le=100_000)
+    rake: Rake = 0.0
+    rake_cap: Real | None = Field(default=None, ge=0)  # in chips
+    no_flop_no_drop: bool = False
+    payouts: Payouts = ()  # by place
+    other_stacks: Annotated[tuple[Positive, ...], BeforeValidator(listed)] = ()  # in big blinds
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """Leagues' logs know a game by this text, so conditions that are not in use stay out."""
+        unused = set(_CONDITIONS) - self.model_dump(exclude_defaults=True).keys()
+        return (pair for pair in super().__repr_args__() if pair[0] not in unused)
 
     @property
     def rounds(self) -> int:
@@ -62,6 +83,23 @@ class Holdem(GameParameters):
     def stacks(self) -> tuple[int, ...]:
         """In chips, by seat."""
         return tuple(round(one * self.big_blind) for one in _each(self.stack, self.players))
+
+    @property
+    def stacks_to_bet(self) -> tuple[int, ...]:
+        """A big-blind ante is in the pot, and is no part of a bet."""
+        small, big, *others = self.stacks
+        return small, big - self.big_blind_ante, *others
+
+    @property
+    def prizes(self) -> list[float]:
+        """For each entrant's place, what it pays beyond the last one, which all are sure of."""
+        places = self.players + len(self.other_stacks)
+        paid = [*self.payouts, *[0.0] * places][:places]
+        return [prize - paid[-1] for prize in paid]
+
+    @property
+    def is_zero_sum(self) -> bool:
+        return not self.rake and not self.other_stacks
 
     @property
     def least_bets(self) -> tuple[int, ...]:
@@ -113,7 +151,7 @@ class Holdem(GameParameters):
 
     def _most_raises_in_a_hand(self) -> int:
         """Each full raise adds the least bet, or a fraction of at least two calls, if more."""
-        level, raises = self.ante + self.big_blind, len(set(self.stacks)) - 1  # short all-ins
+        level, raises = self.ante + self.big_blind, len(set(self.stacks_to_bet)) - 1  # all-ins
         fraction = min(self.fractions, default=MAX_CHIPS)
         while level < max(self.stacks) and raises <= MAX_ACTIONS_IN_A_HAND:
             level += max(min(self.least_bets), math.floor(2 * fraction * level))
@@ -151,10 +189,40 @@ class Holdem(GameParameters):
     def _chips_make_sense(self) -> Self:
         if self.small_blind > self.big_blind:
             raise ValueError("game.small_blind must not exceed game.big_blind")
-        if min(self.stacks) <= self.ante + self.big_blind:
+        if min(self.stacks_to_bet) <= self.ante + self.big_blind:
             raise ValueError("game.stack counts big blinds, and must exceed one and the ante")
         if max(self.stacks) > MAX_CHIPS:
             raise ValueError(f"game.stack times game.big_blind must be at most {MAX_CHIPS:,}")
+        return self
+
+    @model_validator(mode="after")
+    def _rake_makes_sense(self) -> Self:
+        for key in ("rake_cap", "no_flop_no_drop"):
+            if getattr(self, key) and not self.rake:
+                raise ValueError(f"game.{key} has no effect without a rake, such as game.rake=0.05")
+        if self.rake and self.payouts:
+            raise ValueError("a tournament's pots are not raked: set game.rake or game.payouts")
+        return self
+
+    @model_validator(mode="after")
+    def _prizes_make_sense(self) -> Self:
+        entrants = self.players + len(self.other_stacks)
+        if self.other_stacks and not self.payouts:
+            raise ValueError("game.other_stacks needs game.payouts, such as [50,30,20]")
+        if entrants > MAX_ENTRANTS:
+            raise ValueError(
+                f"game.players and game.other_stacks may come to {MAX_ENTRANTS} players at most,"
+                f" not {entrants}"
+            )
+        if len(self.payouts) > entrants:
+            raise ValueError(
+                f"game.payouts has {len(self.payouts)} places for {entrants} players. Leave out"
+                " those that are already paid, or add game.other_stacks"
+            )
+        if list(self.payouts) != sorted(self.payouts, reverse=True):
+            raise ValueError("game.payouts must go from the first place down, and never rise")
+        if self.payouts and not any(self.prizes):
+            raise ValueError("with these game.payouts all places pay the same, so no move matters")
         return self
 
     @model_validator(mode="after")

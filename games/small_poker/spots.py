@@ -35,6 +35,12 @@ def describe(game: Engine, key: int) -> str:
     return " ".join([*words, "/".join(rounds)]).rstrip()
 
 
+def betting_of(key: int) -> list[int]:
+    """The actions so far."""
+    codes = (key >> shift & 3 for shift in range(0, 2 * kernels.HISTORY_BITS, 2))
+    return [code - 1 for code in codes if code]
+
+
 class Spot:
     def __init__(self, game: Engine, text: str) -> None:
         self._game, self._text = game, text

@@ -48,6 +48,8 @@ def acpc(
     rules, load = rules_of(player, game)
     if not isinstance(rules, Poker):
         raise UsageError("acpc plays poker with blinds, such as acpc_holdem or limit_holdem")
+    if (table := rules.parameters).rake or table.big_blind_ante or table.payouts:
+        raise UsageError("the dealer's games have no rake, big-blind ante or payouts")
     chips = chips_by_seat(rules, stacks)
     with show_tasks(quiet) as report:
         policy = load(report)

@@ -117,14 +117,14 @@ def _training_for(policy: Policy) -> AlgorithmSettings:
 
 
 def _result(evaluator: Evaluator, policy: Policy, measured: Measurement) -> AnyResult:
-    from cfr.evaluators.match import opponent_of, sampled_value
+    from cfr.evaluators.match import opponent_of, self_play
 
     game, settings, (estimate, hands, value) = evaluator.game, evaluator.settings, measured
     subject = policy.name, policy.iteration, game.unit.name
     if evaluator.measure == "winnings":
         opponent = opponent_of(game, settings) if game.players > 1 else None
         return WinningsResult(*subject, opponent, *estimate, hands)
-    value = value or sampled_value(policy, settings)
+    value = value or self_play(policy, settings).mean(axis=0).tolist()
     if evaluator.measure == "lower_bound":
         return BoundResult(*subject, value, *estimate, hands)
     return EvalResult(*subject, value, estimate.mean * game.players, estimate.mean)

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from pydantic import Field
+
 from games.errors import UsageError
-from sdcfr.results import HandResult, MoveResult, PokerQueryResult, QueryResult
+from games.settings import Settings, Whole
+from sdcfr.inputs.validation import checked_options
+from sdcfr.results import QueryResult, with_fields
 
 if TYPE_CHECKING:
-    from cfr.policies.answers import RangeAnswer
     from cfr.policies.policy import Policy
     from games.adapters.ruled import Ruled
     from games.game import Game, InfosetTree, Keys
-    from games.poker.text.spots import Situation
-    from games.questions import Question
+
+
+class SampleOptions(Settings):
+    deals: Whole | None = Field(default=None, ge=100, le=500_000)
 
 
 class _Position(NamedTuple):
@@ -36,60 +40,50 @@ def query(
     *,
     game: str | None = None,
     stacks: Sequence[float] | float | str | None = None,
+    ev: bool = False,
+    range: str | None = None,
+    deals: int | str | None = None,
 ) -> QueryResult:
     """What a player does at a spot. In poker, a spot without hole cards asks about every hand.
 
-    `stacks` are in big blinds at the start of the hand, by seat.
+    `stacks` are in big blinds at the start of the hand, by seat. `ev` adds what each move is worth,
+    from so many `deals` if it cannot be exact. `range` names a move, whose hands are added as text.
     """
+    options = checked_options(SampleOptions, deals=deals)
+    from cfr.parallel import Threads, usable_cores
+    from cfr.study.analyst import Analyst, Effort
     from games.poker.table import PokerTable
     from games.questions import Ranged
-    from sdcfr.inputs.players import rules_of
+    from sdcfr.api.poker_queries import PokerQuery, SmallQuery, TableQuery
+    from sdcfr.inputs.players import require_no_model, rules_of
     from sdcfr.inputs.stacks import chips_by_seat
     from sdcfr.terminal.task_display import show_tasks
 
     if not isinstance(spot, str):
         raise UsageError("a spot is one string, such as 'AsKd raise 3bb'")
+    if not isinstance(range, str | None):
+        raise UsageError("range names one move, such as 'call' or 'bet 50%'")
+    if options.deals and not ev:
+        raise UsageError("deals is for values, so it needs ev too")
     rules, load = rules_of(player, game)
     chips = chips_by_seat(rules, stacks)
-    ask: Callable[[Policy], QueryResult]
-    if isinstance(rules, PokerTable):
-        ask = partial(at_table, situation=rules.spots.situation(spot, chips))
-    elif isinstance(rules, Ranged):
-        ask = partial(in_range, question=rules.ask(spot))
-    else:
-        ask = partial(_at_position, position=_position(rules, spot))
     with show_tasks() as report:
-        return ask(load(report))
-
-
-def in_range(policy: Policy, question: Question) -> QueryResult:
-    from cfr.policies.answers import answer
-
-    return _result(policy, question, answer(policy, question))
-
-
-def at_table(policy: Policy, situation: Situation) -> PokerQueryResult:
-    from cfr.search.answers import answer_at_table
-
-    real, (answered, notes) = situation.real, answer_at_table(policy, situation)
-    result = _result(policy, situation.question._replace(notes=notes), answered)
-    moves = [
-        MoveResult(real.kind_of(total), total - real.floor if total > real.level else None, chance)
-        for total, chance in zip(real.offers.values(), result.probabilities, strict=True)
-    ]
-    left = [stack - chips for stack, chips in zip(real.stacks, real.committed, strict=True)]
-    return PokerQueryResult(
-        **vars(result), pot=real.pot, to_call=real.to_call, stacks=left, moves=moves
-    )
-
-
-def _result(policy: Policy, question: Question, answered: RangeAnswer) -> QueryResult:
-    legal, overall, by_hand, reach = answered
-    names = [name for name, one in zip(policy.game.action_names, legal, strict=True) if one]
-    rows = zip(question.hands, by_hand[:, legal].tolist(), reach.tolist(), strict=True)
-    notes = question.notes + ["The player's own strategy never leads here."] * (not reach.any())
-    facts = policy.name, policy.iteration, question.spot, question.seat, names
-    return QueryResult(*facts, overall[legal].tolist(), [HandResult(*row) for row in rows], notes)
+        asked: PokerQuery
+        if isinstance(rules, PokerTable):
+            situation, policy = rules.spots.situation(spot, chips), load(report)
+            policy = require_no_model(policy, "ev") if ev else policy
+            analyst = Analyst(policy, Effort(deals=options.deals), Threads(usable_cores(), report))
+            asked = TableQuery(policy, analyst, situation)
+        elif isinstance(rules, Ranged):
+            question = rules.ask(spot)
+            asked = SmallQuery(load(report), question)
+        elif ev or range is not None:
+            raise UsageError("values and ranges are for poker")
+        else:
+            position = _position(rules, spot)
+            return _at_position(load(report), position)
+        text = {} if range is None else {"range": asked.range_of(range)}
+        return with_fields(asked.with_values(asked.result) if ev else asked.result, text)
 
 
 def _at_position(policy: Policy, position: _Position) -> QueryResult:

@@ -16,8 +16,9 @@ from sdcfr.inputs.config import dump_plan, resumed_plan
 from sdcfr.inputs.yaml_source import Setting
 from sdcfr.outputs import new_run_path
 from sdcfr.results import Seconds, TrainResult
-from sdcfr.terminal.display import Display, clock, counted, make_display
+from sdcfr.terminal.display import Display, clock, make_display
 from sdcfr.terminal.next_steps import measure_command, resume_command
+from sdcfr.terminal.result_text import counted
 from sdcfr.terminal.task_display import show_tasks
 
 if TYPE_CHECKING:

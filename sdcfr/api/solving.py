@@ -90,6 +90,7 @@ def solve(
             " other games, give iterations or minutes"
         )
     with show_tasks(quiet) as report, announcing_compiles(report):
+        rules.report_notes(report)
         try:
             if not options.accuracy:
                 solver = TabularSolver(rules, options.algorithm)

@@ -1,5 +1,6 @@
 """The commands that put a player to use."""
 
+import json
 from typing import Annotated
 
 import typer
@@ -20,6 +21,9 @@ StacksOption = Annotated[
         "LIST", "In big blinds by seat, as the hand began, such as 37,112. Default: as trained."
     ),
 ]
+DealsOption = Annotated[
+    str | None, option("N", "For each value that cannot be exact. More give a narrower interval.")
+]
 
 
 def query(
@@ -33,6 +37,14 @@ def query(
         ),
     ] = None,
     stacks: StacksOption = None,
+    ev: Annotated[bool, typer.Option("--ev", help="Add each move's value, and equity.")] = False,
+    move: Annotated[
+        str | None,
+        typer.Option(
+            "--range", metavar="MOVE", help="Print the hands that make it, or for any, all hands."
+        ),
+    ] = None,
+    deals: DealsOption = None,
     game: GameOption = None,
     as_json: AsJson = False,
 ) -> None:
@@ -42,7 +54,9 @@ def query(
 
     if unknown := [word for word in spot or [] if word.startswith("--")]:
         raise UsageError(f"query has no option {unknown[0]}")
-    result = querying.query(player, " ".join(spot or []), game=game, stacks=stacks)
+    result = querying.query(
+        player, " ".join(spot or []), game=game, stacks=stacks, ev=ev, range=move, deals=deals
+    )
     if as_json:
         print_result(result, "", as_json)
     else:
@@ -90,6 +104,46 @@ def acpc(
 
     result = competition.acpc(player, host, port, stacks=stacks, seed=seed, game=game)
     print_result(result, acpc_text(result), as_json)
+
+
+def review(
+    player: PlayerArgument,
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="PHH or PokerStars histories, or folders of them."),
+    ],
+    hero: Annotated[
+        str | None, option("NAME", "Whose moves. Default: whoever's cards the deal shows.")
+    ] = None,
+    top: Annotated[str | None, option("N", "How many decisions to show. Default: 20.")] = None,
+    deals: DealsOption = None,
+    game: GameOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go through your own hands, and show the decisions that cost the most."""
+    from sdcfr.api import reviewing
+    from sdcfr.inputs.validation import checked_options
+    from sdcfr.terminal.review_text import Options, review_text
+
+    shown = checked_options(Options, top=top).top
+    result = reviewing.review(player, files, hero=hero, deals=deals, game=game)
+    print_result(result, review_text(result, shown), as_json)
+
+
+def explore(
+    player: PlayerArgument,
+    port: Annotated[str | None, option("N", "Default: 8765. With 0, any that is free.")] = None,
+    game: GameOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Serve a page on this machine for clicking through a poker strategy."""
+    from sdcfr.explore.server import serving
+
+    with serving(player, game, port) as server:
+        address = f"http://{server.host}:{server.port}/"
+        text = f"Open {address} in a browser. Ctrl-C stops it."
+        print(json.dumps({"url": address}) if as_json else text, flush=True)
+        server.serve_forever()
 
 
 def report(

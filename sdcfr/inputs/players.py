@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.llm.settings import ModelSettings
+from arena.reader import Reader
 from cfr.evaluators.range_match import share_a_table
 from cfr.policies.bots import BOTS, bot_named, make_bot
 from cfr.policies.policy import Policy
@@ -125,6 +126,12 @@ def load_players(
             raise UsageError("these players were made for different games")
         loaded[place] = load(report)
     return [loaded[place] for place in range(len(loaded))]
+
+
+def require_no_model(policy: Policy, what: str) -> Policy:
+    if isinstance(policy, Reader):
+        raise UsageError(f"{what} would ask a language model far too much")
+    return policy
 
 
 def _for_any_game(player: Named | Policy) -> str | ModelSettings | None:

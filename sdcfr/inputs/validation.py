@@ -22,6 +22,8 @@ _LISTS = {
     "schedule": "a list of [iteration, multiplier above 0] points, such as [[20, 1], [100, 3]]",
     "stack": "big blinds above 1: one number, or a list by seat such as [100, 40]",
     "stacks": "big blinds above 0: one number, or one for each seat, such as 37,112",
+    "other_stacks": "a list of big blinds above 0, such as [40, 12]",
+    "payouts": "a list of prizes from the first place down, such as [50, 30, 20]",
     "board": "a list of the cards dealt before each later round, from 1 to 5, such as [3, 1, 1]",
     "bet_sizes": "big blinds above 0: one number, or a list by round such as [1, 1, 2, 2]",
     "pot_fractions": "a list of numbers from 0.01 to 100, such as [0.5, 1], or one such by round",

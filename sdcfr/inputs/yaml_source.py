@@ -4,7 +4,6 @@ Scalars stay text until their key's type is known. YAML's own guesses would read
 `010` as eight and `1:30` as ninety.
 """
 
-import codecs
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from games.errors import UsageError
+from games.text_files import decoded
 
 MAX_BYTES = 100_000
 _MAX_NODES = 10_000  # aliases can multiply a small file, or loop
@@ -43,7 +43,7 @@ def read_yaml(path: Path, mend: Callable[[str], str] = str) -> list[Setting]:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > MAX_BYTES:
         raise UsageError(f"{path} is not a config: it has over {MAX_BYTES:,} bytes")
-    text = _decode(content).replace("\N{NO-BREAK SPACE}", " ").rstrip("\x1a")
+    text = decoded(content).replace("\N{NO-BREAK SPACE}", " ").rstrip("\x1a")
     # Tabs are YAML errors even where they cannot matter, as after a colon or at a line's end.
     lines = [mend(_tabs_to_spaces(line)) for line in text.splitlines()]
     try:
@@ -157,12 +157,6 @@ class _Reader:
 
 def _scalar(text: str) -> str | None:
     return None if text.strip().lower() in _NULLS else text.strip()
-
-
-def _decode(content: bytes) -> str:
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Keys and values are ASCII, so a legacy encoding can only blur a comment.
-    return content.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
 
 
 def _tabs_to_spaces(line: str) -> str:

@@ -1,70 +1,64 @@
-"use strict";
-
-// Text goes in as text nodes, never as markup.
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-const percent = (permille) => `${(permille / 10).toFixed(1)}%`;
 
 function shares(spot, title, permilles) {
-  const lines = spot.actions.map((action, index) => {
-    const swatch = element("span", { className: "swatch" });
-    swatch.style.background = spot.colours[index];
-    return element("div", {}, swatch, `${action} ${percent(permilles[index])}`);
-  });
+  const lines = spot.actions.map((action, at) =>
+    element("div", {}, swatch(spot.colours[at]), `${action} ${percent(permilles[at] / 1000)}`),
+  );
   return [element("b", {}, title), ...lines];
 }
 
-// A cell's width is shared by the actions, and its height is how often the hand gets here.
-function cell(spot, hand, detail) {
-  const made = element("div", { className: "cell", tabIndex: 0 });
-  const [reach, ...permilles] = spot.hands[hand] ?? [0];
-  if (reach) {
-    let edge = 0;
-    const stops = permilles.map(
-      (share, index) => `${spot.colours[index]} ${edge / 10}% ${(edge += share) / 10}%`,
-    );
-    const bar = element("i", {});
-    bar.style.cssText = `height:${reach / 10}%;background:linear-gradient(to right,${stops})`;
-    made.append(bar);
-    made.classList.toggle("held", reach > 400);
+function charted(grid, spot, goOn) {
+  const detail = element("p", { className: "detail" });
+  const title = `Seat ${spot.seat} to act${spot.spot ? `: ${spot.spot}` : ""}`;
+  function lookOf(hand) {
+    const [reach, ...played] = (spot.hands[hand] ?? [0]).map((permille) => permille / 1000);
+    return reach ? strategyLook(spot.actions, spot.colours, reach, played) : null;
   }
-  made.append(element("b", {}, hand));
-  made.onmouseenter = made.onfocus = () => {
-    const title = `${hand}, which gets here ${percent(reach)} of the time`;
-    detail.replaceChildren(...(permilles.length ? shares(spot, title, permilles) : []));
-  };
-  return made;
+  function showHand(hand) {
+    const [reach, ...permilles] = spot.hands[hand] ?? [0];
+    const heading = `${hand}, which gets here ${percent(reach / 1000)} of the time`;
+    detail.replaceChildren(...(permilles.length ? shares(spot, heading, permilles) : []));
+  }
+  const onward = spot.later.map(([label, next]) =>
+    element("button", { onclick: () => goOn({ label, next }) }, label),
+  );
+  const side = element(
+    "div",
+    { className: "side" },
+    element("p", { className: "overall" }, ...shares(spot, title, spot.overall)),
+    element("p", { className: "onward" }, onward.length ? "Go on with " : "Any move ends the hand.", ...onward),
+    detail,
+  );
+  return [rangeGrid(grid, title, lookOf, showHand), side];
 }
 
-function browse(box, { grid, spots }, start) {
+function beyond({ query, explore }, spot) {
+  const command = (text) => element("code", {}, text);
+  return element(
+    "p",
+    { className: "beyond" },
+    "This line is played too seldom to have a chart here. To see it, run",
+    command(`${query} ${spot}`),
+    explore && "or, for every line on any board,",
+    explore && command(explore),
+  );
+}
+
+// A step's `next` is the place of its chart, or else its spot as a shell's argument.
+function browse(box, tree, start) {
   function show(path) {
-    const spot = spots[path.at(-1).index];
+    const { next } = path.at(-1);
     const back = path.map(({ label }, depth) => {
-      const onclick = () => show(path.slice(0, depth + 1));
+      const onclick = () => follow(path.slice(0, depth + 1));
       return element("button", { onclick, disabled: depth === path.length - 1 }, label);
     });
-    const onward = spot.later.map(([label, index]) => {
-      const onclick = () => show([...path, { label, index }]);
-      const title = index === null ? "Beyond this report: ask sdcfr query" : "";
-      return element("button", { onclick, title, disabled: index === null }, label);
-    });
-    const detail = element("p", { className: "detail" });
-    const cells = grid.flat().map((hand) => cell(spot, hand, detail));
-    const chart = element("div", { className: "chart" }, ...cells);
-    chart.style.gridTemplateColumns = `repeat(${grid[0].length}, 1fr)`;
-    const title = `Seat ${spot.seat} to act${spot.spot ? `: ${spot.spot}` : ""}`;
-    const side = element(
-      "div",
-      { className: "side" },
-      element("p", { className: "overall" }, ...shares(spot, title, spot.overall)),
-      element("p", { className: "onward" }, onward.length ? "Go on with " : "", ...onward),
-      detail,
-    );
-    box.replaceChildren(element("div", { className: "path" }, ...back), chart, side);
+    const goOn = (step) => follow([...path, step]);
+    const parts = tree.spots[next] ? charted(tree.grid, tree.spots[next], goOn) : [beyond(tree, next)];
+    box.replaceChildren(element("div", { className: "path" }, ...back), ...parts);
+  }
+  function follow(path) {
+    show(path);
+    const button = box.querySelector(".onward button") ?? box.querySelector(".path button");
+    button.focus({ preventScroll: true });
   }
 
   show(start);
@@ -72,12 +66,12 @@ function browse(box, { grid, spots }, start) {
 
 for (const box of document.querySelectorAll(".ranges")) {
   const tree = JSON.parse(box.textContent);
-  const start = [{ label: "start", index: 0 }];
+  const start = [{ label: "start", next: 0 }];
   browse(box, tree, start);
   // Push-or-fold has only the two charts, so both are shown.
   if (tree.spots.length === 2) {
-    const [[label, index]] = tree.spots[0].later;
+    const [[label, next]] = tree.spots[0].later;
     box.after(element("div", { className: "ranges" }));
-    browse(box.nextSibling, tree, [...start, { label, index }]);
+    browse(box.nextSibling, tree, [...start, { label, next }]);
   }
 }

@@ -1,6 +1,7 @@
 """The parts of the report, as HTML. All text that comes from a user or a file is escaped here."""
 
 import json
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import Any, NamedTuple
@@ -14,9 +15,9 @@ from games.game import Report
 from games.outlaw.game import OutlawGame
 from games.outlaw.rules import MAX_POINTS
 from games.questions import Ranged
+from sdcfr.charts.layout import colours
 from sdcfr.report.curves import MEASURES, Curve, Point, plot
 from sdcfr.report.ranges import range_tree
-from sdcfr.terminal.charts import colours
 from sdcfr.terminal.result_text import figure, interval, policy_text
 
 _MATCH_SHARE = 5  # of a usual match's hands
@@ -62,14 +63,20 @@ def evaluations(subjects: Sequence[Subject], report: Report) -> Iterator[str]:
         yield _table(["run", "policy", "measure", "result, with any 95% interval"], rows)
 
 
-def strategies(subjects: Sequence[Subject], board: str | None, report: Report) -> Iterator[str]:
+def strategies(
+    subjects: Sequence[Subject], named_game: str | None, board: str | None, report: Report
+) -> Iterator[str]:
     for name, game, _, _, policy in subjects:
         if not policy:
             yield f"<p>{escape(name)} is a run of {escape(game)}: --game would let it play.</p>"
             continue
         heading = f"<h3>{escape(name)} ({escape(policy_text(policy.name, policy.iteration))})</h3>"
         if isinstance(policy.game, Ranged):
-            tree = range_tree(policy, policy.game, board, report)
+            words = [
+                "./" * name.startswith("-") + name,
+                *(["--game", named_game] if named_game else []),
+            ]
+            tree = range_tree(policy, policy.game, board, shlex.join(words), report)
             yield f'{heading}<div class="ranges">{_data(tree)}</div>'
         elif isinstance(policy.game, OutlawGame):
             yield heading + "".join(_rotations(policy, policy.game))

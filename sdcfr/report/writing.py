@@ -11,6 +11,7 @@ from chief.run_folder import RunFolder
 from games.errors import UntrustedError, UsageError
 from games.game import Report
 from games.poker.table import PokerTable
+from sdcfr.charts.layout import GRID_FILES
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.players import find_player, split_player
 from sdcfr.outputs import require_new_file, write_output
@@ -32,7 +33,7 @@ def write_report(
         games = [subject.policy.game for subject in subjects if subject.policy]
         if board and not any(isinstance(one, PokerTable) for one in games):
             raise UsageError("--board is for poker such as fhp, holdem or a solved spot")
-        charts = "".join(sections.strategies(subjects, board, report))  # first: it checks the board
+        charts = "".join(sections.strategies(subjects, game, board, report))  # it checks the board
         parts = {
             "Learning curves": "".join(sections.curves(subjects)),
             "Evaluations": "".join(sections.evaluations(subjects, report)),
@@ -41,11 +42,16 @@ def write_report(
     page = Template(_PAGE.read_text(encoding="utf-8")).substitute(
         title=escape(", ".join(dict.fromkeys(subject.game for subject in subjects))),
         body="".join(f"<h2>{title}</h2>{part}" for title, part in parts.items() if part),
-        style=_PAGE.with_suffix(".css").read_text(encoding="utf-8"),
-        script=_PAGE.with_suffix(".js").read_text(encoding="utf-8"),
+        style=_with_the_grid(".css"),
+        script=_with_the_grid(".js"),
     )
     write_output(path, page.encode(errors="replace"))
     return path
+
+
+def _with_the_grid(kind: str) -> str:
+    files = GRID_FILES[kind], _PAGE.with_suffix(kind)
+    return "".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def _subject(name: str, game: str | None, report: Report) -> sections.Subject:

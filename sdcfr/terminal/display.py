@@ -18,7 +18,7 @@ from chief.settings import Plan
 from games.adapters.ruled import Ruled
 from sdcfr.inputs.presets import misses_blocks
 from sdcfr.terminal.next_steps import measure_command, tensorboard_command, use_command
-from sdcfr.terminal.result_text import figure, interval
+from sdcfr.terminal.result_text import counted, figure, interval
 from sdcfr.terminal.task_display import is_interactive
 
 _POLICY_NOTES = {
@@ -185,10 +185,6 @@ def make_display(plan: Plan, quiet: bool = False) -> Display:
     if quiet:
         return Display(plan)
     return TerminalBar(plan) if is_interactive() else PlainLines(plan)
-
-
-def counted(number: float, noun: str) -> str:
-    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
 
 
 def clock(seconds: float) -> str:

@@ -1,14 +1,15 @@
 """A query's answer in the terminal, with the 13 x 13 grid for a whole range."""
 
+import sys
 from collections.abc import Sequence
 from itertools import accumulate
 
 from rich.console import Console
 from rich.text import Text
 
-from sdcfr.results import HandResult, MoveResult, PokerQueryResult, QueryResult
-from sdcfr.terminal.charts import colours, grid
-from sdcfr.terminal.result_text import policy_text
+from sdcfr.charts.layout import colours, grid
+from sdcfr.results import HandResult, MoveResult, PokerQueryResult, QueryResult, ValuedMove
+from sdcfr.terminal.result_text import policy_text, value_text
 
 _CELL = 5
 _BAR = 30
@@ -19,6 +20,11 @@ def show_query(result: QueryResult) -> None:
     console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
     coloured = console.color_system is not None and not console.no_color
     palette, whole_range = colours(result.actions), len(result.hands) > 1
+    added = vars(result)
+    if "range" in added and "ev" not in added:  # alone on stdout, for a file or another program
+        print(*result.notes, sep="\n", end="\n" * bool(result.notes), file=sys.stderr)
+        print(added["range"])
+        return
     for note in result.notes:
         console.print(note)
     who = f"seat {result.seat} to act{', with its whole range' * whole_range}"
@@ -33,9 +39,11 @@ def show_query(result: QueryResult) -> None:
     if whole_range:
         console.print(_grid(result, palette if coloured else None))
     width = max(map(len, labels))
-    for name, chance, colour in zip(labels, result.probabilities, palette, strict=True):
+    values = _ev_column(added["moves"]) if "ev" in added else [""] * len(labels)
+    rows = zip(labels, result.probabilities, values, palette, strict=True)
+    for name, chance, value, colour in rows:
         bar = Text("█" * max(whole_range, round(_BAR * chance)) if coloured else "", colour)
-        line = Text.assemble(f"{name:<{width}} {chance:>7.1%}  ", bar)
+        line = Text.assemble(f"{name:<{width}} {chance:>7.1%}  {value}", bar)
         line.rstrip()
         console.print(line)
     if whole_range and not coloured:
@@ -45,6 +53,17 @@ def show_query(result: QueryResult) -> None:
             console.print("Suited hands are above the diagonal.")
     if whole_range and any(hand.reach < _ABSENT for hand in result.hands):
         console.print(f"Hands shown {'dim' if coloured else 'as a dot'} (almost) never get here.")
+    if "ev" in added:
+        how = "exact" if added["exact"] else "sampled, 95%"
+        equity = "" if added["equity"] is None else f", equity {added['equity']:.1%}"
+        console.print(f"EV {value_text(added['ev'], added['ci95'])} chips ({how}){equity}")
+    if "range" in added:
+        console.print(added["range"])
+
+
+def _ev_column(moves: Sequence[ValuedMove]) -> list[str]:
+    texts = [value_text(move.ev, move.ci95) for move in moves]
+    return [f"EV {text:>{max(map(len, texts))}}  " for text in texts]
 
 
 def _label(action: str, move: MoveResult, to_call: int) -> str:

@@ -122,6 +122,10 @@ def policy_text(policy: str, iteration: int | None) -> str:
     return policy if iteration is None else f"{policy}, after iteration {iteration:,}"
 
 
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
+
+
 def figure(value: float, sign: str = "") -> str:
     """A game's own payoffs may be of any size."""
     small = 1e-9 < abs(value) < 0.1
@@ -131,6 +135,13 @@ def figure(value: float, sign: str = "") -> str:
 def interval(mean: float, ci95: float, sign: str = "+") -> str:
     places = 1 + sum(0 < ci95 < 10.0**-power for power in range(5))
     return f"{mean:{sign}.{places}f} ± {ci95:.{places}f}"
+
+
+def value_text(value: float | None, ci95: float | None) -> str:
+    """An exact one has an interval of 0."""
+    if value is None or ci95 is None:
+        return "unknown"
+    return interval(value, ci95) if ci95 > 1e-6 else f"{round(value, 2) or 0:+.2f}"
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> str:

@@ -1,14 +1,15 @@
 import json
-import os
 import re
+import shlex
 import shutil
-import subprocess
 from html import unescape
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 import sdcfr
+from tests.support.browser import needs_chromium, opened_page
 from tests.support.files import TOY_GAMES
 from tests.support.runs import train_inline
 
@@ -63,19 +64,30 @@ def test_a_game_file_is_not_run_and_no_other_file_is_replaced(run):
     assert re.search("<polyline.*--game would let it play", Path("report.html").read_text())
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_a_browser_draws_the_charts_and_follows_the_tree(run, tmp_path):
+def test_the_lines_that_are_played_are_charted_to_their_end(run, monkeypatch):
+    monkeypatch.setattr("sdcfr.report.ranges._MOST_SPOTS", 20)
+    game = "limit_holdem(ranks=5,encoder=cards)"
+    run("report", "always-raise", "--game", game)
+    (tree,) = trees(Path("report.html").read_text())
+    assert tree["spots"][18]["spot"].count(" r") == 3 + 4 + 4 + 4
+    for spot in tree["spots"]:
+        likeliest = spot["actions"][spot["overall"].index(1000)]
+        assert isinstance(dict(spot["later"]).get(likeliest, 0), int)
+
+
+@needs_chromium
+def test_a_browser_follows_the_tree_and_is_told_where_the_rest_is(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("sdcfr.report.ranges._MOST_SPOTS", 1)
     run("report", "always-raise", "--game", "fhp(cap=2)")
-    click = """<script>
-    [...document.querySelectorAll(".onward button")].find((b) => b.textContent == "raise").click();
-    document.querySelector(".cell").onmouseenter();
-    </script>"""
-    Path("report.html").write_text(Path("report.html").read_text() + click)
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    command = ["chromium", "--headless", "--no-first-run", f"--user-data-dir={tmp_path}/profile"]
-    command += [f"--disable-{name}" for name in quiet] + ["--no-sandbox"] * (os.geteuid() == 0)
-    command += ["--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom", "report.html"]
-    page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    assert page.count('class="cell held"') == 169
-    assert "Seat 1 to act: r<" in page
-    assert "AA, which gets here 100.0% of the time" in page
+    with opened_page() as page:
+        page.goto((tmp_path / "report.html").as_uri())
+        page.locator(".onward").get_by_text("raise").click()
+        expect(page.locator(".cell.held")).to_have_count(169)
+        expect(page.locator(".overall b")).to_have_text("Seat 1 to act: r")
+        page.locator(".cell").first.hover()
+        expect(page.locator(".detail")).to_contain_text("AA, which gets here 100.0% of the time")
+        page.get_by_text("start").click()
+        page.locator(".onward").get_by_text("call").click()
+        query, explore = page.locator(".beyond code").all_inner_texts()
+    assert explore == "sdcfr explore always-raise --game 'fhp(cap=2)'"
+    assert "c: seat 1 to act" in run(*shlex.split(query)[1:])[1]

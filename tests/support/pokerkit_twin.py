@@ -16,7 +16,7 @@ _BY_US = (Automation.CARD_BURNING, Automation.HOLE_DEALING, Automation.BOARD_DEA
 
 
 class Twin:
-    def __init__(self, game, state, stacks=None, shows_down=True):
+    def __init__(self, game, state, stacks=None, shows_down=True, **options):
         by_us = _BY_US if shows_down else (*_BY_US, Automation.HOLE_CARDS_SHOWING_OR_MUCKING)
         self.rules = rules = game.parameters
         self.action_names = game.action_names
@@ -41,12 +41,13 @@ class Twin:
             (StandardHighHand,),
             tuple(streets),
             _STRUCTURES[rules.betting],
-            True,
-            rules.ante,
+            not rules.big_blind_ante,
+            [rules.ante + rules.big_blind_ante * (seat == 1) for seat in range(rules.players)],
             (rules.small_blind, rules.big_blind),
             0,
             [(stacks or rules.stacks)[seat] for seat in self.order],
             rules.players,
+            **options,
         )
         hand = as_hands(state)[0]
         self.boards = [card_names(int(mask)) for mask in hand["board"]]

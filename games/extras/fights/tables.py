@@ -1,6 +1,5 @@
 """CSV files as people save them, and names as people spell them."""
 
-import codecs
 import csv
 import io
 import re
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from games.errors import UsageError
+from games.text_files import decoded
 
 MAX_BYTES = 200_000_000
 _TITLE_ROWS = 20
@@ -91,9 +91,4 @@ def _read_text(path: str) -> str:
         content = Path(path).read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return content.decode("utf-16" if utf16 else "utf-8-sig").rstrip("\x1a")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path}, line {line} is not UTF-8: save the file as CSV UTF-8") from None
+    return decoded(content).rstrip("\x1a")

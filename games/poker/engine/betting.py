@@ -5,6 +5,7 @@ heads-up, where seat 0 has it. Amounts are totals over the whole hand, antes inc
 also start after the flop, with a board and a pot and no blinds.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -13,8 +14,10 @@ from numba import int64
 
 from games.compiling import kernel
 from games.poker.engine.cards import count, lowest
+from games.poker.engine.icm import icm
 from games.poker.parameters import (
     MAX_ACTIONS_IN_A_HAND,
+    MAX_ENTRANTS,
     MAX_PLAYERS,
     MAX_ROUNDS,
     MAX_SIZES,
@@ -36,6 +39,7 @@ RULES = np.dtype(
         ("board_cards", "i8", MAX_ROUNDS),  # dealt before each round
         ("first_board", "i8"),  # what is there at the start
         ("dead_pot", "i8"),  # likewise
+        ("paid", "f8", MAX_PLAYERS),  # towards that pot, and not out of the stacks below
         ("stacks", "i8", MAX_PLAYERS),
         ("ante", "i8"),
         ("opener", "i8"),  # the first seat after the button
@@ -51,6 +55,11 @@ RULES = np.dtype(
         ("all_in", "i8"),
         ("rake", "f8"),
         ("rake_cap", "f8"),
+        ("no_flop_no_drop", "i8"),
+        ("entrants", "i8"),  # of a tournament, the table's first; 0 if chips are all that counts
+        ("chips", "f8", MAX_ENTRANTS),  # before the hand
+        ("payouts", "f8", MAX_ENTRANTS),  # by place, and worth all of the chips together
+        ("equity", "f8", MAX_ENTRANTS),  # in those, before the hand
     ]
 )
 HAND = np.dtype(
@@ -78,7 +87,6 @@ def rules_of(game: Holdem) -> Rules:
     rules["players"], rules["rounds"] = game.players, game.rounds
     rules["hole_cards"] = game.hole_cards
     rules["board_cards"][1 : game.rounds] = game.board
-    rules["stacks"][: game.players] = game.stacks
     rules["ante"] = rules["posted"][: game.players] = game.ante
     rules["opener"] = game.players == 2
     rules["posted"][:2] += game.small_blind, game.big_blind
@@ -89,6 +97,26 @@ def rules_of(game: Holdem) -> Rules:
     rules["size"][: len(game.fractions)], rules["all_in"] = game.fractions, game.offers_all_in
     for offered, menu in zip(rules["offered"], game.menus, strict=False):
         offered[:] = sum(1 << game.fractions.index(fraction) for fraction in set(menu))
+    rules["paid"][1], rules["no_flop_no_drop"] = game.big_blind_ante, game.no_flop_no_drop
+    rules["rake"] = game.rake
+    rules["rake_cap"] = math.inf if game.rake_cap is None else game.rake_cap
+    if game.payouts:
+        rules["entrants"] = entrants = len(game.prizes)
+        rules["payouts"][:entrants] = game.prizes
+        rules["chips"][game.players : entrants] = np.multiply(game.other_stacks, game.big_blind)
+    return with_stacks(rules, game.stacks)
+
+
+def with_stacks(rules: Rules, stacks: Sequence[int]) -> Rules:
+    """A big blind who cannot pay both posts the blind first, and then what it can of its ante."""
+    rules, seats = rules.copy(), slice(len(stacks))
+    paid = rules["paid"][seats].clip(max=np.maximum(0, stacks - rules["posted"][seats]))
+    rules["paid"][seats], rules["dead_pot"] = paid, paid.sum()
+    rules["chips"][seats], rules["stacks"][seats] = stacks, stacks - paid
+    if entrants := rules["entrants"]:
+        chips, payouts = rules["chips"][:entrants], rules["payouts"]
+        payouts *= chips.sum() / payouts.sum()
+        rules["equity"][:entrants] = icm(chips, payouts)
     return rules
 
 

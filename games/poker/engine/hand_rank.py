@@ -38,6 +38,14 @@ def hand_rank(cards: int) -> int:
 
 
 @kernel
+def hand_ranks(hands: Indices) -> Indices:
+    ranks = np.empty_like(hands)
+    for row, cards in enumerate(hands):
+        ranks[row] = hand_rank(cards)
+    return ranks
+
+
+@kernel
 def _rank(category: int, ranks: int, kickers: int) -> int:
     return category << CATEGORY_SHIFT | ranks << 13 | kickers
 

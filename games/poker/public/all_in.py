@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from games.compiling import kernel
-from games.game import Doubles, Floats, Indices, Report
+from games.game import Doubles, Floats, Indices, Report, unreported
 from games.poker.engine.cards import canonical_boards, card_pair
 from games.poker.engine.hand_rank import sorted_holdings
 from games.poker.public.symmetry import least_images
+from games.poker.public.tree import PublicTree
 from games.poker.table import PokerTable
 from games.table_cache import cached_table
 
@@ -21,32 +22,37 @@ class AllIns:
 
     round = 0
 
-    def __init__(self, game: PokerTable) -> None:
-        self._game, holdings = game, game.ranges[0].holdings
+    def __init__(self, game: PokerTable, tree: PublicTree) -> None:
+        self._game, self._links, holdings = game, tree.links, game.ranges[0].holdings
         self._kinds = np.unique(least_images(holdings, game.symmetries), return_inverse=True)[1]
         self._members = np.eye(self._kinds.max() + 1)[self._kinds]
         self._sizes = self._members.sum(axis=0)
         self._meetings = self._members.T @ (holdings[:, None] & holdings == 0) @ self._members
         self._cards = int(game.rules["board_cards"].sum())
+        self._is_prepared = False
 
     @classmethod
-    def if_all(cls, game: PokerTable) -> "AllIns | None":
-        has_later_bets = game.tree.round[game.tree.decisions].any()
-        return None if has_later_bets or game.rules["first_board"] else cls(game)
+    def if_all(cls, game: PokerTable, tree: PublicTree) -> "AllIns | None":
+        has_later_bets = tree.round[0] or tree.round[tree.decisions].any()
+        return None if has_later_bets or game.rules["first_board"] else cls(game, tree)
 
     def values(self, board: Indices, seat: int, deals: Indices, reach: Floats) -> Doubles:
-        links, by_kind = self._game.tree.links, reach @ self._members / self._sizes
+        self.prepare(unreported)
+        links, by_kind = self._links, reach @ self._members / self._sizes
         net, met = by_kind @ self._net, by_kind @ self._meetings
         worth = links.stake[seat, deals, None] * net + links.share[seat, deals, None] * met
+        worth += links.skew[seat, deals, None] * (by_kind @ self._decided)
         return (worth / self._sizes)[:, self._kinds]
 
     def prepare(self, report: Report) -> None:
-        """Before any `values`."""
+        if self._is_prepared:
+            return
         deck, held = self._game.deck, int(self._game.rules["hole_cards"])
         suits = len(set((deck >> 4).tolist()))
         name = f"all-in1-{len(deck) // suits}x{suits}-{held}+{self._cards}"
         wins = cached_table(name, partial(self._count_wins, report))
-        self._net = wins.T - wins
+        self._net, self._decided = wins.T - wins, wins.T + wins
+        self._is_prepared = True
 
     def _count_wins(self, report: Report) -> Doubles:
         """[kinds, kinds] in how many of their meetings the row's kind wins, on average."""

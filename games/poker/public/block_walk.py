@@ -58,31 +58,34 @@ def ascend(
     """Fill [R, N] with the regrets in chips, given that the subtree has their decisions."""
     # A node's values, [2, N], are summed up one place deeper than the node.
     hands, places = strategy.shape[1], subtree.depth.max() + 2
-    sums, luck = aligned(places * 2 * hands), wins[:-1] - wins[1:]
+    sums, luck, decided = aligned(places * 2 * hands), wins[:-1] - wins[1:], np.abs(wins[-1])
     sums[:], parents, steady = 0, _parents(subtree), splat(np.float32(1) - tremble)
     for at in range(len(subtree.nodes) - 1, -1, -1):
         node, boost = subtree.nodes[at], np.float32(subtree.boost[at])
         above = subtree.depth[at] * 2 * hands
         own, first, kind = above + 2 * hands, subtree.first_row[at], links.kind[node]
         sources = subtree.source[0, at] % len(reach), subtree.source[1, at] % len(reach)
-        stake, shares = links.stake[0, node], (links.share[0, node], links.share[1, node])
+        stakes, shares, skews = links.stake[:, node], links.share[:, node], links.skew[:, node]
         if first >= 0:
             for start in range(first * hands, (first + links.children[node]) * hands, hands):
                 for hand in range(0, hands, LANES):
                     mean = load(sums, own + kind * hands + hand)
                     store(regrets, start + hand, load(regrets, start + hand) - mean)
         elif boost and kind == DEAL:
-            _add_products(sums, own, luck[rounds[node]], reach, sources, (stake, stake))
+            _add_products(sums, own, luck[rounds[node]], reach, sources, (stakes[0], stakes[1]))
         if boost != 1:
             rest = np.float32(1) - boost
             for hand in range(own, own + 2 * hands if boost else own, LANES):
                 store(sums, hand, load(sums, hand) * splat(boost))
-            if stake:
-                factors = rest * stake, rest * stake
+            if stakes[0] or stakes[1]:
+                factors = rest * stakes[0], rest * stakes[1]
                 _add_products(sums, own, wins[rounds[node]], reach, sources, factors)
             if shares[0] or shares[1]:
                 factors = rest * shares[0], rest * shares[1]
                 _add_products(sums, own, meets, reach, sources, factors)
+            if skews[0] or skews[1]:
+                factors = rest * skews[0], rest * skews[1]
+                _add_products(sums, own, decided, reach, sources, factors)
         parent, start = subtree.nodes[parents[at]], subtree.row[at] * hands
         stray = splat(tremble / np.float32(links.children[parent]))
         for seat in range(2):

@@ -38,7 +38,7 @@ def value_ends(
     """Fill the ends' rows of the seat's `values`, given the other seat's `reach`."""
     width, other_width = padded(len(own.ranks)), padded(len(other.ranks))
     arriving, worth = aligned((other_width + 1) * _ENDS), aligned(width * _ENDS)
-    by_card, stakes, shares = aligned(_CARDS * _ENDS), aligned(_ENDS), aligned(_ENDS)
+    by_card, stakes, shares = aligned(_CARDS * _ENDS), aligned(2 * _ENDS), aligned(_ENDS)
     sources, targets = np.empty(_ENDS, np.int64), np.empty(_ENDS, np.int64)
     packed, same = np.arange(0, LANES * _ENDS, _ENDS), _same_holdings(own, other, other_width)
     arrays = arriving, by_card, worth
@@ -50,6 +50,7 @@ def value_ends(
             sources[lane] = (links.source[1 - seat, end] - span.first) * other_width
             targets[lane] = (end - span.first) * width
             stakes[lane], shares[lane] = links.stake[seat, end], links.share[seat, end]
+            stakes[_ENDS + lane] = links.skew[seat, end]
             has_stake, has_share = has_stake or stakes[lane] != 0, has_share or shares[lane] != 0
         for lane in range(0, _ENDS, LANES):
             rows = sources[lane:]
@@ -95,14 +96,17 @@ def _take_losses(
     worth: Floats,
     stakes: Floats,
 ) -> int:
-    """For the weakest `hands`. Returns how many of the other's holdings are not counted in."""
+    """For the weakest `hands`. Returns how many of the other's holdings are not counted in.
+
+    `stakes` has a second row, of skews.
+    """
     total, left = (_get(by_card, _NOTHING), _get(by_card, _NOTHING)), len(other.ranks)
     for hand in range(min(hands, len(own.ranks)) - 1, -1, -1):
         while left and other.ranks[left - 1] > own.ranks[hand]:
             left -= 1
             total = _count_in(total, by_card, other.holdings, arriving, left)
-        net = _get(worth, hand) - _apart(total, by_card, own.holdings[hand])
-        _put(worth, hand, net * _get(stakes, 0))
+        wins, losses = _get(worth, hand), _apart(total, by_card, own.holdings[hand])
+        _put(worth, hand, (wins - losses) * _get(stakes, 0) + (wins + losses) * _get(stakes, 1))
     _put(by_card, _TOTAL, total[0] + total[1])
     return left
 

@@ -10,25 +10,25 @@ from games.poker.engine.cards import card_pair
 @kernel
 def meetings(
     holdings: Indices, order: Indices, ranks: Indices, first: Floats, second: Floats
-) -> tuple[float, float]:
-    """The weight of the pairs that share no card, and of those that `first` wins less loses.
+) -> tuple[float, float, float]:
+    """The weight of the pairs that share no card, and of those that `first` wins, and loses.
 
     `order` and `ranks` are from `sorted_holdings`, and the weights are by holding.
     """
     totals, by_card = np.zeros(2), np.zeros((2, 64))
-    counted, met, net = 0, 0.0, 0.0
+    counted, met, won, lost = 0, 0.0, 0.0, 0.0
     for place, hand in enumerate(order):
         while ranks[counted] < ranks[place]:
             weaker, counted = order[counted], counted + 1
             _count_in(totals, by_card, holdings[weaker], first[weaker], second[weaker])
-        net += first[hand] * _apart(totals, by_card, 1, holdings[hand])
-        net -= second[hand] * _apart(totals, by_card, 0, holdings[hand])
+        won += first[hand] * _apart(totals, by_card, 1, holdings[hand])
+        lost += second[hand] * _apart(totals, by_card, 0, holdings[hand])
     for hand in order[counted:]:
         _count_in(totals, by_card, holdings[hand], first[hand], second[hand])
     for hand in order:
         # The same holding went out twice.
         met += first[hand] * (_apart(totals, by_card, 1, holdings[hand]) + second[hand])
-    return met, net
+    return met, won, lost
 
 
 @kernel

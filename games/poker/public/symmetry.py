@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from games.compiling import kernel
-from games.game import Doubles, Indices
+from games.game import Doubles, Indices, Mask
 from games.poker.engine.betting import Rules
 from games.poker.engine.cards import in_order
 from games.poker.engine.infosets import unpack_cards
@@ -16,6 +16,9 @@ from games.poker.engine.infosets import unpack_cards
 class Range(NamedTuple):
     holdings: Indices  # sorted
     weights: Doubles
+
+    def only(self, chosen: Indices | Mask) -> "Range":
+        return Range(self.holdings[chosen], self.weights[chosen])
 
 
 def symmetries_of(fixed: Sequence[int], ranges: Sequence[Range]) -> Indices:

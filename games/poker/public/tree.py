@@ -10,10 +10,11 @@ import numpy as np
 
 from games.compiling import kernel
 from games.game import Floats, Indices, Keys
+from games.keys import group_keys
 from games.poker.engine.betting import HAND, Hand, Rules, act, first_decision, legal_actions
 from games.poker.engine.cards import count, lowest
 from games.poker.engine.infosets import keys_of, without_cards
-from games.poker.engine.showdown import rake
+from games.poker.engine.showdown import heads_up_stakes
 from games.poker.parameters import MAX_ACTIONS_IN_A_HAND
 from games.tree import CannotEnumerateError
 
@@ -32,9 +33,10 @@ class Links(NamedTuple):
     row: Indices  # [N] of a decision's first action, among all the actions of its seat
     source: Indices  # [2, N] the node at which a seat's reach last changed, or the round began
     # [2, N] At an end, a hand is worth `stake` for each holding that it beats, less those that
-    # beat it, and `share` for each that it can meet.
+    # beat it, `share` for each that it can meet, and `skew` for each that it does not tie with.
     stake: Floats
     share: Floats
+    skew: Floats  # ICM alone puts a tie off the middle between a win and a loss
 
 
 class Span(NamedTuple):
@@ -69,7 +71,7 @@ class PublicTree:
         self.decisions = depth_first[kind[depth_first] < DEAL]  # parents first
         own = np.where(kind == np.arange(2)[:, None], children, 0)
         row = np.where(kind, *(own.cumsum(axis=1) - own)[::-1])
-        payoffs = _payoffs(self._hands, kind, rules)
+        payoffs = _payoffs(self._hands, rules)
         self.links = Links(kind, place[child], children, row, _sources(kind, self.parent), *payoffs)
         edges = np.searchsorted(self.round, np.arange(rules["rounds"] + 1)).tolist()
         self.rounds = [self._span(*pair) for pair in pairwise(edges)]
@@ -157,16 +159,20 @@ def _sources(kind: Indices, parent: Indices) -> Indices:
     return source
 
 
+def _payoffs(hands: Hand, rules: Rules) -> Floats:
+    """[3, 2, N] Few of the nodes differ in what they pay."""
+    called = hands["committed"][:, :2].min(axis=1).astype(np.int64)
+    kinds = group_keys(
+        (called << 3 | hands["live"] << 1 | (hands["round"] > 0))[:, None].view("u8")
+    )
+    return _stakes(hands[kinds.first_row], rules).take(kinds.of_row, axis=2)
+
+
 @kernel
-def _payoffs(hands: Hand, kind: Indices, rules: Rules) -> tuple[Floats, Floats]:
-    stake, share = np.zeros((2, len(kind)), np.float32), np.zeros((2, len(kind)), np.float32)
-    for node in range(len(kind)):
-        hand = hands[node]
-        lost = min(hand.committed[0], hand.committed[1]) + rules.dead_pot / 2
-        taken = rake(hand, rules)
+def _stakes(hands: Hand, rules: Rules) -> Floats:
+    stakes = np.empty((3, 2, len(hands)), np.float32)
+    for row in range(len(hands)):
         for seat in range(2):
-            if kind[node] == FOLDED:
-                share[seat, node] = lost - taken if hand.live >> seat & 1 else -lost
-            else:  # before the end, these are for a check-down
-                stake[seat, node], share[seat, node] = lost - taken / 2, -taken / 2
-    return stake, share
+            for part, value in enumerate(heads_up_stakes(hands[row], rules, seat)):
+                stakes[part, seat, row] = value
+    return stakes

@@ -95,6 +95,23 @@ class RangeWalk:
         arriving = {seat: self._weights[1 - seat][None].astype(np.float32) for seat in seats}
         return self._visit(strategies, np.array(goals), arriving, self.first, spread)
 
+    def values_at(
+        self, nodes: Indices, seat: int, strategies: Strategies, spread: Mapper
+    ) -> Floats:
+        """[nodes, holdings] as both play, at nodes of the first round."""
+        boards, goals = self.first, np.array([PLAYED])
+        round_ = self._round(boards, strategies(boards), seat)
+        rows, span = board_walk.make_rows(round_), round_.span
+        board_walk.enter(round_, 0, self._weights[1 - seat][None].astype(np.float32), rows)
+        if len(span.deals):
+            onward = {seat: board_walk.reach_at_deals(round_, rows)}
+            (later,) = self._after_deals(strategies, goals, onward, boards, spread)[seat]
+            board_walk.value_deals(round_, later, rows)
+        values = np.zeros((len(nodes), len(round_.own.holdings)), np.float32)
+        wanted = round_._replace(span=span._replace(roots=nodes))
+        board_walk.leave(wanted, 0, PLAYED, 1.0, rows, values)
+        return values
+
     def responses(self, strategies: Strategies, spread: Mapper) -> Responses:
         values = self.values(strategies, (0, 1), (PLAYED, BEST), spread)
         means = [values[seat][:, 0] @ self._weights[seat] / self._pairs for seat in (0, 1)]
@@ -114,13 +131,12 @@ class RangeWalk:
         spread: Mapper = map,
     ) -> dict[int, Floats]:
         """`arriving` has the other seat's reach at the roots, for each seat that is valued."""
-        span, (sides, plays) = self.tree.rounds[boards.round], strategies(boards)
-        rounds, sums = {}, {}
-        for seat in arriving:
-            seated = sides[seat], sides[1 - seat], plays[seat], plays[1 - seat]
-            rounds[seat] = Round(self.tree.links, span, seat, *seated)
-            shape = len(goals), len(span.roots), len(sides[seat].holdings)
-            sums[seat] = np.zeros(shape, np.float32)
+        span, seated = self.tree.rounds[boards.round], strategies(boards)
+        rounds = {seat: self._round(boards, seated, seat) for seat in arriving}
+        sums = {
+            seat: np.zeros((len(goals), len(span.roots), len(round_.own.holdings)), np.float32)
+            for seat, round_ in rounds.items()
+        }
         if not len(span.deals):
             for seat, round_ in rounds.items():
                 board_walk.walk_last_round(
@@ -139,6 +155,11 @@ class RangeWalk:
                 board_walk.value_deals(round_, values, rows[seat])
                 board_walk.leave(round_, 0, goal, boards.chances[0], rows[seat], own)
         return sums
+
+    def _round(self, boards: Boards, seated: Seated, seat: int) -> Round:
+        (sides, plays), span = seated, self.tree.rounds[boards.round]
+        own_first = sides[seat], sides[1 - seat], plays[seat], plays[1 - seat]
+        return Round(self.tree.links, span, seat, *own_first)
 
     def _after_deals(
         self,

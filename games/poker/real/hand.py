@@ -15,6 +15,7 @@ from games.poker.engine.betting import (
     may_raise,
     move,
     total_after,
+    with_stacks,
 )
 from games.poker.parameters import MAX_ROUNDS
 
@@ -45,13 +46,12 @@ class RealHand:
         self.is_over = not hand["pending"]
 
     def __eq__(self, other: object) -> bool:
-        """Among hands of one game."""
         if not isinstance(other, RealHand):
             return NotImplemented
-        return (self.moves, self.stacks) == (other.moves, other.stacks)
+        return self.moves == other.moves and self.rules.tobytes() == other.rules.tobytes()
 
     def __hash__(self) -> int:
-        return hash(self.moves)
+        return hash((self.moves, *self.stacks))
 
     @classmethod
     def start(cls, rules: Rules, stacks: Sequence[int] | None = None) -> "RealHand":
@@ -59,8 +59,8 @@ class RealHand:
         hands = first_decision(rules)
         if stacks is None:
             return cls(rules, hands)
-        rules, hand, players = rules.copy(), hands[0], len(stacks)
-        rules["stacks"][:players] = stacks
+        rules, hand, players = with_stacks(rules, stacks), hands[0], len(stacks)
+        stacks = rules["stacks"][:players].tolist()
         hand["committed"] = posted = np.minimum(rules["posted"], rules["stacks"])
         order = [(int(hand["seat"]) + step) % players for step in range(players)]
         acting = [seat for seat in order if posted[seat] < min(stacks[seat], sorted(stacks)[-2])]
@@ -100,6 +100,13 @@ class RealHand:
         return [seat for seat in range(len(self.stacks)) if mask >> seat & 1]
 
     @property
+    def with_offers(self) -> Hand:
+        """[1] a copy that knows its legal actions."""
+        hands = self.hands.copy()
+        hands["legal"] = legal_actions(self.hand, self.rules)
+        return hands
+
+    @property
     def opens_round(self) -> bool:
         """Whether cards have come since the last move."""
         return bool(self.earlier) and self.earlier[-1].round < self.round
@@ -112,6 +119,11 @@ class RealHand:
     @property
     def pot(self) -> int:
         return int(self.rules["dead_pot"]) + sum(self.committed)
+
+    @property
+    def behind(self) -> list[int]:
+        """What each seat has left."""
+        return [stack - chips for stack, chips in zip(self.stacks, self.committed, strict=True)]
 
     @property
     def pot_after_call(self) -> int:
@@ -165,12 +177,16 @@ class RealHand:
         """A raise in pots."""
         return (total - self.level) / self.pot_after_call
 
+    def round_total(self, total: int) -> int | None:
+        """What a bet or raise goes to, as players count it."""
+        return total - self.floor if total > self.level else None
+
     def kind_of(self, total: int) -> str:
         if total > self.level:
             return "raise" if self.hand["bets"] else "bet"
         return "fold" if total == FOLDS else "call" if self.to_call else "check"
 
 
-def by_round(board: Board) -> Indices:
-    """[4] as the engine has it."""
-    return np.array([0, *board, *[0] * MAX_ROUNDS][:MAX_ROUNDS])
+def by_round(board: Board, first: int = 0) -> Indices:
+    """[4] as the engine has it, with any board that the game starts on."""
+    return np.array([first, *board, *[0] * MAX_ROUNDS][:MAX_ROUNDS])

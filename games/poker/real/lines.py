@@ -1,11 +1,24 @@
 """A line of a trained tree that stands for a real hand, and how alike the two are."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
-from games.poker.engine.betting import CALL, FOLD
+from games.compiling import kernel
+from games.poker.engine.betting import (
+    CALL,
+    FIRST_RAISE,
+    FOLD,
+    Hand,
+    Rules,
+    legal_actions,
+    pot_after_call,
+    raise_to,
+)
+from games.poker.engine.cards import lowest
 from games.poker.real.hand import RealHand
 
+_NODES_KEPT = 20_000
 _ALL_IN_STRETCH = 2  # a real all-in may be so many times as large as the one that was meant
 
 
@@ -24,8 +37,7 @@ class Line(NamedTuple):
     readings: tuple[Reading, ...] = ()
 
     def after(self, action: int) -> "Line":
-        node = self.node.after(self.node.offers[action])
-        return self._replace(node=node, actions=(*self.actions, action))
+        return Line(_child(self.node, action), (*self.actions, action), self.chance, self.readings)
 
     def passively(self) -> "Line":
         """After a check or a call, or else the smallest raise."""
@@ -37,7 +49,14 @@ class Line(NamedTuple):
 
     def real_actions(self, real: RealHand) -> dict[int, int]:
         """For each action here, the one among the real hand's offers that does its job."""
-        return {action: _counterpart(action, self.node, real) for action in self.node.offers}
+        both = self.node.hand, self.node.rules, real.hand, real.rules
+        return {action: counterpart(action, *both) for action in self.node.offers}
+
+
+@lru_cache(_NODES_KEPT)
+def _child(node: RealHand, action: int) -> RealHand:
+    """Every translation goes through the same few nodes of the tree."""
+    return node.after(node.offers[action])
 
 
 def raises_of(real: RealHand) -> dict[int, int]:
@@ -46,6 +65,7 @@ def raises_of(real: RealHand) -> dict[int, int]:
     return {action: total for action, total in ordered if action > CALL}
 
 
+@kernel
 def odds_against(size: float) -> float:
     """The share of the pot that a call of such a raise pays, heads-up."""
     return size / (1 + 2 * size)
@@ -67,12 +87,24 @@ def _stake(real: RealHand) -> int:
     return max(1, real.pot - beyond - real.to_call)
 
 
-def _counterpart(action: int, node: RealHand, real: RealHand) -> int:
-    raises = raises_of(real)
+@kernel
+def counterpart(action: int, node: Hand, trained: Rules, hand: Hand, rules: Rules) -> int:
+    """The action of the real `hand` that does the job of one at the tree's `node`."""
+    legal = legal_actions(hand, rules)
+    raises = legal >> FIRST_RAISE << FIRST_RAISE
     if action <= CALL or not raises:
-        return next(one for one in (min(action, CALL), CALL, *raises) if one in real.offers)
-    meant = node.size_of(node.offers[action])
-    if action in raises and real.size_of(raises[action]) <= _ALL_IN_STRETCH * meant:
+        return lowest(legal >> min(action, CALL) << min(action, CALL))
+    meant = _size(node, trained, action)
+    if raises >> action & 1 and _size(hand, rules, action) <= _ALL_IN_STRETCH * meant:
         return action
-    wanted = odds_against(meant)
-    return min(raises, key=lambda one: abs(odds_against(real.size_of(raises[one])) - wanted))
+    nearest, least_gap = action, math.inf
+    while raises:
+        gap = abs(odds_against(_size(hand, rules, lowest(raises))) - odds_against(meant))
+        nearest, least_gap = (lowest(raises), gap) if gap < least_gap else (nearest, least_gap)
+        raises &= raises - 1
+    return nearest
+
+
+@kernel
+def _size(hand: Hand, rules: Rules, action: int) -> float:
+    return (raise_to(hand, rules, action) - hand.level) / pot_after_call(hand, rules)

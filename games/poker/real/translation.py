@@ -25,12 +25,19 @@ def pseudo_harmonic(size: float, smaller: float, larger: float) -> float:
     return (larger - size) * (1 + smaller) / ((larger - smaller) * (1 + size))
 
 
+def actions_on_menu(rules: Rules, real: RealHand) -> tuple[int, ...] | None:
+    """None unless the tree has this very hand."""
+    if real.rules.tobytes() != rules.tobytes():
+        return None
+    known = tuple(one.action_of(to) for one, to in zip(real.earlier, real.moves, strict=True))
+    return None if None in known else cast(tuple[int, ...], known)
+
+
 def translate(rules: Rules, real: RealHand) -> Translation:
     """Move by move if the tree can keep up, and otherwise as the likest hand that it has."""
-    steps = list(zip(real.earlier, real.moves, strict=True))
-    has_its_rules = real.rules.tobytes() == rules.tobytes()
-    if has_its_rules and None not in (known := [one.action_of(to) for one, to in steps]):
-        return Translation([Line(real, cast(tuple[int, ...], tuple(known)))])
+    if (actions := actions_on_menu(rules, real)) is not None:
+        return Translation([Line(real, actions)])
+    steps = zip(real.earlier, real.moves, strict=True)
     root = Line(RealHand.start(rules))
     lines = [root]
     for place, (before, total) in enumerate(steps):

@@ -16,14 +16,10 @@ from games.poker.spot.parameters import Spot
 from games.poker.table import PokerTable
 
 
-class SpotGame(PokerTable):
-    unit = Unit("chips")
+class FromBoard(PokerTable):
+    """Heads-up poker that starts after the flop, between two ranges."""
 
-    def __init__(self, spot: Spot) -> None:
-        by_seat = [spot.range_of(seat) for seat in (0, 1)]
-        ranges = [Range(np.array(list(own)), np.array(list(own.values()))) for own in by_seat]
-        super().__init__(_rules_of(spot), np.array(deck_of(13, 4)), ranges)
-        self.spot = spot
+    unit = Unit("chips")
 
     @cached_property
     def key_words(self) -> int:  # type: ignore[override]
@@ -38,12 +34,12 @@ class SpotGame(PokerTable):
         raise UsageError("a spot is solved and not trained, so it has no features for a network")
 
     def rules_text(self) -> str:
-        spot = self.spot
+        rules = self.rules
         return (
-            f"This is heads-up no-limit hold'em on the board {card_names(spot.board_mask)}, with"
-            f" {spot.pot} in the pot and {spot.stack} in each stack. Player 1 acts first in each"
-            " round. Win as many chips as you can. A missing or illegal answer becomes a check, or"
-            " a fold if there is a bet."
+            f"This is heads-up hold'em on the board {card_names(int(rules['first_board']))}, with"
+            f" {rules['dead_pot']} in the pot and {rules['stacks'][0]} in each stack. Player 1 acts"
+            " first in each round. Win as many chips as you can. A missing or illegal answer"
+            " becomes a check, or a fold if there is a bet."
         )
 
     @cached_property
@@ -55,12 +51,21 @@ class SpotGame(PokerTable):
         return pairs, np.cumsum(first.weights[own] * second.weights[other])
 
 
+class SpotGame(FromBoard):
+    def __init__(self, spot: Spot) -> None:
+        by_seat = [spot.range_of(seat) for seat in (0, 1)]
+        ranges = [Range(np.array(list(own)), np.array(list(own.values()))) for own in by_seat]
+        super().__init__(_rules_of(spot), np.array(deck_of(13, 4)), ranges)
+        self.spot = spot
+
+
 def _rules_of(spot: Spot) -> Rules:
     rules: Rules = np.zeros(1, RULES)[0]
     rounds, sizes = spot.rounds, spot.sizes
     rules["players"], rules["hole_cards"], rules["rounds"] = 2, 2, len(rounds)
     rules["board_cards"][1 : len(rounds)] = rules["least_bet"] = rules["limp"] = 1
     rules["first_board"], rules["dead_pot"], rules["stacks"] = spot.board_mask, spot.pot, spot.stack
+    rules["paid"][:2] = spot.pot / 2
     rules["cap"], rules["all_in"] = MAX_ACTIONS_IN_A_HAND + 1, spot.all_in
     rules["rake"], rules["rake_cap"] = spot.rake, spot.most_rake
     rules["sizes"], rules["fractions"] = len(sizes), sum(not size.endswith("x") for size in sizes)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from games.errors import UsageError
-from games.poker.parameters import MAX_CHIPS, MAX_SIZES
+from games.poker.parameters import MAX_CHIPS, MAX_SIZES, Rake
 from games.poker.spot.range_text import read_board, read_range
 from games.settings import GameParameters, Real, Settings, Whole, listed
 
@@ -48,11 +48,6 @@ def _size(word: str) -> str:
     return f"{fraction:.4g}"
 
 
-def _share(value: Any) -> Any:
-    percent = re.fullmatch(r"(\d*\.?\d+)\s*%", value) if isinstance(value, str) else None
-    return float(percent[1]) / 100 if percent else value
-
-
 Text = Annotated[str, BeforeValidator(_as_text)]
 Sizes = Annotated[tuple[str, ...], BeforeValidator(_sizes)]
 Chips = Annotated[Whole, Field(ge=1, le=MAX_CHIPS)]
@@ -81,7 +76,7 @@ class Spot(GameParameters):
     bets: Menus = Menus()
     raises: Menus = Menus()
     all_in: bool = False
-    rake: Annotated[Real, BeforeValidator(_share), Field(ge=0, le=0.5)] = 0.0
+    rake: Rake = 0.0
     rake_cap: Real | None = Field(default=None, ge=0)
 
     @property

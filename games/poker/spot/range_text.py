@@ -3,7 +3,10 @@
 A card is `16 * suit + rank` here too, and a holding the mask of its two cards.
 """
 
+import math
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import product
 
 from games.errors import UsageError
@@ -17,6 +20,7 @@ HAND_PATTERN = rf"{_RANK}[SHDC]?{_RANK}[SHDCO]?"
 _GROUP = re.compile(r"\[([\d.]+)\]([^\[\]]*)\[/[\d.]*\]")
 _DECIMAL_COMMA = re.compile(r"[^\s,;]+:0,\d+(?![^\s,;])")
 _EXAMPLES = "TT+, QQ-88, A5s-A2s, K9s+, AK or AsKh, with any weight as in AKo:0.5"
+_DIGITS = 3  # of the largest weight that is written
 
 Kind = tuple[int, int, str]  # the higher rank, the lower, and S, O or nothing for both
 
@@ -121,3 +125,29 @@ def _rank(name: str) -> int:
 
 def _card(rank: str, suit: str) -> int:
     return 16 * _SUITS.index(suit) + _rank(rank)
+
+
+def write_range(hands: Iterable[tuple[str, str, float]]) -> str:
+    """From every possible holding's class, such as AKs, its own name and its weight.
+
+    It uses only what all solvers read alike, so no `+` and no runs.
+    """
+    classes: dict[str, dict[str, float]] = defaultdict(dict)
+    for kind, name, weight in hands:
+        classes[kind][name] = weight
+    most = max((max(members.values()) for members in classes.values()), default=0)
+    places = _DIGITS + max(0, int(-math.log10(most or 1)))
+    words = []
+    for kind in sorted(classes, key=_chart_order):
+        weights = {
+            name: f"{weight:.{places}f}".rstrip("0.") for name, weight in classes[kind].items()
+        }
+        if len(alike := set(weights.values())) == 1:
+            weights = {kind: alike.pop()}
+        words += [name + f":{text}" * (text != "1") for name, text in weights.items() if text]
+    return ",".join(words)
+
+
+def _chart_order(kind: str) -> tuple[bool, bool, list[int]]:
+    """Pairs, then suited hands, then the others."""
+    return len(kind) > 2, kind.endswith("o"), [-_rank(rank) for rank in kind[:2]]

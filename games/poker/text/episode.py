@@ -12,6 +12,7 @@ from games.poker.engine.cards import card_names
 from games.poker.engine.showdown import settle
 from games.poker.real.hand import RealHand
 from games.poker.table import PokerTable
+from games.poker.text.moves import moves_text
 from games.poker.text.narration import label
 from games.poker.text.spots import Situation
 
@@ -45,12 +46,8 @@ class PokerEpisode(Episode):
 
     def situation(self) -> Situation:
         """Of the seat that acts."""
-        moves = [
-            f"{kind} to {total}" if kind in ("bet", "raise") else kind
-            for _, _, kind, total in self.played
-        ]
         cards = card_names(int(self.hand["hole"][self.seat])), self._board(self.real.round)
-        return self.game.spots.situation(" ".join([*cards, *moves]))
+        return self.game.spots.situation(" ".join([*cards, *moves_text(self.real)]))
 
     def options(self) -> dict[int, str]:
         rules, names = self.game.rules, self.game.action_names

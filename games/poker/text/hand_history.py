@@ -36,15 +36,17 @@ def hand_history(episode: PokerEpisode, names: Sequence[str], number: int) -> st
     fixed = rules.betting == "limit" and bets == (small, small, big, big) and (rules.cap or 5) <= 4
     fields = {
         "variant": "FT" if fixed else "NT",
-        "antes": [rules.ante] * rules.players,
+        "antes": [rules.ante + rules.big_blind_ante * (at == 1) for at in range(rules.players)],
         "blinds_or_straddles": [rules.small_blind, rules.big_blind] + [0] * (rules.players - 2),
         **({"small_bet": small, "big_bet": big} if fixed else {"min_bet": min(bets)}),
         "starting_stacks": [rules.stacks[seat] for seat in order],
         "actions": _actions(episode, order),
         "hand": number,
         "players": [names[seat] for seat in order],
-        "finishing_stacks": [rules.stacks[seat] + int(episode.returns[seat]) for seat in order],
     }
+    if not (rules.rake or rules.payouts) and not (episode.returns % 1).any():
+        won = episode.returns
+        fields["finishing_stacks"] = [rules.stacks[seat] + int(won[seat]) for seat in order]
     return "".join(f"{name} = {_toml(value)}\n" for name, value in fields.items())
 
 

@@ -17,6 +17,16 @@ def short_names(rules: Rules) -> list[str]:
     return [short.get(name, "r" + name.partition("_")[2]) for name in action_names(rules)]
 
 
+def move_text(real: RealHand, total: int) -> str:
+    """In words that a spot reads back."""
+    kind, chips = real.kind_of(total), real.round_total(total)
+    return kind if chips is None else f"{kind} to {chips}"
+
+
+def moves_text(real: RealHand) -> list[str]:
+    return list(map(move_text, real.earlier, real.moves))
+
+
 def big_blind_of(rules: Rules) -> int:
     """0 in a solved spot."""
     return int(rules["posted"][1] - rules["ante"])

@@ -22,6 +22,7 @@ from games.scenes import Scene
 
 def rules_text(game: Holdem) -> str:
     ante = f" Everyone antes {game.ante}." * bool(game.ante)
+    ante += f" Player 2 also antes {game.big_blind_ante}." * bool(game.big_blind_ante)
     cap = f" A round has at most {game.cap} bets." * bool(game.cap)
     return (
         f"This is {game.betting.replace('_', '-')} hold'em for {game.players} players, with the"
@@ -29,9 +30,23 @@ def rules_text(game: Holdem) -> str:
         f" Player 1 posts the small blind of {game.small_blind}, and player 2 the big blind"
         f" of {game.big_blind}.{ante} The stacks are {', '.join(map(str, game.stacks))}. The board"
         f" comes in deals of {', '.join(map(str, game.board))} card(s), each followed by betting."
-        f"{cap} The best poker hand takes the pot. Win as many chips as you can. A missing or"
+        f"{cap} The best poker hand takes the pot. {_goal(game)} A missing or"
         " illegal answer becomes a check, or a fold if there is a bet."
     )
+
+
+def _goal(game: Holdem) -> str:
+    if game.payouts:
+        others = ", ".join(f"{stack * game.big_blind:.0f}" for stack in game.other_stacks)
+        return (
+            f"This is a tournament that pays {', '.join(f'{one:.12g}' for one in game.payouts)}."
+            + f" The players at other tables have {others}." * bool(others)
+            + " Win as much prize money as you can."
+        )
+    cap = "" if game.rake_cap is None else f", up to {game.rake_cap:g}"
+    pots = "each pot" + " that sees a flop" * game.no_flop_no_drop
+    rake = f"The house takes {game.rake * 100:g}% of {pots}{cap}. " * bool(game.rake)
+    return f"{rake}Win as many chips as you can."
 
 
 def label(hand: Hand, rules: Rules, name: str, action: int) -> str:

@@ -1,9 +1,10 @@
-"""What a query says about the distance between the real hand and the player's own game."""
+"""What a query says about its game, and about the distance from that to the real hand."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from games.poker.engine.betting import Rules
+from games.poker.parameters import Holdem
 from games.poker.real.hand import RealHand
 from games.poker.real.lines import Line
 from games.poker.real.translation import Translation
@@ -57,3 +58,23 @@ def stack_notes(trained: Rules, real: RealHand) -> list[str]:
         f"The effective stack of {given / blind:g}bb is far from the {usual / blind:g}bb that the"
         " player was trained with, so its strategy may be poor here."
     ]
+
+
+def game_notes(game: Holdem) -> Iterator[str]:
+    """What a user might take wrongly about a game's results."""
+    if game.ranks == 9:
+        yield (
+            "ranks=9 is not short-deck hold'em: a full house still beats a flush, and A-6-7-8-9 is"
+            " no straight."
+        )
+    if game.payouts:
+        blinds = sum(game.stacks) / game.big_blind + sum(game.other_stacks)
+        yield (
+            "Payoffs are ICM equity, counted in chips: one big blind of it is"
+            f" {sum(game.prizes) / blinds:.4g} of prize money."
+        )
+    if not game.is_zero_sum:
+        yield (
+            f"With {'a rake' if game.rake else 'players at other tables'} the game is not zero-sum."
+            " Both sides can lose, and nothing guarantees that training finds an equilibrium."
+        )

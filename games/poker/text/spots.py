@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,13 @@ import numpy as np
 from games.errors import UsageError
 from games.game import Doubles, Indices
 from games.poker.engine.betting import Rules, action_names, decision_after
-from games.poker.engine.cards import RANK_NAMES, card_name, card_names, cards_in, mask_of
+from games.poker.engine.cards import RANK_NAMES, card_name, card_names, cards_in, mask_of, subsets
 from games.poker.engine.infosets import history_of, keys_of, unpack_cards
 from games.poker.public.symmetry import Range
 from games.poker.real.hand import Board, RealHand
 from games.poker.real.lines import Line
 from games.poker.real.translation import translate
+from games.poker.spot.range_text import write_range
 from games.poker.text.match_state import is_match_state, read_match_state
 from games.poker.text.moves import play_moves, short_names
 from games.poker.text.notes import line_text, stack_notes, translation_notes
@@ -88,8 +90,7 @@ class Spots:
             chosen = self._cards(example := read_words(board or ""))
             if example.moves or example.hand_class:
                 raise UsageError("a board is only cards, such as Ks9h4d")
-        spare = [card for card in read_words(_EXAMPLE_BOARD).cards if card in self._deck]
-        spare = [card for card in [*spare, *self._deck[::-1]] if self._can_come(card)]
+        spare = filter(self.can_come, [*read_words(_EXAMPLE_BOARD).cards, *self._deck[::-1]])
         cards, later = list(dict.fromkeys([*words.cards, *chosen, *spare])), {}
         for action, total in real.offers.items():
             if not (child := real.after(total)).is_over:
@@ -97,6 +98,13 @@ class Spots:
                 moves = [*(move.text for move in words.moves), self._moves[action]]
                 later[self._action_names[action]] = " ".join(filter(None, [shown, *moves]))
         return later
+
+    def range_text(self, seat: int, weights: Doubles, board: Board) -> str:
+        """From a weight for each holding of the seat's range."""
+        held = dict(zip(self._ranges[seat].holdings.tolist(), weights.tolist(), strict=True))
+        left = [card for card in self._deck if not self._first_board + sum(board) >> card & 1]
+        holdings = subsets(left, int(self._rules["hole_cards"])).tolist()
+        return write_range((*holding_names(one), held.get(one, 0)) for one in holdings)
 
     def _read(self, spot: str, start: RealHand, on_menu: bool) -> tuple[Words, RealHand]:
         if len(spot) > _MOST_LETTERS:
@@ -116,9 +124,9 @@ class Spots:
         actions = np.array([[own.get(action, 0) for action in everything] for own in by_line])
         return Offered(np.isin(everything, list(real.offers)), actions.repeat(holdings, axis=0))
 
-    def _can_come(self, card: int) -> bool:
+    def can_come(self, card: int) -> bool:
         is_needed = any((own.holdings >> card & 1).all() for own in self._ranges)
-        return not is_needed and not self._first_board >> card & 1
+        return card in self._deck and not is_needed and not self._first_board >> card & 1
 
     def _cards(self, words: Words) -> list[int]:
         """Without the board that a hand starts on, which may be given or left out."""
@@ -177,6 +185,13 @@ class Spots:
         return keys_of(hands, self._words)
 
 
+@cache
+def holding_names(holding: int) -> tuple[str, str]:
+    """Such as AKs and AsKs."""
+    return hand_class(holding), card_names(holding)
+
+
+@cache
 def hand_class(holding: int) -> str:
     """As on a range chart: AA, AKs, AKo, or one card's rank."""
     cards = sorted(cards_in(holding), key=lambda card: -(card & 15))

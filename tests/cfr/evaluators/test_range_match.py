@@ -31,7 +31,7 @@ def test_meetings_agree_with_all_pairs(hole_cards):
     ranks = np.array([hand_rank(one | board) for one in holdings.tolist()])
     pairs = np.outer(first * (holdings & board == 0), second * (holdings & board == 0))
     pairs *= holdings[:, None] & holdings == 0
-    expected = pairs.sum(), (pairs * np.sign(ranks[:, None] - ranks)).sum()
+    expected = pairs.sum(), pairs[ranks[:, None] > ranks].sum(), pairs[ranks[:, None] < ranks].sum()
     found = meetings(holdings, *sorted_holdings(board, holdings), first, second)
     assert found == pytest.approx(expected, abs=1e-2)
 
@@ -42,7 +42,7 @@ def test_it_has_no_bias(breadth, monkeypatch):
     players = Whimsical("nl_leduc(stack=6)"), sdcfr.load("always-raise", game="nl_leduc(stack=6)")
     exact = sdcfr.evaluate(Seated(*players), quiet=True).value[0]
     match = RangeMatch(players, hands=1000, seed=0)
-    mean, ci95 = Estimate.of(np.array([10 * match.value(deal, (0, 1)) for deal in range(500)]))
+    mean, ci95 = Estimate.of(np.array([10 * match.value(deal, (0, 1))[0] for deal in range(500)]))
     assert abs(mean - exact) < 1.5 * ci95 < abs(exact) / 3
 
 

@@ -44,7 +44,15 @@ def true_regrets(setup):
     return regrets_on_the_tree(setup, 0) + regrets_on_the_tree(setup, 1)
 
 
-@pytest.mark.parametrize("spec", ["nl_leduc(stack=[5,9])", "nl_leduc(stack=4,ante=30)"])
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "nl_leduc(stack=[5,9])",
+        "nl_leduc(stack=4,ante=30)",
+        "nl_leduc(stack=4,big_blind_ante=100,rake=0.1,rake_cap=50)",
+        "nl_leduc(stack=[5,9],payouts=[5,3,2],other_stacks=[2,7])",
+    ],
+)
 def test_a_block_of_everything_gives_the_exact_regrets(spec):
     setup = prepared(spec)
     sampler = setup.sampler(name="block", response=0, **EVERYTHING)

@@ -103,6 +103,10 @@ def test_only_listed_columns_are_features(tmp_path):
     )
 
 
+def test_a_file_as_excel_saves_it_keeps_its_accents(tmp_path):
+    assert contents(make(tmp_path, encoding="cp1252")) == contents(make(tmp_path))
+
+
 def test_what_is_skipped_is_reported_with_its_reason(tmp_path):
     bouts = (
         BOUTS + ",,,\nCy Three,José Uno,Draw,0\nTwin,Cy Three,Red,1\nNew,Cy Three,Red,1\n,A,Red,1\n"
@@ -132,7 +136,6 @@ def test_what_is_skipped_is_reported_with_its_reason(tmp_path):
         ({"fighters": FIGHTERS.replace("190.5", "6'3")}, "line 2: the height 180.34 needs a unit"),
         ({"bouts": BOUTS.replace("\nAnn", '\n"Ann')}, "line 3 has a quote that is not closed"),
         ({"fighters": "name,height"}, "lists no fighter"),
-        ({"encoding": "cp1252"}, "line 2 is not UTF-8"),
         ({"features": ["winner"]}, "names a bout's outcome"),
         ({"features": ["raech"]}, "no column of the files"),
     ],

@@ -1,11 +1,14 @@
-"""What the terminal's range charts and the report's have in common."""
+"""Where each hand goes on a chart, and each action's colour."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+GRID_FILES = {kind: Path(__file__).with_name(f"grid{kind}") for kind in (".css", ".js")}
 _RANKS = "AKQJT98765432"
-_FOLD, _CALL = "#3d6fb4", "#3f9455"
-_RAISES = ("#e8863a", "#d9542f", "#b92f2b", "#8c1d34", "#5e1640")
-_OTHERS = (_FOLD, _CALL, "#d9542f", "#8055a8", "#9a7b1c", "#22858c", "#a8477c", "#666666")
+# No two differ by red against green alone.
+_FOLD, _CALL = "#7b848f", "#2468b4"
+_RAISES = ("#e0932a", "#d4622a", "#ad3a2c", "#7c1d3c", "#4c1340")
+_OTHERS = (_CALL, "#d4622a", _FOLD, "#6b3f98", "#b08a12", "#22858c", "#c2649a", "#333333")
 
 
 def grid(hands: Sequence[str]) -> list[list[str]]:
@@ -23,7 +26,7 @@ def grid(hands: Sequence[str]) -> list[list[str]]:
 
 
 def colours(actions: Sequence[str]) -> list[str]:
-    """In poker, blue folds, green calls, and a larger raise is a darker red."""
+    """In poker, grey folds, blue calls, and raises go from amber to a dark red by size."""
     raises = [name for name in actions if name.startswith(("raise", "all_in"))]
     if not set(actions) <= {"fold", "call", *raises}:
         return [_OTHERS[place % len(_OTHERS)] for place in range(len(actions))]

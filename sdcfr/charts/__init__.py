@@ -1,0 +1,1 @@
+"""Range charts, as the terminal, the report and `explore` share them."""

@@ -1,0 +1,230 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pokerkit import HandHistory, NoLimitTexasHoldem
+
+import sdcfr
+from games.poker.engine.cards import card_names
+from sdcfr.inputs.recorded_hand import RecordedHand
+from tests.support.pokerkit_twin import Twin
+
+CASH = """PokerStars Zoom Hand #7001:  Hold'em No Limit (€0.10/€0.25 EUR) - 2024/03/01 20:15:02 CET [2024/03/01 14:15:02 ET]
+Table 'Vega' 6-max Seat #2 is the button
+Seat 2: Zoë (1) (€25 in chips)
+Seat 3: away (€9 in chips) is sitting out
+Seat 5: x: folds (€31.40 in chips)
+Zoë (1): posts small blind €0.10
+x: folds: posts big blind €0.25
+*** HOLE CARDS ***
+Dealt to Zoë (1) [As Ks]
+Zoë (1): raises €0.35 to €0.60
+x: folds said, "Zoë (1): folds"
+x: folds: calls €0.35
+*** FLOP *** [Qs Js Ts]
+x: folds: checks
+Zoë (1): checks
+*** TURN *** [Qs Js Ts] [2d]
+x: folds: checks
+Zoë (1): checks
+*** RIVER *** [Qs Js Ts 2d] [7h]
+x: folds: bets €30.80 and is all-in
+Zoë (1): folds
+Uncalled bet (€30.80) returned to x: folds
+x: folds collected €1.15 from pot
+*** SUMMARY ***
+Total pot €1.20 | Rake €0.05
+Board [Qs Js Ts 2d 7h]
+Seat 2: Zoë (1) (button) (small blind) folded on the River
+Seat 5: x: folds (big blind) collected (€1.15)
+
+
+
+"""  # noqa: E501
+TOURNAMENT = """PokerStars Hand #8002: Tournament #55, $4.50+$0.50 USD Hold'em No Limit - Level IX (500/1,000) - 2024/03/01 14:15:02 ET
+Table '55 3' 9-max Seat #9 is the button
+Seat 1: small (90,000 in chips, $2 bounty)
+Seat 4: big (41,250 in chips)
+Seat 6: me (100,000 in chips)
+Seat 9: button (70,000 in chips)
+small: posts the ante 100
+big: posts the ante 100
+me: posts the ante 100
+button: posts the ante 100
+small: posts small blind 500
+big: posts big blind 1,000
+*** HOLE CARDS ***
+Dealt to me [Ah Ad]
+me: raises 1,200 to 2,200
+button: folds
+small: folds
+big: raises 38,950 to 41,150 and is all-in
+me: folds [Ah Ad]
+*** SUMMARY ***
+"""  # noqa: E501
+CALLER = ["always-call", "--game", "holdem(encoder=cards)"]
+
+
+def phh(actions, **fields):
+    fields = {
+        "variant": "NT",
+        "antes": [0, 0],
+        "blinds_or_straddles": [1, 2],
+        "min_bet": 2,
+        "starting_stacks": [20, 20],
+        "actions": actions,
+    } | fields
+    return "".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items())
+
+
+def reviewed(run, *arguments):
+    status, printed, error = run("review", *arguments, "--json")
+    assert status == 0, error
+    return json.loads(printed)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CASH.encode(),
+        CASH.replace("\n", "\r\n").encode("utf-8-sig"),
+        CASH.encode("utf-16"),
+        CASH.encode("cp1252"),
+    ],
+    ids=["plain", "windows", "utf-16", "cp1252"],
+)
+def test_folding_a_royal_flush_costs_the_pot_and_the_bet(content, run):
+    Path("hands.txt").write_bytes(content)
+    result = reviewed(run, *CALLER, "hands.txt")
+    worst, *others = result["decisions"]
+    assert (result["hands"], result["skipped"], len(others)) == (1, [], 3)
+    assert (worst["hero"], worst["hand"], worst["stacks"]) == ("Zoë (1)", "7001", [100, 125.6])
+    assert worst["spot"] == "AsKs QsJsTs 2d 7h raise to 240 call" + " check" * 4 + " bet to 12320"
+    assert (worst["money_lost"], worst["currency"], worst["ci95"]) == (pytest.approx(25.6), "€", 0)
+    assert worst["moves"][worst["played"]]["kind"] == "fold"
+    lost = [one["blinds_lost"] for one in result["decisions"]]
+    assert lost == sorted(lost, reverse=True)
+    assert result["totals"][0]["blinds_lost"] == pytest.approx(sum(lost))
+    raised = next(one for one in others if one["spot"] == "AsKs")
+    assert [raised["moves"][raised["played"]][key] for key in ("to", "probability")] == [240, 0]
+
+
+def test_a_short_table_with_antes_is_reviewed_by_a_six_seat_player(run):
+    Path("hands.txt").write_text(TOURNAMENT + CASH)
+    result = reviewed(run, "uniform", "--game", "holdem_6max(encoder=cards)", "hands.txt")
+    worst = max(result["decisions"], key=lambda one: len(one["spot"]))
+    assert worst["spot"] == "AhAd fold fold raise to 220 fold fold raise to 4115"
+    assert worst["stacks"] == [90, 41.25, 100, 100, 100, 70]
+    # Aces have 85.2% against any hand, of a pot of 83.2 blinds, for 38.95 more.
+    assert worst["blinds_lost"] == pytest.approx(0.852 * 83.2 - 38.95, abs=2 * worst["ci95"])
+    assert result["skipped"][0]["reason"] == "it has 2 players, and the player's game has 6"
+
+
+def test_push_or_fold_agrees_with_a_query_and_a_right_move_costs_nothing(run):
+    game = "push_fold(board=3,encoder=cards)"
+    sdcfr.solve(game, out="solved", accuracy=0.1, quiet=True)
+    hands = [
+        ["d dh p1 ????", "d dh p2 AsAh", "p2 f"],
+        ["d dh p1 7c2d", "d dh p2 ????", "p2 cbr 20", "p1 f"],
+    ]
+    Path("both.phhs").write_text("".join(f"[{at}]\n{phh(one)}" for at, one in enumerate(hands)))
+    aces, trash = sdcfr.review("solved", "both.phhs", quiet=True).decisions
+    assert aces.blinds_lost == pytest.approx(sdcfr.query("solved", "AsAh", ev=True).ev / 100)
+    assert (aces.hero, aces.money_lost) == ("p2", pytest.approx(2 * aces.blinds_lost))
+    assert (trash.hero, trash.blinds_lost, trash.moves[0].probability) == (
+        "p1",
+        0,
+        pytest.approx(1, abs=1e-3),
+    )
+
+
+def test_each_hand_that_is_damaged_or_does_not_fit_is_skipped_with_its_reason(run):
+    good = ["d dh p1 ????", "d dh p2 AsAh", "p2 f"]
+    cases = {
+        "it is damaged: Invalid": phh(good).replace("[20, 20]", "[20, oops]"),
+        "min_bet is fine": phh(good, starting_stacks=[200, 200], _note="mine", unknown=1),
+        "it is not Texas hold'em": phh(good, variant="PO"),
+        "it is limit hold'em": phh(good, variant="FT"),
+        "is out of turn": phh([*good[:2], "p1 f"], starting_stacks=[200, 200]),
+        "stops before the hand is over": phh(good[:2]),
+        "a card appears twice": phh(["d dh p1 AsKs", *good[1:]]),
+        "cards that cannot be read": phh(["d dh p1 XxKs", *good[1:]]),
+        "is not a legal raise": phh([*good[:2], "p2 cbr 3", "p1 f"]),
+        "under a quarter of the player's 100bb": phh(good),
+        "cards are not known": phh(["p2 f"]),
+        "one entry for each player": phh(good, antes=[0]),
+        "in actions": phh(7),
+        "straddle": phh(good, blinds_or_straddles=[2, 0]),
+        "missing 1 required": phh(good).replace("antes", "#"),
+    }
+    Path("some.phhs").write_text("".join(f"[{at}]\n{one}" for at, one in enumerate(cases.values())))
+    cut = (
+        CASH.replace("x: folds: calls €0.35\n", "") + CASH.replace("No Limit", "Omaha") + CASH[:400]
+    )
+    Path("cut.txt").write_text(cut + "\n" + CASH, encoding="utf-8")
+    Path("notes.txt").write_bytes(bytes(range(256)))
+    result = reviewed(run, *CALLER, ".", "--deals", "100")
+    reasons = ["out of turn", "not Texas", "stops before", "neither PHH"]
+    reasons += [reason for reason in cases if "fine" not in reason]
+    assert result["hands"] == 2
+    for reason, skipped in zip(reasons, result["skipped"], strict=True):
+        assert reason in skipped["reason"]
+
+
+def test_names_stay_text_in_the_terminal(run):
+    name = "\x1b[2J[bold]<b>\u202e\x07"
+    Path("a.phh").write_text(
+        phh(
+            ["d dh p1 KsKh", "d dh p2 AsAh", "p2 f"],
+            players=["Other", name],
+            currency="\x9b",
+            starting_stacks=[200, 200],
+        )
+    )
+    status, printed, _ = run("review", *CALLER, "a.phh", "--hero", name)
+    assert status == 0
+    assert r"\x1b[2J[bold]<b>\u202e\x07 lost" in printed
+    assert printed.replace("\n", "").isprintable()
+    status, _, error = run("review", *CALLER, "a.phh", "--hero", "nobody")
+    assert (status, "'Other'" in error, error.strip().isprintable()) == (2, True, True)
+    assert reviewed(run, *CALLER, "a.phh", "--hero", "other")["totals"][0]["hero"] == "Other"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([*CALLER, "missing.txt"], "missing.txt does not exist"),
+        ([*CALLER, "empty.txt"], "found no hands"),
+        (["uniform", "--game", "leduc", "empty.txt"], "needs a player of hold'em"),
+    ],
+)
+def test_mistakes_are_named(arguments, message, run):
+    Path("empty.txt").touch()
+    status, _, error = run("review", *arguments)
+    assert status == 2
+    assert message in error
+
+
+def test_random_legal_hands_are_replayed_as_pokerkit_played_them():
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        players, ante = (
+            int(rng.integers(2, 7)),
+            rng.choice(["ante=0", "ante=7", "big_blind_ante=30"]),
+        )
+        stacks = (rng.integers(70, 3000, players) / 30).tolist()
+        dealt = sdcfr.make_game(
+            f"holdem(players={players},stack={stacks},small_blind=10,big_blind=30,{ante})"
+        )
+        twin, turns = Twin(dealt, dealt.start(rng.random(1)), shows_down=False), []
+        while twin.state.actor_index is not None:
+            turns.append((twin.seat, twin.state.total_pot_amount))
+            twin.take(*twin.random_move(rng))
+        state = twin.state
+        rules = NoLimitTexasHoldem((), False, state.antes, state.blinds_or_straddles, 30)
+        history = HandHistory.loads(HandHistory.from_game_state(rules, state).dumps())
+        hand = RecordedHand(sdcfr.make_game(f"holdem(players={players})"), history)
+        assert [one.seat for one in hand.real.earlier] == [seat for seat, _ in turns]
+        assert [card_names(hand.holes[seat]) for seat in range(players)] == twin.holes
+        assert hand.real.earlier[0].pot * 0.3 == pytest.approx(turns[0][1], abs=2)

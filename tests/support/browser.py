@@ -1,0 +1,30 @@
+"""Chromium, which can reach nothing but loopback."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+_OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+
+
+@contextmanager
+def opened_page(width=1366, height=768):
+    """It fails if the page had an error of its own."""
+    errors = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=_OFFLINE
+        )
+        page = browser.new_page(
+            viewport={"width": width, "height": height},
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
+        page.set_default_timeout(90_000)  # kernels may have to compile
+        yield page
+        browser.close()
+    assert not errors
