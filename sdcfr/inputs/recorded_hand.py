@@ -49,9 +49,10 @@ class RecordedHand:
 
     def __init__(self, game: Poker, history: HandHistory) -> None:
         self._game, table = game, game.parameters
-        if (betting := _BETTING.get(str(history.variant))) != table.betting:
-            kind = f"{betting} hold'em" if betting else "not Texas hold'em"
-            raise UsageError(f"it is {kind}, and the player's game is {table.betting}")
+        if not (betting := _BETTING.get(str(history.variant))):
+            raise UsageError("it is not Texas hold'em")
+        if betting != table.betting:
+            raise UsageError(f"it is {betting} hold'em, and the player's game is {table.betting}")
         fields = _checked(history)
         self._seats = _seats_of(len(fields.starting_stacks), game.players)
         names = fields.players or [f"p{place + 1}" for place in range(len(self._seats))]
