@@ -2,7 +2,7 @@
 
 from charset_normalizer import from_bytes
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last takes any bytes
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "mac_roman"]  # the last makes a letter of any byte
 
 
 def decoded(content: bytes) -> str:

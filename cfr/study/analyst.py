@@ -35,8 +35,8 @@ class Analyst:
         assert isinstance(policy.game, PokerTable)
         self.game, self._policy, self._effort, self._threads = policy.game, policy, effort, threads
         self._network = policy.network if isinstance(policy, Searcher) else policy
-        self._translator = Translator(self._network)
-        self._player = policy if isinstance(policy, Searcher) else self._translator
+        self.translator = Translator(self._network)
+        self._player = policy if isinstance(policy, Searcher) else self.translator
 
     def table(self, real: RealHand, board: Board, hole: int = 0) -> Table:
         return table_at(self.game, self._player, real, board, hole)
@@ -80,7 +80,7 @@ class Analyst:
         searches = isinstance(policy, Searcher) and policy.searches(real) and is_last
         unsearched = ["The values are for play that goes on by the network, without a search."]
         unsearched *= isinstance(policy, Searcher)
-        asked = (policy, self._player) if searches else (self._network, self._translator)
+        asked = (policy, self._player) if searches else (self._network, self.translator)
         with suppress(CannotEnumerateError):
             if self.game.players == 2:
                 limits = self._effort.work, self._threads

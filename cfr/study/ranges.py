@@ -16,7 +16,8 @@ from games.poker.table import PokerTable
 class Table(NamedTuple):
     real: RealHand
     board: Board
-    ranges: list[Range]  # by seat, over the game's own holdings
+    ranges: list[Range]  # by seat, over the game's own holdings, scaled so that the most is 1
+    peaks: list[float]  # what that 1 stands for
     strays: list[int]  # seats whose strategy never leads here, and which keep an earlier range
 
     def room_for(self, seat: int) -> Doubles:
@@ -33,7 +34,7 @@ def table_at(
     game: PokerTable, player: RealPlayer, real: RealHand, board: Board, hole: int = 0
 ) -> Table:
     """`hole` is the acting seat's cards, if they are known."""
-    ranges, strays = [], []
+    ranges, peaks, strays = [], [], []
     for seat, (holdings, dealt) in enumerate(game.ranges):
         free = holdings & hole * (seat != real.seat) == 0
         for then in (real, *real.earlier[::-1]):
@@ -41,9 +42,10 @@ def table_at(
             weights *= holdings & sum(board) == 0
             if weights[free].any():
                 break
-        ranges.append(Range(holdings, weights / (weights.max() or 1)))
+        peaks.append(float(weights.max()) or 1)
+        ranges.append(Range(holdings, weights / peaks[-1]))
         strays += [seat] * (then is not real)
-    return Table(real, board, ranges, strays)
+    return Table(real, board, ranges, peaks, strays)
 
 
 @kernel

@@ -39,7 +39,7 @@ def resolve(
     real = table.real
     seats = sorted(real.live, key=lambda seat: seat != first_to_act(real))
     rules = from_here(real, seats, int(game.rules["first_board"]) + sum(table.board))
-    ranges = [table.ranges[seat].only(table.ranges[seat].weights >= _RARE) for seat in seats]
+    ranges = [_common(table.ranges[seat], table.peaks[seat]) for seat in seats]
     if not (ranges[0].holdings[:, None] & ranges[1].holdings == 0).any():
         raise UsageError("These two ranges cannot meet, as they hold each other's cards.")
     with kernel_threads() as spread:
@@ -52,6 +52,12 @@ def resolve(
         percent, tensors = solver.percent_of_pot(), as_tensors(solver.finish())
     policy = RangeTable(solver.game, "solved", solver.iteration, tensors)
     return Resolved(policy, seats, percent, menu)
+
+
+def _common(own: Range, peak: float) -> Range:
+    """In its true weights, unless those are so small that the solver would drop them."""
+    holdings, weights = own.only(own.weights >= _RARE)
+    return Range(holdings, weights * max(peak, 1e-6))
 
 
 def _solver(

@@ -129,7 +129,8 @@ class TableQuery(PokerQuery):
             room = self._table.room_for(real.seat)[np.searchsorted(own, holdings)]
             weights = weights * (room + _HARDLY)
         weighted = situation._replace(question=self.question._replace(weights=weights))
-        result = self._result(*answer_at_table(policy, weighted))
+        translator = analyst.translator if len(self._holdings) > 1 else None
+        result = self._result(*answer_at_table(policy, weighted, translator))
         moves = [
             MoveResult(real.kind_of(total), real.round_total(total), chance)
             for total, chance in zip(real.offers.values(), result.probabilities, strict=True)

@@ -165,7 +165,8 @@ function range(seat, tables, view) {
     if (held) panel.querySelector(`[data-hand="${held}"]`).focus();
   };
   if (view === "strategy") {
-    fill(null, acts ? "Colours are the moves above. Height is how much of a hand gets here." : "Height is how much of a hand gets here.");
+    const full = tables.peak < 0.995 ? `, and a full cell is ${Number((100 * tables.peak).toPrecision(2))}%` : "";
+    fill(null, `${acts ? "Colours are the moves above. " : ""}Height is how much of a hand gets here${full}.`);
     return panel;
   }
   const name = view === "ev" ? "EV" : "Equity";
@@ -191,7 +192,7 @@ function rangeHeading(seat, acts, tables, values) {
     const options = point.live.filter((one) => one !== point.acting).map((one) => element("option", { value: one, selected: one === seat }, point.seats[one]));
     name = element("select", { id: "other", ariaLabel: "Whose range to show", onchange: () => go({ other: name.value }) }, ...options);
   }
-  const facts = `${chips(tables.all[0][1][0])} combinations, stack ${chips(point.behind[seat])}`;
+  const facts = `${chips(tables.peak * tables.all[0][1][0])} combinations, stack ${chips(point.behind[seat])}`;
   const total = values && element("b", { className: "total" }, `${values.name} ${withInterval(values.all, values.text)}`);
   return element("div", { className: "heading" }, name, faint(facts), total);
 }
@@ -212,7 +213,7 @@ function charts(seat, acts, tables, values) {
       return { height: 1, background: `hsl(255 42% ${lightness}%)`, isLight: lightness > 62, figure: short, said: `${values.name} ${short}` };
     }
     if (acts) return strategyLook(labels, colours, reachOf(hand), rows.hands.get(hand).slice(2));
-    return { height: reachOf(hand), background: RANGE_COLOUR, said: `${percent(reachOf(hand))} of it gets here` };
+    return { height: reachOf(hand), background: RANGE_COLOUR, said: `${percent(tables.peak * reachOf(hand))} of it gets here` };
   }
 
   const detail = element("div", { className: "detail" });
@@ -223,7 +224,7 @@ function charts(seat, acts, tables, values) {
       const [weight, , ...shares] = rows.holdings.get(holding);
       const value = values?.holdings.get(holding);
       const played = shares.map((share, at) => percent(share) + (byMove ? ` (${figure(value[2 + at], chips)})` : ""));
-      return row(holding.match(/../g).map(card), [percent(weight), ...(values ? [withInterval(value, values.text)] : []), ...played]);
+      return row(holding.match(/../g).map(card), [percent(tables.peak * weight), ...(values ? [withInterval(value, values.text)] : []), ...played]);
     });
     const title = hand + (byMove && acts ? ", with each move's EV in brackets" : "");
     detail.replaceChildren(...(body.length ? [table(title, body, element("thead", {}, row([], heads)))] : []));

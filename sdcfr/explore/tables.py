@@ -44,7 +44,7 @@ class RangeTables:
         self._groupings = _groupings(tuple(holdings[self._places].tolist()), self._board, draws)
 
     def strategy(self) -> Json:
-        """A row has its combinations, its share of the range, and then each move's share of it."""
+        """A row has its combinations over the `peak`, its share of the range, and the moves'."""
         table, places = self._table, self._places
         weights = table.ranges[self._seat].weights[places]
         met = (weights + 1e-12) * (table.room_for(self._seat)[places] + 1e-9)
@@ -57,8 +57,8 @@ class RangeTables:
         members = defaultdict(list)
         for holding in table.ranges[self._seat].holdings[places][::-1].tolist():
             members[hand_class(holding)].append(holding_names(holding)[1])
-        possible = _combinations(self._analyst.game, self._board)
-        return self._rows(columns) | {"members": members, "possible": possible}
+        possible, peak = _combinations(self._analyst.game, self._board), table.peaks[self._seat]
+        return self._rows(columns) | {"members": members, "possible": possible, "peak": peak}
 
     def ev(self) -> Json:
         """A row has its EV, that one's interval, and then each move's EV."""

@@ -13,11 +13,12 @@ from pokerkit import HandHistory
 
 from games.errors import UsageError
 from games.text_files import decoded
-from sdcfr.inputs.pokerstars import HEADER, read_pokerstars
+from sdcfr.inputs.pokerstars import DEAL, HEADER, read_pokerstars
 
 _MAX_BYTES = 200_000_000
 _MAX_LETTERS = 100_000  # in one hand
 _SUFFIXES = (".phh", ".phhs", ".txt")
+_STARTS = re.compile(rb"^(?=PokerStars |\[)", re.MULTILINE)
 _PHH_HEADER = re.compile(r"^[ \t]*\[(?P<number>[^\[\],\n]+)\][ \t]*(#.*)?$", re.MULTILINE)
 _PHH_FIELD = re.compile(r"^[ \t]*(variant|actions)\s*=", re.MULTILINE)
 _PHH_NUMBER = re.compile(r"""^[ \t]*hand\s*=\s*['"]?(?P<number>[^'"\s#]+)""", re.MULTILINE)
@@ -48,11 +49,14 @@ def written_hands(file: Path) -> list[WrittenHand]:
         content = file.read_bytes()
     except OSError as error:
         raise UsageError(f"it cannot be read: {error.strerror}") from None
+    text = "".join(map(decoded, _STARTS.split(content)))  # so a bad byte spoils one hand alone
     # Files that were joined have a BOM each.
-    text = re.sub(r"\r+\n?", "\n", decoded(content)).translate({0xFEFF: "", 0x1A: "", 0xA0: " "})
+    text = re.sub(r"\r+\n?", "\n", text).translate({0xFEFF: "", 0x1A: "", 0xA0: " "})
     if HEADER.search(text):
         parts = _split(text, HEADER)
-        return [WrittenHand(head["number"], _reader(read_pokerstars, one)) for head, one in parts]
+        hands = [WrittenHand(head["number"], _reader(read_pokerstars, one)) for head, one in parts]
+        lost = text.count(DEAL) - sum(DEAL in one for _, one in parts)
+        return hands + [WrittenHand("", _without_a_header)] * lost
     if not _PHH_FIELD.search(text):
         raise UsageError("it is neither PHH nor a PokerStars history in English")
     tables = [(head["number"], one[len(head[0]) :]) for head, one in _split(text, _PHH_HEADER)]
@@ -64,6 +68,10 @@ def written_hands(file: Path) -> list[WrittenHand]:
         )
         for name, one in tables
     ]
+
+
+def _without_a_header() -> HandHistory:
+    raise UsageError("it is damaged: its first line is missing")
 
 
 def _split(text: str, header: re.Pattern[str]) -> list[tuple[re.Match[str], str]]:

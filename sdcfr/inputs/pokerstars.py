@@ -11,7 +11,9 @@ from pokerkit.notation import PokerStarsParser
 
 from games.errors import UsageError
 
-HEADER = re.compile(r"^[ \t]*PokerStars [^#\n]*#(?P<number>\d*)", re.MULTILINE)
+HEADER = re.compile(r"^[ \t]*PokerStars [^#\n]*(Hand|Game) #(?P<number>\d*)", re.MULTILINE)
+DEAL = "*** HOLE CARDS ***"
+VENUE = "a PokerStars history"
 _VARIANTS = {"No Limit": "NT", "Limit": "FT", "Pot Limit": "PT"}
 _GAME = re.compile(
     r"(?<!6\+ )Hold'em (?P<betting>No Limit|Pot Limit|Limit)\b"
@@ -69,12 +71,18 @@ def read_pokerstars(text: str) -> HandHistory:
     text = "\n".join(lines).partition("\n*** SUMMARY ***")[0]
     if re.search(r": posts (small & big blinds|straddle)", text):
         raise UsageError("it has a straddle, or blinds out of turn")
+    if ": posts big blind " in text and ": posts small blind " not in text:
+        raise UsageError("nobody posted a small blind")
     history = _Parser().read(text)
     small, big, *others = history.blinds_or_straddles or []
     if game["betting"] != "Limit" and big:  # a short stack posts less
         big = _number(game["blind"])
+    cap = re.search(rf"- {_amount_as('cap')} Cap\b", lines[0])
+    stacks = history.starting_stacks
     return replace(
         history,
+        venue=VENUE,
+        starting_stacks=[min(stack, _number(cap["cap"])) for stack in stacks] if cap else stacks,
         variant=_VARIANTS[game["betting"]],
         blinds_or_straddles=[small, big, *others],
         currency=game["currency"],
@@ -82,5 +90,5 @@ def read_pokerstars(text: str) -> HandHistory:
 
 
 def _number(text: str) -> Any:
-    """A comma separates thousands, unless fewer than three digits follow it."""
-    return Decimal(re.sub(r",(?=\d{3})", "", text).replace(",", "."))
+    """A comma separates thousands, unless fewer than three digits end the number."""
+    return Decimal(re.sub(r",(?=\d{3}|\d+[,.])", "", text).replace(",", "."))

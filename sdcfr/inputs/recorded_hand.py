@@ -11,9 +11,10 @@ from games.errors import UsageError
 from games.poker.engine.betting import FOLDS
 from games.poker.engine.cards import mask_of
 from games.poker.game import Poker
-from games.poker.parameters import MAX_CHIPS
+from games.poker.parameters import MAX_CHIPS, MAX_ROUNDS
 from games.poker.real.hand import Board, RealHand
 from games.poker.text.spot_words import read_words
+from sdcfr.inputs.pokerstars import VENUE
 
 _BETTING = {"NT": "no_limit", "FT": "limit", "PT": "pot_limit"}
 _ROUNDING = 2  # chips, by which a legal raise may miss its limits once stakes are converted
@@ -31,10 +32,12 @@ class _Fields(BaseModel):
     model_config = ConfigDict(from_attributes=True, coerce_numbers_to_str=True)
     antes: _Amounts
     blinds_or_straddles: _Amounts
-    starting_stacks: _Amounts
+    starting_stacks: list[Annotated[float, Field(ge=0)]]  # inf if unknown
     actions: list[str]
     players: list[str] | None
     currency: str | None
+    currency_symbol: str | None
+    venue: str | None
 
     @model_validator(mode="after")
     def _are_by_player(self) -> Self:
@@ -56,10 +59,10 @@ class RecordedHand:
         fields = _checked(history)
         self._seats = _seats_of(len(fields.starting_stacks), game.players)
         names = fields.players or [f"p{place + 1}" for place in range(len(self._seats))]
-        self.names, self.currency = (
-            dict(zip(self._seats, names, strict=True)),
-            fields.currency or "",
-        )
+        self.names = dict(zip(self._seats, names, strict=True))
+        self.currency = fields.currency or fields.currency_symbol or ""
+        if table.payouts and len(names) < game.players:
+            raise UsageError(f"it has {len(names)} players, and the prizes are for {game.players}")
         small, self.big_blind, *others = fields.blinds_or_straddles
         if any(others) or not 0 <= small <= self.big_blind > 0:
             raise UsageError("it has a straddle, or blinds out of turn")
@@ -69,7 +72,7 @@ class RecordedHand:
         self.real = self._start(fields, small)
         for number, action in enumerate(fields.actions, 1):
             self._follow(" ".join(action.partition("#")[0].split()), number)
-        if not self.real.is_over:
+        if not self.real.is_over and not _has_no_choice(self.real):
             raise UsageError("it is damaged: it stops before the hand is over")
         cards = [*self.holes.values(), *(1 << card for card in self._cards)]
         if sum(cards).bit_count() != sum(map(int.bit_count, cards)):
@@ -82,7 +85,8 @@ class RecordedHand:
         return tuple(mask_of([next(cards) for _ in range(size)]) for size in sizes)
 
     def _chips(self, amount: float) -> int:
-        return round(min(amount / self.big_blind * self._game.parameters.big_blind, 2 * MAX_CHIPS))
+        chips = amount / self.big_blind * self._game.parameters.big_blind
+        return round(max(-1, min(chips, 2 * MAX_CHIPS)))
 
     def _start(self, fields: _Fields, small: float) -> RealHand:
         rules, table = self._game.rules.copy(), self._game.parameters
@@ -98,9 +102,14 @@ class RecordedHand:
             stacks[seat] = self._chips(stack)
         if min(stacks) <= ante or max(stacks) > MAX_CHIPS:
             most = MAX_CHIPS // table.big_blind
-            raise UsageError(f"a stack is no more than the ante, or over {most:,} big blinds")
+            raise UsageError(
+                f"a stack is unknown, no more than the ante, or over {most:,} big blinds"
+            )
         self.stacks = [chips / table.big_blind for chips in stacks]
         real = RealHand.start(rules, stacks)
+        if fields.venue == VENUE:  # there, a short big blind must still be called in full
+            real.hands["level"] = rules["posted"][1]
+            real = RealHand(real.rules, real.hands)
         while real.seat not in self._seats:
             real = real.after(FOLDS)
         return real
@@ -125,6 +134,8 @@ class RecordedHand:
         real = self.real
         if real.is_over and verb == "cc":  # some rooms let the last one with chips check
             return
+        if real.is_over and len(real.live) > 1 and self._game.parameters.rounds < MAX_ROUNDS:
+            raise UsageError("it has more rounds than the player's game")
         if real.is_over or seat != real.seat:
             raise UsageError(f"it is damaged: {named} is out of turn")
         total = FOLDS if verb == "f" else real.call
@@ -140,6 +151,11 @@ class RecordedHand:
             else:
                 raise UsageError(f"{named} is not a legal raise in the player's game")
         self.real = real.after(total)
+
+
+def _has_no_choice(real: RealHand) -> bool:
+    """It has matched all that the others can put in, so a history may show no move."""
+    return real.committed[real.seat] >= real.effective_stack
 
 
 def _checked(history: HandHistory) -> _Fields:

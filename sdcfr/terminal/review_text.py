@@ -63,7 +63,7 @@ def _totals(totals: HeroTotals) -> str:
 def _money(amount: float, currency: str) -> str:
     if len(currency) == 1:
         return f"{currency}{amount:,.2f}"
-    return f"{amount:,.2f} {currency}" if currency else f"{amount:,.0f} chips"
+    return f"{amount:,.2f} {currency or 'chips'}"
 
 
 def _skipped(skipped: list[SkippedHand]) -> Iterator[str]:

@@ -96,6 +96,7 @@ def test_python_overrides_may_be_nested_or_dotted():
         CLEAN.replace("10\n", "010\n", 1),
         "---\n" + CLEAN + "eval:\n  # every: 3\n",
         "# café\n".encode("cp1252") + CLEAN.encode(),
+        "# 設定、メモ\n".encode("shift_jis") + CLEAN.encode(),
         "game: kuhn\niterations: 10\nregret: linear\nregret.memory: 1e6",
         '{"game": "kuhn", "iterations": 10, "regret": {"name": "linear", "memory": 1e6}}',
     ],

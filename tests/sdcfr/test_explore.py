@@ -152,6 +152,13 @@ def test_a_solution_is_an_equilibrium_between_the_right_seats(game, moves):
         assert 0.05 < dict(facing["ranges"])[facing["acting"]]["all"][0][1][2] < 0.95
 
 
+def test_combinations_are_those_of_the_copied_range():
+    with explored("uniform", "holdem(encoder=cards)") as port:
+        shown = dict(request(port, "/api/point", moves="r1 r1")[1]["ranges"])[0]
+        copied = read_range(request(port, "/api/range", moves="r1 r1", seat=0)[1]["text"])
+    assert shown["peak"] * shown["all"][0][1][0] == pytest.approx(sum(copied.values()))
+
+
 def test_it_serves_its_own_pages_alone():
     with explored("uniform", "nl_leduc") as port:
         own = {"Origin": f"http://127.0.0.1:{port}", "Sec-Fetch-Site": "same-origin"}

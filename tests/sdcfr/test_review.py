@@ -154,6 +154,8 @@ def test_each_hand_that_is_damaged_or_does_not_fit_is_skipped_with_its_reason(ru
         "under a quarter of the player's 100bb": phh(good),
         "cards are not known": phh(["p2 f"]),
         "one entry for each player": phh(good, antes=[0]),
+        "antes are neither": phh(good, antes=[-1e308, 0], blinds_or_straddles=[0.01, 0.02]),
+        "a stack is unknown": phh(good).replace("[20, 20]", "[inf, inf]"),
         "in actions": phh(7),
         "straddle": phh(good, blinds_or_straddles=[2, 0]),
         "missing 1 required": phh(good).replace("antes", "#"),
@@ -170,6 +172,34 @@ def test_each_hand_that_is_damaged_or_does_not_fit_is_skipped_with_its_reason(ru
     assert result["hands"] == 2
     for reason, skipped in zip(reasons, result["skipped"], strict=True):
         assert reason in skipped["reason"]
+
+
+def test_short_all_ins_follow_the_rooms_rules(run):
+    def with_short_blind(*moves):
+        head = TOURNAMENT.partition("me: raises")[0].replace("41,250", "400")
+        return (
+            head.replace("big blind 1,000", "big blind 300 and is all-in") + "\n".join(moves) + "\n"
+        )
+
+    called = with_short_blind(
+        *("me: calls 1,000", "button: folds", "small: calls 500", "*** FLOP *** [2c 7d 9h]"),
+        *("small: bets 1,000", "me: folds"),
+    )
+    walked = with_short_blind("me: folds", "button: folds")
+    Path("hands.txt").write_text(called + walked)
+    result = sdcfr.review("always-call", "hands.txt", game="holdem(players=4,encoder=cards)")
+    assert (result.hands, result.skipped) == (2, [])
+    flop = max(result.decisions, key=lambda one: len(one.spot))
+    # A pot-sized raise calls 100, and adds the antes, 30, twice 100 and both bets.
+    assert flop.moves[3].to == 100 + 40 + 30 + 200 + 200
+
+
+def test_a_bad_byte_or_a_lost_header_costs_one_hand(run):
+    hand = CASH.encode()
+    cut = hand[: hand.index("€".encode()) + 1]
+    Path("hands.txt").write_bytes(b"\xef\xbb\xbf" + hand + hand[1:] + hand + cut)
+    result = reviewed(run, *CALLER, "hands.txt", "--hero", "Zoë (1)", "--deals", "100")
+    assert (result["hands"], len(result["skipped"])) == (2, 2)
 
 
 def test_names_stay_text_in_the_terminal(run):

@@ -70,7 +70,7 @@ def game_notes(game: Holdem) -> Iterator[str]:
     if game.payouts:
         blinds = sum(game.stacks) / game.big_blind + sum(game.other_stacks)
         yield (
-            "Payoffs are ICM equity, counted in chips: one big blind of it is"
+            "Payoffs are ICM equity, counted in chips. With the game's own stacks, a big blind is"
             f" {sum(game.prizes) / blinds:.4g} of prize money."
         )
     if not game.is_zero_sum:

@@ -149,7 +149,7 @@ def test_sampled_measures_do_not_take_the_game_to_be_zero_sum(conditions):
     local, subgame = (
         sdcfr.evaluate("always-call", method=one, **options) for one in ("lbr", "subgame")
     )
-    assert local.lower_bound == pytest.approx(subgame.lower_bound, abs=2 * local.ci95 + subgame.ci95)
+    assert abs(local.lower_bound - subgame.lower_bound) < 2 * local.ci95 + subgame.ci95
     assert 0 < subgame.lower_bound < exact.exploitability + subgame.ci95 + 0.01
 
     policy = Whimsical(spec)
@@ -173,7 +173,7 @@ def test_a_run_keeps_its_conditions_and_says_what_they_mean(run):
     trained = train_inline("run", spec, iterations=1)
     status, _, said = run("eval", "run")
     assert (status, said.count("is not zero-sum")) == (0, 1)
-    assert "one big blind of it is 0.5556 of prize money" in said
+    assert "a big blind is 0.5556 of prize money" in said
     assert sdcfr.load(trained).game == sdcfr.make_game(spec)
     assert "not short-deck" in run("query", "uniform", "--game", "holdem(ranks=9)")[2]
     assert "rake" not in repr(sdcfr.make_game("holdem").parameters)  # leagues' logs rest on it
