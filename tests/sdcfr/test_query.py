@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import sdcfr
 from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
+from games.poker.engine.cards import card_names
 from games.poker.real.translation import pseudo_harmonic
 from tests.cfr.evaluators.test_poker_evaluators import Whimsical
 from tests.support.references import blank_network
@@ -109,14 +110,18 @@ def test_an_impossible_spot_in_leduc_is_named(spot, message):
         sdcfr.query("uniform", spot, game="leduc")
 
 
-def test_a_range_weighs_hands_by_their_combinations_and_their_own_reach():
+def test_a_range_weighs_hands_by_their_reach_and_the_opponents_cards():
     result = sdcfr.query(HOLDEM, "call raise pot")
     hands = {hand.hand: hand for hand in result.hands}
     assert len(hands) == 169
     assert hands["AKs"].reach == pytest.approx(HOLDEM.probabilities(["AhKh"])[0, 1])
     assert hands["72o"].probabilities == pytest.approx(ask("7h2c c r1"))
-    weights = [h.reach * {"s": 4, "o": 12}.get(name[-1], 6) for name, h in hands.items()]
-    table = [hand.probabilities for hand in hands.values()]
+    holdings = HOLDEM.game.holdings
+    limps, raises, table = (
+        HOLDEM.probabilities([f"{card_names(one)} {line}" for one in holdings.tolist()])
+        for line in ("", "c", "c r1")
+    )
+    weights = limps[:, 1] * ((holdings[:, None] & holdings == 0) @ raises[:, 3])
     assert result.probabilities == pytest.approx(np.average(table, axis=0, weights=weights))
     assert ask("QQ c r1") == pytest.approx(hands["QQ"].probabilities)
 
