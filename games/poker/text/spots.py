@@ -15,6 +15,7 @@ from games.poker.engine.infosets import history_of, keys_of, unpack_cards
 from games.poker.public.symmetry import Range
 from games.poker.real.hand import Board, RealHand
 from games.poker.real.lines import Line
+from games.poker.real.reopening import without_disputed_raises
 from games.poker.real.translation import translate
 from games.poker.spot.range_text import write_range
 from games.poker.text.match_state import is_match_state, read_match_state
@@ -64,6 +65,7 @@ class Spots:
         """With any legal bets, and stacks in chips if they are not the game's."""
         with _explained(spot):
             words, real = self._read(spot, RealHand.start(self._rules, stacks), on_menu=False)
+            real = without_disputed_raises(real)
             hole, board = self._split_cards(words, real.round, needs_hole=False)
             holdings, held, names = self._holdings(words, real.seat, hole, sum(board))
             lines = (translation := translate(self._rules, real)).lines

@@ -44,6 +44,22 @@ def test_every_decision_of_random_hands_gets_moves_that_pokerkit_accepts(seed, h
         play_and_ask(policy, twin, stacks, rng)
 
 
+def test_runs_of_short_all_ins_get_only_raises_that_pokerkit_accepts():
+    policy, rng, withheld = player("holdem(players=6)"), np.random.default_rng(0), 0
+    for _ in range(60):
+        *short, last = (400 + rng.integers(40, 290, 4).cumsum()).tolist()
+        stacks = [short[2], last, 5000, 5000, short[0], short[1]]
+        twin = Twin(policy.game, policy.game.start(rng.random(1)), stacks)
+        totals = [400, None, *short, last]
+        for total in totals:
+            twin.take("raise" if total else "call", total)
+        spot = " ".join(f"raise to {total}" if total else "call" for total in totals)
+        moves = sdcfr.query(policy, f"AsKd {spot}", stacks=[one / 100 for one in stacks]).moves
+        assert (len(moves) > 2) == twin.state.can_complete_bet_or_raise_to()
+        withheld += len(moves) == 2
+    assert 10 < withheld < 50
+
+
 def play_and_ask(policy, twin, stacks, rng):
     state, words = twin.state, []
     while state.status and state.actor_index is not None:
