@@ -96,6 +96,7 @@ class RangeMatch(Schedule):
 
     def _wanted(self, real: RealHand, met: float) -> float:
         """The chance with which a decision should be walked."""
-        may_solve = real.opens_round and real.round >= self._search_round
+        # Beside a turn's solve, its rivers are cheap, and leaving them out would waste it.
+        may_solve = real.opens_round and real.round == self._search_round
         breadth = _BREADTH_TO_SOLVE if may_solve else _BREADTH
         return breadth * met * max(1, real.pot / self._game.parameters.big_blind / _USUAL_POT)
