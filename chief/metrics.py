@@ -1,6 +1,5 @@
 """A run's figures, written both as JSON lines and as TensorBoard events."""
 
-import json
 import textwrap
 import time
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
 from chief.run_folder import RunFolder
 from games.durable import flush_to_disk
+from games.strict_json import to_json
 
 
 class Metrics:
@@ -23,7 +23,7 @@ class Metrics:
 
     def write(self, iteration: int, seconds: float, scalars: Mapping[str, float]) -> None:
         line = {"iteration": iteration, "seconds": round(seconds, 3), **scalars}
-        self._lines.write(json.dumps(line) + "\n")
+        self._lines.write(to_json(line) + "\n")
         self.plot(iteration, scalars)
 
     def plot(self, step: int, scalars: Mapping[str, float]) -> None:

@@ -4,16 +4,18 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from cfr.networks.network_file import StoredNetworks, encode_networks, read_networks
 from cfr.policies.policy_file import Kind
 from chief.checkpoints import Checkpoint, Checkpoints
 from games.durable import flush_to_disk, write_atomically
 from games.errors import UsageError
+from games.locks import locked
 
 FORMAT = 2
 _MARKER = json.dumps({"format": FORMAT}).encode() + b"\n"
@@ -28,30 +30,37 @@ class RunFolder:
         self.tensorboard = self.path / "tensorboard"
         self.checkpoints = Checkpoints(self.path / "checkpoint")
         self.pool = self.path / "pool"
+        self._fingerprint = self.path / "game.json"
         self._lock = self.path / "lock"
+        self._unfinished = self.path / "being_made"  # so what a kill leaves is known to be ours
 
-    @staticmethod
-    def require_free(path: Path) -> None:
+    @classmethod
+    def require_free(cls, path: Path) -> None:
+        folder = cls(path)
         with suppress(OSError):  # `create` explains those
-            if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            if not path.exists() or (folder._unfinished.exists() and not folder.marker.exists()):
+                return
+            if not path.is_dir() or any(one.name.split(".")[0] != "lock" for one in path.iterdir()):
                 raise RunExistsError(path)
 
     @classmethod
-    def create(cls, path: Path, config_text: str, pool: Mapping[int, bytes] = {}) -> "RunFolder":
+    def create(
+        cls,
+        path: Path,
+        config_text: str,
+        pool: Mapping[int, bytes] = {},
+        fingerprint: Mapping[str, Any] | None = None,
+    ) -> "RunFolder":
         """`pool` holds the opponents' policy files, by their place in the config."""
         folder = cls(path)
         cls.require_free(path)
         try:
             path.mkdir(parents=True, exist_ok=True)
-            (path / "advantage").mkdir()  # of two commands that race for a folder, one fails here
-            (path / "average").mkdir()
-            folder.checkpoints.write(Checkpoint(), [])
-            for place, content in pool.items():
-                folder.pool.mkdir(exist_ok=True)
-                write_atomically(folder.opponent(place), content)
-            write_atomically(folder.config, config_text.encode())
-            write_atomically(folder.marker, _MARKER)
-        except FileExistsError:
+            with locked(folder._lock, wait=False):
+                cls.require_free(path)  # of two commands that race for a folder, one fails by here
+                folder._empty()
+                folder._fill(config_text, pool, fingerprint)
+        except (FileExistsError, Timeout):
             if not path.exists():  # a broken link is in the way
                 raise UsageError(f"cannot create the run folder {path}: broken link") from None
             raise RunExistsError(path) from None
@@ -77,19 +86,30 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """For the one trainer. The system frees it when the process ends, however it ends."""
-        lock = FileLock(self._lock, timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise UsageError(
-                f"another process is training {self.path}, and holds {self._lock}: stop it first"
-            ) from None
-        except OSError as error:
-            raise UsageError(f"cannot write to {self.path}: {error.strerror}") from None
-        try:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self._lock, wait=False))
+            except Timeout:
+                raise UsageError(
+                    f"another process is training {self.path}, and holds {self._lock}: stop it"
+                    " first"
+                ) from None
+            except OSError as error:
+                raise UsageError(f"cannot write to {self.path}: {error.strerror}") from None
             yield
-        finally:
-            lock.release()
+
+    @property
+    def fingerprint(self) -> dict[str, Any] | None:
+        """Of a game from outside. Older runs have none."""
+        try:
+            return dict(json.loads(self._fingerprint.read_bytes()))
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, TypeError):
+            raise UsageError(
+                f"{self._fingerprint} is damaged. Without it, the run opens with no check that its"
+                " game is unchanged"
+            ) from None
 
     def opponent(self, place: int) -> Path:
         return self.pool / f"{place}.sdcfr"
@@ -138,10 +158,32 @@ class RunFolder:
 
     def clear(self) -> None:
         """Take back what `create` and a failed start wrote, so that the path can be used again."""
-        for file in (self.marker, self.config, self.metrics, self._lock):
+        self._empty()
+        self._unfinished.unlink()
+        with suppress(OSError):  # Windows keeps an open file
+            self._lock.unlink()
+
+    def _empty(self) -> None:
+        self._unfinished.touch()
+        for file in (self.marker, self.config, self.metrics, self._fingerprint):
             file.unlink(missing_ok=True)
         for folder in ("advantage", "average", self.tensorboard, self.checkpoints.path, self.pool):
             shutil.rmtree(self.path / folder, ignore_errors=True)
+
+    def _fill(
+        self, config_text: str, pool: Mapping[int, bytes], fingerprint: Mapping[str, Any] | None
+    ) -> None:
+        (self.path / "advantage").mkdir()
+        (self.path / "average").mkdir()
+        self.checkpoints.write(Checkpoint(), [])
+        for place, content in pool.items():
+            self.pool.mkdir(exist_ok=True)
+            write_atomically(self.opponent(place), content)
+        if fingerprint:
+            write_atomically(self._fingerprint, json.dumps(fingerprint, indent=1).encode())
+        write_atomically(self.config, config_text.encode())
+        write_atomically(self.marker, _MARKER)
+        self._unfinished.unlink()
 
     def _file(self, kind: Kind, iteration: int) -> Path:
         return self.path / kind / f"{iteration:06d}.safetensors"

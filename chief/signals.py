@@ -9,9 +9,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 
 from games.errors import LostError, TrainingError
 
-STOP_SIGNALS = [
-    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1")
-]
+_STOPS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGBREAK")  # no system has them all
+STOP_SIGNALS = [number for number in signal.Signals if number.name in _STOPS]
 _ECHO_SECONDS = 0.5  # a wrapper such as `timeout` passes on a signal that we also got ourselves
 
 

@@ -1,6 +1,7 @@
 """Writing files so that a crash, a full disk or a power cut leaves no half of one."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -32,11 +33,18 @@ def appearing(path: Path, *, to_disk: bool = True) -> Iterator[Path]:
 def flush_to_disk(*paths: Path) -> None:
     """Files, or for a folder the names in it."""
     for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
+        if (is_folder := path.is_dir()) and _is_windows():
+            continue  # it cannot be opened there
+        # Windows flushes only a file that is open for writing.
+        descriptor = os.open(path, os.O_RDWR if _is_windows() else os.O_RDONLY)
         try:
             os.fsync(descriptor)
         except OSError:
-            if not path.is_dir():  # some network file systems refuse it for a folder
+            if not is_folder:  # some network file systems refuse it for a folder
                 raise
         finally:
             os.close(descriptor)
+
+
+def _is_windows() -> bool:
+    return sys.platform.startswith("win")

@@ -5,7 +5,7 @@ import os
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Self
+from typing import Any, Self
 
 _OURS = (os.path.dirname(__file__) + os.sep, contextlib.__file__)
 
@@ -25,6 +25,18 @@ class BrokenGameError(UsageError):
     def after(cls, rule: str, moves: Sequence[str]) -> Self:
         shown = ", ".join(moves if len(moves) <= 40 else [*moves[:40], "..."])
         return cls(f"{rule} ({f'after {shown}' if moves else 'at the start'})")
+
+
+def require_finite(numbers: Any, what: str) -> None:
+    """For an array that a game from outside gave us. `what` names it in the plural."""
+    import numpy as np
+
+    if not (is_finite := np.isfinite(numbers)).all():
+        *_, place = first = np.argwhere(~is_finite)[0].tolist()
+        raise BrokenGameError(
+            f"{what} must be finite numbers within float32's range, and the game gave"
+            f" {numbers[tuple(first)]} at index {place}"
+        )
 
 
 def missing_extra(what: str, extra: str) -> UsageError:

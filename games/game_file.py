@@ -64,8 +64,7 @@ def _execute(path: str, source: bytes) -> ModuleType:
 
 def _on_this_machine(path: Path, source: bytes, digest: str) -> str:
     """Tracebacks and numba's cache need a real file."""
-    from filelock import FileLock
-
+    from games.locks import locked
     from games.table_cache import cache_folder
 
     copy = cache_folder() / "games" / digest / path.name
@@ -75,6 +74,6 @@ def _on_this_machine(path: Path, source: bytes, digest: str) -> str:
                 return str(known)
     with suppress(OSError):
         copy.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(copy.with_suffix(".lock")):  # a node's Learners all come at once
+        with locked(copy.with_suffix(".lock"), wait=True):  # a node's Learners all come at once
             write_atomically(copy, source)
     return str(copy)

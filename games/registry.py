@@ -19,6 +19,7 @@ from games.settings import GameParameters
 from games.small_poker.rules import BigLeduc, Kuhn, Leduc
 
 if TYPE_CHECKING:
+    from games.fingerprint import Fingerprint
     from games.game import Game
 
 
@@ -94,6 +95,12 @@ class EnvBuilder:
             return pkgutil.resolve_name(LIBRARIES[library])(name, self.parameters)
         maker = _SPOT_MAKER if self.name == SPOT else GAMES[self.name].maker
         return pkgutil.resolve_name(maker)(self.parameters)
+
+    def fingerprint(self) -> Fingerprint | None:
+        """A built-in game never changes, so it needs none."""
+        from games.fingerprint import fingerprint
+
+        return fingerprint(self.build()) if self.parameters.is_from_outside else None
 
     def __str__(self) -> str:
         if title := self.parameters.title():

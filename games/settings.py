@@ -1,14 +1,17 @@
 """The base of every component's part of the config, and the kinds of value it holds."""
 
 import math
+import re
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 from pydantic_core import PydanticCustomError
+
+from games.errors import UsageError
 
 
 class Settings(BaseModel):
@@ -16,6 +19,9 @@ class Settings(BaseModel):
 
 
 class GameParameters(Settings):
+    is_from_outside: ClassVar[bool] = False  # its code or data may change under a stored run
+    once_implied: ClassVar[Mapping[str, Any]] = {}  # for runs from before these parameters
+
     @abstractmethod
     def preset(self) -> str | None:
         """The preset that suits a game of this size, or None if only the game itself can tell."""
@@ -29,8 +35,18 @@ def _real(value: Any) -> Any:
     return math.nan if isinstance(value, bool) else value  # pydantic would read True as 1
 
 
+def require_no_thousands(text: str) -> None:
+    """Where a whole number is wanted."""
+    if re.fullmatch(r"[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+", text := text.strip()):
+        raise UsageError(
+            f"{text} is ambiguous, as a point may mark thousands. Write {text.replace('.', '')} if"
+            " it does, and otherwise a whole number without a point"
+        )
+
+
 def _whole(value: Any) -> Any:
     if isinstance(value, str):
+        require_no_thousands(value)
         try:
             number = Decimal(value)  # unlike float, exact for a large seed
         except InvalidOperation:

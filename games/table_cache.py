@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
 from games.durable import appearing
+from games.locks import locked
 
 Table = NDArray[Any]
 
@@ -29,7 +29,7 @@ def cached_table(name: str, build: Callable[[], Table]) -> Table:
         return table
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
+        with locked(path.with_suffix(".lock"), wait=True):
             if _read(path) is None:
                 _write(path, table := build())
         table = stored if (stored := _read(path)) is not None else table

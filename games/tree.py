@@ -9,7 +9,7 @@ import numpy as np
 
 from games.errors import UsageError
 from games.game import Doubles, Enumerable, Game, Indices, Keys, Mask
-from games.keys import group_keys
+from games.keys import group_keys, hash_keys
 
 MAX_NODES = 20_000_000
 _PROBES = 4096
@@ -68,28 +68,33 @@ def estimate_nodes(game: Enumerable, stop_at: float = np.inf) -> float:
     return nodes
 
 
-def build_tree(game: Game, max_nodes: int = MAX_NODES) -> Tree:
+def build_tree(game: Game, max_nodes: int = MAX_NODES, *, remembering: bool = False) -> Tree:
+    """A game's keys may leave out what its player saw and did before.
+
+    With `remembering`, such a key has one information set for each past. Otherwise it is refused.
+    """
     game = require_enumerable(game, max_nodes)
     states, chance = game.start_outcomes()
     sequences = np.full((len(states), game.players), -1)
+    pasts = np.zeros(sequences.shape, np.uint64)  # a hash of each player's decisions and actions
     level_keys, level_parents, paid_sequences, payoffs = [], [], [], []
     nodes, numbered = len(states), 0
     while len(states):
-        groups = group_keys(game.keys(states))
-        seats = game.seats(groups.keys)[groups.of_row]
-        own = sequences[np.arange(len(states)), seats]
+        keys = game.keys(states)
+        acting = np.arange(len(states)), (seats := game.seats(keys))
+        groups = group_keys(np.column_stack([keys, pasts[acting]]))
         level_keys.append(groups.keys)
-        # One row for each distinct (information set, parent), to check recall at the end.
-        pairs = np.column_stack([numbered + groups.of_row, own])
-        level_parents.append(pairs[group_keys(pairs.view(np.uint64)).first_row])
+        level_parents.append(sequences[acting][groups.first_row])
 
-        rows, actions = np.nonzero(game.legal(groups.keys)[groups.of_row])
+        rows, actions = np.nonzero(game.legal(keys[groups.first_row])[groups.of_row])
         source, probability, children = game.step_outcomes(states[rows], actions.copy())
         nodes += len(source)
         if nodes > max_nodes:
             raise CannotEnumerateError(f"it has over {max_nodes:,} nodes")
         rows, actions = rows[source], actions[source]
-        chance, sequences = chance[rows] * probability, sequences[rows]
+        chance, sequences, pasts = chance[rows] * probability, sequences[rows], pasts[rows]
+        decided = np.column_stack([hash_keys(groups.keys)[groups.of_row[rows]], actions])
+        pasts[np.arange(len(rows)), seats[rows]] = hash_keys(decided.view(np.uint64))
         taken = (numbered + groups.of_row[rows]) * game.actions + actions
         sequences[np.arange(len(rows)), seats[rows]] = taken
         numbered += len(groups.keys)
@@ -98,21 +103,21 @@ def build_tree(game: Game, max_nodes: int = MAX_NODES) -> Tree:
         paid_sequences.append(sequences[paid])
         payoffs.append(children.rewards[paid] * chance[paid, None])
         states, chance, sequences = children.states[live], chance[live], sequences[live]
+        pasts = pasts[live]
 
     # Each level numbered its own information sets, and one set may span several levels.
     infosets = group_keys(np.concatenate(level_keys))
     renumbered = np.append(infosets.of_row[:, None] * game.actions + np.arange(game.actions), -1)
-    members, parents = np.concatenate(level_parents).T
-    members, parents = infosets.of_row[members], renumbered[parents]
-    parent = np.empty(len(infosets.keys), np.int64)
-    parent[members] = parents
-    if (parent[members] != parents).any():
-        raise CannotEnumerateError("its players forget their own moves, so no best response exists")
+    keys = infosets.keys[:, :-1].copy()
+    if not remembering and len(group_keys(keys).keys) < len(keys):
+        raise CannotEnumerateError(
+            "its players forget their own moves, as an information set leaves out what came before"
+        )
     return Tree(
-        keys=infosets.keys,
-        seats=game.seats(infosets.keys),
-        legal=game.legal(infosets.keys),
-        parent=parent,
+        keys=keys,
+        seats=game.seats(keys),
+        legal=game.legal(keys),
+        parent=renumbered[np.concatenate(level_parents)[infosets.first_row]],
         sequences=renumbered[np.concatenate(paid_sequences)],
         payoffs=np.concatenate(payoffs),
     )

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from io import TextIOWrapper
 from typing import Annotated, NoReturn
 
 import typer
@@ -71,6 +72,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     def stop(number: int) -> NoReturn:
         raise _Stopped(number)
 
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # a pipe on Windows has an encoding of 256 letters
+            stream.reconfigure(errors="backslashreplace")
     try:
         with handling(STOP_SIGNALS, stop):
             app(arguments, prog_name="sdcfr")

@@ -1,6 +1,7 @@
 """Where commands write their files."""
 
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def require_new_file(out: str | os.PathLike[str], overwrite: bool) -> Path:
         raise UsageError(f"cannot create the folder {path.parent}: {error.strerror}") from None
     if not os.access(path.parent, os.W_OK):
         raise UsageError(f"cannot write to the folder {path.parent}")
+    warn_if_temporary(path)
     return path
 
 
@@ -35,8 +37,23 @@ def write_output(path: Path, content: bytes) -> None:
 def new_run_path(env: EnvBuilder, tag: str = "") -> Path:
     """The folder of a run that was given none."""
     name = f"{env.label}-{time.strftime('%Y%m%d-%H%M%S')}{tag}"
-    path, attempt = Path("runs", name), 1
+    folder = Path.home() / "runs" if _is_temporary(Path.cwd()) else Path("runs")
+    path, attempt = folder / name, 1
     while os.path.lexists(path):
         attempt += 1
-        path = Path("runs", f"{name}-{attempt}")
+        path = folder / f"{name}-{attempt}"
     return path
+
+
+def warn_if_temporary(path: Path) -> None:
+    if _is_temporary(path):
+        print(
+            f"warning: {path.absolute()} is in Ray's copy of the job's working directory, which Ray"
+            " deletes. To keep the result, give --out an absolute path.",
+            file=sys.stderr,
+        )
+
+
+def _is_temporary(path: Path) -> bool:
+    """`ray job submit --working-dir` runs a command in such a place."""
+    return {"runtime_resources", "working_dir_files"} <= set(Path(os.path.abspath(path)).parts)

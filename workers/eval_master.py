@@ -17,6 +17,7 @@ from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy, RunningSingle, SinglePolicy
 from cfr.policies.policy import Policy
 from cfr.policies.table import tabulated
+from games.keys import group_keys
 from games.registry import EnvBuilder
 from games.tree import CannotEnumerateError
 from workers.reports import EvalReport, Score
@@ -66,7 +67,8 @@ class EvalMaster:
             self._scored = set()
             return error.reason
         if infosets := self._evaluator.infosets:
-            self._single = RunningSingle(self._game, infosets)
+            if len(group_keys(infosets.keys).keys) == len(infosets.keys):  # as a table needs
+                self._single = RunningSingle(self._game, infosets)
             blank = make_network(self._game, choose_spec(self._game, None, (1,))).save()
             self._score(NetworkPolicy(self._game, "current", 0, [blank] * self._game.players), 1)
         return None

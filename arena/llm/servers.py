@@ -2,10 +2,13 @@
 
 import math
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from arena.llm.settings import ModelSettings, Server
@@ -19,12 +22,15 @@ except ImportError:
 Message = dict[str, Any]
 _FIRST_REST, _LONGEST_REST = 0.5, 60.0  # seconds for a server that has failed
 _PASSING = (408, 409, 425, 429)  # besides 5xx
+_SAMPLING = ("max_tokens", "temperature", "top_p")
+_REFUSAL = re.compile(r"unsupported|not support|only the default", re.IGNORECASE)
 
 
 @dataclass
 class _Line:
     server: Server
     client: openai.OpenAI
+    sampling: dict[str, Any]  # what this server takes
     busy: int = 0
     sent: int = 0
     failures: int = 0  # in a row
@@ -35,7 +41,9 @@ class Servers:
     def __init__(self, settings: ModelSettings, notice: Callable[[str], None]) -> None:
         self._settings, self._notice = settings, notice
         self._last_failure, self._gave_up_at = "", -math.inf
-        self._lines = [_Line(server, self._client(server)) for server in settings.servers]
+        sampling = settings.model_dump(include={*_SAMPLING}, exclude_none=True)
+        self._lines = [_Line(one, self._client(one), sampling) for one in settings.servers]
+        self._cut_off = 0
         self._change = threading.Condition()
         self.concurrency = sum(server.concurrency for server in settings.servers)
 
@@ -52,12 +60,13 @@ class Servers:
                 failure = f"{line.server.url} answered {error.status_code}: {_told(error, line)}"
                 if error.status_code < 500 and error.status_code not in _PASSING:
                     raise UsageError(failure) from None
-                asked = error.response.headers.get("retry-after", "")
-                wait = float(asked) if asked.isdecimal() else 0.0
+                wait = _seconds(error.response.headers.get("retry-after", ""))
             except openai.APITimeoutError:
                 failure, wait = f"{line.server.url} took over {self._settings.timeout:g} s", 0.0
             except openai.APIConnectionError:
                 failure, wait = f"{line.server.url} cannot be reached", 0.0
+            except UsageError:
+                raise
             except (openai.APIError, ValueError, LookupError, AttributeError, TypeError):
                 failure, wait = f"{line.server.url} sent something other than a completion", 0.0
             finally:
@@ -75,14 +84,17 @@ class Servers:
         return openai.OpenAI(base_url=server.url, api_key=key or "unused", **options)  # type: ignore[arg-type]
 
     def _request(self, line: _Line, messages: Sequence[Message]) -> str:
-        settings = self._settings
-        completion = line.client.chat.completions.create(
-            model=str(line.server.model or settings.model),
-            messages=messages,  # type: ignore[arg-type]
-            temperature=settings.temperature,
-            top_p=settings.top_p,
-            max_tokens=settings.max_tokens,
-        )
+        model, sampling = str(line.server.model or self._settings.model), line.sampling
+        try:
+            completion = line.client.chat.completions.create(
+                model=model,
+                messages=messages,  # type: ignore[arg-type]
+                **sampling,
+            )
+        except openai.BadRequestError as error:
+            if not self._adapt(line, sampling, _told(error, line)):
+                raise
+            return self._request(line, messages)
         choice = completion.choices[0]
         failed = getattr(completion, "error", None) or getattr(choice, "error", None)
         if (
@@ -91,7 +103,44 @@ class Servers:
             or not choice.message.model_fields_set
         ):
             raise ValueError("some gateways report a failure with status 200")
+        if choice.finish_reason == "length":
+            self._note_a_cut()
         return "" + (choice.message.content or "")
+
+    def _adapt(self, line: _Line, sent: dict[str, Any], complaint: str) -> bool:
+        """Reasoning models take `max_completion_tokens`, which some other servers would ignore.
+
+        They also refuse sampling options, which are left out unless the user set them.
+        """
+        refused = next((name for name in _SAMPLING if name in sent and name in complaint), None)
+        if not refused or not _REFUSAL.search(complaint):
+            return False
+        if refused != "max_tokens" and refused in self._settings.model_fields_set:
+            raise UsageError(
+                f"{line.server.url} refuses {refused}: {complaint} Set {refused} to null in the"
+                " model's file"
+            )
+        with self._change:
+            if refused not in line.sampling:  # another request was first
+                return True
+            line.sampling = {name: one for name, one in line.sampling.items() if name != refused}
+            if refused == "max_tokens":
+                line.sampling = line.sampling | {"max_completion_tokens": sent[refused]}
+            else:
+                self._notice(f"{line.server.url} refuses {refused}, so it uses its own.")
+        return True
+
+    def _note_a_cut(self) -> None:
+        """At the first, the tenth, the hundredth and so on."""
+        with self._change:
+            self._cut_off += 1
+            if str(self._cut_off).rstrip("0") == "1":
+                which = "A reply was" if self._cut_off == 1 else f"{self._cut_off:,} replies were"
+                self._notice(
+                    f"{which} cut off at {self._settings.max_tokens:,} tokens, reasoning included."
+                    " One that lacks its answer counts as invalid. Raise max_tokens in the model's"
+                    " file."
+                )
 
     def _take(self, began: float, again: bool) -> _Line | None:
         """The least busy server, or None if all were given up since the request began.
@@ -128,6 +177,15 @@ class Servers:
                 if all(one.failures > self._settings.retries for one in self._lines):
                     self._gave_up_at = now
             self._change.notify_all()
+
+
+def _seconds(retry_after: str) -> float:
+    """It is a number of seconds, or a date."""
+    if re.fullmatch(r"\s*[0-9]*\.?[0-9]+\s*", retry_after):
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    return 0.0
 
 
 def _told(error: openai.APIStatusError, line: _Line) -> str:

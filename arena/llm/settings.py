@@ -42,8 +42,8 @@ class Server(Settings):
 class ModelSettings(Settings):
     model: str | None = None
     servers: Annotated[tuple[Server, ...], BeforeValidator(listed)] = ()
-    temperature: Real = Field(default=0.7, ge=0, le=2)
-    top_p: Real = Field(default=0.95, gt=0, le=1)
+    temperature: Real | None = Field(default=0.7, ge=0, le=2)
+    top_p: Real | None = Field(default=0.95, gt=0, le=1)
     max_tokens: Whole = Field(default=2048, ge=1, le=10**6)
     timeout: Real = Field(default=60.0, gt=0, le=10**5)
     retries: Whole = Field(default=5, ge=0, le=100)

@@ -14,8 +14,10 @@ from games.tree import CannotEnumerateError, Tree, build_tree
 
 
 class TreeBestResponse:
+    """The responder remembers what it saw and did, even in a game whose keys do not."""
+
     def __init__(self, game: Game) -> None:
-        self.tree: Tree = build_tree(game)
+        self.tree: Tree = build_tree(game, remembering=True)
         self.infosets = InfosetTree(self.tree.keys, self.tree.parent)
 
     def exploitability(self, policy: Policy, threads: Threads) -> Exploitability:

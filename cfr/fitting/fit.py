@@ -157,5 +157,6 @@ def require_finite(loss: float, section: str, player: int, iteration: int) -> No
     if not math.isfinite(loss):
         raise TrainingError(
             f"the loss of player {player}'s {section.rpartition('.')[2]} network is not finite in"
-            f" iteration {iteration}. Lower {section}.learning_rate"
+            f" iteration {iteration}. Lower {section}.learning_rate, or scale the game's"
+            " features and rewards down if they are huge"
         )

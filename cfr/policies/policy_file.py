@@ -27,6 +27,7 @@ def encode_policy(
     content: Tensors,
     networks: Mapping[Kind, Sequence[StoredNetworks]] = {},
     by_ranges: bool = False,
+    fingerprint: Mapping[str, Any] | None = None,
 ) -> bytes:
     """The first of `policies` is the default. They rest on a table's `content`, or on networks."""
     tensors = {name: np.ascontiguousarray(value) for name, value in content.items()}
@@ -36,6 +37,8 @@ def encode_policy(
         facts |= {"format": FORMAT, "networks": specs}
     if by_ranges:
         facts |= {"format": FORMAT, "solution": range_table.FORMAT}
+    if fingerprint:
+        facts |= {"fingerprint": fingerprint}
     for kind, stored in networks.items():
         tensors |= _stacked(kind, stored)
     return save(tensors, {"sdcfr_policy": json.dumps(facts | {"crc32": _checksum(facts, tensors)})})
@@ -76,6 +79,7 @@ class PolicyFile:
         except (SafetensorError, KeyError, ValueError) as error:
             raise UsageError(f"{name} is damaged or cut short ({error})") from None
         self.game: dict[str, Any] = facts["game"]
+        self.fingerprint: dict[str, Any] | None = facts.get("fingerprint")
         self.policies: list[str] = facts["policies"]
         self.iteration: int = facts["iteration"]
         self.by_ranges = bool(solution)

@@ -1,6 +1,7 @@
 """A policy that is known to be stored, in a run or a file, and is read on demand."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from cfr.networks.network_file import StoredNetworks
@@ -9,12 +10,16 @@ from cfr.policies.policy_file import Kind, PolicyFile, Tensors, encode_policy
 from cfr.policies.range_table import RangeTable
 from cfr.policies.table import TablePolicy
 from games.errors import UsageError
+from games.fingerprint import Fingerprint, require_unchanged
 from games.game import ByRanges, Game, Report
 
 NETWORK_POLICIES = ("single", "average", "current")
 
 
 class Store(Protocol):
+    @property
+    def fingerprint(self) -> Fingerprint | None: ...
+
     def stored(self, kind: Kind) -> list[int]: ...
 
     def read(self, kind: Kind, iteration: int) -> StoredNetworks: ...
@@ -28,6 +33,7 @@ class StoredPolicy(NamedTuple):
 
     def load(self, game: Game, report: Report) -> Policy:
         game.report_notes(report)
+        require_unchanged(game, self.store.fingerprint, self.name)
         if table := self._table():
             if self._by_ranges:
                 assert isinstance(game, ByRanges)
@@ -54,8 +60,9 @@ class StoredPolicy(NamedTuple):
 
     def encode(self, game: Mapping[str, Any], with_the_others: bool = False) -> bytes:
         """As a policy file, with the store's other policies up to this iteration if asked."""
+        encoded = partial(encode_policy, game, fingerprint=self.store.fingerprint)
         if table := self._table():
-            return encode_policy(game, [self.policy], self.iteration, table, {}, self._by_ranges)
+            return encoded([self.policy], self.iteration, table, {}, self._by_ranges)
         wanted = {self.policy: [self.iteration]}
         if with_the_others:
             wanted |= {name: iterations(self.store, name) for name in NETWORK_POLICIES}
@@ -69,7 +76,7 @@ class StoredPolicy(NamedTuple):
             numbers = range(1, last[name] + 1) if name == "single" else [last[name]]
             networks[kind_of(name)] = [self.store.read(kind_of(name), n) for n in numbers]
         names = [*last, *(["current"] if "single" in last and "current" not in last else [])]
-        return encode_policy(game, names, self.iteration, {}, networks)
+        return encoded(names, self.iteration, {}, networks)
 
     @property
     def _by_ranges(self) -> bool:

@@ -31,6 +31,8 @@ def local_ray(
     with ExitStack() as stack:
         stack.enter_context(termination_unwinds())
         stack.enter_context(environment(new_ray_variables(loopback=True)))
+        # Under `ray job submit`, this names a working directory that only the other Ray has.
+        stack.enter_context(environment({"RAY_JOB_CONFIG_JSON_ENV_VAR": None}))
         home = stack.enter_context(private_home())
         wait_for_address = stack.enter_context(_node(layout, home))
         import ray

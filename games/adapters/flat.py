@@ -10,7 +10,7 @@ from numba import njit
 from games.adapters.enumeration import Tables
 from games.adapters.ruled import Ruled
 from games.adapters.rules import Rules, name_hash
-from games.errors import UsageError
+from games.errors import UsageError, require_finite
 from games.game import (
     Doubles,
     Enumerable,
@@ -35,6 +35,8 @@ class Flat(Ruled, Enumerable, PerfectRecall, Textual):
 
     def __init__(self, rules: Rules, tables: Tables) -> None:
         super().__init__(rules)
+        require_finite(tables.features, "features")
+        require_finite(tables.rewards, "payoffs")
         self.tables = tables
         hashes = b"".join(map(name_hash, tables.seats.tolist(), tables.names))
         self._keys = np.frombuffer(hashes, np.uint64).copy()

@@ -22,9 +22,10 @@ from gymnasium.envs.registration import load_env_creator
 from games.adapters.observations import Observations
 from games.adapters.packed import NO_NAME, Packed, object_array
 from games.adapters.parameters import FreeParameters, typed
-from games.errors import BrokenGameError, UsageError, blaming_the_game
+from games.errors import BrokenGameError, UsageError, blaming_the_game, require_finite
 from games.game import Doubles, Floats, Indices, Keys, States, Textual, Transition
 from games.outlaw.registration import register_outlaw
+from games.settings import require_no_thousands
 
 Env = gymnasium.Env[Any, Any]
 LIMIT = "max_episode_steps"
@@ -44,6 +45,7 @@ class Running(NamedTuple):
 def make_gym(name: str, parameters: FreeParameters) -> "GymGame":
     register_outlaw()
     options = {key: typed(value) for key, value in parameters.spelled_as(_keywords(name)).items()}
+    require_no_thousands(str(parameters.spelled_as([]).get(LIMIT)))
     limit = options.pop(LIMIT, None)
     # Each of hundreds of copies would repeat the checker's warnings, and the game counts steps.
     make = partial(gymnasium.make, name, max_episode_steps=-1, disable_env_checker=True, **options)
@@ -119,8 +121,7 @@ class GymGame(Packed, Textual):
                 children.append(None)
             else:
                 children.append(self._running(env, steps + 1, seen, info))
-        if not np.isfinite(rewards).all():
-            raise BrokenGameError("rewards must be finite numbers")
+        require_finite(rewards, "rewards")
         done = np.array([child is None for child in children], bool)
         return Transition(object_array(children), rewards, done)
 
@@ -183,6 +184,7 @@ class GymGame(Packed, Textual):
             rule = f"an action mask needs {self.actions} flags, with a legal action among them"
             raise BrokenGameError(f"{rule} (after {steps} steps)")
         numbers = np.array([*self._observations.row(observation), steps], np.float32)
+        require_finite(numbers, "observations")
         return self.pack(NO_NAME, 0, legal, numbers)
 
 

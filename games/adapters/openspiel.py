@@ -5,7 +5,8 @@ import os
 import random
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from games.adapters.stepwise import Stepwise
 from games.adapters.text_features import TEXT_FEATURES, text_features
 from games.errors import UsageError, missing_extra
 from games.game import Floats, Keys, OpenSpielTwin
+from games.settings import require_no_thousands
 
 try:
     import pyspiel
@@ -31,6 +33,8 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
 def make_openspiel(name: str, parameters: FreeParameters) -> Ruled:
+    if name not in pyspiel.registered_names():
+        import_module("open_spiel.python.games")  # which registers those written in Python
     types = {kind.short_name: kind for kind in pyspiel.registered_games()}
     if name not in types:
         (guess,) = difflib.get_close_matches(name[:100], types, 1, 0)
@@ -52,12 +56,16 @@ def make_openspiel(name: str, parameters: FreeParameters) -> Ruled:
             return _BATCHED[rules]
     except (RuntimeError, IndexError, TypeError, MemoryError) as error:
         reason = str(error).strip().splitlines()[0]
+        is_about_a_file = "CHECK_TRUE(fd_)" in reason or reason == "map::at"
+        if is_about_a_file and (files := [one for one in defaults if "file" in one]):
+            reason = f"it cannot open the file in game.{files[0]}"
         raise UsageError(f"OpenSpiel cannot run {name} with these parameters: {reason}") from None
 
 
 class OpenSpielRules(Rules):
     def __init__(self, game: Any) -> None:
         kind = game.get_type()
+        name = kind.short_name
         sees_all = kind.information == pyspiel.GameType.Information.PERFECT_INFORMATION
         self._at_once = kind.dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS
         if self._at_once:
@@ -73,15 +81,16 @@ class OpenSpielRules(Rules):
         elif kind.provides_observation_string:
             self._text = _observation
         else:
-            raise UsageError(f"OpenSpiel does not tell what a player of {kind.short_name} knows")
+            raise UsageError(f"OpenSpiel does not tell what a player of {name} knows")
 
         self._tensor, self.feature_size = None, 0
         if kind.provides_information_state_tensor:
             self._tensor = pyspiel.State.information_state_tensor
             self.feature_size = game.information_state_tensor_size()
         elif kind.provides_observation_tensor:
-            self._tensor = pyspiel.State.observation_tensor
-            self.feature_size = game.observation_tensor_size()
+            with suppress(pyspiel.SpielError):  # crossword claims one that it lacks
+                self.feature_size = game.observation_tensor_size()
+                self._tensor = pyspiel.State.observation_tensor
         # An observation leaves out the past, which matters only where something is hidden.
         self._reads_text = not (
             kind.provides_information_state_tensor or (sees_all and self._tensor)
@@ -116,10 +125,10 @@ class OpenSpielRules(Rules):
         return numbers
 
     def payoffs(self, state: Any) -> Sequence[float]:
-        return state.returns()
+        return list(state.returns())  # a game in Python may give an array
 
     def move_name(self, state: Any, move: Any) -> str:
-        return state.action_to_string(move)
+        return state.action_to_string(state.current_player(), move)
 
     def view(self, state: Any) -> str:
         kind = self.game.get_type()
@@ -172,7 +181,11 @@ def _value(key: str, text: Any, default: Any) -> Any:
     if isinstance(default, dict):
         return pyspiel.game_parameters_from_string(str(text))
     if isinstance(default, str):
+        if isinstance(text, tuple):  # OpenSpiel's lists are text, such as [1;2]
+            return f"[{';'.join(map(str, text))}]"
         return "" if text is None else str(text)
+    if type(default) is int:
+        require_no_thousands(str(text))
     value = typed(text)
     if type(value) is not type(default) and (type(value), type(default)) != (int, float):
         raise UsageError(f"game.{key} must be {_KINDS[type(default)]}, not {text}")

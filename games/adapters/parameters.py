@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ConfigDict, model_validator
 
 from games.errors import UsageError
-from games.settings import GameParameters
+from games.settings import GameParameters, require_no_thousands
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -17,6 +17,7 @@ class FreeParameters(GameParameters):
     """Held as text, as in a config file, until the game is built."""
 
     model_config = ConfigDict(extra="allow")
+    is_from_outside = True
 
     @model_validator(mode="before")
     @classmethod
@@ -38,6 +39,9 @@ class FreeParameters(GameParameters):
         given = self.spelled_as(known)
         if not any(one.kind is one.VAR_KEYWORD for one in accepted.values()):
             require_known(maker.__name__, given, known)
+        for name in given.keys() & accepted.keys():
+            if type(accepted[name].default) is int or accepted[name].annotation in (int, "int"):
+                require_no_thousands(str(given[name]))
         return {
             name: value
             if name in accepted and isinstance(accepted[name].default, str)

@@ -8,7 +8,7 @@ import numpy as np
 from games.adapters.packed import Packed, object_array
 from games.adapters.ruled import Ruled
 from games.adapters.rules import CHANCE, NO_DECISION, OVER, Rules, name_hash
-from games.errors import BrokenGameError, blaming_the_game
+from games.errors import BrokenGameError, blaming_the_game, require_finite
 from games.game import Doubles, Floats, Indices, Keys, States, Transition
 
 _CACHED_BYTES = 2**26
@@ -51,6 +51,7 @@ class Stepwise(Packed, Ruled):
         earned = np.subtract([one.paid for one in children], [one.paid for one in states])
         done = np.array([child.turn == OVER for child in children], bool)
         rewards = earned.astype(np.float32).reshape(-1, self.players)
+        require_finite(rewards, "payoffs")
         return Transition(object_array(children), rewards, done)
 
     def features(self, keys: Keys) -> Floats:
@@ -74,7 +75,8 @@ class Stepwise(Packed, Ruled):
                 self._known.clear()
             if not (legal := rules.legal(state)):
                 raise BrokenGameError(f"a decision needs a legal action, and {name[1]!r} has none")
-            key = self.pack(name_hash(*name), seat, legal, rules.features(state))
+            require_finite(features := rules.features(state), "features")
+            key = self.pack(name_hash(*name), seat, legal, features)
             self._known[name] = key
         return key
 

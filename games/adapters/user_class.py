@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from games.adapters.checked import Checked
@@ -13,8 +13,8 @@ from games.adapters.parameters import FreeParameters
 from games.adapters.plain import PlainRules
 from games.adapters.stepwise import Stepwise
 from games.conformance import require_trainable
-from games.errors import UsageError, blaming_the_game
-from games.game import Game
+from games.errors import UsageError, blaming_the_game, require_finite
+from games.game import Doubles, Floats, Game, Indices, Keys, States, Transition
 
 
 @blaming_the_game()
@@ -28,7 +28,7 @@ def make_from_class(cls: type, parameters: FreeParameters) -> Game:
         limit = options.pop(LIMIT, None)
         return GymGame(partial(_guarded, cls, options), limit)
     if issubclass(cls, Game):
-        require_trainable(game := _guarded(cls, parameters.arguments_for(cls)))
+        require_trainable(game := _guarded(_with_checks(cls), parameters.arguments_for(cls)))
         return game
     if not hasattr(cls, "after"):
         raise UsageError(
@@ -36,6 +36,21 @@ def make_from_class(cls: type, parameters: FreeParameters) -> Game:
             " subclass of sdcfr.Game or gymnasium.Env"
         )
     return _from_plain(partial(_guarded, cls, parameters.arguments_for(cls)))
+
+
+@cache
+def _with_checks(cls: type[Game]) -> type:
+    """A rare state may give a NaN long after the first check."""
+
+    def features(game: Game, keys: Keys) -> Floats:
+        require_finite(found := cls.features(game, keys), "features")
+        return found
+
+    def step(game: Game, states: States, actions: Indices, draws: Doubles) -> Transition:
+        require_finite((found := cls.step(game, states, actions, draws))[1], "rewards")
+        return found
+
+    return type(cls.__name__, (cls,), {"features": features, "step": step, "__doc__": cls.__doc__})
 
 
 def _from_plain(make: Callable[[], Any]) -> Game:

@@ -16,6 +16,7 @@ from cfr.evaluators.match import usual_hands
 from cfr.policies.policy import Policy
 from games.errors import UsageError
 from games.game import Chronicled, Facts, Report
+from games.strict_json import to_json
 from sdcfr.outputs import require_new_file, write_output
 
 _HANDS_WITH_A_READER = 100
@@ -113,6 +114,6 @@ def _writing_groups(
             if tokens:
                 line["tokens"], line["masks"] = zip(*map(tokens.of, line["messages"]), strict=True)
             with path.open(mode, encoding="utf-8") as file:
-                print(json.dumps(line), file=file)
+                print(to_json(line), file=file)
             mode = "a"
         yield from group

@@ -25,6 +25,7 @@ def export(
     """A name that ends in .onnx gets the average network. Any other file is a PLAYER."""
     from cfr.policies.policy_file import PolicyFile
     from cfr.policies.stored_policy import StoredPolicy
+    from games.fingerprint import require_unchanged
     from sdcfr.inputs.players import find_player
 
     if not isinstance(player, str | os.PathLike):
@@ -37,6 +38,7 @@ def export(
     if as_onnx:
         content, policies = _onnx(found), [source.policy]
     else:
+        require_unchanged(found.env.build(), source.store.fingerprint, source.name)
         content = source.encode(game_section(found.env), with_the_others=not found.chose_policy)
         policies = PolicyFile(content, str(path)).policies
     write_output(path, content)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from arena.league import Fixture, Table, fixtures, league_table
 from cfr.evaluators.estimate import Estimate
@@ -18,6 +18,7 @@ from cfr.policies.policy import Policy
 from cfr.policies.stored_policy import StoredPolicy
 from cfr.policies.table import tabulated
 from games.errors import UsageError
+from games.locks import locked
 from sdcfr.inputs.league_file import League, located, read_league
 from sdcfr.inputs.players import Player, find_players
 from sdcfr.results import LeaguePlayer, LeagueResult
@@ -79,7 +80,7 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, Block], TextIO]]:
     """The blocks so far by name, and the file to add to."""
     logged: dict[str, Block] = {}
     try:
-        with FileLock(f"{path}.lock", timeout=0), path.open("a+", encoding="utf-8") as lines:
+        with locked(Path(f"{path}.lock"), wait=False), path.open("a+", encoding="utf-8") as lines:
             text = path.read_text(encoding="utf-8-sig", errors="replace")
             if text.strip() and not '{"block": '.startswith(text.lstrip()[:10]):
                 raise UsageError(f"{path} is not a league's log. Name another with --log")

@@ -14,7 +14,7 @@ from chief.settings import Plan, RunSettings
 from games.errors import TrainingError, UsageError
 from sdcfr.inputs.config import dump_plan, resumed_plan
 from sdcfr.inputs.yaml_source import Setting
-from sdcfr.outputs import new_run_path
+from sdcfr.outputs import new_run_path, warn_if_temporary
 from sdcfr.results import Seconds, TrainResult
 from sdcfr.terminal.display import Display, clock, make_display
 from sdcfr.terminal.next_steps import measure_command, resume_command
@@ -32,7 +32,7 @@ def start_run(plan: Plan, out: str | os.PathLike[str] | None, quiet: bool) -> Ou
     if out is not None:
         RunFolder.require_free(Path(out).expanduser())  # before the slow imports and tables
     checked, pool = _check(plan, quiet)
-    path, folder = _new_run(plan, pool, out)
+    path, folder = _new_run(plan := checked.plan, pool, out)
     with folder.locked():
         try:
             return _train(checked, pool, path, folder, Checkpoint(), make_display(plan, quiet))
@@ -60,10 +60,14 @@ def resume_run(run: str | os.PathLike[str], overrides: Iterable[Setting], quiet:
 
 def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> tuple[CheckedPlan, Pool]:
     from chief.plan_check import check_plan
+    from chief.systems import for_this_system
+    from games.fingerprint import require_unchanged
     from sdcfr.inputs.opponents import gather_pool
 
     with show_tasks(quiet) as report:
-        checked = check_plan(plan, report)
+        if resumed:
+            require_unchanged(plan.env.build(), resumed.fingerprint, str(resumed.path))
+        checked = check_plan(for_this_system(plan, report), report)
     return checked, gather_pool(plan, resumed)
 
 
@@ -130,7 +134,9 @@ def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tupl
 
     if out is not None:
         path = Path(out).expanduser()
-        return str(path), RunFolder.create(path, dump_plan(plan), pool_files(pool))
+        warn_if_temporary(path)
+        contents = dump_plan(plan), pool_files(pool), plan.env.fingerprint()
+        return str(path), RunFolder.create(path, *contents)
     while True:
         with suppress(RunExistsError):  # another command took the name
             return _new_run(plan, pool, new_run_path(plan.env))

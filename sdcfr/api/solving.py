@@ -130,7 +130,8 @@ def _solve_by_table(
         iterate_within(limits, solver.iterate, report, signals)
         spent, policy = time.monotonic() - started, solver.policy()
         table = {"keys": policy.keys, "strategy": policy.strategy}
-        write_output(path, encode_policy(game_section(env), [policy.name], solver.iteration, table))
+        facts = game_section(env), [policy.name], solver.iteration
+        write_output(path, encode_policy(*facts, table, fingerprint=env.fingerprint()))
     result, unit = solver.exploitability(policy), policy.game.unit.name
     figures = list(result.value), result.nash_conv, result.exploitability
     return SolveResult(policy.name, solver.iteration, unit, *figures, str(path), spent)

@@ -1,10 +1,11 @@
 """What several commands share. Numbers come as text, and are checked as a config's are."""
 
-import json
 from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
+
+from games.strict_json import to_json
 
 PLAYER_HELP = (
     "RUN[@N][:single|average|current], an exported or solved file, uniform, always-call,"
@@ -31,4 +32,4 @@ SeedOption = Annotated[str | None, option("N", "For the deals. Default: 0.")]
 
 
 def print_result(result: Any, text: str, as_json: bool) -> None:
-    print(json.dumps(asdict(result)) if as_json else text)
+    print(to_json(asdict(result)) if as_json else text)

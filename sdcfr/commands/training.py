@@ -1,6 +1,5 @@
 """The commands that make a player."""
 
-import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -8,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from games.strict_json import to_json
 from sdcfr.commands.options import AsJson, Overwrite, option, print_result
 from sdcfr.results import TrainResult
 
@@ -138,4 +138,4 @@ def solve(
 def _show_run(result: TrainResult, summary: Sequence[str], as_json: bool) -> None:
     print("\n".join(summary), file=sys.stderr if as_json else sys.stdout)
     if as_json:
-        print(json.dumps(asdict(result)))
+        print(to_json(asdict(result)))

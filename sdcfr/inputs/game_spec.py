@@ -121,6 +121,8 @@ def env_builder(settings: Mapping[str, Setting], *, by_user: bool = True) -> Env
         given = {key.removeprefix("game."): one.value for key, one in own.items()}
         file = GameFile.named(name, by_user=by_user) if names_a_file(name) else None
         return EnvBuilder(name, FreeParameters.model_validate(given), file, by_user)
+    implied = {} if by_user else parameters_of(name).once_implied
+    settings = {one.key: one for one in read_mapping(implied, "game.")} | dict(settings)
     known = list(known_keys(parameters_of(name), "game."))
     for key, setting in own.items():
         if key not in known:

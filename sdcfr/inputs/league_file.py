@@ -1,6 +1,7 @@
 """The YAML file that describes a league."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -51,12 +52,8 @@ def read_league(path: Path) -> League:
     known = list(known_keys(League))
     for setting in read_yaml(path):
         if setting.key.startswith("players."):
-            named.append(
-                {
-                    "name": setting.key.removeprefix("players.").removesuffix(".player"),
-                    "player": setting.value,
-                }
-            )
+            name = re.sub(r"(?i)\.player$", "", setting.written.partition(".")[2])
+            named.append({"name": name, "player": setting.value})
         elif setting.key not in known:
             raise unknown_key(setting, known)
         else:

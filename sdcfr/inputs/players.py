@@ -25,7 +25,7 @@ from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
 from sdcfr.inputs.player_file import model_named
 from sdcfr.inputs.search import split_search
 
-_RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/]*))?(:(?P<policy>[^@:/]*))?", re.DOTALL)
+_RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/\\]*))?(:(?P<policy>[^@:/\\]*))?", re.DOTALL)
 Named = str | os.PathLike[str]
 GameName = str | EnvBuilder | None
 

@@ -24,6 +24,7 @@ class Setting(NamedTuple):
     key: str
     value: Any
     origin: str  # a prefix for messages, such as "my.yaml, line 3: "
+    written: str = ""  # the key as a file has it, for where it holds a name
 
 
 class Entry(dict[str, Any]):
@@ -44,6 +45,7 @@ def read_yaml(path: Path, mend: Callable[[str], str] = str) -> list[Setting]:
     if len(content) > MAX_BYTES:
         raise UsageError(f"{path} is not a config: it has over {MAX_BYTES:,} bytes")
     text = decoded(content).replace("\N{NO-BREAK SPACE}", " ").rstrip("\x1a")
+    text = text.replace("\t", " ") if text.lstrip().startswith("{") else text  # JSON
     # Tabs are YAML errors even where they cannot matter, as after a colon or at a line's end.
     lines = [mend(_tabs_to_spaces(line)) for line in text.splitlines()]
     try:
@@ -127,7 +129,12 @@ class _Reader:
             if key in lines:
                 raise UsageError(f"{origin}{key} is set twice, first on line {lines[key]}")
             lines[key] = name.start_mark.line + 1
-            own += self.under(key, node, origin, depth)
+            own += (
+                item._replace(
+                    written=f"{name.value}.{item.written}" if item.written else name.value
+                )
+                for item in self.under(key, node, origin, depth)
+            )
         overridden = {item.key for item in own}
         yield from (item for item in inherited.values() if item.key not in overridden)
         yield from own

@@ -3,7 +3,9 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from cfr.evaluators.evaluator import evaluator_named
@@ -21,7 +23,7 @@ def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
         words = ["match", player, opponent_of(plan.env.build(), evaluation)]
     else:
         words = ["eval", player] + ["--method", evaluation.method] * (evaluation.method != "exact")
-    return shlex.join([_program("sdcfr"), *words, *_game(plan.env)])
+    return command_line([_program("sdcfr"), *words, *_game(plan.env)])
 
 
 def resume_command(plan: Plan, run: str) -> str:
@@ -29,11 +31,21 @@ def resume_command(plan: Plan, run: str) -> str:
 
 
 def tensorboard_command(run: str) -> str:
-    return shlex.join([_program("tensorboard"), "--logdir", _as_argument(run)])
+    return command_line([_program("tensorboard"), "--logdir", _as_argument(run)])
 
 
 def use_command(command: str, env: EnvBuilder, run: str) -> str:
-    return shlex.join([_program("sdcfr"), command, _as_argument(run), *_game(env)])
+    return command_line([_program("sdcfr"), command, _as_argument(run), *_game(env)])
+
+
+def command_line(words: Sequence[str]) -> str:
+    if not sys.platform.startswith("win"):
+        return shlex.join(words)
+    # cmd takes no single quotes, and would act on these outside double ones.
+    return " ".join(
+        f'"{quoted}"' if quoted == word and set(word) & set("&|<>()^,;") else quoted
+        for word, quoted in ((word, subprocess.list2cmdline([word])) for word in words)
+    )
 
 
 def _game(env: EnvBuilder) -> list[str]:
@@ -47,7 +59,11 @@ def _as_argument(run: str) -> str:
 
 def _program(name: str) -> str:
     """With its folder if our environment is not on PATH, as after `make train`."""
-    ours = Path(sys.executable).with_name(name)
+    ours = (
+        Path(sys.executable).with_stem(name)
+        if os.name == "nt"
+        else Path(sys.executable).with_name(name)
+    )
     if not ours.exists() or shutil.which(name) == str(ours):
         return name
     return (

@@ -1,12 +1,14 @@
 import json
 import threading
 import time
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
 
 import sdcfr
 from arena.llm.answers import chosen_action, last_box
+from arena.llm.servers import _seconds
 from tests.support.files import manual_blocks
 from tests.support.mock_server import prompt
 
@@ -243,3 +245,47 @@ def test_a_query_asks_about_its_spot_and_none_before_it(serve, tmp_path):
     server = serve(r"\boxed{Pass}")
     sdcfr.query(player_file(tmp_path, server.url), "#0 #1 Pass Bet", game="openspiel:kuhn_poker")
     assert len(server.requests) == 1
+
+
+def reasoning(request):
+    """With OpenAI's errors."""
+    for name, fault in (
+        ("max_tokens", "Unsupported parameter: 'max_tokens' is not supported with this model."),
+        ("temperature", "Unsupported value: 'temperature' does not support 0.7 with this model."),
+        ("top_p", "Unsupported parameter: 'top_p' is not supported with this model."),
+    ):
+        if name in request:
+            return 400, {"error": {"message": fault, "param": name}}, {}
+    return CALL
+
+
+def test_a_reasoning_model_gets_the_options_that_it_takes(serve, run):
+    server = serve(reasoning)
+    status, out, err = run("eval", player_file(".", server.url), "--game", "kuhn", "--json")
+    assert (status, json.loads(out)["invalid_answers"]) == (0, 0)
+    assert server.requests[-1]["max_completion_tokens"] == 2048
+    assert err.count("refuses temperature, so it uses its own") == 1
+    status, _, err = run("eval", player_file(".", server.url, temperature=0), "--game", "kuhn")
+    assert (status, "Set temperature to null" in err) == (2, True)
+    assert run("eval", player_file(".", server.url, temperature=None), "--game", "kuhn")[0] == 0
+
+
+def test_a_limit_that_is_too_large_is_the_users_to_mend(serve, run):
+    fault = {"message": "'max_tokens' or 'max_completion_tokens' is too large: 2048."}
+    server = serve(lambda _request: (400, {"error": fault}, {}))
+    status, _, err = run("query", player_file(".", server.url), "K", "--game", "kuhn")
+    assert (status, len(server.requests), "is too large" in err) == (2, 1, True)
+
+
+def test_a_reply_that_was_cut_off_is_reported_as_that(serve, run):
+    choice = {"finish_reason": "length", "message": {"content": None, "reasoning": "Hmm"}}
+    server = serve(json.dumps({"choices": [choice]}).encode())
+    status, _, err = run("eval", player_file(".", server.url, max_tokens=9), "--game", "kuhn")
+    assert status == 0
+    assert "10 replies were cut off at 9 tokens" in err
+    assert "Raise max_tokens" in err
+
+
+def test_retry_after_may_be_a_fraction_or_a_date():
+    assert [_seconds(text) for text in ("2", "0.25", "", "soon", "nan")] == [2, 0.25, 0, 0, 0]
+    assert _seconds(formatdate(time.time() + 600, usegmt=True)) == pytest.approx(600, abs=60)

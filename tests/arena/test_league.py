@@ -91,3 +91,19 @@ def test_another_file_is_never_taken_for_the_log(league):
     text = "players: [runs/leduc, uniform]"
     assert "not a league's log" in league(text, "--log", "folder/league.yaml")
     assert Path("folder/league.yaml").read_text() == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize(
+    "players",
+    [
+        "\n  Big-Fish V2.1: always-call\n  José: uniform",
+        "\n  Big-Fish V2.1: {Player: always-call}\n  José: {player: uniform}",
+        "[{name: Big-Fish V2.1, player: always-call}, {name: José, player: uniform}]",
+    ],
+)
+def test_names_stay_as_they_were_written(players, encoding, run, tmp_path):
+    text = f"game: kuhn\nblocks: 1\nhands: 100\nPlayers: {players}\n"
+    (tmp_path / "league.yaml").write_text(text, encoding)
+    found = json.loads(run("league", "league.yaml", "--json")[1])["players"]
+    assert {one["name"] for one in found} == {"Big-Fish V2.1", "José"}

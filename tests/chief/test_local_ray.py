@@ -1,8 +1,11 @@
-"""A local Ray that cannot start."""
+"""A local Ray that cannot start, or that starts inside another."""
+
+import json
 
 import psutil
 import pytest
 
+import sdcfr
 from chief.backends.local_ray import local_ray
 from chief.placement import local_layout
 from chief.settings import RunSettings
@@ -21,3 +24,11 @@ def test_a_failed_start_says_why_and_leaves_no_process(tmp_path, monkeypatch):
     ):
         pass
     assert psutil.Process().children() == before
+
+
+@pytest.mark.slow
+def test_a_private_ray_takes_nothing_from_the_job_that_it_runs_in(tmp_path, monkeypatch):
+    job = {"runtime_env": {"working_dir": "gcs://_ray_pkg_0123456789abcdef.zip"}, "metadata": {}}
+    monkeypatch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", json.dumps(job))
+    settings = {"iterations": 1, "learners": 1, "eval.share": 0, "recovery.retries": 0}
+    assert sdcfr.train("kuhn", out=tmp_path / "run", quiet=True, **settings).iterations == 1

@@ -212,3 +212,26 @@ def test_lists_can_be_one_item_or_unset():
     assert plan("holdem", "eval.policies=Single").run.eval.policies == ("single",)
     bets = [plan("holdem", f"eval.bets={text}").run.eval.bets for text in ("pot,all-in", "[]", "~")]
     assert bets == [("pot", "all-in"), (), None]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["train", "kuhn", "sampler.traversals=8.000"],
+        ["train", "kuhn", "learners=8.000"],
+        ["train", "kuhn", "advantage.hidden=[8.000]"],
+        ["train", "holdem(big_blind=8.000)"],
+        ["train", "gym:CartPole-v1(max_episode_steps=8.000)"],
+        ["train", "openspiel:goofspiel(num_cards=8.000)"],
+        ["match", "uniform", "uniform", "--game", "kuhn", "--hands", "8.000"],
+    ],
+)
+def test_a_point_before_three_digits_is_ambiguous_in_a_whole_number(arguments, run):
+    status, _, error = run(*arguments)
+    assert status == 2
+    assert "8.000 is ambiguous, as a point may mark thousands. Write 8000" in error
+
+
+def test_json_may_be_indented_with_tabs(tmp_path):
+    (file := tmp_path / "a.json").write_text('{\n\t"game": "kuhn",\n\t"seed":\t5\n}')
+    assert load_plan(file).run.seed == 5

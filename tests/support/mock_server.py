@@ -6,7 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class MockServer(ThreadingHTTPServer):
-    """`answer(request)` gives a reply's text, an HTTP status, or bytes for the whole body."""
+    """`answer(request)` gives a reply's text, an HTTP status, or bytes for the whole body.
+
+    It may also give all of a status, a body and headers.
+    """
 
     request_queue_size = 128
 
@@ -44,8 +47,11 @@ class Handler(BaseHTTPRequestHandler):
         status, body = 200, {"choices": [{"message": {"role": "assistant", "content": answer}}]}
         if isinstance(answer, int):
             status, body = answer, {"error": {"message": f"no good: {request['key']}"}}
+        status, body, headers = answer if isinstance(answer, tuple) else (status, body, {})
         content = answer if isinstance(answer, bytes) else json.dumps(body).encode()
         self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()

@@ -18,6 +18,17 @@ _MEASURE = re.compile(
 )
 _IN_METRIC = {"in": 2.54, '"': 2.54, "lb": 0.45359237, "lbs": 0.45359237, "m": 100}
 _MOST_CATEGORIES = 12
+_WITH_WORDS = re.compile(r"(?P<before>[$€£~≈]?)\s*(?P<number>[+-]?[\d.,]*\d)\s*(?P<after>[^\d]*)")
+_UNIT_WORDS = {
+    r"cms|centimet(er|re)s?": "cm",
+    r"met(er|re)s?": "m",
+    r"kgs|kilos?|kilogram(me)?s?": "kg",
+    r"pounds?": "lbs",
+    r"ins|inch(es)?|[”″]|''": "in",
+    r"feet|foot": "ft",
+    r"percent|pct": "%",
+    r"years?( old)?|yrs?": "",
+}
 
 
 class Cell(NamedTuple):
@@ -29,9 +40,12 @@ class Cell(NamedTuple):
         return self.text.lower() in _MISSING
 
 
-def encode(name: str, corners: Sequence[Sequence[Cell]], training: Mask) -> Doubles:
+def encode(
+    name: str, corners: Sequence[Sequence[Cell]], training: Mask, unit_words: bool
+) -> Doubles:
     """[bouts, F] from each corner's cells, or from one list for the bout as a whole."""
     cells = [cell for corner in corners for cell in corner]
+    cells = _with_short_units(name, cells) if unit_words else cells
     known = [cell for cell in cells if not cell.missing]
     if 2 * sum(_measure(cell.text) is not None for cell in known) < len(known):
         texts = np.array([name_key(cell.text) * (not cell.missing) for cell in cells])
@@ -43,6 +57,29 @@ def encode(name: str, corners: Sequence[Sequence[Cell]], training: Mask) -> Doub
     # What decides a fight is mostly the difference. With one side unknown, so is that.
     columns = [values[0]] if len(values) == 1 else [values[0] - values[1], values.mean(axis=0)]
     return np.column_stack([*(_standard(one, training) for one in columns), *np.isnan(values)])
+
+
+def _with_short_units(name: str, cells: list[Cell]) -> list[Cell]:
+    """A unit that is unknown does no harm if all cells have it. Other numbers are refused."""
+    texts = {cell.text: cell.text.lower() for cell in cells if not cell.missing}
+    for words, short in _UNIT_WORDS.items():
+        unit = re.compile(rf"(?<=\d)\s*({words})(?![a-z])\.?")
+        texts = {given: unit.sub(f" {short}", text).strip() for given, text in texts.items()}
+    found = [_WITH_WORDS.fullmatch(text) for text in texts.values()]
+    units = {one and (one["before"], one["after"].rstrip("s.")) for one in found}
+    unread = [given for given, text in texts.items() if _measure(text) is None]
+    if unread and len(units) == 1 and None not in units:
+        texts = {given: one["number"] for given, one in zip(texts, found, strict=True) if one}
+    elif 2 * len(unread) > len(texts):
+        numbers = [text for text in unread if re.match(r"\W*\d", text)]
+        if len(numbers) <= max(_MOST_CATEGORIES, len(texts) / 2):
+            return cells
+        where = next(cell.where for cell in cells if cell.text == numbers[0])
+        raise UsageError(
+            f"{where}: the {name} {numbers[0]!r} is neither a number nor one of a few categories."
+            f" Write it like 180.5 or 180 cm, or leave {name} out of game.features"
+        )
+    return [cell._replace(text=texts.get(cell.text, cell.text)) for cell in cells]
 
 
 def _standard(values: Doubles, training: Mask) -> Doubles:

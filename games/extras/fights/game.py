@@ -58,6 +58,7 @@ class FightsGame(Markov, Narrated):
                 name,
                 list(zip(*(bout.cells[name] for bout in self._bouts), strict=True)),
                 self._training,
+                parameters.unit_words,
             )
             for name in reader.features
         ]

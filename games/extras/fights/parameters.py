@@ -1,6 +1,7 @@
 """Where the files are, and which of their columns a player may see."""
 
 import os
+from types import MappingProxyType
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -21,11 +22,15 @@ File = Annotated[str | None, BeforeValidator(_absolute)]
 
 
 class Fights(GameParameters):
+    is_from_outside = True
+    once_implied = MappingProxyType({"unit_words": False})
+
     bouts: File = None  # or the synthetic sample
     fighters: File = None
     portraits: File = None
     features: Annotated[tuple[str, ...], BeforeValidator(listed)] = PRE_FIGHT
     held_out: Real = Field(default=0.2, gt=0, le=1)
+    unit_words: bool = True  # if not, numbers with other than the shortest units are categories
 
     def preset(self) -> str:
         return "fights"

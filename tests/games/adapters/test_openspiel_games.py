@@ -106,3 +106,22 @@ def test_a_missing_extra_names_its_command(monkeypatch):
     monkeypatch.delattr("games.adapters.openspiel", raising=False)
     with pytest.raises(sdcfr.UsageError, match="pip install open_spiel"):
         sdcfr.make_game("openspiel:kuhn_poker")
+
+
+def test_a_game_that_is_written_in_python_is_found():
+    result = sdcfr.evaluate("uniform", game="openspiel:python_kuhn_poker", quiet=True)
+    assert result.nash_conv == pytest.approx(11 / 12)
+
+
+@pytest.mark.parametrize("sizes", ["[1]", "[1;2]", "[1,2]"])
+def test_a_list_may_be_written_either_way(sizes):
+    given = f"board_width=2,board_height=2,ship_sizes={sizes},ship_values={sizes},num_shots=2"
+    twin = sdcfr.make_game(f"openspiel:battleship({given})").openspiel_game()
+    assert twin.get_parameters()["ship_sizes"] == sizes.replace(",", ";")
+
+
+@pytest.mark.parametrize("spec", ["goofspiel(num_cards=3)", "dark_hex(num_rows=2,num_cols=2)"])
+def test_a_game_whose_keys_forget_is_evaluated_as_openspiel_does_it(spec, tmp_path):
+    policy = sdcfr.load("uniform", game=f"openspiel:{spec}")
+    twin = policy.to_openspiel()
+    assert sdcfr.evaluate(policy).nash_conv == pytest.approx(nash_conv(twin.game, twin))

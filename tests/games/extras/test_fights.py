@@ -191,3 +191,42 @@ def test_a_vision_model_sees_two_portraits_and_nothing_else(tmp_path, serve):
     assert (result.value[0], result.accuracy, result.always_red) == pytest.approx(
         (-1 / 3, 1 / 3, 2 / 3)
     )
+
+
+def with_heights(written):
+    heights = range(160, 200)
+    fighters = "name,height\n" + "".join(f"F{one},{written(one)}\n" for one in heights)
+    bouts = "".join(f"F{one},F{160 + one * 7 % 40},Red\n" for one in heights if one * 6 % 40)
+    return {"bouts": f"r_fighter,b_fighter,winner\n{bouts}", "fighters": fighters}
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "{} cms".format,
+        "{} Centimetres".format,
+        "{}hands".format,
+        "${}".format,
+        lambda one: f"{one / 100} meters" if one % 2 else f"{one} cms.",
+        lambda one: f"{one / 2.54:.6f} inches" if one % 2 else f"{one} cm",
+    ],
+)
+def test_numbers_with_any_unit_are_numbers(tmp_path, written):
+    found, clean = (contents(make(tmp_path, **with_heights(one)))[0] for one in (written, str))
+    assert np.array(found) == pytest.approx(np.array(clean), abs=2e-4)
+
+
+@pytest.mark.parametrize("written", ["1:{}".format, lambda one: f"{one} {'xy'[one % 2]}"])
+def test_numbers_that_cannot_be_read_are_not_taken_for_categories(tmp_path, written):
+    with pytest.raises(sdcfr.UsageError, match=r"fighters.csv, line \d+: the height '1"):
+        make(tmp_path, **with_heights(written))
+
+
+def test_a_run_from_before_unit_words_keeps_its_categories(tmp_path):
+    make(tmp_path, **with_heights("{} cms".format))
+    files = {name: str(tmp_path / f"{name}.csv") for name in ("bouts", "fighters")}
+    run = train_inline(tmp_path / "run", "fights", iterations=1, game=files | {"unit_words": False})
+    config = tmp_path / "run" / "config.yaml"
+    config.write_text(config.read_text().replace("  unit_words: false\n", ""))
+    assert "unit_words" not in config.read_text()
+    assert sdcfr.load(run).game.feature_size == 1 + 2 * 12

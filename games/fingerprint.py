@@ -1,0 +1,118 @@
+"""How a game behaves along seeded paths, so that a stored run notices when it has changed.
+
+Stored runs rest on these paths and sums, so any change to them needs a new `_VERSION`.
+"""
+
+import hashlib
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from games.adapters.packed import Packed
+from games.adapters.ruled import Ruled
+from games.adapters.rules import CHANCE, OVER, Rules
+from games.errors import UsageError, blaming_the_game
+from games.game import Game
+
+Fingerprint = Mapping[str, Any]
+_Seen = Iterator[tuple[str, Any]]  # a part's name, and text or an array of numbers
+
+_VERSION = 1
+_EPISODES, _SLOW_EPISODES, _MOVES, _MOST_SEEN = 256, 16, 200, 6000
+_ROUNDING = 1e-5  # of the sum of sizes: another machine's numbers differ in their last digits
+_PARTS = ("moves of chance", "legal moves", "information sets", "features", "payoffs")
+
+
+@blaming_the_game()
+def fingerprint(game: Game) -> Fingerprint:
+    """Without the parts that differ by themselves, as they do in a game that rolls its own dice."""
+    first, second = _summary(game), _summary(game)
+    steady = {name: part for name, part in first.items() if part == second.get(name)}
+    if isinstance(game, Ruled) and not game.rules.lists_chance:
+        steady = {}
+    names = {"players": game.players, "actions": _digest(game.action_names)}
+    return {"version": _VERSION, **names, "number of features": game.feature_size, **steady}
+
+
+def require_unchanged(game: Game, stored: Fingerprint | None, owner: str) -> None:
+    if not stored or stored.get("version") != _VERSION:
+        return
+    now = fingerprint(game)
+    if changed := [name for name, part in stored.items() if not _is_same(part, now.get(name))]:
+        # Other actions or moves lead along other paths, where everything differs.
+        first = next((name for name in ("players", "actions", *_PARTS[:2]) if name in changed), "")
+        raise UsageError(
+            f"the game has changed since {owner} was made, in its {first or ' and '.join(changed)}."
+            " Go back to the game as it was, or train again"
+        )
+
+
+def _is_same(stored: Any, now: Any) -> bool:
+    if isinstance(stored, list) and isinstance(now, list):
+        return bool(abs(stored[0] - now[0]) <= _ROUNDING * stored[1])
+    return bool(stored == now)
+
+
+def _summary(game: Game) -> dict[str, Any]:
+    """Text as a hash. Numbers as a sum with fixed weights, and the sum of their sizes."""
+    parts, summary = defaultdict(list), dict[str, Any]()
+    seen = _by_states(game.rules) if isinstance(game, Ruled) else _by_batches(game)
+    for name, value in islice(seen, _MOST_SEEN):
+        parts[name].append(value)
+    for name, values in parts.items():
+        if isinstance(values[0], str):
+            summary[name] = _digest(values)
+        else:
+            numbers = np.concatenate([np.ravel(one) for one in values], dtype=np.float64)
+            weighted = np.nan_to_num(numbers) * np.sin(1 + np.arange(len(numbers)) ** 1.5)
+            summary[name] = [float(weighted.sum()), float(np.abs(weighted).sum())]
+    return summary
+
+
+def _by_states(rules: Rules) -> _Seen:
+    rng = random.Random(0)
+    for _ in range(_EPISODES):
+        state = rules.root()
+        for _ in range(_MOVES):
+            if (turn := rules.turn(state)) == OVER:
+                break
+            if turn == CHANCE:  # sorted, as the order in which a game lists them means nothing
+                outcomes = sorted(rules.chances(state), key=lambda one: str(one[0]))
+                moves = [outcome for outcome, chance in outcomes if chance > 0]
+                yield "moves of chance", np.array([chance for _, chance in outcomes])
+            else:
+                moves = list(rules.legal(state))
+                yield "legal moves", f"{turn} {moves}"
+                yield "information sets", rules.information(state)
+                yield "features", rules.features(state)
+            state = rules.after(state, moves[int(rng.random() * len(moves))])
+        yield "payoffs", np.array(rules.payoffs(state))
+
+
+def _by_batches(game: Game) -> _Seen:
+    rng = random.Random(0)  # whose numbers, unlike numpy's, are the same in every version
+
+    def draws(count: int) -> Any:
+        return np.array([rng.random() for _ in range(count)])
+
+    states = game.start(draws(_SLOW_EPISODES if game.batch_limit else _EPISODES))
+    for _ in range(_MOVES // 4):
+        keys = game.keys(states)
+        legal = game.legal(keys)
+        yield "legal moves", f"{game.seats(keys).tolist()} {np.flatnonzero(legal).tolist()}"
+        if not isinstance(game, Packed):  # whose keys are its features again
+            yield "information sets", str(keys.tolist())
+        yield "features", game.features(keys)
+        passed = legal.cumsum(axis=1) > (draws(len(keys)) * legal.sum(axis=1))[:, None]
+        states, rewards, done = game.step(states, passed.argmax(axis=1), draws(len(keys)))
+        yield "payoffs", rewards
+        if not len(states := states[~done]):
+            return
+
+
+def _digest(texts: Any) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
