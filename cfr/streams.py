@@ -12,6 +12,7 @@ class Stream(IntEnum):
     AVERAGE_FIT = 3
     BASELINE_START = 4
     MATCHES = 5
+    THINNING = 6
 
     def random(
         self, seed: int, player: int, iteration: int = 0, rank: int = 0

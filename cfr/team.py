@@ -17,6 +17,11 @@ SOLO_ROWS = 512
 class Team(Protocol):
     rank: int
     size: int
+    fitters: int  # the first so many fit rows. If they have GPUs, the others only traverse
+
+    @property
+    def fitting(self) -> "Team":
+        """A fitter's team of fitters."""
 
     def sum_(self, tensor: Tensor) -> None:
         """Replace the tensor by its sum over the members."""
@@ -30,7 +35,11 @@ class Team(Protocol):
 
 class Solo:
     rank = 0
-    size = 1
+    size = fitters = 1
+
+    @property
+    def fitting(self) -> Team:
+        return self
 
     def sum_(self, tensor: Tensor) -> None:
         pass
@@ -54,8 +63,15 @@ def merge_across(team: Team, samples: Samples) -> Samples:
     if team.size == 1:
         return samples
     (large,) = totals(team, samples.size > SOLO_ROWS)
-    owners = hash_keys(samples.keys) % team.size if large else np.zeros(samples.size, np.int64)
+    owners = hash_keys(samples.keys) % team.fitters if large else np.zeros(samples.size, np.int64)
     return team.exchange(samples, owners).merged()
+
+
+def to_fitters(team: Team, samples: Samples) -> Samples:
+    """Fitters keep their rows, and get those of the others."""
+    if not totals(team, samples.size if team.rank >= team.fitters else 0)[0]:
+        return samples
+    return team.exchange(samples, np.full(samples.size, team.rank % team.fitters))
 
 
 def share(total: int, rank: int, size: int) -> int:

@@ -42,11 +42,13 @@ class Actors:
         self._rates = bool(plan.run.rated)
         self._told: Call[None] | None = None
         self.players = plan.env.build().players
-        self.chief = backend.spawn(Chief, folder, self.players, name="the Chief")
-        task = plan.env, plan.algorithm, plan.run.seed, backend.layout.devices, pool
+        self.chief = backend.spawn(Chief, folder, name="the Chief")
+        task, layout = (plan.env, plan.algorithm, plan.run.seed), backend.layout
         self._learners = [
-            backend.spawn(Learner, *task, name=f"Learner {rank}", place=place)
-            for rank, place in enumerate(backend.layout.places)
+            backend.spawn(
+                Learner, *task, layout.devices_at(place), pool, name=f"Learner {rank}", place=place
+            )
+            for rank, place in enumerate(layout.places)
         ]
         self.eval_master: Actor[EvalMaster] | None = None
         if plan.run.eval.share:
@@ -71,7 +73,7 @@ class Actors:
             rendezvous, hosts = ChiefLink(self.chief), [place.node.host for place in layout.places]
             self._backend.gather(
                 [
-                    learner.submit(Learner.join, rank, size, hosts[rank], rendezvous, layout.nccl)
+                    learner.submit(Learner.join, rank, hosts[rank], rendezvous, layout.team)
                     for rank, learner in enumerate(self._learners)
                 ]
             )

@@ -5,12 +5,10 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
 
 import psutil
 
 from cfr.algorithms.reports import FitReport
-from cfr.memories.strategy_buffer import StrategyBuffer
 from cfr.networks.network_file import StoredNetworks, encode_networks
 from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.policy_file import Kind
@@ -24,19 +22,15 @@ _LEARNERS_A_LINE = 8  # more take turns, or they would fill the metrics
 
 
 class Chief:
-    def __init__(self, folder: RunFolder, players: int) -> None:
+    def __init__(self, folder: RunFolder) -> None:
         self._folder = folder
-        self._players = players
         self._rendezvous: list[tuple[str, bytes]] = []  # where Learners find each other
         self._unflushed: list[tuple[Kind, int]] = []
         self._opened = ExitStack()
 
-    def open(self, start: Checkpoint, weights: Sequence[float]) -> None:
-        """Take the run up at a checkpoint. `weights` are those of the iterations so far."""
-        self._buffers = [
-            StrategyBuffer.stored(weights, partial(self._read_back, seat))
-            for seat in range(self._players)
-        ]
+    def open(self, start: Checkpoint) -> None:
+        """Take the run up at a checkpoint."""
+        self._newest = start.iteration
         self._ledger = start.ledger
         self._reached_at = {start.iteration: start.progress.seconds}
         self._metrics = self._opened.enter_context(closing(Metrics(self._folder)))
@@ -45,10 +39,7 @@ class Chief:
         started, number = time.perf_counter(), iteration.number
         networks = [reports[0].fit.network for reports in iteration.updates]
         self._store("advantage", StoredNetworks(networks, number, weight))
-        for seat, buffer in enumerate(self._buffers):
-            buffer.append(IterationStrategy(number, weight, networks[seat]))
-            buffer.offload(partial(self._read_back, seat))  # or memory would grow with the run
-        self._reached_at[number] = seconds
+        self._newest, self._reached_at[number] = number, seconds
 
         scalars = _iteration_scalars(iteration)
         scalars["resident_mib/chief"] = psutil.Process().memory_info().rss / _MEBIBYTE
@@ -73,15 +64,14 @@ class Chief:
             for key, (mean, ci95) in standing.winnings.items():
                 scalars |= {f"winnings_against/{key}": mean, f"ci95_against/{key}": ci95}
             self._metrics.write(standing.iteration, self._reached_at[standing.iteration], scalars)
-        now = len(self._buffers[0])
         cost = {
             "seconds/evaluate": report.seconds,
             "resident_mib/eval_master": report.resident_bytes / _MEBIBYTE,
         }
-        self._metrics.write(now, self._reached_at[now], cost)
+        self._metrics.write(self._newest, self._reached_at[self._newest], cost)
 
     def strategies(self, first: int, last: int) -> list[list[IterationStrategy]]:
-        return [[buffer.at(t) for buffer in self._buffers] for t in range(first, last + 1)]
+        return [networks.strategies() for networks in self._folder.mixture(last, first)]
 
     def average(self, iteration: int) -> Sequence[SavedNetwork]:
         return self._folder.read("average", iteration).networks
@@ -106,9 +96,6 @@ class Chief:
         # A digest is of what was learned, so it stays the same from one file format to the next.
         self._ledger = self._ledger.extended(kind, encode_networks(networks.without_specs()))
         self._unflushed.append((kind, networks.iteration))
-
-    def _read_back(self, seat: int, iteration: int) -> IterationStrategy:
-        return self._folder.read("advantage", iteration).strategies()[seat]
 
 
 def _iteration_scalars(iteration: Iteration) -> dict[str, float]:

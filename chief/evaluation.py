@@ -17,15 +17,23 @@ class Evaluation:
         self._settings = settings = run.eval
         self._only_averages = {*settings.policies, run.rated} <= {"average", None}
         self._running: Call[EvalReport] | None = None
-        self._last = 0
+        self._last, self._afresh = 0, False
         self._last_average: int | None = None
         self._spent = settings.share * trained  # a resumed run has no time saved up
 
+    @property
+    def is_running(self) -> bool:
+        return self._running is not None and not self._running.done()
+
+    def forget_single(self) -> None:
+        """Its networks or their weights have changed."""
+        self._afresh = True
+
     def offer(self, iteration: int, newest_average: int | None, elapsed: float) -> None:
         """Never waits. An EvalMaster that falls behind thus skips to the newest iteration."""
-        if self._running and not self._running.done():
+        if self.is_running:
             return
-        self._collect()
+        self.collect()
         every, share = self._settings.every, self._settings.share
         due = iteration // every > self._last // every and self._spent <= share * elapsed
         news = not self._only_averages or newest_average != self._last_average
@@ -33,18 +41,18 @@ class Evaluation:
             self._start(iteration, newest_average, threads=1)
 
     def finish(self, iteration: int) -> None:
-        self._collect()
+        self.collect()
         self._start(iteration, iteration, usable_cores())  # the Learners have finished
-        self._collect()
+        self.collect()
 
     def _start(self, iteration: int, average: int | None, threads: int) -> None:
         if self._actors.eval_master:
             self._actors.wait_for_chief()  # it must have the networks before they are asked for
             self._last, self._last_average = iteration, average
-            master = self._actors.eval_master
-            self._running = master.submit(EvalMaster.evaluate, iteration, average, threads)
+            master, afresh, self._afresh = self._actors.eval_master, self._afresh, False
+            self._running = master.submit(EvalMaster.evaluate, iteration, average, threads, afresh)
 
-    def _collect(self) -> None:
+    def collect(self) -> None:
         if self._running:
             try:
                 report, self._running = self._running.result(), None

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import psutil
 
+PROCESS_BYTES = 330 * 2**20  # Python with torch and numba
+
 
 def machine_memory() -> int:
     limits = [psutil.virtual_memory().total]

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from cfr.algorithms.settings import Devices
 from cfr.parallel import usable_cores
 from chief.backends.addresses import LOOPBACK
+from chief.machine import PROCESS_BYTES, machine_memory
 from chief.settings import RunSettings
 from games.errors import UsageError
+from workers.settings import TeamShape
 
 
 class Node(NamedTuple):
@@ -28,7 +30,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    places: Sequence[Place]  # by Learner
+    places: Sequence[Place]  # by Learner, and first those with a GPU
     devices: Devices
 
     @property
@@ -36,9 +38,14 @@ class Layout:
         return Counter(place.node for place in self.places)
 
     @property
-    def nccl(self) -> bool:
-        """NCCL refuses two members on one GPU."""
-        return self.devices.fitting == "cuda" and all(place.gpu == 1 for place in self.places)
+    def team(self) -> TeamShape:
+        size, on_gpu = len(self.places), [place.gpu for place in self.places if place.gpu]
+        if self.devices.fitting != "cuda":
+            return TeamShape(size, size, nccl=False)
+        return TeamShape(size, len(on_gpu), nccl=min(on_gpu) == 1)  # it refuses two on one GPU
+
+    def devices_at(self, place: Place) -> Devices:
+        return self.devices if place.gpu else Devices()
 
 
 class ShortfallError(UsageError):
@@ -49,25 +56,27 @@ def lay_out(run: RunSettings, nodes: Sequence[Node], *, shrink: bool = False) ->
     """Nodes are filled in their order. With `shrink`, as many Learners as there is room for."""
     devices = _devices(run, nodes)
     on_gpu = "cuda" in devices
-    nodes = [node for node in nodes if node.gpus or not on_gpu]
-    # Learners go to the nodes in rounds of one for each GPU.
+    if shared := on_gpu and run.device.shared:
+        nodes = [node for node in nodes if node.gpus]
+    # One Learner for each GPU comes first. If they are shared, so do the later rounds.
     slots = sorted(
-        (turn // node.gpus if on_gpu else 0, index)
+        (turn // node.gpus if shared else int(not on_gpu or turn >= node.gpus), index)
         for index, node in enumerate(nodes)
         for turn in range(node.cpus)
     )
-    wanted = sum(not shared for shared, _ in slots) if run.learners == "auto" else run.learners
+    wanted = len(slots) if run.learners == "auto" else run.learners
     if not slots or (wanted > len(slots) and not shrink):
         raise ShortfallError(
             f"learners={run.learners} needs a free CPU for each Learner, and the cluster has"
-            f" {len(slots)}{' beside GPUs' if on_gpu else ''}"
+            f" {len(slots)}{' beside GPUs' if shared else ''}"
         )
-    places: list[Place] = []
+    if not shared:
+        places = [Place(nodes[index], float(not later)) for later, index in slots[:wanted]]
+        return Layout(places, devices)
+    places = []
     for index, count in sorted(Counter(index for _, index in slots[:wanted]).items()):
-        node = nodes[index]
-        # Ray counts in ten-thousandths.
-        gpu = 10_000 // math.ceil(count / node.gpus) / 10_000 if on_gpu else 0
-        places += [Place(node, gpu)] * count
+        gpu = 10_000 // math.ceil(count / nodes[index].gpus) / 10_000  # Ray counts in these
+        places += [Place(nodes[index], gpu)] * count
     return Layout(places, devices)
 
 
@@ -78,13 +87,14 @@ def local_layout(run: RunSettings) -> Layout:
         import torch
 
         gpus = torch.cuda.device_count()
-    cpus = usable_cores() if run.learners == "auto" else run.learners
+    room = max(1, machine_memory() // 2 // PROCESS_BYTES)
+    cpus = min(usable_cores(), room) if run.learners == "auto" else run.learners
     gpus = min(gpus, 1) if run.backend == "inline" else gpus
     return lay_out(run, [Node("", LOOPBACK, cpus, gpus)])
 
 
 def _devices(run: RunSettings, nodes: Sequence[Node]) -> Devices:
-    asked, has_gpu = run.device.asked, any(node.gpus for node in nodes)
+    asked, has_gpu = run.device.asked, any(node.gpus and node.cpus for node in nodes)
     if "cuda" in asked:
         _require_cuda_build()
         if not has_gpu:

@@ -6,6 +6,7 @@ from cfr.evaluators.evaluator import evaluator_named
 from cfr.networks.building import choose_spec
 from cfr.samplers.registry import make_sampler
 from cfr.samplers.sampler import BaseSampler
+from chief.disk_estimate import estimate_disk
 from chief.memory_estimate import require_memory
 from chief.placement import Layout, local_layout
 from chief.settings import Plan
@@ -16,6 +17,7 @@ from games.game import Report
 class Placed(NamedTuple):
     layout: Layout
     memory: int  # the estimate for all nodes, in bytes
+    disk: int
 
 
 class CheckedPlan(NamedTuple):
@@ -24,7 +26,10 @@ class CheckedPlan(NamedTuple):
     local: Placed | None  # a cluster is checked on joining it
 
     def placed(self, layout: Layout) -> Placed:
-        return self.local or Placed(layout, require_memory(self.plan, self.sampler, layout))
+        if self.local:
+            return self.local
+        memory = require_memory(self.plan, self.sampler, layout)
+        return Placed(layout, memory, estimate_disk(self.plan, self.sampler, len(layout.places)))
 
 
 def check_plan(plan: Plan, report: Report) -> CheckedPlan:

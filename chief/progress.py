@@ -37,7 +37,7 @@ class Watcher(Protocol):
 
     def notice(self, message: str) -> None: ...
 
-    def placed(self, layout: Layout, memory: int) -> None:
-        """The Learners have their nodes. `memory` is the estimate for all, in bytes."""
+    def placed(self, layout: Layout, memory: int, disk: int) -> None:
+        """The Learners have their nodes. The estimates are for the whole run, in bytes."""
 
     def update(self, progress: Progress) -> None: ...

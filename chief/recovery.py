@@ -69,11 +69,10 @@ def _attempt(
             )
         actors.restore(folder.checkpoints, start)
         # Only now, so that a resume that cannot start leaves the run as it was.
-        if place := folder.rewind(start, config_text):
+        if place := folder.rewind(start, config_text, plan.mixture(start.iteration)):
             watcher.notice(f"The networks that came after that checkpoint are kept in {place}")
-        weights = list(map(plan.algorithm.iteration_weight, range(1, start.iteration + 1)))
-        actors.tell_chief(Chief.open, start, weights)
-        end = Training(plan, actors, folder.checkpoints, start, watcher).run()
+        actors.tell_chief(Chief.open, start)
+        end = Training(plan, actors, folder, start, watcher).run()
     except BaseException:
         with suppress(Exception):  # let the Chief store what it was already sent
             actors.chief.submit(Chief.close).result()

@@ -3,13 +3,15 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
+from pydantic import TypeAdapter
 
+from cfr.memories.strategy_buffer import Mixture
 from cfr.networks.network_file import StoredNetworks, encode_networks, read_networks
 from cfr.policies.policy_file import Kind
 from chief.checkpoints import Checkpoint, Checkpoints
@@ -31,6 +33,7 @@ class RunFolder:
         self.checkpoints = Checkpoints(self.path / "checkpoint")
         self.pool = self.path / "pool"
         self._fingerprint = self.path / "game.json"
+        self._mixture = self.path / "advantage" / "mixture.json"
         self._lock = self.path / "lock"
         self._unfinished = self.path / "being_made"  # so what a kill leaves is known to be ours
 
@@ -115,8 +118,26 @@ class RunFolder:
         return self.pool / f"{place}.sdcfr"
 
     def stored(self, kind: Kind) -> list[int]:
-        names = (file.stem for file in (self.path / kind).glob("*.safetensors"))
-        return sorted(int(name) for name in names if name.isdecimal())
+        kept = self._thinned() if kind == "advantage" else {}
+        last = max(kept, default=0)
+        return [number for number in self._on_disk(kind) if number > last or number in kept]
+
+    def mixture(self, last: int, first: int = 1) -> Iterator[StoredNetworks]:
+        """The part of `single` from these iterations."""
+        kept = self._thinned()
+        for number, weight in kept.items():
+            if first <= number <= last:
+                yield self.read("advantage", number)._replace(weight=weight)
+        for number in range(max(first, max(kept, default=0) + 1), last + 1):
+            yield self.read("advantage", number)
+
+    def thin(self, mixture: Mixture, spared: Collection[int]) -> None:
+        """Delete the networks up to the mixture's last that are neither in it nor spared."""
+        self._set_mixture(mixture)
+        last = max(mixture)
+        for number in self._on_disk("advantage"):
+            if number < last and number not in mixture and number not in spared:
+                self._file("advantage", number).unlink()
 
     def write(self, kind: Kind, networks: StoredNetworks) -> None:
         content = encode_networks(networks)
@@ -132,17 +153,18 @@ class RunFolder:
             raise UsageError(f"{file} is damaged: it holds iteration {stored.iteration}")
         return stored
 
-    def rewind(self, start: Checkpoint, config_text: str) -> Path | None:
+    def rewind(self, start: Checkpoint, config_text: str, mixture: Mixture | None) -> Path | None:
         """Take back what came after a checkpoint, which is about to be trained again.
 
         That may be far if a later checkpoint is damaged. The networks then move to its folder,
         which is returned.
         """
         place = self.checkpoints.set_aside_after(start.iteration)
+        self._set_mixture(mixture)
         last: dict[Kind, int] = {"average": start.progress.averaged, "advantage": start.iteration}
         for kind, kept in last.items():
             # Newest first, so that a reader never meets a gap.
-            for number in reversed([number for number in self.stored(kind) if number > kept]):
+            for number in reversed([number for number in self._on_disk(kind) if number > kept]):
                 file = self._file(kind, number)
                 if place:
                     file.rename(place / f"{kind}_{file.name}")
@@ -184,6 +206,24 @@ class RunFolder:
         write_atomically(self.config, config_text.encode())
         write_atomically(self.marker, _MARKER)
         self._unfinished.unlink()
+
+    def _on_disk(self, kind: Kind) -> list[int]:
+        names = (file.stem for file in (self.path / kind).glob("*.safetensors"))
+        return sorted(int(name) for name in names if name.isdecimal())
+
+    def _thinned(self) -> Mixture:
+        try:
+            return TypeAdapter(Mixture).validate_json(self._mixture.read_bytes())
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValueError):
+            raise UsageError(f"{self._mixture} is damaged. Train on, to write it again") from None
+
+    def _set_mixture(self, mixture: Mixture | None) -> None:
+        if mixture:
+            write_atomically(self._mixture, json.dumps(mixture).encode())
+        else:
+            self._mixture.unlink(missing_ok=True)
 
     def _file(self, kind: Kind, iteration: int) -> Path:
         return self.path / kind / f"{iteration:06d}.safetensors"

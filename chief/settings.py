@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
 from types import SimpleNamespace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from arena.settings import MatchmakerSettings
 from cfr.algorithms.settings import AlgorithmSettings
+from cfr.memories.strategy_buffer import Mixture, thinned
 from games.errors import UsageError
 from games.registry import EnvBuilder, as_text
 from games.settings import AnyCase, Real, Settings, Whole
@@ -20,6 +21,10 @@ from workers.settings import DeviceSettings, EvalSettings, PolicyName
 class CheckpointSettings(Settings):
     minutes: Real = Field(default=5.0, gt=0, le=10**7)
     every: Whole | None = Field(default=None, ge=1)
+
+
+class SingleSettings(Settings):
+    memory: Whole | None = Field(default=None, ge=2, le=10**7)
 
 
 class RecoverySettings(Settings):
@@ -37,10 +42,12 @@ class RunSettings(Settings):
     iterations: Whole | None = Field(default=None, ge=1, le=10**7)
     minutes: Real | None = Field(default=None, gt=0, le=10**7)
     learners: Annotated[Whole, Field(ge=1, le=4096)] | Annotated[Literal["auto"], AnyCase] = 1
+    grow: bool = True
     backend: Annotated[Literal["ray", "inline"], AnyCase] = "ray"
     address: str = "local"
     device: DeviceSettings = DeviceSettings()
     policy: Annotated[PolicyName, AnyCase] = "single"
+    single: SingleSettings = SingleSettings()
     matchmaker: MatchmakerSettings = MatchmakerSettings()
     eval: EvalSettings = EvalSettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
@@ -80,6 +87,13 @@ class RunSettings(Settings):
         return self
 
 
+class Origin(NamedTuple):
+    """Of a new run's plan that rests on a preset with `learners: auto`."""
+
+    minutes: float | None  # the preset's
+    given: frozenset[str]  # the keys that the user set
+
+
 @dataclass(frozen=True)
 class Plan:
     env: EnvBuilder
@@ -87,12 +101,20 @@ class Plan:
     algorithm: AlgorithmSettings
     # How a response is trained, for `eval.method=learned`.
     responder: Callable[[], AlgorithmSettings] = field(default=AlgorithmSettings, compare=False)
+    origin: Origin | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if (needs := self.algorithm.sampler.needs()) and (
             unmet := unmet_needs(self.run, self.algorithm)
         ):
             raise UsageError(f"{needs.switch} needs {' and '.join(unmet)}, or else {needs.way_out}")
+
+    def mixture(self, iteration: int) -> Mixture | None:
+        """What `single.memory` leaves of so many iterations, or None if it leaves them all."""
+        if iteration <= (capacity := self.run.single.memory or iteration):
+            return None
+        weights = list(map(self.algorithm.iteration_weight, range(1, iteration + 1)))
+        return thinned(weights, capacity, self.run.seed)
 
 
 def unmet_needs(run: RunSettings, algorithm: AlgorithmSettings) -> list[str]:

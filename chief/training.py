@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from chief.actors import Actors
 from chief.budget import Budget
-from chief.checkpoints import Checkpoint, Checkpoints
+from chief.checkpoints import Checkpoint
 from chief.chief import Chief
 from chief.evaluation import Evaluation
 from chief.progress import Watcher
+from chief.run_folder import RunFolder
 from chief.settings import Plan
 from chief.signals import stop_put_off
 from workers.learner import Learner
@@ -19,13 +20,13 @@ class Training:
         self,
         plan: Plan,
         actors: Actors,
-        checkpoints: Checkpoints,
+        folder: RunFolder,
         start: Checkpoint,
         watcher: Watcher,
     ) -> None:
-        self._run, self._algorithm = plan.run, plan.algorithm
+        self._plan, self._run, self._algorithm = plan, plan.run, plan.algorithm
         self._actors = actors
-        self._checkpoints = checkpoints
+        self._folder, self._checkpoints = folder, folder.checkpoints
         self._saved = start
         self._watcher = watcher
         spent = start.progress.seconds
@@ -102,6 +103,15 @@ class Training:
             self._saved = checkpoint
         else:
             self._saved = self._checkpoints.write(checkpoint, self._actors.snapshots())
+            self._thin()
+
+    def _thin(self) -> None:
+        """Right after a checkpoint, and sparing what the one before it needs."""
+        mixture = self._plan.mixture(self._saved.iteration)
+        if mixture and not self._evaluation.is_running:  # it may be reading those networks
+            before = self._checkpoints.stored()[0]
+            self._folder.thin(mixture, spared=self._plan.mixture(before) or range(before + 1))
+            self._evaluation.forget_single()
 
     def _checkpoint(self) -> Checkpoint:
         self._actors.wait_for_chief()
@@ -118,6 +128,8 @@ class Training:
             self._save()  # or a stop during the evaluation would lose the fit
         if self._actors.eval_master:
             self._watcher.phase("evaluating the last iteration")
+            self._evaluation.collect()
+            self._thin()
             self._evaluation.finish(self._progress.iterations)
         end = replace(self._checkpoint(), finished=self._run.limits)
         self._checkpoints.amend(end)

@@ -1,7 +1,7 @@
 # holdem.yaml with the stacks of the Annual Computer Poker Competition, which Slumbot has too.
 game: holdem(stack=200,encoder=texture)
 minutes: 30
-learners: 2
+learners: auto
 policy: average # a query of `single` would run hundreds of networks
 
 sampler:

@@ -1,7 +1,7 @@
 # The chosen power sits in seat 0, and learns to play against six uniform players.
 game: diplomacy
 minutes: 20
-learners: 2
+learners: auto
 policy: current
 
 matchmaker:

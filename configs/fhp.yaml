@@ -1,6 +1,6 @@
 game: fhp
 minutes: 10
-learners: 2
+learners: auto
 policy: average # an exact best response to `single` takes minutes for each iteration
 
 sampler:

@@ -1,7 +1,7 @@
 # For what `fhp` cannot do with its heads: other samplers, pools and larger betting trees.
 game: fhp
 minutes: 10
-learners: 2
+learners: auto
 policy: average # an exact best response to `single` takes a minute or two for each iteration
 
 sampler:

@@ -2,7 +2,8 @@
 # docs/algorithms.md lists where it departs from the paper.
 game: fhp(encoder=cards)
 iterations: 450
-learners: 2
+learners: auto
+grow: false
 policy: average
 
 sampler:

@@ -1,6 +1,6 @@
 game: flop5(encoder=texture)
 minutes: 5
-learners: 2
+learners: auto
 policy: average # a query of `single` would run hundreds of networks
 
 sampler:

@@ -1,7 +1,7 @@
 # Stands in for flop5.yaml where the `block` sampler cannot be used, such as against a pool.
 game: flop5
 minutes: 5
-learners: 2
+learners: auto
 policy: average
 
 sampler:

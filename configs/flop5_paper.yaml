@@ -2,7 +2,8 @@
 # docs/algorithms.md lists where it departs from the paper.
 game: flop5(encoder=cards)
 iterations: 150
-learners: 2
+learners: auto
+grow: false
 
 sampler:
   traversals: 3e5

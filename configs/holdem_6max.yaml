@@ -1,7 +1,7 @@
 # With more than two players, nothing guarantees an equilibrium.
 game: holdem_6max
 minutes: 30
-learners: 2
+learners: auto
 # The average network learns from hands against uniform play, which seldom reach ordinary spots.
 policy: single
 

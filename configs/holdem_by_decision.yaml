@@ -1,7 +1,7 @@
 # Stands in for holdem.yaml where the `block` sampler cannot be used, such as against a pool.
 game: holdem
 minutes: 30
-learners: 2
+learners: auto
 policy: average # a query of `single` would run hundreds of networks
 
 sampler:

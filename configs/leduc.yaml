@@ -3,7 +3,7 @@
 # narrower network, or without ridge, raise advantage.steps to 30 or more.
 game: leduc
 minutes: 1
-learners: 2
+learners: auto
 
 sampler:
   traversals: 3000

@@ -2,7 +2,7 @@
 # As holdem_by_decision.yaml, with fewer traversals, as each visits more decisions.
 game: limit_holdem
 minutes: 30
-learners: 2
+learners: auto
 policy: average # a query of `single` would run hundreds of networks
 
 sampler:

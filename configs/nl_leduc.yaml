@@ -1,6 +1,6 @@
 game: nl_leduc
 minutes: 2
-learners: 2
+learners: auto
 policy: average # a query of `single` would run hundreds of networks
 
 sampler:

@@ -1,7 +1,7 @@
 # Stands in for nl_leduc.yaml where the `block` sampler cannot be used, such as against a pool.
 game: nl_leduc
 minutes: 2
-learners: 2
+learners: auto
 
 sampler:
   runouts: 4

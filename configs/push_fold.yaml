@@ -1,7 +1,7 @@
 # A player has 169 information sets, so the networks are fitted as in leduc.yaml.
 game: push_fold
 minutes: 1
-learners: 2
+learners: auto
 policy: single
 
 sampler:

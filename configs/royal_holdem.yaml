@@ -1,6 +1,6 @@
 game: royal_holdem(encoder=texture)
 minutes: 30
-learners: 2
+learners: auto
 policy: average # a query of `single` would run hundreds of networks
 
 sampler:

@@ -1,8 +1,8 @@
-"""A model of an iteration's time on many Learners, from costs measured on two cores.
+"""Measure what teams of 2 to 16 Learners send, and model their efficiency on more cores.
 
-Beside the model's figure for two Learners stands a real run's. docs/clusters.md has the formula.
+docs/clusters.md explains the model.
 
-python experiments/scaling.py holdem_by_decision
+python -m experiments.scaling holdem
 """
 
 import argparse
@@ -10,48 +10,33 @@ import json
 import math
 import time
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import NormalDist
+from typing import NamedTuple
 
 import torch
 
-from cfr.algorithms.deep_cfr import DeepCfr
-from chief.actors import ChiefLink
-from chief.backends.addresses import LOOPBACK
+from cfr.algorithms.algorithm import warm_up
 from chief.backends.local_ray import local_ray
-from chief.chief import Chief
 from chief.placement import local_layout
-from chief.run_folder import RunFolder
-from experiments.benchmark.runs import iterate
+from chief.settings import RunSettings
+from experiments.traffic import Traffic, measure_traffic, on_a_team
 from sdcfr.inputs.config import load_plan
-from sdcfr.inputs.yaml_source import read_mapping
-from workers.gloo_team import GlooTeam
+from workers.gloo_team import RING_FROM
 
-# Assumed, not measured: what a network adds to loopback.
-LATENCY, BYTES_A_SECOND = 1e-4, 1.25e9
-ITERATIONS = 8
+# Assumed, not measured: the network between nodes.
+LATENCY, NODE_BYTES_A_SECOND, CORES_A_NODE = 1e-4, 1.25e9, 32
+_MEASURED, _MODELLED = (2, 4, 8, 16), (2, 16, 64, 256)
 
 
 class Costs(NamedTuple):
-    """Seconds, for one player's update."""
+    """Seconds on this machine."""
 
-    divided: float  # traversal, merging, and the rows of the steps
-    undivided: float  # what the steps cost however small their batch
-    swap: float  # one round of an all-reduce of the network
-    ring: float  # the same by gloo's own all-reduce, for comparison
-    message: float  # the smallest between two Learners
+    message: float
+    byte: float
     call: float  # the driver's, to one Learner
 
 
-class Member:
-    def join(self, rank: int, rendezvous: ChiefLink) -> None:
-        self._team = GlooTeam(rank, 2, LOOPBACK, rendezvous)
-
-    def sum_seconds(self, length: int, ring: bool) -> float:
-        tensor, team = torch.zeros(length), self._team
-        add = (lambda one: team._group.allreduce([one]).wait()) if ring else team.sum_
-        return seconds_each(lambda: add(tensor), 300)
-
+class Idler:
     def nothing(self) -> None:
         pass
 
@@ -64,62 +49,67 @@ def seconds_each(work: Callable[[], object], repeats: int) -> float:
     return (time.perf_counter() - started) / repeats
 
 
-def iteration_seconds(preset: str, **overrides: Any) -> float:
-    _, lines = iterate(preset, overrides | {"iterations": ITERATIONS})
-    return lines[-1]["seconds"] / ITERATIONS
-
-
-def talking_seconds(preset: str, parameters: int) -> list[float]:
-    layout = local_layout(load_plan(preset, read_mapping({"learners": 2})).run)
-    with local_ray(layout, patience=120) as backend:
-        rendezvous = ChiefLink(
-            backend.spawn(Chief, RunFolder(Path("unused")), 2, name="rendezvous")
-        )
-        pair = [backend.spawn(Member, name="member", place=place) for place in layout.places]
-        backend.gather([one.submit(Member.join, rank, rendezvous) for rank, one in enumerate(pair)])
-        sums = [
-            backend.gather([one.submit(Member.sum_seconds, *task) for one in pair])[0]
-            for task in ((parameters, False), (parameters, True), (1, False))
+def measure_costs() -> Costs:
+    def swap(length: int) -> float:
+        return on_a_team(2, lambda team: seconds_each(lambda: team.sum_(torch.zeros(length)), 300))[
+            0
         ]
+
+    message, length = swap(1), RING_FROM // 8
+    byte = (swap(length) - message) / (4 * length)
+    layout = local_layout(RunSettings(iterations=1, learners=2))
+    with local_ray(layout, patience=120) as backend:
+        pair = [backend.spawn(Idler, name="idler", place=place) for place in layout.places]
         calls = seconds_each(
-            lambda: backend.gather([one.submit(Member.nothing) for one in pair * 128]), 5
+            lambda: backend.gather([one.submit(Idler.nothing) for one in pair * 128]), 5
         )
-    return [*sums, calls / 256]
+    return Costs(message, byte, calls / 256)
+
+
+def lost_seconds(traffic: Traffic, costs: Costs, learners: int, players: int) -> dict[str, float]:
+    """Of an iteration, by cause."""
+    nodes = math.ceil(learners / CORES_A_NODE)
+    rounds, crossing = math.ceil(math.log2(learners)), math.ceil(math.log2(nodes))
+    shared_byte = CORES_A_NODE / NODE_BYTES_A_SECOND  # when all of a node's Learners send at once
+
+    def summing(size: int) -> float:
+        if size >= RING_FROM:  # one link of the ring leaves each node
+            steps = 2 * (learners - 1) * costs.message + 2 * (nodes - 1) * LATENCY
+            return steps + 2 * size * (costs.byte + (nodes > 1) / NODE_BYTES_A_SECOND)
+        return rounds * (costs.message + size * costs.byte) + crossing * (
+            LATENCY + size * shared_byte
+        )
+
+    row_byte = costs.byte + (1 - 1 / nodes) * shared_byte
+    # Blom's estimate of the largest of so many normal draws.
+    slowest = NormalDist().inv_cdf((learners - 0.375) / (learners + 0.25))
+    return {
+        "waiting": slowest * traffic.spread,
+        "sums": sum(map(summing, traffic.sums)),
+        "rows": traffic.exchanges * (learners - 1) * costs.message + traffic.row_bytes * row_byte,
+        "calls": players * learners * costs.call,
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("preset", nargs="?", default="holdem_by_decision")
-    preset = parser.parse_args().preset
-    plan = load_plan(preset)
-    game, fit = plan.env.build(), plan.algorithm.advantage
-    parameters = len(DeepCfr(game, plan.algorithm, seed=0).networks[0].flat)
-
-    def tiny_steps(steps: int) -> float:
-        tiny = {"sampler.traversals": 50, "advantage.batch": 4, "advantage.steps": steps}
-        return iteration_seconds(preset, **tiny) / game.players
-
-    undivided = tiny_steps(fit.steps + 1) - tiny_steps(1)
-    divided = iteration_seconds(preset) / game.players - undivided
-    costs = Costs(divided, undivided, *talking_seconds(preset, parameters))
-
-    def model(learners: int, work: float, network: bool = True) -> float:
-        swap = costs.swap + network * (LATENCY + 4 * parameters / BYTES_A_SECOND)
-        message = costs.message + network * LATENCY
-        sums = math.ceil(math.log2(learners)) * (fit.steps / fit.sync * swap + 5 * message)
-        each = 2 * (learners - 1) * costs.message + learners * costs.call
-        return game.players * (work * costs.divided / learners + costs.undivided + sums + each)
-
-    result = {
-        "milliseconds": {name: round(1000 * cost, 3) for name, cost in costs._asdict().items()},
-        "two_learners_here": {
-            "model": round(model(2, 1, network=False), 2),
-            "measured": round(iteration_seconds(preset, learners=2, backend="ray"), 2),
-        },
-        "same_work": {n: round(model(n, 1), 2) for n in (1, 4, 16, 64, 256)},
-        "work_times_learners": {n: round(model(n, n), 2) for n in (1, 4, 16, 64, 256)},
-    }
-    print(json.dumps(result, indent=2))
+    parser.add_argument("presets", nargs="*", default=["holdem"])
+    presets, costs = parser.parse_args().presets, measure_costs()
+    print(json.dumps({"microseconds": {name: 1e6 * one for name, one in costs._asdict().items()}}))
+    for preset in presets:
+        plan = load_plan(preset)
+        warm_up(game := plan.env.build(), plan.algorithm)
+        measured = {size: measure_traffic(plan, size) for size in _MEASURED}
+        for size, traffic in measured.items():
+            facts = {"messages": round(traffic.messages), "megabytes": round(traffic.sent / 1e6, 2)}
+            print(json.dumps({"preset": preset, "learners": size} | facts))
+        for size in _MODELLED:
+            traffic = measured[min(size, max(measured))]
+            lost = lost_seconds(traffic, costs, size, game.players)
+            total = traffic.work + sum(lost.values())
+            shares = {cause: round(seconds / total, 2) for cause, seconds in lost.items()}
+            model = {"efficiency": round(traffic.work / total, 2), "lost_to": shares}
+            print(json.dumps({"preset": preset, "modelled_learners": size} | model))
 
 
 if __name__ == "__main__":

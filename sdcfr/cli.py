@@ -42,6 +42,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "resume": training.resume,
     "slurm": training.slurm,
     "slurm-job": training.slurm_job,
+    "check-device": training.check_device,
     "solve": training.solve,
     "eval": measuring.evaluate,
     "match": measuring.match,

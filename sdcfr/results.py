@@ -28,6 +28,23 @@ class TrainResult:
 
 
 @dataclass(frozen=True)
+class DeviceSpeed:
+    """Seconds an iteration, on one Learner."""
+
+    traverse: float
+    fit: float
+
+
+@dataclass(frozen=True)
+class DeviceResult:
+    name: str
+    agrees: bool
+    difference: float  # from the CPU's update, as a share of it
+    cpu: DeviceSpeed
+    device: DeviceSpeed
+
+
+@dataclass(frozen=True)
 class EvalResult:
     policy: str
     iteration: int | None

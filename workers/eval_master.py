@@ -1,7 +1,8 @@
 """The EvalMaster: measures a run's policies beside its training."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Protocol
 
 import psutil
@@ -35,7 +36,7 @@ class NetworkSource(Protocol):
 
 
 class EvalMaster:
-    """Reads each network at most once."""
+    """Reads each network once, unless `single.memory` thins them out."""
 
     def __init__(
         self,
@@ -52,7 +53,8 @@ class EvalMaster:
         self._source = source
         self._rated, self._pool = rated, pool
         self._scored = set(settings.policies)
-        self._single: SinglePolicy | RunningSingle = SinglePolicy(self._game)
+        self._new_single: Callable[[], SinglePolicy | RunningSingle]
+        self._new_single = partial(SinglePolicy, self._game)
         self._seen = 0
         self._seen_average: int | None = None
 
@@ -68,15 +70,19 @@ class EvalMaster:
             return error.reason
         if infosets := self._evaluator.infosets:
             if len(group_keys(infosets.keys).keys) == len(infosets.keys):  # as a table needs
-                self._single = RunningSingle(self._game, infosets)
+                self._new_single = partial(RunningSingle, self._game, infosets)
             blank = make_network(self._game, choose_spec(self._game, None, (1,))).save()
             self._score(NetworkPolicy(self._game, "current", 0, [blank] * self._game.players), 1)
         return None
 
-    def evaluate(self, iteration: int, average: int | None, threads: int = 1) -> EvalReport:
+    def evaluate(
+        self, iteration: int, average: int | None, threads: int = 1, afresh: bool = False
+    ) -> EvalReport:
         """Score and rate each of the configured policies, unless that has been done already."""
         started, wanted = time.perf_counter(), {*self._scored, self._rated}
         policies: dict[str | None, Policy] = {}
+        if afresh or not self._seen:
+            self._single, self._seen = self._new_single(), 0
         if iteration > self._seen and {"single", "current"} & wanted:
             newest = [strategy.network for strategy in self._pull(iteration, "single" in wanted)]
             policies["single"] = self._single.so_far()

@@ -9,23 +9,28 @@ import numpy as np
 import torch
 import torch.distributed as dist
 from torch import Tensor
+from torch._C._distributed_c10d import PrefixStore
 
 from cfr.samples import Samples
+from cfr.team import Solo, Team
 from games.errors import LostError
 from games.game import Indices
 from workers.rendezvous import JOIN_SECONDS, Rendezvous, RendezvousStore
 
 # A peer may be far behind. The driver notices a frozen one sooner; this is for a cut between them.
 PEER_TIMEOUT = timedelta(hours=1)
-_RING_FROM = 2**20  # bytes: from here on, bandwidth counts for more than the number of messages
+RING_FROM = 2**20  # bytes: from here on, bandwidth counts for more than the number of messages
 
 
 class GlooTeam:
     """A process group of its own, not torch's global one, so that threads can be members too."""
 
-    def __init__(self, rank: int, size: int, host: str, rendezvous: Rendezvous) -> None:
+    def __init__(
+        self, rank: int, size: int, host: str, rendezvous: Rendezvous, name: str = "all"
+    ) -> None:
         self.rank = rank
-        self.size = size
+        self.size = self.fitters = size
+        self.fitting: Team = self
         gloo: Any = dist.ProcessGroupGloo
         options = gloo._Options()
         # By default gloo listens on whatever the host name resolves to.
@@ -33,12 +38,16 @@ class GlooTeam:
         options._timeout = timedelta(seconds=JOIN_SECONDS)
         self._store = RendezvousStore(rendezvous)  # gloo does not keep the Python object alive
         with connected():
-            self._group = gloo(self._store, rank, size, options)
+            self._group = gloo(PrefixStore(name, self._store), rank, size, options)
         self._group.set_timeout(PEER_TIMEOUT)
+
+    def leave_fitting_to(self, count: int, own: Team | None) -> None:
+        """`own` is the fitters' team, if this member is in it and they are several."""
+        self.fitters, self.fitting = count, own or Solo()
 
     def sum_(self, tensor: Tensor) -> None:
         with _on_host(tensor) as here, connected():
-            if here.nbytes < _RING_FROM:
+            if here.nbytes < RING_FROM:
                 self._sum_by_doubling(here)
             else:
                 self._group.allreduce([here]).wait()

@@ -16,6 +16,7 @@ from games.registry import EnvBuilder
 from workers.gloo_team import GlooTeam
 from workers.nccl_team import NcclTeam
 from workers.rendezvous import Rendezvous
+from workers.settings import TeamShape
 
 
 class Learner:
@@ -49,8 +50,15 @@ class Learner:
         warm_up(self._game, self._settings, self._devices)
         _ = self._opponents  # loaded now, off the run's clock
 
-    def join(self, rank: int, size: int, host: str, rendezvous: Rendezvous, nccl: bool) -> None:
-        self._team = (NcclTeam if nccl else GlooTeam)(rank, size, host, rendezvous)
+    def join(self, rank: int, host: str, rendezvous: Rendezvous, shape: TeamShape) -> None:
+        kind, fitting = NcclTeam if shape.nccl else GlooTeam, None
+        if shape.fitters == shape.size:
+            self._team = kind(rank, shape.size, host, rendezvous)
+            return
+        self._team = team = GlooTeam(rank, shape.size, host, rendezvous)
+        if rank < shape.fitters > 1:
+            fitting = kind(rank, shape.fitters, host, rendezvous, "fitters")
+        team.leave_fitting_to(shape.fitters, fitting)
 
     def update(self, player: int, iteration: int) -> UpdateReport:
         algorithm = self.algorithm

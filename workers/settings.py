@@ -1,6 +1,6 @@
 """The workers' part of the config."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
@@ -12,10 +12,17 @@ PolicyName = Literal["single", "average", "current"]
 DeviceName = Annotated[Literal["cpu", "cuda", "auto"], AnyCase]
 
 
+class TeamShape(NamedTuple):
+    size: int
+    fitters: int  # the first so many
+    nccl: bool  # among those
+
+
 class DeviceSettings(Settings):
     name: DeviceName = "cpu"
     inference: DeviceName | None = None
     fitting: DeviceName | None = None
+    shared: bool = False
 
     @property
     def asked(self) -> Devices:

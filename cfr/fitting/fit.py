@@ -13,7 +13,7 @@ from cfr.fitting.optimizers import make_optimizer
 from cfr.fitting.settings import FitSettings
 from cfr.networks.layered import LayeredNetwork
 from cfr.samples import Samples
-from cfr.team import Solo, Team, share, totals
+from cfr.team import Solo, Team, share, to_fitters, totals
 from games.errors import TrainingError
 from games.game import Rows
 
@@ -34,11 +34,14 @@ def fit(
     Returns the loss as a fraction of the targets' mean square, or NaN if the fit diverged.
     With `slack`, errors count for less where the output is further than that below zero.
     """
-    (others_rows,) = totals(team, rows.size if team.rank else 0)
-    if others_rows:
-        loss = _fit(network, game, rows, settings, team, rng, slack)
-    else:
-        loss = _fit(network, game, rows, settings, Solo(), rng, slack)
+    fitters, loss = team.fitting, 0.0
+    if team.fitters < team.size:
+        rows = to_fitters(team, rows)
+    if not totals(team, rows.size if team.rank else 0)[0]:
+        fitters = Solo()
+    if team.rank < fitters.size:
+        loss = _fit(network, game, rows, settings, fitters, rng, slack)
+    if fitters.size < team.size:
         team.broadcast_(network.flat)
     (loss,) = totals(team, loss)
     return loss if network.flat.isfinite().all() else math.nan

@@ -1,41 +1,29 @@
-"""Every iteration's strategy for one player: what Single Deep CFR keeps."""
+"""Which iterations' networks a bounded `single` keeps.
 
-from collections.abc import Callable, Sequence
+Past the bound, the two neighbours with the least weight become one. It is either of them, drawn by
+weight, and has the weight of both. Every iteration so keeps its weight in expectation, and the
+total is exact, which leaves the mixture unbiased. Neighbours play alike, so it adds little noise.
+"""
 
-from cfr.networks.spec import IterationStrategy
+from collections.abc import Sequence
+
+import numpy as np
+
+from cfr.streams import Stream
+
+Mixture = dict[int, float]  # weights by iteration, in order
 
 
-class StrategyBuffer:
-    """Iterations 1, 2 and so on, in order."""
-
-    def __init__(self) -> None:
-        self._weights: list[float] = []
-        self._held: dict[int, IterationStrategy] = {}
-        self._fetch: Callable[[int], IterationStrategy] = self._held.__getitem__
-
-    @classmethod
-    def stored(
-        cls, weights: Sequence[float], fetch: Callable[[int], IterationStrategy]
-    ) -> "StrategyBuffer":
-        """One whose iterations so far have been offloaded."""
-        buffer = cls()
-        buffer._weights = list(weights)
-        buffer.offload(fetch)
-        return buffer
-
-    def __len__(self) -> int:
-        return len(self._weights)
-
-    def append(self, strategy: IterationStrategy) -> None:
-        if strategy.iteration != len(self) + 1:
-            raise ValueError(f"expected iteration {len(self) + 1}, not {strategy.iteration}")
-        self._weights.append(strategy.weight)
-        self._held[strategy.iteration] = strategy
-
-    def at(self, iteration: int) -> IterationStrategy:
-        return self._held.get(iteration) or self._fetch(iteration)
-
-    def offload(self, fetch: Callable[[int], IterationStrategy]) -> None:
-        """Free the networks appended so far. `fetch` gets one back by its iteration."""
-        self._held.clear()
-        self._fetch = fetch
+def thinned(weights: Sequence[float], capacity: int, seed: int) -> Mixture:
+    """Of iterations 1, 2 and so on. It keeps the newest, and what it drops stays dropped."""
+    draws = Stream.THINNING.random(seed, 0).random(len(weights))
+    iterations, held = list[int](), np.zeros(min(capacity, len(weights)))
+    for iteration, (weight, draw) in enumerate(zip(weights, draws, strict=True), start=1):
+        if len(iterations) == capacity:
+            pairs = held[:-1] + held[1:]
+            first = int(pairs.argmin())
+            del iterations[first + int(draw * pairs[first] < held[first])]
+            held[first], held[first + 1 : -1] = pairs[first], held[first + 2 :]
+        held[len(iterations)] = weight
+        iterations.append(iteration)
+    return dict(zip(iterations, held.tolist(), strict=True))

@@ -127,7 +127,7 @@ class SinglePolicy(Policy):
 
     def for_one_match(self, rng: np.random.Generator) -> Policy:
         networks = [self._network(*drawn) for drawn in enumerate(self._draw(1, rng)[:, 0])]
-        return NetworkPolicy(self.game, self.name, self.passes, networks)
+        return NetworkPolicy(self.game, self.name, self.iteration or 0, networks)
 
     def _draw(self, count: int, rng: np.random.Generator) -> Indices:
         """[P, count] places among the iterations, each drawn by weight."""

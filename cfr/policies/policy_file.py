@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -87,6 +87,10 @@ class PolicyFile:
 
     def stored(self, kind: Kind) -> list[int]:
         return self.tensors.get(f"{kind}.iterations", np.empty(0)).tolist()
+
+    def mixture(self, last: int) -> Iterator[StoredNetworks]:
+        stored = self.stored("advantage")
+        return (self.read("advantage", number) for number in stored if number <= last)
 
     def read(self, kind: Kind, iteration: int) -> StoredNetworks:
         row = int(np.searchsorted(self.tensors[f"{kind}.iterations"], iteration))

@@ -1,6 +1,6 @@
 """A policy that is known to be stored, in a run or a file, and is read on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -23,6 +23,9 @@ class Store(Protocol):
     def stored(self, kind: Kind) -> list[int]: ...
 
     def read(self, kind: Kind, iteration: int) -> StoredNetworks: ...
+
+    def mixture(self, last: int) -> Iterator[StoredNetworks]:
+        """What `single` is made of, up to that iteration."""
 
 
 class StoredPolicy(NamedTuple):
@@ -54,8 +57,8 @@ class StoredPolicy(NamedTuple):
         if self.policy != "single":
             return NetworkPolicy(game, self.policy, self.iteration, newest)
         single = SinglePolicy(game)
-        for number in range(1, self.iteration + 1):
-            single.append(self.store.read("advantage", number).strategies())
+        for networks in self.store.mixture(self.iteration):
+            single.append(networks.strategies())
         return single
 
     def encode(self, game: Mapping[str, Any], with_the_others: bool = False) -> bytes:
@@ -73,8 +76,11 @@ class StoredPolicy(NamedTuple):
         }
         networks = {}
         for name in sorted(last):  # `single` comes last, and holds `current`
-            numbers = range(1, last[name] + 1) if name == "single" else [last[name]]
-            networks[kind_of(name)] = [self.store.read(kind_of(name), n) for n in numbers]
+            kind, number = kind_of(name), last[name]
+            is_single = name == "single"
+            networks[kind] = (
+                list(self.store.mixture(number)) if is_single else [self.store.read(kind, number)]
+            )
         names = [*last, *(["current"] if "single" in last and "current" not in last else [])]
         return encoded(names, self.iteration, {}, networks)
 

@@ -33,6 +33,12 @@ def cluster(run: RunSettings, earlier: Layout | None, notice: Notice) -> Iterato
             yield backend
 
 
+def survey(run: RunSettings, notice: Notice) -> Layout:
+    """Where the Learners would go if the run started now."""
+    with driver_settings(), _connection(run):
+        return _layout(run, notice)
+
+
 @contextmanager
 def _connection(run: RunSettings) -> Iterator[None]:
     if ray.is_initialized():  # the program's own, which stays

@@ -1,6 +1,6 @@
 # Several players, in a game that steps slowly or is too long to branch in.
 minutes: 5
-learners: 2
+learners: auto
 policy: average
 
 sampler:

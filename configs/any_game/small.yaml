@@ -1,6 +1,6 @@
 # Any other enumerated game.
 minutes: 3
-learners: 2
+learners: auto
 
 sampler:
   traversals: 2000

@@ -60,6 +60,7 @@ def resume_run(run: str | os.PathLike[str], overrides: Iterable[Setting], quiet:
 
 def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> tuple[CheckedPlan, Pool]:
     from chief.plan_check import check_plan
+    from chief.sizing import sized
     from chief.systems import for_this_system
     from games.fingerprint import require_unchanged
     from sdcfr.inputs.opponents import gather_pool
@@ -67,7 +68,7 @@ def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> tuple[C
     with show_tasks(quiet) as report:
         if resumed:
             require_unchanged(plan.env.build(), resumed.fingerprint, str(resumed.path))
-        checked = check_plan(for_this_system(plan, report), report)
+        checked = check_plan(sized(for_this_system(plan, report), report), report)
     return checked, gather_pool(plan, resumed)
 
 
@@ -110,7 +111,7 @@ def _result(path: str, end: Checkpoint) -> TrainResult:
 
 
 def _say_what_is_kept(failure: BaseException, plan: Plan, path: str, folder: RunFolder) -> None:
-    if stored := len(folder.stored("advantage")):
+    if stored := max(folder.stored("advantage"), default=0):
         command = measure_command(plan, path, "current" if plan.run.policy == "average" else None)
         failure.add_note(f"The run is kept up to iteration {stored}: {command}")
         for saved in folder.checkpoints.stored()[-1:]:

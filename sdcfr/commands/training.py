@@ -101,6 +101,24 @@ def slurm_job(run: str, arguments: Annotated[list[str] | None, typer.Argument()]
         _show_run(*outcome, as_json=False)
 
 
+def check_device(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="CONFIG KEY=VALUE", help="As for train. Default: holdem on cuda."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check that the GPU learns what the CPU does, and time both."""
+    from sdcfr.api import device_check
+    from sdcfr.inputs.yaml_source import read_arguments
+    from sdcfr.terminal.result_text import device_text
+
+    result = device_check.check_device(*read_arguments(arguments or []))
+    print_result(result, device_text(result), as_json)
+    if not result.agrees:
+        raise typer.Exit(1)
+
+
 def solve(
     game: Annotated[
         str,

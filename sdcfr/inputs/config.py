@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import yaml
 
 from cfr.algorithms.settings import AlgorithmSettings
 from chief.machine import machine_memory
-from chief.settings import Plan, RunSettings
+from chief.settings import Origin, Plan, RunSettings
 from games.errors import UsageError
 from games.registry import GAMES
 from sdcfr.inputs.game_spec import (
@@ -30,7 +31,7 @@ DEFAULT_GAME = "leduc"
 _FIXED = (
     *("game", "seed", "sampler.name", "sampler.merge_rows", "regret"),
     *("advantage.network", "advantage.hidden", "average.memory", "average.weight_exponent"),
-    *("matchmaker.name", "matchmaker.pool", "matchmaker.seats"),
+    *("matchmaker.name", "matchmaker.pool", "matchmaker.seats", "single"),
 )
 _BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any memory fills
 
@@ -47,7 +48,9 @@ def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting
         layers = _over_the_games_preset(DEFAULT_GAME, [*file, given])
     plan = _plan(stack(layers))
     _require_room_for_learners(plan.run)
-    return plan
+    preset = validated(RunSettings, layers[0])
+    origin = Origin(preset.minutes, frozenset(stack(layers[1:])))
+    return replace(plan, origin=origin) if preset.learners == "auto" else plan
 
 
 def stored_plan(path: Path) -> Plan:

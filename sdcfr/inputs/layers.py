@@ -14,7 +14,7 @@ Layer = dict[str, Setting]
 NAMED_SECTIONS = ("game", "sampler", "regret", "device", "matchmaker")
 _OPTIONAL_SECTIONS = (
     *("sampler", "regret", "advantage", "average", "sampler.baseline", "eval"),
-    *("device", "matchmaker", "checkpoint", "recovery", "cluster"),
+    *("device", "matchmaker", "checkpoint", "recovery", "cluster", "single"),
 )
 _LIMITS = ("iterations", "minutes")
 

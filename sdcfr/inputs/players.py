@@ -209,9 +209,15 @@ def _inventory(store: Store) -> str:
     advantages, averages = store.stored("advantage"), store.stored("average")
     if not advantages:
         return "It has stored no iteration yet"
-    listed = [str(number) for number in averages]
+    is_whole = len(advantages) == advantages[-1]
+    iterations = f"1 to {advantages[-1]}" if is_whole else _listed(advantages)
+    return f"It has single and current at {iterations}, and " + (
+        f"average at {_listed(averages)}" if averages else "no average"
+    )
+
+
+def _listed(iterations: Sequence[int]) -> str:
+    listed = list(map(str, iterations))
     if len(listed) > 20:
         listed[10:-5] = ["..."]
-    return f"It has single and current at 1 to {advantages[-1]}, and " + (
-        f"average at {', '.join(listed)}" if listed else "no average"
-    )
+    return ", ".join(listed)

@@ -1,10 +1,12 @@
 """Showing a run on stderr: a bar in a terminal, plain lines anywhere else."""
 
+import shutil
 import sys
 import time
 from typing import Self
 
 from rich.console import Console
+from rich.filesize import decimal
 from rich.progress import BarColumn, SpinnerColumn, TextColumn
 from rich.progress import Progress as Bar
 from rich.table import Column
@@ -53,7 +55,7 @@ class Display:
         pass
 
     def begin(self, path: str, start: Progress) -> None:
-        run = self._plan.run
+        run, self._free_disk = self._plan.run, shutil.disk_usage(path).free
         limits = [counted(run.iterations, "iteration")] if run.iterations else []
         limits += [counted(run.minutes, "minute")] if run.minutes else []
         self.notice(f"Training {self._plan.env} for {' or '.join(limits)}, into {path}")
@@ -67,7 +69,7 @@ class Display:
         for key in regret.without_effect():
             self.notice(f"regret.{key} has no effect with regret={regret.name}.")
 
-    def placed(self, layout: Layout, memory: int) -> None:
+    def placed(self, layout: Layout, memory: int, disk: int) -> None:
         run, learners = self._plan.run, len(layout.places)
         local = run.address == "local"
         where = f"({run.backend})" if local else f"on {counted(len(layout.by_node), 'node')}"
@@ -75,8 +77,16 @@ class Display:
             f"Using {counted(learners, 'Learner')} {where},"
             f" and up to about {memory / 2**30:,.1f} GiB of memory."
         )
+        self.notice(f"The run folder should take about {decimal(int(float(f'{disk:.2g}')))}.")
+        if disk > (free := self._free_disk):
+            self.notice(
+                f"Its disk has only {decimal(free)} free. single.memory limits the networks that"
+                " are kept, and average.memory the checkpoints."
+            )
         if run.device.may_use_gpu:
             self.notice("Inference is on {}, and fitting on {}.".format(*layout.devices))
+            if "cuda" in layout.devices and (others := sum(not one.gpu for one in layout.places)):
+                self.notice(f"{others:,} of the Learners have no GPU, and work on their cores.")
         if local and learners > (cores := usable_cores()):
             self.notice(
                 f"This machine has {counted(cores, 'core')}: more Learners only slow it down."

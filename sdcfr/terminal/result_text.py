@@ -7,6 +7,7 @@ from sdcfr.inputs.yaml_source import normal_key
 from sdcfr.results import (
     AcpcResult,
     BoundResult,
+    DeviceResult,
     EvalResult,
     LeagueResult,
     MatchResult,
@@ -153,3 +154,14 @@ def _columns(rows: Sequence[Sequence[str]]) -> str:
         ).rstrip()
         for row in rows
     )
+
+
+def device_text(result: DeviceResult) -> str:
+    verdict = "agrees" if result.agrees else "DOES NOT agree"
+    lines = [
+        f"{result.name} {verdict} with the CPU: their updates differ by {result.difference:.1e}.",
+        f"{'Seconds an iteration':<22}{'traverse':>9}{'fit':>9}",
+    ]
+    for name, speed in (("one core", result.cpu), ("one core and device", result.device)):
+        lines.append(f"  {name:<20}{speed.traverse:>9.3f}{speed.fit:>9.3f}")
+    return "\n".join(lines)

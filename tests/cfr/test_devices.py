@@ -1,5 +1,8 @@
 """The GPU's code path, on a pretended device and, where there is one, on CUDA."""
 
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import islice
 
 import numpy as np
@@ -8,13 +11,17 @@ import torch
 
 import sdcfr
 from cfr.algorithms.settings import AlgorithmSettings, Devices
+from cfr.fitting import fit as fitting
 from cfr.fitting import minibatches
 from cfr.fitting.minibatches import Minibatches
+from sdcfr.api.device_check import compare
+from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.game_spec import parse_game
-from tests.cfr.test_fitting import LEDUC, noise, on_a_team
+from tests.cfr.test_fitting import LEDUC, Rendezvous, noise, on_a_team
 from tests.support.pretend_gpu import DEVICE, PretendGpu
 from tests.support.runs import train_inline
 from workers.learner import Learner
+from workers.settings import TeamShape
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 FIT = {"hidden": [8], "steps": 3, "batch": 10**5, "learning_rate": 1e-3}
@@ -112,6 +119,70 @@ def test_learners_that_share_a_gpu_add_up_through_the_host():
             return summed.cpu().tolist(), first.cpu().tolist()
 
     assert on_a_team(2, work) == [([3] * 3, [1] * 3)] * 2
+
+
+def team_trained(settings, size, fitters, device):
+    rendezvous, shape = Rendezvous(), TeamShape(size, fitters, nccl=False)
+
+    def member(rank):
+        devices = Devices(device, device) if rank < fitters else Devices()
+        learner = Learner(parse_game("nl_leduc(stack=5)"), settings, 0, devices)
+        with PretendGpu() if DEVICE in devices else nullcontext():
+            learner.join(rank, "127.0.0.1", rendezvous, shape)
+            reports = [learner.update(player, t) for t in (1, 2) for player in (0, 1)]
+            average = learner.fit_average(0, 2, 3).network
+            networks = [learner.algorithm.current(1), *[average] * (rank == 0)]
+        assert all(report.decisions for report in reports)
+        return [np.concatenate([v.ravel() for v in one.weights.values()]) for one in networks]
+
+    with ThreadPoolExecutor(size) as pool:
+        return list(pool.map(member, range(size)))
+
+
+@pytest.mark.parametrize("fitters", [1, 2])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"sampler": {"traversals": 900}},
+        {"sampler": {"traversals": 90, "merge_rows": False}, "regret": {"name": "linear"}},
+        {"sampler": {"name": "block", "traversals": 8}},
+    ],
+)
+def test_cores_that_only_traverse_give_what_a_team_of_equals_learns(settings, fitters, monkeypatch):
+    plain, fitted_by = FIT | {"optimizer": "sgd"}, []
+    settings = AlgorithmSettings(**settings, advantage=plain, average=plain)
+    expected = team_trained(settings, 3, 3, "cpu")[0]
+    descend = fitting._descend
+    monkeypatch.setattr(
+        fitting,
+        "_descend",
+        lambda net, *rest: fitted_by.append(net.device.type) or descend(net, *rest),
+    )
+    first, *others = team_trained(settings, 3, fitters, DEVICE)
+    assert np.concatenate(first) == pytest.approx(np.concatenate(expected), abs=1e-5)
+    assert all((other[0] == first[0]).all() for other in others)
+    assert "cpu" not in fitted_by
+
+
+def test_the_check_passes_a_sound_device_and_catches_a_faulty_one(monkeypatch):
+    plan = load_plan("kuhn")
+    with PretendGpu():
+        sound = compare(plan, Devices(DEVICE, DEVICE))
+        monkeypatch.setattr(Minibatches, "_up", lambda self, tensor: skewed(tensor, self.device))
+        faulty = compare(plan, Devices(DEVICE, DEVICE))
+    assert (sound.agrees, faulty.agrees) == (True, False)
+
+
+def skewed(tensor, device):
+    return tensor.to(device) * (1.1 if device.type == DEVICE else 1)
+
+
+def test_the_check_is_a_command(run):
+    status, out, _ = run("check-device", "kuhn", "device=cpu", "--json")
+    assert (status, json.loads(out)["difference"]) == (0, 0)
+    assert "cpu agrees with the CPU" in run("check-device", "kuhn", "device=cpu")[1]
+    if not torch.cuda.is_available():
+        assert run("check-device", "kuhn")[0] == 2
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")

@@ -6,8 +6,6 @@ import pytest
 from open_spiel.python.algorithms import exploitability, policy_aggregator
 
 import sdcfr
-from cfr.memories.strategy_buffer import StrategyBuffer
-from cfr.networks.spec import IterationStrategy
 from chief.run_folder import RunFolder
 from games.infoset_tree import sequence_reach
 from games.tree import build_tree
@@ -110,16 +108,6 @@ def test_a_stored_iteration_holds_parameters_and_nothing_else(leduc_run):
     )
     parameters = sum(value.nbytes for network in networks for value in network.weights.values())
     assert Path(leduc_run, "advantage", "000003.safetensors").stat().st_size < parameters + 2000
-
-
-def test_a_buffer_fetches_what_it_offloaded():
-    buffer = StrategyBuffer()
-    buffer.append(IterationStrategy(1, 1.0, {}))
-    buffer.offload(lambda iteration: f"fetched {iteration}")
-    buffer.append(IterationStrategy(2, 3.0, {}))
-    assert (buffer.at(1), buffer.at(2).weight) == ("fetched 1", 3.0)
-    with pytest.raises(ValueError, match="expected iteration 3"):
-        buffer.append(IterationStrategy(5, 1.0, {}))
 
 
 def test_a_bot_plays_the_others_game(leduc_run):
