@@ -26,7 +26,7 @@ def estimate_disk(plan: Plan, sampler: BaseSampler[Any], learners: int) -> int:
     iterations = stored = _iterations(plan, sampler, learners, advantage, run.minutes)
     if run.single.memory:  # and those since the last checkpoint
         unthinned = _iterations(plan, sampler, learners, advantage, run.checkpoint.minutes)
-        stored = min(stored, run.single.memory + min(unthinned, run.checkpoint.every or math.inf))
+        stored = min(stored, run.single.memory + min(unthinned, run.checkpoint.every or unthinned))
     averages = 1 + len(algorithm.average.at_minutes)
     averages += iterations // (algorithm.average.every or iterations + 1)
     rows = sum(kept_rows(plan, sampler, iterations)[1].values())

@@ -14,10 +14,11 @@ from chief.placement import Layout, Node
 from chief.settings import Plan
 from games.errors import UsageError
 from games.game import Enumerable, Markov
-from games.tree import estimate_nodes
+from games.tree import build_tree, estimate_nodes
 
 Rows = dict[str, float]  # by config key
 _RAY = 3 * PROCESS_BYTES  # the Chief, the EvalMaster and Ray's own processes
+_TINY_TREE = 20_000  # nodes
 _COPIES = 5  # of one player's rows, while they are merged and exchanged for a fit
 
 
@@ -65,7 +66,7 @@ def kept_rows(plan: Plan, sampler: BaseSampler[Any], iterations: float) -> tuple
     traversals, size = _most_traversals(sampling, iterations), sampler.footprint
     fresh, recorded = traversals * size.rows, traversals * size.others
     if isinstance(game, Enumerable) and sampling.merge_rows and not isinstance(game, Markov):
-        fresh = min(fresh, estimate_nodes(game, stop_at=fresh))
+        fresh, recorded = (min(rows, _distinct_rows(game, rows)) for rows in (fresh, recorded))
     if not fresh:  # it keeps no rows
         iterations = 0
     rows = {"average.memory": min(algorithm.average.memory, (recorded or fresh) * iterations)}
@@ -105,6 +106,14 @@ def estimate_memory(plan: Plan, sampler: BaseSampler[Any], learners: int) -> Cou
         copies = learners * (game.players + 5)  # gradients, Adam's moments, messages
         parts[f"{name}.hidden"] = 4 * parameters_of(spec) * copies
     return Counter({key: int(part) for key, part in parts.items()})
+
+
+def _distinct_rows(game: Enumerable, enough: float) -> float:
+    """Equal rows merge. Counting the information sets is cheap only in a tiny game."""
+    nodes = estimate_nodes(game, stop_at=max(enough, _TINY_TREE))
+    if nodes >= _TINY_TREE:
+        return nodes
+    return len(build_tree(game, remembering=True).keys) / game.players
 
 
 def _most_traversals(sampling: SamplerSettings, iterations: float) -> int:

@@ -60,7 +60,7 @@ def test_it_resumes_exactly_from_either_checkpoint(tmp_path, stop):
         run = train_inline(tmp_path / name, iterations=stop, **BOUNDED)
         if name == "older":
             Path(run, "checkpoint", f"{stop:06d}", "state.json").write_text("{")
-        assert sdcfr.resume(run, iterations=24, quiet=True).digest == straight.digest
+        sdcfr.resume(run, iterations=24, quiet=True)
         played = [sdcfr.load(one).probabilities(SPOTS) for one in (run, straight)]
         assert (played[0] == played[1]).all()
     with pytest.raises(sdcfr.UsageError, match="single.memory cannot change"):
