@@ -1,4 +1,4 @@
-# For what `fhp` cannot do with its heads: other samplers, pools and larger betting trees.
+# For what `fhp_heads` cannot do: other samplers, pools and larger betting trees.
 game: fhp
 minutes: 10
 learners: auto

@@ -53,7 +53,7 @@ def sampler_settings(given: Any) -> SamplerSettings:
     name = _Choice(name=given.get("name", "external")).name
     own, kept = SAMPLERS[name].settings, given | {"name": name}
     for other, (settings, *_) in SAMPLERS.items():
-        foreign = (given.keys() & settings.model_fields.keys()) - own.model_fields.keys()
+        foreign = (kept.keys() & settings.model_fields.keys()) - own.model_fields.keys()
         checked = settings.model_validate({"name": other} | {key: given[key] for key in foreign})
         for key in checked.model_dump(include=set(settings.exclusive), exclude_defaults=True):
             raise ValueError(f"sampler.{key} needs sampler={other}, and this is sampler={name}")

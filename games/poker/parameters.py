@@ -144,7 +144,9 @@ class Holdem(GameParameters):
         if self.rounds == 2 and self.cap is not None and self.cap <= 4 and len(self.fractions) == 1:
             if self.board[0] > 3:
                 return "flop5"
-            return "fhp" if self.betting == "limit" else "fhp_by_decision"
+            if self.betting != "limit":
+                return "fhp_by_decision"
+            return "fhp_raw_cards" if self.encoder == "cards" else "fhp"
         if self.betting == "limit":
             return "limit_holdem"
         return "royal_holdem" if self.ranks * self.suits <= 20 else "holdem"

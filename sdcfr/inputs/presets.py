@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import configs
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.samplers.block.settings import MAX_DECISIONS, BlockSettings
 from chief.settings import Plan, RunSettings, unmet_needs
+from games.errors import UsageError
 from games.registry import EnvBuilder
 from sdcfr.inputs.layers import Layer, as_layer, sampler_in, stack
 from sdcfr.inputs.validation import validated
@@ -20,42 +21,50 @@ if TYPE_CHECKING:
 
 _FOLDER = Path(configs.__file__).parent
 PRESETS = {file.stem: file for file in sorted(_FOLDER.glob("*.yaml"))}
-# For where heads or the `block` sampler cannot be used.
+# For where heads or the `block` sampler cannot be used. A stand-in may have one of its own.
 _STAND_INS = {
-    name: f"{name}_by_decision" for name in ("fhp", "flop5", "nl_leduc", "limit_holdem", "holdem")
-} | {"royal_holdem": "holdem_by_decision"}
+    **{name: f"{name}_by_decision" for name in ("flop5", "nl_leduc", "limit_holdem", "holdem")},
+    "royal_holdem": "holdem_by_decision",
+    "fhp": "fhp_heads",
+    "fhp_raw_cards": "fhp_heads",
+    "fhp_heads": "fhp_by_decision",
+}
 _TINY = 190  # information sets a player, which the last hidden layer of `tiny` can memorise
 _CHEAP_TRAVERSAL = 10_000  # decisions
 
 
 def preset_under(env: EnvBuilder, layers: Sequence[Layer]) -> Layer:
     """The game's preset, or its stand-in if the layers rule out the method that it rests on."""
-    preset = _defaults_for(env)
-    if env.parameters.preset() not in _STAND_INS:
-        return preset
-    is_block = sampler_in(preset) is BlockSettings
-    keeps = _keeps_blocks(env, preset, layers) if is_block else _keeps_heads(preset, layers)
-    return preset if keeps else _defaults_for(env, _STAND_INS)
+    *choices, last = _presets_for(env)
+    for preset in choices:
+        is_block = sampler_in(preset) is BlockSettings
+        if _keeps_blocks(env, preset, layers) if is_block else _keeps_heads(preset, layers):
+            return preset
+    return last
 
 
 def misses_blocks(plan: Plan) -> bool:
     """Whether the game's preset uses the `block` sampler, and the plan does not."""
     name = plan.env.parameters.preset()
-    usual = name in _STAND_INS and sampler_in(_defaults_for(plan.env)) is BlockSettings
+    usual = name in _STAND_INS and sampler_in(_presets_for(plan.env)[0]) is BlockSettings
     return usual and not isinstance(plan.algorithm.sampler, BlockSettings)
 
 
 def response_algorithm(env: EnvBuilder) -> AlgorithmSettings:
     """What a game is trained with against a fixed opponent, if nothing else is said."""
-    return validated(AlgorithmSettings, _defaults_for(env, _STAND_INS))
+    return validated(AlgorithmSettings, _presets_for(env)[-1])
 
 
-def _defaults_for(env: EnvBuilder, stand_ins: Mapping[str, str] = {}) -> Layer:
+def _presets_for(env: EnvBuilder) -> list[Layer]:
+    """The game's own, and then its stand-ins."""
     if name := env.parameters.preset():
-        return as_layer(read_yaml(PRESETS[stand_ins.get(name, name)]))
+        names = [name]
+        while names[-1] in _STAND_INS:
+            names.append(_STAND_INS[names[-1]])
+        return [as_layer(read_yaml(PRESETS[name])) for name in names]
     game = env.build()
     settings = read_yaml(_FOLDER / "any_game" / f"{_kind(game)}.yaml")
-    return as_layer([*settings, *_evaluation(game)])
+    return [as_layer([*settings, *_evaluation(game)])]
 
 
 def _keeps_blocks(env: EnvBuilder, preset: Layer, layers: Sequence[Layer]) -> bool:
@@ -65,9 +74,13 @@ def _keeps_blocks(env: EnvBuilder, preset: Layer, layers: Sequence[Layer]) -> bo
     # Traversals that come without a sampler's name are meant as episodes.
     if "sampler.traversals" in given or not all(map(BlockSettings.reads, given)):
         return False
-    if getattr(env.parameters, "encoder", None) == "cards":  # towers learn raw cards slowly
+    raw_cards = getattr(env.parameters, "encoder", None) == "cards"
+    if raw_cards and env.parameters.preset() != "fhp_raw_cards":  # they need settings of their own
         return False
-    algorithm = validated(AlgorithmSettings, everything)
+    try:
+        algorithm = validated(AlgorithmSettings, everything)
+    except UsageError:  # `range` takes more hands; any other mistake is refused there too
+        return False
     if {algorithm.advantage.network, algorithm.average.network} - {None, "towers"}:
         return False
     return not unmet_needs(validated(RunSettings, everything), algorithm) and _fits_blocks(env)
@@ -75,7 +88,7 @@ def _keeps_blocks(env: EnvBuilder, preset: Layer, layers: Sequence[Layer]) -> bo
 
 def _fits_blocks(env: EnvBuilder) -> bool:
     """The built-in games do, and asking them would cost a second."""
-    if not env.parameters.model_dump(exclude_defaults=True):
+    if not env.parameters.model_dump(exclude_defaults=True, exclude={"encoder"}):
         return True
     from games.poker.game import require_heads_up
 

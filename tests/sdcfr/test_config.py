@@ -203,7 +203,7 @@ def test_a_number_of_boards_is_never_taken_for_a_number_of_traversals():
 
     assert traversals("fhp", "sampler=external") == 8000
     assert traversals("limit_holdem", "sampler=Range") == 100
-    assert traversals("fhp", "sampler=range") == traversals("fhp")
+    assert traversals("fhp", "sampler=range") == traversals("fhp_heads")
     assert traversals("fhp", "sampler=external", "sampler.traversals=7") == 7
 
 

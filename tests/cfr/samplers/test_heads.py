@@ -176,6 +176,17 @@ def test_settings_that_rule_out_heads_get_a_preset_without_them(overrides):
     assert load_plan("fhp", read_mapping({"sampler": "range"})).algorithm.sampler.heads
 
 
+@pytest.mark.parametrize("encoder", ["strength", "cards"])
+@pytest.mark.parametrize(
+    "overrides",
+    [{"sampler.heads": True}, {"sampler.hands": 500}, {"advantage.steps": 9}, {"average.batch": 9}],
+)
+def test_settings_that_only_heads_can_use_still_get_them(overrides, encoder):
+    game = f"fhp(encoder={encoder})"
+    assert load_plan(game).algorithm.sampler.name == "block"
+    assert load_plan(game, read_mapping(overrides)).algorithm.sampler.heads
+
+
 @pytest.mark.parametrize(("name", "heads"), [("format1_fhp", False), ("format1_heads", True)])
 def test_a_copy_of_a_runs_config_trains_as_that_run_did(tmp_path, name, heads):
     stored = STORED_RUNS / name / "config.yaml"
