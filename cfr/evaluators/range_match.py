@@ -54,7 +54,7 @@ class RangeMatch(Schedule):
         self._starts = [RealHand.start(game.rules) for game in games]
         self._has_one_menu = games[0] == games[1]
         rounds = (player.search_round or MAX_ROUNDS for player in players)
-        self._search_round = min(rounds)
+        self.search_round = min(rounds)
 
     def play(self, part: int) -> Doubles:
         """[2] each player's chips, as the mean over both seatings."""
@@ -97,6 +97,6 @@ class RangeMatch(Schedule):
     def _wanted(self, real: RealHand, met: float) -> float:
         """The chance with which a decision should be walked."""
         # Beside a turn's solve, its rivers are cheap, and leaving them out would waste it.
-        may_solve = real.opens_round and real.round == self._search_round
+        may_solve = real.opens_round and real.round == self.search_round
         breadth = _BREADTH_TO_SOLVE if may_solve else _BREADTH
         return breadth * met * max(1, real.pot / self._game.parameters.big_blind / _USUAL_POT)
