@@ -6,21 +6,21 @@ policy: average # an exact best response to `single` takes seconds for each iter
 
 sampler:
   name: block
-  traversals: 512
+  traversals: 384
   # Iterations only set how often a network is stored, so they lengthen to save disk.
   schedule: [[0, 1], [400, 16]]
   runouts: 1
-  boards: 16
+  boards: 12
   hands: 64
   breadth: 1000 # the whole betting tree
   tremble: 5e-4
-  response: 8
+  response: 10
   whole_last_round: true
   temperature: 0.004
 
 advantage:
-  hidden: [96, 48]
-  learning_rate: 3e-3
+  hidden: [192, 128, 64]
+  learning_rate: 4e-3
   sync: 16
 
 average:

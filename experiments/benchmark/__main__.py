@@ -1,6 +1,6 @@
 """Measure sdcfr beside OpenSpiel, and write benchmark.json and the plots. Linux only.
 
-It takes about 95 minutes on a machine that does nothing else. Name some parts to run only those:
+It takes about three hours on a machine that does nothing else. Name some parts to run only those:
 their results replace the ones in the folder, and the others' stay.
 """
 
@@ -9,6 +9,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,9 @@ PARTS: dict[str, Callable[[float], dict[str, Any]]] = {
     "speed": speed.measure,
     "parallel": parallel.measure,
     "leduc": convergence.leduc,
-    "fhp": convergence.flop_holdem,
+    "fhp": partial(convergence.flop_holdem, "fhp"),
+    "fhp_raw_cards": partial(convergence.flop_holdem, "fhp_raw_cards"),
+    "fhp_cores": convergence.flop_holdem_by_cores,
 }
 
 

@@ -3,6 +3,7 @@
 import statistics
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,7 @@ from experiments.peak_memory import train_watched
 
 _SEEDS = 3
 _POINTS = 24  # that are kept of a curve
-# Minutes at which an average fit begins, on the clock. The second ends within ten.
-_FHP_MARKS = (1.5, 8, 25)
+_FHP_MARKS = (1, 3, 10, 30)  # minutes
 
 
 def leduc(share: float) -> dict[str, Any]:
@@ -32,19 +32,30 @@ def leduc(share: float) -> dict[str, Any]:
     }
 
 
-def flop_holdem(share: float) -> dict[str, Any]:
-    """The exact NashConv in mbb/g of each `average` policy, at the time when its fit ended.
+def flop_holdem(preset: str, share: float) -> dict[str, Any]:
+    return _flop_holdem(preset, 60 * share, _FHP_MARKS)
+
+
+def flop_holdem_by_cores(share: float) -> dict[str, Any]:
+    """The preset's own ten minutes, on one Learner and on two."""
+    return {
+        name: _flop_holdem("fhp", 10 * share, (), f"learners={count}")
+        for count, name in enumerate(("one", "two"), start=1)
+    }
+
+
+def _flop_holdem(preset: str, minutes: float, marks: Sequence[int], *more: str) -> dict[str, Any]:
+    """The exact NashConv in mbb/g of each `average` policy, against the seconds of training.
 
     The best responses come after the run, which is kept under runs/.
     """
-    marks = ",".join(str(share * mark) for mark in _FHP_MARKS)
-    settings = [f"minutes={60 * share}", f"average.at_minutes=[{marks}]", "eval.share=0"]
-    run = time.strftime("runs/benchmark-fhp-%Y%m%d-%H%M%S")
-    facts, curve = _train("fhp", settings, run), []
+    stops = [mark for mark in marks if mark < 0.9 * minutes]
+    settings = [f"minutes={minutes}", f"average.at_minutes={stops}", "eval.share=0", *more]
+    run = time.strftime(f"runs/benchmark-{preset}-%Y%m%d-%H%M%S")
+    facts, curve = _train(preset, settings, run), []
     for fit in logged(run, "seconds/fit_average"):
         result = sdcfr.evaluate(f"{run}@{int(fit['iteration'])}:average")
-        curve.append((fit["seconds"] + fit["seconds/fit_average"], result.nash_conv))
-    curve[-1] = facts["seconds"]["total"], curve[-1][1]
+        curve.append((fit["seconds"], result.nash_conv))
     return facts | {"curve": curve}
 
 

@@ -20,46 +20,47 @@ from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
 
 _ROUNDS = 2
-# The `fhp` preset's work in its first iteration, and in the middle of an hour's run.
-_SCHEDULE = {"iterations": 14, "sampler.schedule": [[9, 1], [10, 10]]}
-_SPANS = {"first_iterations": (2, 10), "ten_times_as_large": (11, 14)}
+_ITERATIONS = 10
 # The frontier is full at the smaller size too, or its memory would have room to grow.
 _TENFOLD: dict[str, tuple[str, dict[str, Any], int]] = {
-    "fhp": ("fhp", {"sampler.frontier": 4096}, 128),
+    "fhp_heads": ("fhp_heads", {"sampler.frontier": 4096}, 128),
     "fhp_external": ("fhp", {"sampler": "external", "sampler.frontier": 4096}, 5000),
 }
 
 
 def measure(share: float) -> dict[str, Any]:
-    rounds = [_paces() for _ in range(math.ceil(share * _ROUNDS))]
-    learners = {
-        span: {
-            "seconds_an_iteration": [one, two],
-            "two_learners": one / two,
-            # The most that this machine allows: cores that share their units fall short of 2.
-            "two_separate_runs": 2 * inline / apart,
-        }
-        for span, (one, two, inline, apart) in zip(
-            _SPANS, np.mean(rounds, axis=0).T.tolist(), strict=True
-        )
-    }
+    rounds = math.ceil(share * _ROUNDS)
+    learners = {preset: _speed_up(preset, rounds) for preset in ("fhp", "holdem")}
     with machine.one_core():
-        tenfold = {name: _tenfold(*case, rounds=len(rounds) + 1) for name, case in _TENFOLD.items()}
+        tenfold = {name: _tenfold(*case, rounds=rounds + 1) for name, case in _TENFOLD.items()}
     return {"learners": learners, "ten_times_the_traversals": tenfold}
 
 
-def _paces() -> list[list[float]]:
+def _speed_up(preset: str, rounds: int) -> dict[str, Any]:
+    one, two, inline, apart = np.mean([_paces(preset) for _ in range(rounds)], axis=0).tolist()
+    return {
+        "seconds_an_iteration": [one, two],
+        "two_learners": one / two,
+        # The most that this machine allows: cores that share their units fall short of 2.
+        "two_separate_runs": 2 * inline / apart,
+    }
+
+
+def _paces(preset: str) -> list[float]:
     """Of one Learner and of two on Ray, and of one inline: alone, and beside another run."""
-    paces = [_pace({"backend": "ray", "learners": count}) for count in (1, 2)]
+    pace, each = partial(_pace, preset), load_plan(preset).algorithm.sampler.traversals
+    # With blocks, each Learner takes all the traversals, so one alone needs twice as many.
+    alone = {"backend": "ray", "learners": 1, "sampler": "block", "sampler.traversals": 2 * each}
+    paces = [pace(alone), pace({"backend": "ray", "learners": 2}), pace({})]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        return [*paces, _pace({}), np.mean(list(pool.map(_pace, [{}, {}])), axis=0).tolist()]
+        return [*paces, statistics.mean(pool.map(pace, [{}, {}]))]
 
 
-def _pace(overrides: dict[str, Any]) -> list[float]:
-    """Seconds an iteration, by span."""
-    _, lines = iterate("fhp", _SCHEDULE | overrides)
-    ended = {line["iteration"]: line["seconds"] for line in lines}
-    return [(ended[last] - ended[first]) / (last - first) for first, last in _SPANS.values()]
+def _pace(preset: str, overrides: dict[str, Any]) -> float:
+    """Seconds an iteration, from the second on. The schedule is held at its start."""
+    fixed = {"iterations": _ITERATIONS, "sampler.schedule": [[0, 1]]}
+    _, (first, *_, last) = iterate(preset, fixed | overrides)
+    return (last["seconds"] - first["seconds"]) / (_ITERATIONS - 1)
 
 
 def _tenfold(

@@ -15,13 +15,14 @@ def write(results: dict[str, Any], folder: Path) -> None:
         return
     figure = Figure(figsize=(5 * len(panels), 3.7), layout="constrained")
     for name, axes in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
-        _PANELS[name](axes, results[name])
+        _PANELS[name](axes, results)
         axes.grid(alpha=0.3)
         axes.legend(fontsize="small")
     figure.savefig(folder / "benchmark.png", dpi=100)
 
 
-def _leduc(axes: Axes, result: dict[str, Any]) -> None:
+def _leduc(axes: Axes, results: dict[str, Any]) -> None:
+    result = results["leduc"]
     for name, label, style in (
         ("openspiel_deep_cfr", "OpenSpiel's Deep CFR, one thread", "s:"),
         ("openspiel_mccfr", "OpenSpiel's C++ MCCFR, one thread", "o--"),
@@ -36,15 +37,18 @@ def _leduc(axes: Axes, result: dict[str, Any]) -> None:
     axes.yaxis.set_major_formatter("{x:g}")
 
 
-def _flop_holdem(axes: Axes, result: dict[str, Any]) -> None:
-    seconds, nash_convs = zip(*result["curve"], strict=True)
+def _flop_holdem(axes: Axes, results: dict[str, Any]) -> None:
     label = "Deep CFR paper's best (raw cards)"
     axes.axhline(_PAPER_NASH_CONV, color="gray", linestyle="--", label=label)
-    label = "sdcfr, average (hand-strength features)"
-    axes.plot([one / 60 for one in seconds], nash_convs, "o-", color="tab:blue", label=label)
-    axes.set(
-        title="Flop hold'em", xlim=(0, None), ylim=(0, 1.35 * max(_PAPER_NASH_CONV, *nash_convs))
-    )
+    for name, style, seen in (
+        ("fhp_raw_cards", "s--", "raw cards"),
+        ("fhp", "o-", "hand-strength features"),
+    ):
+        if name in results:
+            seconds, nash_convs = zip(*results[name]["curve"], strict=True)
+            minutes, label = [one / 60 for one in seconds], f"sdcfr, average ({seen})"
+            axes.plot(minutes, nash_convs, style, color="tab:blue", label=label)
+    axes.set(title="Flop hold'em", xlim=(0, None), ylim=(0, None))
     axes.set(xlabel="minutes of training", ylabel="NashConv (mbb/g)")
 
 

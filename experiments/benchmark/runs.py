@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import sdcfr
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.yaml_source import read_mapping
 from sdcfr.results import TrainResult
 
-_ITERATIONS_ALONE = {"backend": "inline", "learners": 1, "average.steps": 1, "eval.share": 0}
+_ITERATIONS_ALONE = {"backend": "inline", "learners": 1, "eval.share": 0}
 
 
 def logged(run: str, tag: str) -> list[dict[str, float]]:
@@ -18,6 +20,9 @@ def logged(run: str, tag: str) -> list[dict[str, float]]:
 
 def iterate(config: str, overrides: dict[str, Any]) -> tuple[TrainResult, list[dict[str, float]]]:
     """With no evaluation and next to no average fit. Also returns each iteration's metrics."""
+    settings = _ITERATIONS_ALONE | overrides
+    if load_plan(config, read_mapping(settings)).algorithm.sampler.name != "block":
+        settings["average.steps"] = 1
     with tempfile.TemporaryDirectory() as folder:
-        run = sdcfr.train(config, out=folder, quiet=True, **_ITERATIONS_ALONE | overrides)
+        run = sdcfr.train(config, out=folder, quiet=True, **settings)
         return run, logged(folder, "seconds/fit")

@@ -31,7 +31,7 @@ def measure(share: float) -> dict[str, Any]:
         return {
             "decisions_per_second": rates,
             # Every hand at every betting decision, reached or not: no match for the peer's count.
-            "fhp_decisions_per_second_with_heads": _decisions_per_second("fhp", {}, seconds),
+            "fhp_decisions_per_second_with_heads": _decisions_per_second("fhp_heads", {}, seconds),
             "fitting": _fitting(math.ceil(share * _STEPS)),
         }
 
@@ -55,8 +55,8 @@ def _decisions_per_second(game: str, overrides: dict[str, Any], seconds: float) 
 
 
 def _fitting(steps: int) -> dict[str, float]:
-    """The `fhp` preset's advantage fit, features included, on hands that are all different."""
-    plan, rng = load_plan("fhp"), np.random.default_rng(0)
+    """The advantage fit of `fhp_heads`, features included, on hands that are all different."""
+    plan, rng = load_plan("fhp_heads"), np.random.default_rng(0)
     algorithm = DeepCfr(plan.env.build(), plan.algorithm, seed=0)
     for iteration in (1, 2, 3):
         algorithm.update(0, iteration)

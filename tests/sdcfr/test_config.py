@@ -207,6 +207,11 @@ def test_a_number_of_boards_is_never_taken_for_a_number_of_traversals():
     assert traversals("fhp", "sampler=external", "sampler.traversals=7") == 7
 
 
+@pytest.mark.parametrize("config", ["leduc", "holdem", "fhp"])
+def test_a_key_that_two_samplers_share_may_suit_either(config):
+    assert plan(config, "sampler.hands=500").algorithm.sampler.name != "block"
+
+
 def test_lists_can_be_one_item_or_unset():
     assert plan("holdem", "average.at_minutes=null").algorithm.average.at_minutes == ()
     assert plan("holdem", "eval.policies=Single").run.eval.policies == ("single",)
