@@ -5,12 +5,12 @@ policy: average # an exact best response to `single` takes seconds for each iter
 
 sampler:
   name: block
-  traversals: 384
+  traversals: 256
   # Iterations only set how often a network is stored, so they lengthen to save disk.
   schedule: [[0, 1], [400, 16]]
   runouts: 1
-  boards: 12
-  hands: 64
+  boards: 8
+  hands: 96
   breadth: 1000 # the whole betting tree
   tremble: 5e-4
   response: 10

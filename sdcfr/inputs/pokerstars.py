@@ -16,7 +16,7 @@ DEAL = "*** HOLE CARDS ***"
 VENUE = "a PokerStars history"
 _VARIANTS = {"No Limit": "NT", "Limit": "FT", "Pot Limit": "PT"}
 _GAME = re.compile(
-    r"(?<!6\+ )Hold'em (?P<betting>No Limit|Pot Limit|Limit)\b"
+    r"(?<!6\+ )Hold['\N{RIGHT SINGLE QUOTATION MARK}]em (?P<betting>No Limit|Pot Limit|Limit)\b"
     r"[^/]*/(?P<currency>[^\d\s]*)(?P<blind>[\d.,]*\d)"
 )
 _REMARKS = re.compile(r'^(.* said, "|Uncalled bet \().*$', re.MULTILINE)

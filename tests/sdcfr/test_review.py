@@ -90,6 +90,9 @@ def reviewed(run, *arguments):
         CASH.encode(),
         CASH.replace("\n", "\r\n").encode("utf-8-sig"),
         CASH.encode("utf-16"),
+        CASH.replace(
+            "'", "\N{RIGHT SINGLE QUOTATION MARK}"
+        ).encode(),  # as a word processor saves it
         CASH.encode("cp1252"),
     ],
     ids=["plain", "windows", "utf-16", "cp1252"],
