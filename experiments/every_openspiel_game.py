@@ -25,7 +25,7 @@ def train(name: str) -> None:
     started, outcome = time.monotonic(), "trains"
     with tempfile.TemporaryDirectory() as folder:
         try:
-            sdcfr.load(sdcfr.train(f"openspiel:{name}", out=folder, quiet=True, **_SMALL))  # type: ignore[arg-type]
+            sdcfr.load(sdcfr.train(f"openspiel:{name}", out=folder, quiet=True, **_SMALL))
         except (sdcfr.UsageError, sdcfr.TrainingError) as error:
             outcome = f"is refused: {error}"
     print(f"{name} {outcome} ({time.monotonic() - started:.0f} s)", flush=True)

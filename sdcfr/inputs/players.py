@@ -210,8 +210,8 @@ def _inventory(store: Store) -> str:
     if not advantages:
         return "It has stored no iteration yet"
     is_whole = len(advantages) == advantages[-1]
-    iterations = f"1 to {advantages[-1]}" if is_whole else _listed(advantages)
-    return f"It has single and current at {iterations}, and " + (
+    which = f"1 to {advantages[-1]}" if is_whole else _listed(advantages)
+    return f"It has single and current at {which}, and " + (
         f"average at {_listed(averages)}" if averages else "no average"
     )
 

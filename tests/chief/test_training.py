@@ -245,7 +245,7 @@ def test_the_last_fits_fixed_cost_is_not_taken_for_the_cost_of_its_steps(monkeyp
 def test_a_slow_eval_master_skips_to_the_newest_iteration():
     asked, calls = [], []
 
-    def submit(_method, iteration, _average, _threads):
+    def submit(_method, iteration, _average, _threads, _afresh):
         asked.append(iteration)
         calls.append(Future())
         return calls[-1]

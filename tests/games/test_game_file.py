@@ -57,7 +57,7 @@ def test_a_moved_file_resumes_but_not_one_with_other_features(mine):
         sdcfr.resume(run, game="moved.py:Storm", iterations=6, quiet=True)
     wider = TOY_GAMES.read_text().replace("size = 13", "size = 14").replace("(12)", "(13)")
     Path("moved.py").write_text(wider)
-    with pytest.raises(sdcfr.UsageError, match="features or actions of moved.py:Weather"):
+    with pytest.raises(sdcfr.UsageError, match="has changed .* number of features"):
         sdcfr.resume(run, game="moved.py:Weather", iterations=6, quiet=True)
 
 

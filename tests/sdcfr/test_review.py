@@ -90,12 +90,10 @@ def reviewed(run, *arguments):
         CASH.encode(),
         CASH.replace("\n", "\r\n").encode("utf-8-sig"),
         CASH.encode("utf-16"),
-        CASH.replace(
-            "'", "\N{RIGHT SINGLE QUOTATION MARK}"
-        ).encode(),  # as a word processor saves it
+        CASH.replace("'", "\N{RIGHT SINGLE QUOTATION MARK}").encode(),
         CASH.encode("cp1252"),
     ],
-    ids=["plain", "windows", "utf-16", "cp1252"],
+    ids=["plain", "windows", "utf-16", "word_processor", "cp1252"],
 )
 def test_folding_a_royal_flush_costs_the_pot_and_the_bet(content, run):
     Path("hands.txt").write_bytes(content)
