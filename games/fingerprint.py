@@ -14,9 +14,9 @@ import numpy as np
 
 from games.adapters.packed import Packed
 from games.adapters.ruled import Ruled
-from games.adapters.rules import CHANCE, OVER, Rules
+from games.adapters.rules import CHANCE, OVER
 from games.errors import UsageError, blaming_the_game
-from games.game import Game
+from games.game import Game, OpenSpielTwin
 
 Fingerprint = Mapping[str, Any]
 _Seen = Iterator[tuple[str, Any]]  # a part's name, and text or an array of numbers
@@ -30,10 +30,10 @@ _PARTS = ("moves of chance", "legal moves", "information sets", "features", "pay
 @blaming_the_game()
 def fingerprint(game: Game) -> Fingerprint:
     """Without the parts that differ by themselves, as they do in a game that rolls its own dice."""
-    first, second = _summary(game), _summary(game)
-    steady = {name: part for name, part in first.items() if part == second.get(name)}
-    if isinstance(game, Ruled) and not game.rules.lists_chance:
-        steady = {}
+    steady = {}
+    if not isinstance(game, Ruled) or game.rules.lists_chance:
+        first, second = _summary(game), _summary(game)
+        steady = {name: part for name, part in first.items() if part == second.get(name)}
     names = {"players": game.players, "actions": _digest(game.action_names)}
     return {"version": _VERSION, **names, "number of features": game.feature_size, **steady}
 
@@ -60,7 +60,7 @@ def _is_same(stored: Any, now: Any) -> bool:
 def _summary(game: Game) -> dict[str, Any]:
     """Text as a hash. Numbers as a sum with fixed weights, and the sum of their sizes."""
     parts, summary = defaultdict(list), dict[str, Any]()
-    seen = _by_states(game.rules) if isinstance(game, Ruled) else _by_batches(game)
+    seen = _by_states(game) if isinstance(game, Ruled) else _by_batches(game)
     for name, value in islice(seen, _MOST_SEEN):
         parts[name].append(value)
     for name, values in parts.items():
@@ -73,9 +73,11 @@ def _summary(game: Game) -> dict[str, Any]:
     return summary
 
 
-def _by_states(rules: Rules) -> _Seen:
-    rng = random.Random(0)
-    for _ in range(_EPISODES):
+def _by_states(game: Ruled) -> _Seen:
+    rules, rng = game.rules, random.Random(0)
+    # OpenSpiel's large games change only with its releases, and a deal of bridge takes a second.
+    is_slow = game.batch_limit and isinstance(game, OpenSpielTwin)
+    for _ in range(_SLOW_EPISODES if is_slow else _EPISODES):
         state = rules.root()
         for _ in range(_MOVES):
             if (turn := rules.turn(state)) == OVER:

@@ -12,9 +12,9 @@ const faint = (...children) => element("span", { className: "faint" }, ...childr
 const address = () => Object.fromEntries(new URLSearchParams(location.search));
 const asQuery = (parts) => new URLSearchParams(Object.entries(parts).filter(([, value]) => value || value === 0));
 
-function go(changes) {
+function go(changes, then = show) {
   history.pushState(null, "", `/?${asQuery({ ...address(), ...changes })}`);
-  return show();
+  return then();
 }
 
 async function ask(path, parts = {}, method = "GET") {
@@ -314,6 +314,9 @@ async function watch(first) {
   }
 }
 
-byId("views").onchange = ({ target }) => go({ view: target.value === "strategy" ? "" : target.value });
+byId("views").onchange = ({ target }) => {
+  const isCurrent = document.body.ariaBusy !== "true"; // then the point need not be asked for again
+  go({ view: target.value === "strategy" ? "" : target.value }, isCurrent ? draw : show);
+};
 onpopstate = show;
 show().then(() => ask("solve")).then((found) => found.state === "running" && watch(found), complain);

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import sdcfr
+from games.fingerprint import fingerprint
 from tests.support.files import ROOT, TOY_GAMES
 from tests.support.runs import QUICK, train_inline
 
@@ -110,3 +111,12 @@ def test_every_kind_of_game_from_outside_is_checked(game, tmp_path):
     file.write_text(json.dumps(stored))
     with pytest.raises(sdcfr.UsageError, match="in its payoffs"):
         sdcfr.load(trained, game=game)
+
+
+@pytest.mark.parametrize(("name", "most"), [("connect_four", 32), ("negotiation", 0)])
+def test_a_game_that_may_be_slow_is_played_little(name, most, monkeypatch):
+    game, episodes = sdcfr.make_game(f"openspiel:{name}"), []
+    root = game.rules.root
+    monkeypatch.setattr(game.rules, "root", lambda: episodes.append(1) or root())
+    assert fingerprint(game)["players"] == 2
+    assert len(episodes) <= most
