@@ -143,6 +143,11 @@ class OpenSpielRules(Rules):
                 for move in moves if turn >= 0 else ():
                     seen.setdefault(move, set()).add(self.move_name(state, move))
         ids = range(self.game.num_distinct_actions())
+        if beyond := seen.keys() - set(ids):
+            raise UsageError(
+                f"OpenSpiel's {self.game.get_type().short_name} offers the action {max(beyond)},"
+                f" though it says that it has only {len(ids)} actions"
+            )
         names = tuple(min(seen[one]) if len(seen.get(one, ())) == 1 else str(one) for one in ids)
         return names if len(set(names)) == len(names) else tuple(map(str, ids))
 

@@ -125,3 +125,8 @@ def test_a_game_whose_keys_forget_is_evaluated_as_openspiel_does_it(spec, tmp_pa
     policy = sdcfr.load("uniform", game=f"openspiel:{spec}")
     twin = policy.to_openspiel()
     assert sdcfr.evaluate(policy).nash_conv == pytest.approx(nash_conv(twin.game, twin))
+
+
+def test_a_game_that_miscounts_its_actions_is_named_as_the_cause():
+    with pytest.raises(sdcfr.UsageError, match="says that it has only 2 actions"):
+        sdcfr.make_game("openspiel:chat_game")
