@@ -66,7 +66,8 @@ def kept_rows(plan: Plan, sampler: BaseSampler[Any], iterations: float) -> tuple
     traversals, size = _most_traversals(sampling, iterations), sampler.footprint
     fresh, recorded = traversals * size.rows, traversals * size.others
     if isinstance(game, Enumerable) and sampling.merge_rows and not isinstance(game, Markov):
-        fresh, recorded = (min(rows, _distinct_rows(game, rows)) for rows in (fresh, recorded))
+        distinct = _distinct_rows(game, max(fresh, recorded))
+        fresh, recorded = min(fresh, distinct), min(recorded, distinct)
     if not fresh:  # it keeps no rows
         iterations = 0
     rows = {"average.memory": min(algorithm.average.memory, (recorded or fresh) * iterations)}
