@@ -1,6 +1,6 @@
 """The fixed opponents that a run trains against."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -14,6 +14,7 @@ from cfr.policies.policy import Policy, Profile, by_seat
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import StoredPolicy
 from cfr.policies.table import tabulated
+from games.code_file import CodeFile
 from games.game import Game, unreported
 from games.registry import EnvBuilder
 
@@ -24,12 +25,15 @@ class Opponent:
 
     env: EnvBuilder
     source: str | bytes = field(repr=False)  # a bot's name, or a policy file
+    own_networks: Sequence[CodeFile] = ()
 
     def __call__(self) -> Policy:
         if isinstance(self.source, str):
             return make_bot(self.env.build(), self.source)
         file = PolicyFile(self.source, "an opponent")
-        stored = StoredPolicy(file, file.policies[0], file.iteration, "an opponent")
+        stored = StoredPolicy(
+            file, file.policies[0], file.iteration, "an opponent", self.own_networks
+        )
         return stored.load(self.env.build(), unreported)
 
 

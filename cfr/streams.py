@@ -13,6 +13,8 @@ class Stream(IntEnum):
     BASELINE_START = 4
     MATCHES = 5
     THINNING = 6
+    REGRET_START = 7
+    REGRET_FIT = 8
 
     def random(
         self, seed: int, player: int, iteration: int = 0, rank: int = 0

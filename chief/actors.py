@@ -42,7 +42,7 @@ class Actors:
         self._rates = bool(plan.run.rated)
         self._told: Call[None] | None = None
         self.players = plan.env.build().players
-        self.chief = backend.spawn(Chief, folder, name="the Chief")
+        self.chief = backend.spawn(Chief, folder, plan.algorithm.own_networks, name="the Chief")
         task, layout = (plan.env, plan.algorithm, plan.run.seed), backend.layout
         self._learners = [
             backend.spawn(

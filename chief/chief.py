@@ -15,6 +15,7 @@ from cfr.policies.policy_file import Kind
 from chief.checkpoints import Checkpoint, Ledger
 from chief.metrics import Metrics
 from chief.run_folder import RunFolder
+from games.code_file import CodeFile
 from workers.reports import EvalReport, Iteration
 
 _MEBIBYTE = 2**20
@@ -22,15 +23,15 @@ _LEARNERS_A_LINE = 8  # more take turns, or they would fill the metrics
 
 
 class Chief:
-    def __init__(self, folder: RunFolder) -> None:
-        self._folder = folder
+    def __init__(self, folder: RunFolder, own_networks: Sequence[CodeFile] = ()) -> None:
+        self._folder, self._own_networks = folder, own_networks
         self._rendezvous: list[tuple[str, bytes]] = []  # where Learners find each other
         self._unflushed: list[tuple[Kind, int]] = []
         self._opened = ExitStack()
 
     def open(self, start: Checkpoint) -> None:
         """Take the run up at a checkpoint."""
-        self._newest = start.iteration
+        self._newest, self._decisions = start.iteration, start.progress.decisions
         self._ledger = start.ledger
         self._reached_at = {start.iteration: start.progress.seconds}
         self._metrics = self._opened.enter_context(closing(Metrics(self._folder)))
@@ -41,7 +42,8 @@ class Chief:
         self._store("advantage", StoredNetworks(networks, number, weight))
         self._newest, self._reached_at[number] = number, seconds
 
-        scalars = _iteration_scalars(iteration)
+        self._decisions += iteration.decisions
+        scalars = iteration_scalars(iteration, self._decisions)
         scalars["resident_mib/chief"] = psutil.Process().memory_info().rss / _MEBIBYTE
         scalars["seconds/store"] = time.perf_counter() - started
         self._metrics.write(number, seconds, scalars)
@@ -71,10 +73,11 @@ class Chief:
         self._metrics.write(self._newest, self._reached_at[self._newest], cost)
 
     def strategies(self, first: int, last: int) -> list[list[IterationStrategy]]:
-        return [networks.strategies() for networks in self._folder.mixture(last, first)]
+        mixture = self._folder.mixture(last, first)
+        return [networks.with_code(self._own_networks).strategies() for networks in mixture]
 
     def average(self, iteration: int) -> Sequence[SavedNetwork]:
-        return self._folder.read("average", iteration).networks
+        return self._folder.read("average", iteration).with_code(self._own_networks).networks
 
     def post(self, key: str, value: bytes) -> None:
         self._rendezvous.append((key, value))
@@ -98,11 +101,13 @@ class Chief:
         self._unflushed.append((kind, networks.iteration))
 
 
-def _iteration_scalars(iteration: Iteration) -> dict[str, float]:
+def iteration_scalars(iteration: Iteration, decisions: int) -> dict[str, float]:
+    """`decisions` are those of the whole run so far."""
     updates = enumerate(iteration.updates)
     trained = {seat: reports for seat, reports in updates if reports[0].learned}
     scalars = {
         "schedule/traversals_per_player": iteration.traversals / len(trained),
+        "schedule/decisions_so_far": decisions,
         "throughput/decisions_per_second": iteration.decisions / iteration.traverse_seconds,
         "throughput/traversals_per_second": iteration.traversals / iteration.traverse_seconds,
         "seconds/traverse": iteration.traverse_seconds,

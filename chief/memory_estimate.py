@@ -5,6 +5,7 @@ from collections import Counter
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from cfr.algorithms.registry import NfspSettings
 from cfr.networks.building import architecture_named, choose_spec
 from cfr.networks.spec import NetworkSpec
 from cfr.samplers.sampler import BaseSampler
@@ -71,6 +72,10 @@ def kept_rows(plan: Plan, sampler: BaseSampler[Any], iterations: float) -> tuple
     if not fresh:  # it keeps no rows
         iterations = 0
     rows = {"average.memory": min(algorithm.average.memory, (recorded or fresh) * iterations)}
+    if isinstance(algorithm.algorithm, NfspSettings):  # a transition has two keys
+        rows["algorithm.replay"] = 2 * min(algorithm.algorithm.replay, fresh * iterations)
+    elif not algorithm.is_deep_cfr:
+        rows = {}
     if algorithm.regret.name == "linear":
         rows["regret.memory"] = min(algorithm.regret.memory, fresh * iterations)
     return fresh, rows

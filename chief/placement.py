@@ -14,6 +14,9 @@ from chief.settings import RunSettings
 from games.errors import UsageError
 from workers.settings import TeamShape
 
+# A variable of the environment with a node's id, so that runs which start together keep apart.
+FIRST_NODE = "SDCFR_FIRST_NODE"
+
 
 class Node(NamedTuple):
     id: str

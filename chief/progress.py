@@ -1,5 +1,6 @@
 """What a run tells the outside while it trains."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -29,6 +30,9 @@ class Progress:
         self.decisions += iteration.decisions
         self.traverse_seconds += iteration.traverse_seconds
         self.fit_seconds += iteration.fit_seconds
+
+
+Callback = Callable[[dict[str, float]], object]  # gets an iteration's metrics. True stops the run
 
 
 class Watcher(Protocol):

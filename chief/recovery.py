@@ -10,7 +10,7 @@ from chief.checkpoints import Checkpoint
 from chief.chief import Chief
 from chief.placement import Layout
 from chief.plan_check import CheckedPlan
-from chief.progress import Watcher
+from chief.progress import Callback, Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
 from games.errors import LostError, TrainingError
@@ -23,6 +23,7 @@ def run_training(
     folder: RunFolder,
     start: Checkpoint,
     watcher: Watcher,
+    callback: Callback | None = None,
 ) -> Checkpoint:
     """Returns the finished run's checkpoint."""
     plan, layout = checked.plan, checked.local.layout if checked.local else None
@@ -32,7 +33,7 @@ def run_training(
             with _open_backend(plan.run, layout, watcher) as backend:
                 layout = backend.layout
                 watcher.placed(*checked.placed(layout))
-                return _attempt(plan, pool, config_text, folder, start, watcher, backend)
+                return _attempt(plan, pool, config_text, folder, start, watcher, backend, callback)
         except LostError as error:
             before, start = start.iteration, folder.checkpoints.newest(watcher.notice)
             losses = 1 if start.iteration > before else losses + 1
@@ -55,6 +56,7 @@ def _attempt(
     start: Checkpoint,
     watcher: Watcher,
     backend: Backend,
+    callback: Callback | None,
 ) -> Checkpoint:
     from chief.actors import Actors
     from chief.training import Training
@@ -72,7 +74,7 @@ def _attempt(
         if place := folder.rewind(start, config_text, plan.mixture(start.iteration)):
             watcher.notice(f"The networks that came after that checkpoint are kept in {place}")
         actors.tell_chief(Chief.open, start)
-        end = Training(plan, actors, folder, start, watcher).run()
+        end = Training(plan, actors, folder, start, watcher, callback).run()
     except BaseException:
         with suppress(Exception):  # let the Chief store what it was already sent
             actors.chief.submit(Chief.close).result()

@@ -33,6 +33,7 @@ class RunFolder:
         self.checkpoints = Checkpoints(self.path / "checkpoint")
         self.pool = self.path / "pool"
         self._fingerprint = self.path / "game.json"
+        self._parts = self.path / "parts.json"
         self._mixture = self.path / "advantage" / "mixture.json"
         self._lock = self.path / "lock"
         self._unfinished = self.path / "being_made"  # so what a kill leaves is known to be ours
@@ -53,6 +54,7 @@ class RunFolder:
         config_text: str,
         pool: Mapping[int, bytes] = {},
         fingerprint: Mapping[str, Any] | None = None,
+        parts: Mapping[str, Any] | None = None,
     ) -> "RunFolder":
         """`pool` holds the opponents' policy files, by their place in the config."""
         folder = cls(path)
@@ -62,7 +64,9 @@ class RunFolder:
             with locked(folder._lock, wait=False):
                 cls.require_free(path)  # of two commands that race for a folder, one fails by here
                 folder._empty()
-                folder._fill(config_text, pool, fingerprint)
+                folder._fill(
+                    config_text, pool, {folder._fingerprint: fingerprint, folder._parts: parts}
+                )
         except (FileExistsError, Timeout):
             if not path.exists():  # a broken link is in the way
                 raise UsageError(f"cannot create the run folder {path}: broken link") from None
@@ -104,15 +108,12 @@ class RunFolder:
     @property
     def fingerprint(self) -> dict[str, Any] | None:
         """Of a game from outside. Older runs have none."""
-        try:
-            return dict(json.loads(self._fingerprint.read_bytes()))
-        except FileNotFoundError:
-            return None
-        except (OSError, ValueError, TypeError):
-            raise UsageError(
-                f"{self._fingerprint} is damaged. Without it, the run opens with no check that its"
-                " game is unchanged"
-            ) from None
+        return _read_fingerprint(self._fingerprint, "game")
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        """The fingerprints of a user's own regret rule or algorithm."""
+        return _read_fingerprint(self._parts, "code") or {}
 
     def opponent(self, place: int) -> Path:
         return self.pool / f"{place}.sdcfr"
@@ -187,13 +188,13 @@ class RunFolder:
 
     def _empty(self) -> None:
         self._unfinished.touch()
-        for file in (self.marker, self.config, self.metrics, self._fingerprint):
+        for file in (self.marker, self.config, self.metrics, self._fingerprint, self._parts):
             file.unlink(missing_ok=True)
         for folder in ("advantage", "average", self.tensorboard, self.checkpoints.path, self.pool):
             shutil.rmtree(self.path / folder, ignore_errors=True)
 
     def _fill(
-        self, config_text: str, pool: Mapping[int, bytes], fingerprint: Mapping[str, Any] | None
+        self, config_text: str, pool: Mapping[int, bytes], fingerprints: Mapping[Path, Any]
     ) -> None:
         (self.path / "advantage").mkdir()
         (self.path / "average").mkdir()
@@ -201,8 +202,9 @@ class RunFolder:
         for place, content in pool.items():
             self.pool.mkdir(exist_ok=True)
             write_atomically(self.opponent(place), content)
-        if fingerprint:
-            write_atomically(self._fingerprint, json.dumps(fingerprint, indent=1).encode())
+        for file, fingerprint in fingerprints.items():
+            if fingerprint:
+                write_atomically(file, json.dumps(fingerprint, indent=1).encode())
         write_atomically(self.config, config_text.encode())
         write_atomically(self.marker, _MARKER)
         self._unfinished.unlink()
@@ -227,6 +229,17 @@ class RunFolder:
 
     def _file(self, kind: Kind, iteration: int) -> Path:
         return self.path / kind / f"{iteration:06d}.safetensors"
+
+
+def _read_fingerprint(file: Path, of: str) -> dict[str, Any] | None:
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, TypeError):
+        raise UsageError(
+            f"{file} is damaged. Without it, the run opens with no check that its {of} is unchanged"
+        ) from None
 
 
 class RunExistsError(UsageError):

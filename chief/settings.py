@@ -104,9 +104,7 @@ class Plan:
     origin: Origin | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        if (needs := self.algorithm.sampler.needs()) and (
-            unmet := unmet_needs(self.run, self.algorithm)
-        ):
+        if (needs := self.algorithm.needs()) and (unmet := unmet_needs(self.run, self.algorithm)):
             raise UsageError(f"{needs.switch} needs {' and '.join(unmet)}, or else {needs.way_out}")
 
     def mixture(self, iteration: int) -> Mixture | None:
@@ -118,8 +116,8 @@ class Plan:
 
 
 def unmet_needs(run: RunSettings, algorithm: AlgorithmSettings) -> list[str]:
-    """The settings that the sampler needs and these lack, as overrides."""
-    needs, sections = algorithm.sampler.needs(), SimpleNamespace(**dict(run), **dict(algorithm))
+    """The settings that the algorithm or its sampler needs and these lack, as overrides."""
+    needs, sections = algorithm.needs(), SimpleNamespace(**dict(run), **dict(algorithm))
     return [
         f"{key.removesuffix('.name')}={as_text(value)}"
         for key, value in (needs.values if needs else {}).items()

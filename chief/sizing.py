@@ -1,12 +1,11 @@
 """A preset's sizes for the cores and minutes at hand. docs/config.md has the rules."""
 
 from dataclasses import replace
-from functools import reduce
 from operator import attrgetter
 from typing import Any
 
 from cfr.algorithms.settings import AlgorithmSettings
-from cfr.samplers.block.settings import BlockSettings
+from cfr.samplers.block.settings import MAX_HANDS, BlockSettings
 from cfr.samplers.outcome.settings import OutcomeSettings
 from cfr.samplers.registry import make_sampler
 from chief.memory_estimate import tightest
@@ -16,6 +15,7 @@ from games.game import Report
 
 _USUAL_LEARNERS = 2  # that the presets are written for
 _MOST_WIDENING = 4
+_MOST_SLOWING = 4
 _MOST_MEMORY = 0.7  # of a node's
 
 
@@ -48,7 +48,8 @@ def grown(
     settings: AlgorithmSettings, cores: float, minutes: float, kept: frozenset[str]
 ) -> AlgorithmSettings:
     """For so many times the preset's cores and minutes."""
-    if settings.advantage.ridge is not None:  # its networks already hold the whole game
+    # With ridge, the networks already hold the whole game.
+    if settings.advantage.ridge is not None or not settings.is_deep_cfr:
         factors = {"sampler.traversals": cores}
     else:
         width = min(_MOST_WIDENING, (cores * minutes) ** (1 / 6))
@@ -60,20 +61,32 @@ def grown(
             factors |= dict.fromkeys(("advantage.batch", "average.batch"), cores)
             factors["average.steps"] = minutes ** (1 / 2)
             factors["average.memory"] = (cores * minutes) ** (1 / 2)
+        elif settings.sampler.temperature > 0:
+            factors |= _less_noise(settings.sampler, cores * minutes, minutes, kept)
         if settings.regret.name == "linear":
             factors["regret.memory"] = (cores * minutes) ** (1 / 2)
         if isinstance(settings.sampler, OutcomeSettings):
             factors["sampler.baseline.batch"] = cores
-    values = settings.model_dump()
-    for key in factors.keys() - kept:
-        *sections, name = key.split(".")
-        value = _times(attrgetter(key)(settings), factors[key])
-        reduce(dict.__getitem__, sections, values)[name] = value
-    return AlgorithmSettings.model_validate(values)
+    sizes = {key: _times(attrgetter(key)(settings), factors[key]) for key in factors.keys() - kept}
+    return settings.with_values(sizes)
+
+
+def _less_noise(
+    sampler: BlockSettings, work: float, minutes: float, kept: frozenset[str]
+) -> dict[str, float]:
+    """Hedge levels off where the response answers the luck of the hands that were drawn."""
+    hands = 1 if "sampler.hands" in kept else min(MAX_HANDS / sampler.hands, work ** (1 / 2))
+    return {
+        "sampler.hands": hands,
+        "sampler.response": hands ** (2 / 3),
+        "advantage.learning_rate": 1 / min(_MOST_SLOWING, minutes ** (1 / 2)),
+    }
 
 
 def _times(size: Any, factor: float) -> Any:
     """Widths go in steps of 16, which matrix products like."""
+    if isinstance(size, float):
+        return float(f"{size * factor:.3g}")
     if isinstance(size, tuple):
         return tuple(width + 16 * round(width * (factor - 1) / 16) for width in size)
     return round(size * factor)

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from chief.actors import Actors
 from chief.budget import Budget
 from chief.checkpoints import Checkpoint
-from chief.chief import Chief
+from chief.chief import Chief, iteration_scalars
 from chief.evaluation import Evaluation
-from chief.progress import Watcher
+from chief.progress import Callback, Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan
 from chief.signals import stop_put_off
@@ -23,12 +25,13 @@ class Training:
         folder: RunFolder,
         start: Checkpoint,
         watcher: Watcher,
+        callback: Callback | None = None,
     ) -> None:
         self._plan, self._run, self._algorithm = plan, plan.run, plan.algorithm
         self._actors = actors
         self._folder, self._checkpoints = folder, folder.checkpoints
         self._saved = start
-        self._watcher = watcher
+        self._watcher, self._callback, self._called_off = watcher, callback, False
         spent = start.progress.seconds
         self._budget = Budget(plan.run, plan.algorithm.average.steps, spent=spent)
         self._evaluation = Evaluation(actors, plan.run, trained=spent)
@@ -38,7 +41,7 @@ class Training:
     def run(self) -> Checkpoint:
         took = self._progress.pace
         with stop_put_off(self._watcher.notice) as signals:
-            while not signals and self._goes_on(took):
+            while not signals and not self._called_off and self._goes_on(took):
                 if self._progress.iterations:
                     self._between_iterations(took)
                 if not signals:
@@ -57,7 +60,23 @@ class Training:
         self._progress.add(iteration, budget.elapsed())
         self._progress.seconds_left = budget.seconds_left(number, self._progress.pace)
         self._watcher.update(self._progress)
+        if self._callback:
+            with budget.paused():
+                self._call_back(self._callback, iteration)
         return budget.elapsed() - began
+
+    def _call_back(self, callback: Callback, iteration: Iteration) -> None:
+        progress = self._progress
+        metrics = {"iteration": progress.iterations, "seconds": progress.seconds}
+        metrics |= iteration_scalars(iteration, progress.decisions)
+        metrics |= {f"{one.measure}/{one.policy}": one.value for one in progress.scores.values()}
+        try:
+            answer = callback(metrics)
+        except Exception:
+            self._save()
+            raise
+        # Not any true value: a callback that ends in `file.write` returns a count.
+        self._called_off = isinstance(answer, bool | np.bool_) and bool(answer)
 
     def _goes_on(self, took: float) -> bool:
         budget, number = self._budget, self._progress.iterations
@@ -131,6 +150,6 @@ class Training:
             self._evaluation.collect()
             self._thin()
             self._evaluation.finish(self._progress.iterations)
-        end = replace(self._checkpoint(), finished=self._run.limits)
+        end = replace(self._checkpoint(), finished=None if self._called_off else self._run.limits)
         self._checkpoints.amend(end)
         return end

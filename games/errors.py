@@ -2,12 +2,16 @@
 
 import contextlib
 import os
+import sysconfig
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Self
 
-_OURS = (os.path.dirname(__file__) + os.sep, contextlib.__file__)
+_ROOT = os.path.dirname(os.path.dirname(__file__))
+_OURS = (*(os.path.join(_ROOT, package, "") for package in ("games", "cfr")), contextlib.__file__)
+_INSTALLED = sysconfig.get_path("purelib"), sysconfig.get_path("stdlib")
 
 
 class UsageError(ValueError):
@@ -56,20 +60,25 @@ class DealerError(ConnectionError):
     """A dealer cannot be reached, went away or makes no sense. The command line exits with 1."""
 
 
-def raised(error: Exception) -> str:
-    """What went wrong in a game's own code, and where, in one line."""
+def raised(error: Exception, who: str = "the game") -> str:
+    """What went wrong in a user's own code, and where, in one line."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if not frame.filename.startswith(_OURS)]
+    # A library that their code called is the last resort.
+    theirs = [frame for frame in theirs if not frame.filename.startswith(_INSTALLED)] or theirs
     place = f" in {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
     verb = "raised" if theirs or isinstance(error, SyntaxError) else "led to"
-    return f"the game {verb} {type(error).__name__}{place}: {error}"
+    return f"{who} {verb} {type(error).__name__}{place}: {error}"
 
 
 @contextmanager
-def blaming_the_game() -> Iterator[None]:
+def blaming(who: str, kind: type[UsageError] = UsageError) -> Iterator[None]:
     try:
         yield
-    except (UsageError, MemoryError):
+    except (UsageError, TrainingError, MemoryError):
         raise
     except Exception as error:
-        raise BrokenGameError(raised(error)) from error
+        raise kind(raised(error, who)) from error
+
+
+blaming_the_game = partial(blaming, "the game", BrokenGameError)

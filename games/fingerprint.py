@@ -4,9 +4,10 @@ Stored runs rest on these paths and sums, so any change to them needs a new `_VE
 """
 
 import hashlib
+import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -16,7 +17,7 @@ from games.adapters.packed import Packed
 from games.adapters.ruled import Ruled
 from games.adapters.rules import CHANCE, OVER
 from games.errors import UsageError, blaming_the_game
-from games.game import Game, OpenSpielTwin
+from games.game import Doubles, Game, OpenSpielTwin
 
 Fingerprint = Mapping[str, Any]
 _Seen = Iterator[tuple[str, Any]]  # a part's name, and text or an array of numbers
@@ -42,7 +43,7 @@ def require_unchanged(game: Game, stored: Fingerprint | None, owner: str) -> Non
     if not stored or stored.get("version") != _VERSION:
         return
     now = fingerprint(game)
-    if changed := [name for name, part in stored.items() if not _is_same(part, now.get(name))]:
+    if changed := [name for name, part in stored.items() if not is_same(part, now.get(name))]:
         # Other actions or moves lead along other paths, where everything differs.
         first = next((name for name in ("players", "actions", *_PARTS[:2]) if name in changed), "")
         raise UsageError(
@@ -51,14 +52,26 @@ def require_unchanged(game: Game, stored: Fingerprint | None, owner: str) -> Non
         )
 
 
-def _is_same(stored: Any, now: Any) -> bool:
+def is_same(stored: Any, now: Any, rounding: float = _ROUNDING) -> bool:
     if isinstance(stored, list) and isinstance(now, list):
-        return bool(abs(stored[0] - now[0]) <= _ROUNDING * stored[1])
+        return bool(abs(stored[0] - now[0]) <= rounding * stored[1])
     return bool(stored == now)
 
 
+def summed(arrays: Iterable[Any]) -> list[float]:
+    """A sum with fixed weights, and the sum of the sizes of its terms."""
+    numbers = np.concatenate([np.ravel(one) for one in arrays], dtype=np.float64)
+    weighted = np.nan_to_num(numbers) * scattered(len(numbers))
+    return [float(weighted.sum()), float(np.abs(weighted).sum())]
+
+
+def scattered(*shape: int) -> Doubles:
+    """Numbers from -1 to 1 that look random, and are the same in every version."""
+    return np.sin(1 + np.arange(math.prod(shape)) ** 1.5).reshape(shape)
+
+
 def _summary(game: Game) -> dict[str, Any]:
-    """Text as a hash. Numbers as a sum with fixed weights, and the sum of their sizes."""
+    """Text as a hash, and numbers `summed`."""
     parts, summary = defaultdict(list), dict[str, Any]()
     seen = _by_states(game) if isinstance(game, Ruled) else _by_batches(game)
     for name, value in islice(seen, _MOST_SEEN):
@@ -67,9 +80,7 @@ def _summary(game: Game) -> dict[str, Any]:
         if isinstance(values[0], str):
             summary[name] = _digest(values)
         else:
-            numbers = np.concatenate([np.ravel(one) for one in values], dtype=np.float64)
-            weighted = np.nan_to_num(numbers) * np.sin(1 + np.arange(len(numbers)) ** 1.5)
-            summary[name] = [float(weighted.sum()), float(np.abs(weighted).sum())]
+            summary[name] = summed(values)
     return summary
 
 

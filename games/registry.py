@@ -9,10 +9,10 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from games.adapters.parameters import FreeParameters
+from games.code_file import CodeFile
 from games.errors import UntrustedError
 from games.extras.diplomacy.parameters import Diplomacy
 from games.extras.fights.parameters import Fights
-from games.game_file import GameFile
 from games.outlaw.rules import Outlaw
 from games.poker import parameters as poker
 from games.settings import GameParameters
@@ -66,7 +66,7 @@ class EnvBuilder:
 
     name: str
     parameters: GameParameters
-    file: GameFile | None = None
+    file: CodeFile | None = None
     by_user: bool = field(default=True, compare=False)  # or named by a stored run
 
     @property
@@ -111,7 +111,7 @@ class EnvBuilder:
 
 
 @cache  # one instance, since a user's class may not compare by its rules
-def _from_file(file: GameFile, parameters: FreeParameters) -> Game:
+def _from_file(file: CodeFile, parameters: FreeParameters) -> Game:
     from games.adapters.user_class import make_from_class
 
     return make_from_class(file.load_class(), parameters)

@@ -6,16 +6,43 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+)
 from pydantic_core import PydanticCustomError
 
+from games.code_file import CodeFile, names_a_file
 from games.errors import UsageError
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """A copy with other values at these dotted keys, which are not checked."""
+        changed = self
+        for key, value in values.items():
+            name, _, rest = key.partition(".")
+            inner = getattr(changed, name).with_values({rest: value}) if rest else value
+            changed = changed.model_copy(update={name: inner})
+        return changed
+
+    def own_code(self) -> dict[str, CodeFile]:
+        """The user's files that it names, by dotted key."""
+        found = dict[str, CodeFile]()
+        for name, value in self:
+            if isinstance(value, Settings):
+                found |= {f"{name}.{key}": file for key, file in value.own_code().items()}
+            elif isinstance(value, CodeFile):
+                found[name] = value
+        return found
 
 
 class GameParameters(Settings):
@@ -66,10 +93,13 @@ def listed(value: Any) -> Any:
 Whole = Annotated[int, BeforeValidator(_whole)]  # takes "1e6"
 Real = Annotated[float, BeforeValidator(_real)]
 
+
+def _in_any_case(value: Any) -> Any:
+    return value.strip().lower().replace("-", "_") if isinstance(value, str) else value
+
+
 # Annotates a choice of names, so that "Multi-Outcome" reads as "multi_outcome".
-AnyCase = BeforeValidator(
-    lambda value: value.strip().lower().replace("-", "_") if isinstance(value, str) else value
-)
+AnyCase = BeforeValidator(_in_any_case)
 
 
 def one_of(names: Collection[str]) -> AfterValidator:
@@ -81,6 +111,25 @@ def one_of(names: Collection[str]) -> AfterValidator:
         return name
 
     return AfterValidator(check)
+
+
+def name_or_file(names: Collection[str], role: str, *, optional: bool = False) -> PlainValidator:
+    """Annotates a name in a registry, or `FILE.py:Class`. Checking it does not read the file."""
+
+    def check(value: Any) -> Any:
+        if isinstance(value, CodeFile) or (optional and value is None):
+            return value
+        if isinstance(value, str) and names_a_file(value.strip()):
+            return CodeFile.named(value.strip(), role, by_user=False)
+        if isinstance(value, str) and _in_any_case(value) in names:
+            return _in_any_case(value)
+        listed = " or ".join([*names, "your own as FILE.py:Class"])
+        raise PydanticCustomError("choice", "{names}", {"names": listed})
+
+    return PlainValidator(check)
+
+
+AsWritten = PlainSerializer(lambda value: value and str(value))  # goes with `name_or_file`
 
 
 @dataclass(frozen=True)

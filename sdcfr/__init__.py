@@ -18,16 +18,20 @@ if TYPE_CHECKING:
     from games.outlaw.environment import OutlawEnvironment
     from sdcfr.api.competition import acpc
     from sdcfr.api.exporting import export
+    from sdcfr.api.extending import Algorithm
+    from sdcfr.api.leagues import league
     from sdcfr.api.loading import check_game, load, make_game
     from sdcfr.api.matches import match, play
     from sdcfr.api.measuring import evaluate
     from sdcfr.api.querying import query
     from sdcfr.api.reviewing import review
     from sdcfr.api.solving import solve
+    from sdcfr.api.sweeping import sweep
     from sdcfr.api.training import resume, train
 
 __version__ = "0.1.0"
 __all__ = [
+    "Algorithm",
     "Game",
     "OutlawEnvironment",
     "State",
@@ -38,6 +42,7 @@ __all__ = [
     "check_game",
     "evaluate",
     "export",
+    "league",
     "load",
     "make_game",
     "match",
@@ -46,6 +51,7 @@ __all__ = [
     "resume",
     "review",
     "solve",
+    "sweep",
     "train",
 ]
 _HOMES = {
@@ -61,6 +67,9 @@ _HOMES = {
     "sdcfr.api.querying": ("query",),
     "sdcfr.api.competition": ("acpc",),
     "sdcfr.api.reviewing": ("review",),
+    "sdcfr.api.leagues": ("league",),
+    "sdcfr.api.sweeping": ("sweep",),
+    "sdcfr.api.extending": ("Algorithm",),
     "sdcfr.api.solving": ("solve",),
 }
 

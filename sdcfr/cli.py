@@ -40,6 +40,8 @@ def _options(
 _COMMANDS: dict[str, Callable[..., None]] = {
     "train": training.train,
     "resume": training.resume,
+    "sweep": training.sweep,
+    "sweep-run": training.sweep_run,
     "slurm": training.slurm,
     "slurm-job": training.slurm_job,
     "check-device": training.check_device,
@@ -60,7 +62,7 @@ for _name, _command in _COMMANDS.items():
     # An observation in a spot may be a negative number.
     app.command(
         _name,
-        hidden=_name == "slurm-job",
+        hidden=_name in ("slurm-job", "sweep-run"),
         context_settings={"ignore_unknown_options": _name == "query"},
     )(_command)
 

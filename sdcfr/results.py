@@ -253,7 +253,40 @@ class LeagueResult:
     players: list[LeaguePlayer]  # the best first
     mean: list[list[float | None]]  # what the row's player wins against the column's
     ci95: list[list[float | None]]
+    log: str | None
+
+
+@dataclass(frozen=True)
+class SweepRun:
+    run: str  # the folder, which is also a PLAYER
+    case: dict[str, str]  # its place in the grid
+    seed: int
     log: str
+    error: str | None
+
+    def __fspath__(self) -> str:
+        return self.run
+
+
+@dataclass(frozen=True)
+class SweepScore:
+    """The last one of a policy, over the seeds of one case."""
+
+    case: dict[str, str]
+    measure: str
+    policy: str
+    unit: str
+    seeds: int
+    mean: float
+    ci95: float | None  # one seed has no interval
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    csv: str
+    plots: str
+    runs: list[SweepRun]
+    scores: list[SweepScore]
 
 
 def with_fields(result: Result, added: dict[str, Any]) -> Result:

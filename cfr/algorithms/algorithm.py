@@ -5,12 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from cfr.algorithms.opponents import Opponents
+from cfr.algorithms.registry import ALGORITHMS
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
 from cfr.networks.spec import SavedNetwork
 from cfr.samplers.registry import SAMPLERS
 from cfr.team import Solo, Team
+from games.code_file import CodeFile
 from games.game import Game
 
 ALONE, ON_CPU = Solo(), Devices()
@@ -38,7 +40,7 @@ class Algorithm(ABC):
 
     @abstractmethod
     def current(self, player: int) -> SavedNetwork:
-        """The player's advantage network."""
+        """The network that the player now plays by. `single` mixes those of all iterations."""
 
     @abstractmethod
     def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
@@ -63,7 +65,10 @@ class Algorithm(ABC):
 
 
 def algorithm_for(settings: AlgorithmSettings) -> type[Algorithm]:
-    return pkgutil.resolve_name(SAMPLERS[settings.sampler.name].algorithm)
+    if isinstance(settings.name, CodeFile):
+        return pkgutil.resolve_name("cfr.algorithms.own_algorithm:checked_class")(settings.name)
+    maker = ALGORITHMS[settings.name].maker or SAMPLERS[settings.sampler.name].algorithm
+    return pkgutil.resolve_name(maker)
 
 
 def warm_up(game: Game, settings: AlgorithmSettings, devices: Devices = ON_CPU) -> None:

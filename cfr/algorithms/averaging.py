@@ -8,8 +8,8 @@ from cfr.algorithms.reports import AverageCost
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.fitting.fit import fit
 from cfr.memories.reservoir import Reservoir, WeightedReservoir, room_for
-from cfr.networks.building import choose_spec, make_layered_network
-from cfr.networks.layered import LayeredNetwork
+from cfr.networks.building import choose_spec, make_row_network
+from cfr.networks.row_network import RowNetwork
 from cfr.samples import Samples
 from cfr.streams import Stream
 from cfr.team import Team, merge_across
@@ -39,7 +39,7 @@ class Averaging:
         capacity = room_for(rows, settings.average.memory, team)
         self.memories = [memory(rows, capacity) for _ in range(game.players)]
 
-    def fit(self, player: int, iteration: int, steps: int) -> tuple[LayeredNetwork, float]:
+    def fit(self, player: int, iteration: int, steps: int) -> tuple[RowNetwork, float]:
         """From scratch, with the loss."""
         return self._fit(self._samples(player), player, iteration, steps)
 
@@ -60,9 +60,9 @@ class Averaging:
 
     def _fit(
         self, samples: Samples, player: int, iteration: int, steps: int
-    ) -> tuple[LayeredNetwork, float]:
+    ) -> tuple[RowNetwork, float]:
         settings = self._settings.model_copy(update={"steps": steps})
-        network = make_layered_network(self._game, self._spec, self._device)
+        network = make_row_network(self._game, self._spec, self._device)
         network.reset(Stream.AVERAGE_START.random(self._seed, player, iteration))
         rng = Stream.AVERAGE_FIT.random(self._seed, player, iteration, self._team.rank)
         return network, fit(network, self._rows, samples, settings, self._team, rng)

@@ -10,12 +10,13 @@ import psutil
 from cfr.algorithms.algorithm import ALONE, ON_CPU, Algorithm
 from cfr.algorithms.averaging import Averaging
 from cfr.algorithms.opponents import Opponents
+from cfr.algorithms.own_regret import OwnRegret
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
-from cfr.algorithms.snapshot import Snapshot
+from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
 from cfr.fitting.fit import fit, require_finite
-from cfr.memories.regret import make_regret_rule
-from cfr.networks.building import choose_spec, make_layered_network
+from cfr.memories.regret import DiscountedRegret, LinearRegret, RegretRule
+from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.spec import SavedNetwork
 from cfr.policies.profile import strategy_of_rows
 from cfr.samplers.registry import make_sampler
@@ -50,7 +51,7 @@ class DeepCfr(Algorithm):
         spec = choose_spec(rows, settings.advantage.network, settings.advantage.hidden)
         on_device = {
             device: [
-                make_layered_network(game, spec, device).reset(
+                make_row_network(game, spec, device).reset(
                     Stream.ADVANTAGE_START.random(seed, seat)
                 )
                 for seat in seats
@@ -59,8 +60,7 @@ class DeepCfr(Algorithm):
         }
         self._playing, self.networks = on_device[devices.inference], on_device[devices.fitting]
         self._fitted_in = [0 for _ in seats]
-        merges = settings.sampler.merge_rows
-        self._regrets = [make_regret_rule(rows, settings.regret, team, merges) for _ in seats]
+        self._regrets = [self._regret_rule(seat) for seat in seats]
         self.averaging = Averaging(game, rows, settings, seed, team, devices.fitting)
 
     def update(self, player: int, iteration: int) -> UpdateReport:
@@ -132,7 +132,7 @@ class DeepCfr(Algorithm):
             network=self.networks[player].save().weights,
             regrets=self._regrets[player].save(),
             strategies=self.averaging.memories[player].save(),
-            sampler=self._sampler.save(player),
+            other={**self._sampler.save(player), **as_arrays(self._regrets[player].tensors())},
         )
 
     def can_restore(self, snapshot: Snapshot) -> bool:
@@ -143,9 +143,18 @@ class DeepCfr(Algorithm):
     def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:
         self._regrets[player].restore([part.regrets for part in parts])
         self.averaging.memories[player].restore([part.strategies for part in parts])
-        self._sampler.restore(player, parts[0].sampler)
+        self._sampler.restore(player, parts[0].other)
+        overwrite(self._regrets[player].tensors(), parts[0].other)
         self.networks[player].load(parts[0].network)
         self._adopt(player, iteration)
+
+    def _regret_rule(self, player: int) -> RegretRule:
+        settings, rows, team = self._settings, self._sampler.rows, self._team
+        if settings.regret.name == "discounted":
+            return DiscountedRegret(rows, settings.regret, team)
+        if settings.regret.name == "linear":
+            return LinearRegret(rows, settings.regret, team, settings.sampler.merge_rows)
+        return OwnRegret(self.networks[player], settings, self._seed, player, team)
 
     def _walks(
         self, player: int, iteration: int, traversals: int, rng: np.random.Generator

@@ -2,10 +2,13 @@
 
 from typing import NamedTuple, Self
 
+from cfr.algorithms.registry import AlgorithmChoice, AnyAlgorithmChoice
 from cfr.fitting.settings import AdvantageSettings, AverageSettings
 from cfr.memories.settings import RegretSettings
 from cfr.samplers.branching.settings import ExternalSettings
 from cfr.samplers.registry import AnySamplerSettings
+from cfr.samplers.settings import Needs
+from games.code_file import CodeFile
 from games.settings import Settings
 
 
@@ -15,15 +18,36 @@ class Devices(NamedTuple):
 
 
 class AlgorithmSettings(Settings):
+    algorithm: AnyAlgorithmChoice = AlgorithmChoice()
     sampler: AnySamplerSettings = ExternalSettings()
     regret: RegretSettings = RegretSettings()
     advantage: AdvantageSettings = AdvantageSettings()
     average: AverageSettings = AverageSettings()
 
     @property
+    def name(self) -> str | CodeFile:
+        return self.algorithm.name
+
+    @property
+    def is_deep_cfr(self) -> bool:
+        return self.name == "deep_cfr"
+
+    @property
+    def own_networks(self) -> tuple[CodeFile, ...]:
+        return tuple(
+            dict.fromkeys(one for one in self.own_code().values() if one.role == "network")
+        )
+
+    def needs(self) -> Needs | None:
+        if self.is_deep_cfr:
+            return self.sampler.needs()
+        values = {"sampler.name": "outcome", "regret.name": "discounted"}
+        return Needs(f"algorithm={self.name}", values, "choose algorithm=deep_cfr")
+
+    @property
     def weight_exponent(self) -> float:
         if self.average.weight_exponent is None:
-            return 2.0 if self.regret.name == "discounted" else 1.0
+            return 1.0 if self.regret.name == "linear" else 2.0
         return self.average.weight_exponent
 
     def iteration_weight(self, iteration: int) -> float:

@@ -1,10 +1,12 @@
 """What a Learner holds for one player, as the bytes of a safetensors file."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
+from torch import Tensor
 
 from cfr.memories.reservoir import SavedMemory
 from cfr.networks.spec import Weights
@@ -13,26 +15,26 @@ from cfr.samples import Samples
 
 
 class Snapshot(NamedTuple):
-    """Random streams are named, so they have no state. Any other state goes under `sampler`."""
+    """Random streams are named, so they have no state. Any other state goes under `other`."""
 
     network: Weights
     regrets: SavedMemory
     strategies: SavedMemory
-    sampler: State
+    other: State
 
     def part(self, start: float, stop: float) -> "Snapshot":
         """With that span of each memory, for when the number of Learners changes."""
         memories = self.regrets.part(start, stop), self.strategies.part(start, stop)
-        return Snapshot(self.network, *memories, self.sampler)
+        return Snapshot(self.network, *memories, self.other)
 
     def encode(self) -> bytes:
-        tensors = dict(self.sampler)
+        tensors = dict(self.other)
         tensors |= {f"network.{name}": value for name, value in self.network.items()}
         for name, memory in (("regrets", self.regrets), ("strategies", self.strategies)):
             tensors |= {f"{name}.{part}": value for part, value in memory.rows._asdict().items()}
             tensors[f"{name}.seen"] = np.array([memory.seen], np.int64)
             tensors[f"{name}.threshold"] = np.array([memory.threshold], np.float64)
-        return save({name: np.ascontiguousarray(value) for name, value in tensors.items()})
+        return save({name: np.asarray(value, order="C") for name, value in tensors.items()})
 
     @classmethod
     def decode(cls, content: bytes) -> "Snapshot":
@@ -47,4 +49,13 @@ class Snapshot(NamedTuple):
             rows = Samples(*(parts[field] for field in Samples._fields))
             return SavedMemory(rows, parts["seen"].item(), parts["threshold"].item())
 
-        return cls(section("network"), memory("regrets"), memory("strategies"), sampler=tensors)
+        return cls(section("network"), memory("regrets"), memory("strategies"), other=tensors)
+
+
+def as_arrays(tensors: Mapping[str, Tensor]) -> State:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
+
+
+def overwrite(tensors: Mapping[str, Tensor], stored: State) -> None:
+    for name, tensor in tensors.items():
+        tensor.copy_(tensor.new_tensor(stored[name]).view_as(tensor))

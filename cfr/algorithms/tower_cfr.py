@@ -19,7 +19,7 @@ from cfr.algorithms.algorithm import ALONE, ON_CPU, Algorithm
 from cfr.algorithms.opponents import Opponents
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
-from cfr.algorithms.snapshot import Snapshot
+from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
 from cfr.fitting.fit import require_finite
 from cfr.fitting.settings import FitSettings
 from cfr.fitting.tower_errors import HandWeights, hedge_errors, regret_errors, strategy_errors
@@ -131,7 +131,7 @@ class TowerCfr(Algorithm):
         """The first seat's holds what the seats share."""
         state = {}
         if player == 0:
-            state = {name: tensor.cpu().numpy() for name, tensor in self._state().items()}
+            state = dict(as_arrays(self._state()))
             state |= {"steps": np.array([self._steps]), **self._sampler.save(player)}
             state["losses"] = np.array(list(self._losses.values()))
         nothing = SavedMemory(empty_samples(self._rows))
@@ -143,9 +143,8 @@ class TowerCfr(Algorithm):
 
     def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:
         if player == 0:
-            state = parts[0].sampler
-            for name, tensor in self._state().items():
-                tensor.copy_(torch.tensor(state[name]))
+            state = parts[0].other
+            overwrite(self._state(), state)
             self._steps = int(state["steps"][0])
             self._losses = dict(zip(self._losses, state["losses"].tolist(), strict=True))
             self._sampler.restore(player, state)

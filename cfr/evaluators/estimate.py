@@ -21,3 +21,13 @@ class Estimate(NamedTuple):
         """From independent ones with equally many samples."""
         means, widths = zip(*parts, strict=True)
         return cls(sum(means) / len(parts), math.hypot(*widths) / len(parts))
+
+
+def student_ci95(samples: Doubles) -> float | None:
+    """Half the interval of the mean of a few samples, by Student's t. One sample has none."""
+    if not (freedom := len(samples) - 1):
+        return None
+    # Past the table, the start of the quantile's series in one over the degrees of freedom.
+    series = 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
+    quantile = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}.get(freedom, series)
+    return float(quantile * samples.std(ddof=1) / len(samples) ** 0.5)

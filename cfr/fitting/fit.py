@@ -12,6 +12,7 @@ from cfr.fitting.minibatches import Batch, Minibatches
 from cfr.fitting.optimizers import make_optimizer
 from cfr.fitting.settings import FitSettings
 from cfr.networks.layered import LayeredNetwork
+from cfr.networks.row_network import RowNetwork
 from cfr.samples import Samples
 from cfr.team import Solo, Team, share, to_fitters, totals
 from games.errors import TrainingError
@@ -21,7 +22,7 @@ _SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this a
 
 
 def fit(
-    network: LayeredNetwork,
+    network: RowNetwork,
     game: Rows,
     rows: Samples,
     settings: FitSettings,
@@ -48,7 +49,7 @@ def fit(
 
 
 def _fit(
-    network: LayeredNetwork,
+    network: RowNetwork,
     game: Rows,
     rows: Samples,
     settings: FitSettings,
@@ -72,36 +73,30 @@ def _fit(
             return source.whole()
         return source.drawn(max(1, share(size, team.rank, team.size)), steps)
 
-    _scale_output(network, 1 / scale)
+    network.to_unit_size(scale)
     loss = _descend(network, batches(settings.batch, settings.steps), settings, team, slack)
     if settings.ridge is not None:
+        assert isinstance(network, LayeredNetwork)
         loss = _solve_output(network, next(batches(_SOLVE_ROWS, 1)), settings.ridge, team)
-    _scale_output(network, scale)
+    network.scale_outputs(scale)
     return loss
 
 
-def _scale_output(network: LayeredNetwork, factor: float) -> None:
-    for parameter in network.output_layer:
-        parameter.detach().mul_(factor)
-
-
 def _descend(
-    network: LayeredNetwork,
+    network: RowNetwork,
     batches: Iterator[Batch],
     settings: FitSettings,
     team: Team,
     slack: float | None,
 ) -> float:
     """Returns this member's part of the last step's loss."""
-    parameters = list(network.parameters())
     first = next(batches)
     update = make_optimizer(settings.optimizer, network, first.inputs, team)
     for step, batch in zip(range(settings.steps), chain([first], batches), strict=False):
         outputs = network(batch.inputs)
         errors, weights = _errors(network, outputs.detach(), batch, slack)
         # Through a scalar: given the outputs' gradient itself, torch imports SymPy to check it.
-        gradients = torch.autograd.grad((outputs * (2 * weights * errors)).sum(), parameters)
-        gradient = torch.cat([part.reshape(-1) for part in gradients])
+        gradient = network.gradient((outputs * (2 * weights * errors)).sum())
         if settings.sync == 1:
             team.sum_(gradient)
         else:
@@ -116,7 +111,7 @@ def _descend(
 
 
 def _errors(
-    network: LayeredNetwork, outputs: Tensor, batch: Batch, slack: float | None
+    network: RowNetwork, outputs: Tensor, batch: Batch, slack: float | None
 ) -> tuple[Tensor, Tensor]:
     """With their weights. Cross-entropy's gradient has the same form as the squared loss's."""
     _, targets, weights = batch

@@ -1,4 +1,4 @@
-"""The ways to step on a gradient. Each starts afresh in every fit, so none has a state to store."""
+"""The ways to step on a gradient. Each starts afresh in every fit."""
 
 from collections.abc import Callable
 
@@ -7,29 +7,37 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from cfr.networks.layered import LayeredNetwork
+from cfr.networks.row_network import RowNetwork
 from cfr.team import Team
 
 Update = Callable[[Tensor, float], object]  # takes the flat gradient and the learning rate
 _ROWS_FOR_AXES = 2048
 
 
-def make_optimizer(name: str, network: LayeredNetwork, inputs: Tensor, team: Team) -> Update:
+def make_optimizer(name: str, network: RowNetwork, inputs: Tensor, team: Team) -> Update:
     """`inputs` are those of a typical batch. The whole team calls this."""
     if name == "sgd":
         return lambda gradient, rate: network.flat.sub_(gradient, alpha=rate)
     if name == "adam":
-        return _adam(network.flat)
+        return Adam(network.flat)
+    assert isinstance(network, LayeredNetwork)
     return _RotatedAdam(network, _principal_axes(network, inputs[:_ROWS_FOR_AXES], team))
 
 
-def _adam(parameters: Tensor) -> Update:
-    # The functional form: torch's optimiser classes take seconds to import its compiler.
-    means, squares = [torch.zeros_like(parameters)], [torch.zeros_like(parameters)]
-    steps = [parameters.new_zeros(())]
-    return lambda gradient, rate: adam(
-        [parameters], [gradient], means, squares, [], steps, fused=True, lr=rate,
-        beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
-    )  # fmt: skip
+class Adam:
+    """In the functional form: torch's optimiser classes take seconds to import its compiler."""
+
+    def __init__(self, parameters: Tensor) -> None:
+        self._parameters = parameters
+        self.state = {name: torch.zeros_like(parameters) for name in ("means", "squares")}
+        self.state["steps"] = parameters.new_zeros(())
+
+    def __call__(self, gradient: Tensor, rate: float) -> None:
+        means, squares, steps = self.state.values()
+        adam(
+            [self._parameters], [gradient], [means], [squares], [], [steps], fused=True, lr=rate,
+            beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
+        )  # fmt: skip
 
 
 class _RotatedAdam:
@@ -42,7 +50,7 @@ class _RotatedAdam:
     def __init__(self, network: LayeredNetwork, axes: list[Tensor]) -> None:
         self._network, self._axes = network, axes
         self._step = torch.zeros_like(network.flat)
-        self._adam = _adam(self._step)
+        self._adam = Adam(self._step)
         self._steps = network.weights_in(self._step)
 
     def __call__(self, gradient: Tensor, rate: float) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from cfr.networks.registry import ARCHITECTURES
-from games.settings import AnyCase, Real, Settings, Whole, listed, one_of
+from games.code_file import CodeFile
+from games.settings import AnyCase, AsWritten, Real, Settings, Whole, listed, name_or_file
 
 Widths = Annotated[
     tuple[Annotated[Whole, Field(ge=1, le=4096)], ...],
@@ -16,7 +17,9 @@ Widths = Annotated[
 
 
 class FitSettings(Settings):
-    network: Annotated[str | None, AnyCase, one_of(ARCHITECTURES)] = None
+    network: Annotated[
+        str | CodeFile | None, name_or_file(ARCHITECTURES, "network", optional=True), AsWritten
+    ] = None
     hidden: Widths = (64, 64)
     steps: Whole = Field(default=60, ge=1, le=10**9)
     batch: Whole = Field(default=1024, ge=1, le=10**7)
@@ -39,6 +42,15 @@ class FitSettings(Settings):
         """The least fit that runs the same code."""
         least = {"hidden": (2,), "batch": 2, "steps": 1, "learning_rate": 1e-3}
         return self.model_copy(update=least)
+
+    @model_validator(mode="after")
+    def _some_methods_need_our_layers(self) -> Self:
+        if isinstance(self.network, CodeFile) and (self.ridge or self.optimizer == "rotated_adam"):
+            what = "ridge" if self.ridge else "optimizer=rotated_adam"
+            raise ValueError(
+                f"{what} works on the built-in networks' layers, not on {self.network}"
+            )
+        return self
 
 
 class AdvantageSettings(FitSettings):

@@ -1,9 +1,10 @@
 """The two ways to turn sampled advantages into the rows that an advantage network is fitted to."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
+from torch import Tensor
 
 from cfr.memories.reservoir import Reservoir, SavedMemory, room_for
 from cfr.memories.settings import RegretSettings
@@ -16,25 +17,34 @@ _UNVISITED = 1e-5  # the visits per traversal that a rehearsed row counts as
 _MERGE_FROM = 1_000_000
 
 
-class RegretRule(Protocol):
+class RegretRule(ABC):
     """One Learner's part of one player's regrets."""
 
+    @abstractmethod
     def __len__(self) -> int:
         """The rows kept between iterations."""
 
+    @abstractmethod
     def add(self, samples: Samples, iteration: int, rng: np.random.Generator) -> None:
         """Take advantages whose weights are visits per traversal."""
 
+    @abstractmethod
     def targets(self, network: Network, iteration: int) -> Samples:
         """The rows to fit, given the last iteration's network. The whole team calls this."""
 
+    @abstractmethod
     def save(self) -> SavedMemory:
         """Between updates."""
 
+    @abstractmethod
     def restore(self, parts: Sequence[SavedMemory]) -> None: ...
 
+    def tensors(self) -> dict[str, Tensor]:
+        """Any other state, which all Learners share: to read, or to overwrite."""
+        return {}
 
-class LinearRegret:
+
+class LinearRegret(RegretRule):
     """Brown et al. 2019: a reservoir of all iterations' advantages, weighted by iteration."""
 
     def __init__(self, game: Rows, settings: RegretSettings, team: Team, merge_rows: bool) -> None:
@@ -60,7 +70,7 @@ class LinearRegret:
         self._memory.restore(parts)
 
 
-class DiscountedRegret:
+class DiscountedRegret(RegretRule):
     """After Xu et al.'s Deep DCFR+: the network alone carries the cumulative regret.
 
     Only keys are kept between iterations. An information set that this iteration did not reach is
@@ -92,14 +102,17 @@ class DiscountedRegret:
         self._fresh, self._fresh_rows = [], 0
         keys, advantages, visits = merge_across(self._team, everything)
 
-        old = network.outputs_at(keys) * self._game.legal(keys)
-        regrets = discounted_target(old, advantages, visits, iteration, settings)
         weights = np.where(visits > 0, visits, np.float32(_UNVISITED)) ** settings.visit_exponent
 
         (rows,) = totals(self._team, len(keys))
         room = settings.rehearsal * len(keys) // max(1, int(rows))
         self._rehearsed = keys[np.argsort(-visits, kind="stable")[:room]] if room else keys[:0]
-        return Samples(keys, regrets, weights.astype(np.float32, copy=False))
+        fresh = Samples(keys, advantages, weights.astype(np.float32, copy=False))
+        return fresh._replace(values=self._regrets(network, fresh, visits, iteration))
+
+    def _regrets(self, network: Network, fresh: Samples, visits: Floats, iteration: int) -> Floats:
+        old = network.outputs_at(fresh.keys) * self._game.legal(fresh.keys)
+        return discounted_target(old, fresh.values, visits, iteration, self._settings)
 
     def save(self) -> SavedMemory:
         return SavedMemory(self._rehearsed_rows())
@@ -115,21 +128,17 @@ class DiscountedRegret:
 def discounted_target(
     old: Floats, advantages: Floats, visits: Floats, iteration: int, settings: RegretSettings
 ) -> Floats:
-    """[N, A] the discounted positive regrets plus this iteration's.
-
-    Well below `visit_prior`, a row's new term is in proportion to its counterfactual regret. Well
-    above, it is the mean advantage, which keeps common and rare rows closer in size.
-    """
+    """[N, A] the discounted positive regrets plus this iteration's."""
     growth = (iteration - 1) ** settings.discount_exponent
     discount = growth / (growth + settings.discount_offset) if iteration > 1 else 0.0
-    confidence = visits / (visits + settings.visit_prior)
-    target = np.maximum(old, 0) * discount + advantages * confidence[:, None]
+    target = np.maximum(old, 0) * discount + new_regrets(advantages, visits, settings.visit_prior)
     return target.astype(np.float32, copy=False)
 
 
-def make_regret_rule(
-    game: Rows, settings: RegretSettings, team: Team, merge_rows: bool
-) -> RegretRule:
-    if settings.name == "linear":
-        return LinearRegret(game, settings, team, merge_rows)
-    return DiscountedRegret(game, settings, team)
+def new_regrets(advantages: Floats, visits: Floats, visit_prior: float) -> Floats:
+    """[N, A] one iteration's.
+
+    Well below `visit_prior`, a row's is in proportion to its counterfactual regret. Well above, it
+    is the mean advantage, which keeps common and rare rows closer in size.
+    """
+    return advantages * (visits / (visits + visit_prior))[:, None]

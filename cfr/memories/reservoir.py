@@ -108,6 +108,10 @@ class WeightedReservoir(_Memory):
                 samples = self._thinned(samples, rng)
         self._append(samples)
 
+    def merge(self) -> None:
+        """Rows with the same key, which otherwise waits until it is full."""
+        self._fill([self.contents().merged()])
+
     def contents(self) -> Samples:
         return self._storage.first(len(self))
 

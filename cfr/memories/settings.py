@@ -1,14 +1,17 @@
 """The regret rules' part of the config."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from games.settings import AnyCase, Real, Settings, Whole
+from games.code_file import CodeFile
+from games.settings import AsWritten, Real, Settings, Whole, name_or_file
 
 
 class RegretSettings(Settings):
-    name: Annotated[Literal["discounted", "linear"], AnyCase] = "discounted"
+    name: Annotated[
+        str | CodeFile, name_or_file(("discounted", "linear"), "regret rule"), AsWritten
+    ] = "discounted"
     # linear
     memory: Whole = Field(default=1_000_000, ge=1, le=10**10)
     weight_exponent: Real = Field(default=1.0, ge=0, le=5)
@@ -21,7 +24,7 @@ class RegretSettings(Settings):
 
     def without_effect(self) -> list[str]:
         """The other rule's keys that were changed. Presets set `visit_*`, so those do not count."""
-        linear = ("memory", "weight_exponent")
-        discounted = ("discount_exponent", "discount_offset", "rehearsal")
+        linear, discount = ("memory", "weight_exponent"), ("discount_exponent", "discount_offset")
+        unread = {"linear": (*discount, "rehearsal"), "discounted": linear}
         changed = self.model_dump(exclude_defaults=True)
-        return [key for key in (discounted if self.name == "linear" else linear) if key in changed]
+        return [key for key in unread.get(str(self.name), (*linear, *discount)) if key in changed]

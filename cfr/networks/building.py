@@ -2,29 +2,35 @@
 
 import pkgutil
 
-from cfr.networks.layered import LayeredNetwork
 from cfr.networks.migration import format_1_spec
 from cfr.networks.network import Network
+from cfr.networks.own import OwnNetwork, own_spec, require_unchanged
 from cfr.networks.registry import ARCHITECTURES
-from cfr.networks.spec import NetworkSpec, SavedNetwork
+from cfr.networks.row_network import RowNetwork
+from cfr.networks.spec import NetworkSpec, OwnSpec, SavedNetwork
+from games.code_file import CodeFile, names_a_file
 from games.errors import UsageError
 from games.game import Game, Rows
 
 
 def architecture_named(name: str) -> type[Network]:
+    if names_a_file(name):
+        return OwnNetwork
     if name not in ARCHITECTURES:
         raise UsageError(f"this sdcfr has no network architecture {name}. Upgrade sdcfr")
     return pkgutil.resolve_name(ARCHITECTURES[name])
 
 
 def choose_spec(
-    rows: Rows, name: str | None, hidden: tuple[int, ...], softmax: bool = False
+    rows: Rows, name: str | CodeFile | None, hidden: tuple[int, ...], softmax: bool = False
 ) -> NetworkSpec:
     """For a network that is to be fitted to these rows."""
     name = name or next(one for one in ARCHITECTURES if architecture_named(one).suits(rows))
-    architecture = architecture_named(name)
+    architecture = architecture_named(str(name))
     if not architecture.suits(rows):
         raise UsageError(f"the {name} network needs {architecture.needs}")
+    if isinstance(name, CodeFile):
+        return own_spec(name, architecture.sizes_for(rows), softmax)
     return NetworkSpec(name, architecture.sizes_for(rows), hidden, softmax)
 
 
@@ -33,10 +39,10 @@ def make_network(game: Game, spec: NetworkSpec, device: str = "cpu") -> Network:
     return architecture_named(spec.architecture)(game, spec, device)
 
 
-def make_layered_network(game: Game, spec: NetworkSpec, device: str) -> LayeredNetwork:
+def make_row_network(game: Game, spec: NetworkSpec, device: str) -> RowNetwork:
     """For a spec that was chosen for rows, which only such networks suit."""
     network = make_network(game, spec, device)
-    assert isinstance(network, LayeredNetwork)
+    assert isinstance(network, RowNetwork)
     return network
 
 
@@ -44,7 +50,8 @@ def load_network(game: Game, saved: SavedNetwork) -> Network:
     return make_network(game, _spec_of(game, saved)).load(saved.weights)
 
 
-def is_for_game(game: Game, saved: SavedNetwork) -> bool:
+def is_for_game(game: Game, saved: SavedNetwork, owner: str = "this player") -> bool:
+    """Raises `UsageError` if it is for the game, and is a user's own that has since changed."""
     spec = _spec_of(game, saved)
     architecture = architecture_named(spec.architecture)
     try:
@@ -52,8 +59,12 @@ def is_for_game(game: Game, saved: SavedNetwork) -> bool:
     except UsageError:
         return False
     shapes = {name: value.shape for name, value in saved.weights.items()}
-    sized = bool(spec.hidden) and spec.sizes == architecture.sizes_for(rows)
-    return sized and architecture.suits(rows) and shapes == architecture.shapes(spec)
+    if spec.sizes != architecture.sizes_for(rows) or not architecture.suits(rows):
+        return False
+    if isinstance(spec, OwnSpec):
+        require_unchanged(spec, shapes, owner)
+        return True
+    return bool(spec.hidden) and shapes == architecture.shapes(spec)
 
 
 def _spec_of(game: Game, saved: SavedNetwork) -> NetworkSpec:

@@ -1,4 +1,4 @@
-"""Networks that end in dense layers, and can be fitted to rows."""
+"""Networks that end in dense layers."""
 
 from abc import abstractmethod
 from collections import deque
@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cfr.networks.network import Network, Parameters, Shapes
+from cfr.networks.network import Parameters, Shapes
+from cfr.networks.row_network import RowNetwork
 from cfr.networks.spec import NetworkSpec
-from cfr.regret_matching import softmax
 from games.game import Floats, Game, Keys
 
 
-class LayeredNetwork(Network):
+class LayeredNetwork(RowNetwork):
     """Its parameters end with a dense layer for each `hidden` width, and a linear output layer.
 
     An architecture defines `layer_inputs`, and overrides the rest where it differs.
@@ -54,11 +54,9 @@ class LayeredNetwork(Network):
         outputs = self.forward(features, parameters).numpy()
         return self.pick(keys, outputs.reshape(networks, len(features), -1))
 
-    def predictions(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-        """What cross-entropy compares with the targets. An illegal action has no weight."""
-        if logits.is_cpu:
-            return torch.from_numpy(softmax(logits.numpy(), weights.numpy() > 0))
-        return logits.masked_fill(weights == 0, torch.finfo(logits.dtype).min).softmax(dim=1)
+    def scale_outputs(self, factor: float) -> None:
+        for parameter in self.output_layer:
+            parameter.detach().mul_(factor)
 
     def weights_in(self, flat: Tensor) -> list[Tensor]:
         """The parts of a tensor like `flat` that stand where the dense layers' weights do."""

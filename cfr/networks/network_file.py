@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from cfr.networks.spec import IterationStrategy, SavedNetwork, Weights, specs_to_json, with_specs
+from games.code_file import CodeFile
 from games.errors import UsageError
 
 
@@ -20,6 +21,9 @@ class StoredNetworks(NamedTuple):
 
     def strategies(self) -> list[IterationStrategy]:
         return [IterationStrategy(self.iteration, self.weight, one) for one in self.networks]
+
+    def with_code(self, named: Sequence[CodeFile]) -> "StoredNetworks":
+        return self._replace(networks=[one.with_code(named) for one in self.networks])
 
     def without_specs(self) -> "StoredNetworks":
         return self._replace(networks=[SavedNetwork(None, one.weights) for one in self.networks])

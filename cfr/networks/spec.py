@@ -1,11 +1,13 @@
 """What a network is made from, and what is kept of one. Reading these needs no torch."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
+from games.code_file import CodeFile, code_for, names_a_file
+from games.errors import UntrustedError
 from games.game import Floats
 
 Weights = dict[str, Floats]  # a network's parameters by name
@@ -17,11 +19,29 @@ class NetworkSpec:
     sizes: dict[str, int]  # those that follow from the game
     hidden: tuple[int, ...]  # the layers' widths
     softmax: bool = False  # the outputs are logits, not regrets or probabilities
+    fingerprint: list[float] | None = None  # of what a user's own network computes
+
+
+@dataclass(frozen=True)
+class OwnSpec(NetworkSpec):
+    """That of a user's own network, once the user has named its `code`, which is never stored."""
+
+    code: CodeFile = field(kw_only=True)
 
 
 class SavedNetwork(NamedTuple):
     spec: NetworkSpec | None  # format 1 files have none: `migration.py` works it out
     weights: Weights
+
+    def with_code(self, named: Sequence[CodeFile]) -> "SavedNetwork":
+        if not self.spec or not names_a_file(stored := self.spec.architecture):
+            return self
+        if not (code := code_for(stored, named)):
+            raise UntrustedError(
+                "this player's network is code in a file, which runs only if you name it: if you"
+                f" trust it, pass --network {stored} (in Python, network=)"
+            )
+        return self._replace(spec=OwnSpec(**vars(self.spec), code=code))
 
 
 @dataclass(frozen=True)
@@ -35,7 +55,12 @@ _SPECS = TypeAdapter(list[NetworkSpec])
 
 
 def specs_to_json(networks: Sequence[SavedNetwork]) -> list[dict[str, Any]]:
-    return [asdict(spec) for spec, _ in networks if spec]
+    stored = [
+        {one.name: getattr(spec, one.name) for one in fields(NetworkSpec)}
+        for spec, _ in networks
+        if spec
+    ]
+    return [{name: value for name, value in spec.items() if value is not None} for spec in stored]
 
 
 def with_specs(listed: Any, weights: Sequence[Weights]) -> list[SavedNetwork]:

@@ -1,6 +1,6 @@
 """A policy that is known to be stored, in a run or a file, and is read on demand."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -9,6 +9,7 @@ from cfr.policies.policy import Policy
 from cfr.policies.policy_file import Kind, PolicyFile, Tensors, encode_policy
 from cfr.policies.range_table import RangeTable
 from cfr.policies.table import TablePolicy
+from games.code_file import CodeFile
 from games.errors import UsageError
 from games.fingerprint import Fingerprint, require_unchanged
 from games.game import ByRanges, Game, Report
@@ -33,6 +34,7 @@ class StoredPolicy(NamedTuple):
     policy: str
     iteration: int
     name: str  # of the store, for messages
+    own_networks: Sequence[CodeFile] = ()  # that the user has named
 
     def load(self, game: Game, report: Report) -> Policy:
         game.report_notes(report)
@@ -51,14 +53,16 @@ class StoredPolicy(NamedTuple):
         from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
 
         game.prepare(report)
-        newest = self.store.read(kind_of(self.policy), self.iteration).networks
-        if len(newest) != game.players or not all(is_for_game(game, one) for one in newest):
+        stored = self.store.read(kind_of(self.policy), self.iteration)
+        newest = stored.with_code(self.own_networks).networks
+        suits = all(is_for_game(game, one, self.name) for one in newest)
+        if len(newest) != game.players or not suits:
             raise UsageError(f"{self.name} names a game, but its networks are for another game")
         if self.policy != "single":
             return NetworkPolicy(game, self.policy, self.iteration, newest)
         single = SinglePolicy(game)
         for networks in self.store.mixture(self.iteration):
-            single.append(networks.strategies())
+            single.append(networks.with_code(self.own_networks).strategies())
         return single
 
     def encode(self, game: Mapping[str, Any], with_the_others: bool = False) -> bytes:

@@ -1,5 +1,6 @@
 """Joining a Ray cluster that is already running, and finding room on it."""
 
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from chief.backends.ray_backend import RayBackend
 from chief.backends.ray_driver import connect, disconnect, driver_settings
 from chief.backends.ray_internals import auto_address, free_resources
 from chief.backends.same_code import require_same_code
-from chief.placement import Layout, Node, ShortfallError, lay_out
+from chief.placement import FIRST_NODE, Layout, Node, ShortfallError, lay_out
 from chief.settings import RunSettings
 from games.errors import TrainingError, UsageError
 
@@ -122,7 +123,8 @@ def _layout_after(earlier: Layout, run: RunSettings) -> Layout:
 
 def _nodes(run: RunSettings) -> list[Node]:
     """This one first, so that the Learner that sends the networks sits beside the Chief."""
-    available, here = free_resources(), ray.get_runtime_context().get_node_id()
+    available = free_resources()
+    here = os.environ.get(FIRST_NODE) or ray.get_runtime_context().get_node_id()
     nodes = []
     for entry in (entry for entry in ray.nodes() if entry["Alive"]):
         total = entry["Resources"]

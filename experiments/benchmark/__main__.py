@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from experiments.benchmark import convergence, machine, parallel, plots, speed, start_up
+from experiments.benchmark import baselines, convergence, machine, parallel, plots, speed, start_up
 
 # Each takes the share of its usual time that it may use.
 PARTS: dict[str, Callable[[float], dict[str, Any]]] = {
@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[float], dict[str, Any]]] = {
     "speed": speed.measure,
     "parallel": parallel.measure,
     "leduc": convergence.leduc,
+    "baselines": baselines.measure,
     "fhp": partial(convergence.flop_holdem, "fhp"),
     "fhp_raw_cards": partial(convergence.flop_holdem, "fhp_raw_cards"),
     "fhp_cores": convergence.flop_holdem_by_cores,
@@ -45,7 +46,8 @@ def main() -> None:
     for name, measure in PARTS.items():
         if name in (options.parts or PARTS):
             print(f"Measuring {name}", file=sys.stderr)
-            facts = {"processor": machine.processor(), "share": options.share}
+            cores = len(os.sched_getaffinity(0))
+            facts = {"processor": machine.processor(), "cores": cores, "share": options.share}
             results[name] = facts | _rounded(measure(options.share))
             file.write_text(json.dumps(results, indent=1) + "\n")
     plots.write(results, options.out)

@@ -70,7 +70,7 @@ def deep_cfr_curve(seconds: float) -> Curve:
     """On Leduc. Even its average fits are off the clock, which ours are not."""
     solver = _Solver(pyspiel.load_game(GAMES["leduc"]), **_EXAMPLE)
     with one_core():  # its products are too small for threads
-        return _curve(solver.iterate, solver.exploitability, seconds, points=3)
+        return timed_curve(solver.iterate, solver.exploitability, seconds, points=3)
 
 
 def mccfr_curve(seconds: float) -> Curve:
@@ -85,7 +85,7 @@ def mccfr_curve(seconds: float) -> Curve:
     def measure() -> float:
         return 1000 * pyspiel.exploitability(game, solver.average_policy())
 
-    return _curve(iterate, measure, seconds, points=6)
+    return timed_curve(iterate, measure, seconds, points=6)
 
 
 def deep_cfr_decisions_per_second(name: str, seconds: float) -> float:
@@ -112,7 +112,7 @@ def deep_cfr_samples_per_second(hidden: tuple[int, ...], batch: int, steps: int)
     return batch * steps / (time.perf_counter() - started)
 
 
-def _curve(
+def timed_curve(
     iterate: Callable[[], None], measure: Callable[[], float], seconds: float, points: int
 ) -> Curve:
     """Each point has twice the time of the one before."""

@@ -1,6 +1,9 @@
 """Rules too large to enumerate: states step one by one, and networks see them in batches."""
 
-from collections.abc import Sequence
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +11,7 @@ import numpy as np
 from games.adapters.packed import Packed, object_array
 from games.adapters.ruled import Ruled
 from games.adapters.rules import CHANCE, NO_DECISION, OVER, Rules, name_hash
-from games.errors import BrokenGameError, blaming_the_game, require_finite
+from games.errors import BrokenGameError, UsageError, blaming_the_game, require_finite
 from games.game import Doubles, Floats, Indices, Keys, States, Transition
 
 _CACHED_BYTES = 2**26
@@ -30,6 +33,7 @@ class Stepwise(Packed, Ruled):
         Packed.__init__(self, rules.feature_size)
         self.can_branch = rules.lists_chance
         self._known: dict[tuple[int, str], bytes] = {}
+        self._recent: _RecentStates | None = None
         blank = np.zeros(self.feature_size, np.float32)
         self._no_decision = self.pack(name_hash(0, NO_DECISION), 0, [0], blank)
 
@@ -60,6 +64,11 @@ class Stepwise(Packed, Ruled):
     def key_of(self, state: Any) -> Keys:
         return self.as_keys([self._key(state, self.rules.turn(state))])
 
+    def recent_states(self) -> Callable[[Keys], Any]:
+        """From now on, finds a state for each key, [K], that was met of late."""
+        self._recent = self._recent or _RecentStates(2 * self.batch_limit * (os.cpu_count() or 1))
+        return self._recent.find
+
     def _settle(self, state: Any, draw: float) -> Position:
         rules = self.rules
         while (turn := rules.turn(state)) == CHANCE:
@@ -78,7 +87,27 @@ class Stepwise(Packed, Ruled):
             require_finite(features := rules.features(state), "features")
             key = self.pack(name_hash(*name), seat, legal, features)
             self._known[name] = key
+        if self._recent:
+            self._recent.add(key, state)
         return key
+
+
+class _RecentStates:
+    def __init__(self, capacity: int) -> None:
+        self._capacity, self._states = capacity, OrderedDict[bytes, Any]()
+        self._lock = threading.Lock()
+
+    def add(self, key: bytes, state: Any) -> None:
+        with self._lock:
+            self._states[key] = state
+            self._states.move_to_end(key)
+            if len(self._states) > self._capacity:
+                self._states.popitem(last=False)
+
+    def find(self, key: Keys) -> Any:
+        if (state := self._states.get(key.tobytes())) is None:
+            raise UsageError("this player needs a state, and no episode has just reached this key")
+        return state
 
 
 def _outcome(chances: Sequence[tuple[Any, float]], draw: float) -> Any:

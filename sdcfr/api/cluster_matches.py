@@ -16,7 +16,8 @@ from games.errors import UsageError
 from games.game import Report, unreported
 from games.registry import EnvBuilder
 from sdcfr.inputs.game_spec import game_section
-from sdcfr.inputs.players import Named, Player, find_searching_player
+from sdcfr.inputs.own_code import Networks
+from sdcfr.inputs.players import AnyPlayer, Player, find_searching_player
 from sdcfr.inputs.validation import checked_options
 
 
@@ -25,7 +26,8 @@ def cluster_settings(address: str, seed: int) -> RunSettings:
 
 
 def play_on_cluster(
-    players: Sequence[Named | Policy],
+    players: Sequence[AnyPlayer],
+    network: Networks,
     loaded: Sequence[Policy],
     hands: int,
     ranges: bool,
@@ -34,7 +36,7 @@ def play_on_cluster(
 ) -> Match:
     usual = next((policy.env for policy in loaded if policy.env), None)
     portable = [
-        _portable(player, policy.env or usual)
+        _portable(player, policy.env or usual, network)
         for player, policy in zip(players, loaded, strict=True)
     ]
     schedule = schedule_for(loaded, hands, run.seed, ranges)
@@ -43,10 +45,10 @@ def play_on_cluster(
         return schedule.result(played)
 
 
-def _portable(name: Named | Policy, env: EnvBuilder | None) -> Player:
+def _portable(name: AnyPlayer, env: EnvBuilder | None, network: Networks) -> Player:
     if not isinstance(name, str | os.PathLike):
         raise UsageError("with an address, name the players, in place of loading them")
-    player = find_searching_player(name, env)
+    player = find_searching_player(name, env, network)
     if isinstance(source := player.source, StoredPolicy):
         file = PolicyFile(source.encode(game_section(player.env)), source.name)
         return player._replace(source=source._replace(store=file))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,8 @@ from sdcfr.inputs.validation import checked_options
 from sdcfr.results import AcpcResult
 
 if TYPE_CHECKING:
-    from cfr.policies.policy import Policy
+    from sdcfr.inputs.own_code import Networks
+    from sdcfr.inputs.players import AnyPlayer
 
 
 class _Options(Settings):
@@ -24,13 +24,14 @@ class _Options(Settings):
 
 
 def acpc(
-    player: str | os.PathLike[str] | Policy,
+    player: AnyPlayer,
     host: str,
     port: int | str,
     *,
     stacks: Sequence[float] | float | str | None = None,
     seed: int | str | None = None,
     game: str | None = None,
+    network: Networks = None,
     quiet: bool = False,
 ) -> AcpcResult:
     """Play until the dealer ends the match. If that fails, it raises a `ConnectionError`."""
@@ -45,7 +46,7 @@ def acpc(
     from sdcfr.inputs.stacks import chips_by_seat
     from sdcfr.terminal.task_display import show_tasks
 
-    rules, load = rules_of(player, game)
+    rules, load = rules_of(player, game, network)
     if not isinstance(rules, Poker):
         raise UsageError("acpc plays poker with blinds, such as acpc_holdem or limit_holdem")
     if (table := rules.parameters).rake or table.big_blind_ante or table.payouts:

@@ -12,6 +12,7 @@ from sdcfr.outputs import require_new_file, write_output
 from sdcfr.results import ExportResult
 
 if TYPE_CHECKING:
+    from sdcfr.inputs.own_code import Networks
     from sdcfr.inputs.players import Player
 
 
@@ -20,6 +21,7 @@ def export(
     *,
     out: str | os.PathLike[str],
     game: str | None = None,
+    network: Networks = None,
     overwrite: bool = False,
 ) -> ExportResult:
     """A name that ends in .onnx gets the average network. Any other file is a PLAYER."""
@@ -31,7 +33,7 @@ def export(
     if not isinstance(player, str | os.PathLike):
         raise UsageError("export takes a run or a file, as a string or a path")
     as_onnx = os.fspath(out).lower().endswith(".onnx")
-    found = find_player(player, game, default="average" if as_onnx else None)
+    found = find_player(player, game, network, default="average" if as_onnx else None)
     if not isinstance(source := found.source, StoredPolicy):
         raise UsageError("that player is not stored, so there is nothing to export")
     path = require_new_file(out, overwrite)

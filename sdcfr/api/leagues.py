@@ -1,10 +1,11 @@
-"""`sdcfr league`: playing the blocks that its log lacks, and summing them up."""
+"""`league`: playing the blocks that its log lacks, and summing them up."""
 
 import hashlib
+import io
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -14,13 +15,16 @@ from arena.league import Fixture, Table, fixtures, league_table
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.match import play_block, usual_hands
 from cfr.parallel import Threads, usable_cores
+from cfr.policies.outside import Outsider, behaviour
 from cfr.policies.policy import Policy
 from cfr.policies.stored_policy import StoredPolicy
 from cfr.policies.table import tabulated
 from games.errors import UsageError
 from games.locks import locked
 from sdcfr.inputs.league_file import League, located, read_league
-from sdcfr.inputs.players import Player, find_players
+from sdcfr.inputs.own_code import Networks
+from sdcfr.inputs.players import AnyPlayer, Named, Player, find_players
+from sdcfr.inputs.validation import checked_options
 from sdcfr.results import LeaguePlayer, LeagueResult
 from sdcfr.terminal.task_display import show_tasks
 
@@ -28,20 +32,57 @@ Block = tuple[Estimate, Estimate]
 _BLOCKS_A_MATCH = 20  # so many blocks of the default size have a match's usual hands
 
 
-def run_league(file: str, game: str | None, log: str | None) -> LeagueResult:
-    path = Path(os.path.expanduser(file))
-    league = read_league(path)
-    members = [located(member.player, path) for member in league.players]
-    players = find_players(members, game or league.game)
+def league(
+    players: Named | Sequence[AnyPlayer] | Mapping[str, AnyPlayer],
+    *,
+    game: str | None = None,
+    network: Networks = None,
+    blocks: int | str | None = None,
+    hands: int | str | None = None,
+    seed: int | str | None = None,
+    log: Named | None = None,
+    quiet: bool = False,
+) -> LeagueResult:
+    """A round robin of a league's file, of a list of players, or of players by their names."""
+    options = {"blocks": blocks, "hands": hands, "seed": seed}
+    if isinstance(players, str | os.PathLike):
+        path = Path(os.path.expanduser(players))
+        plan = read_league(path, options)
+        members: list[AnyPlayer] = [located(member.player, path) for member in plan.players]
+        log = log or path.with_name(f"{path.stem}.blocks.jsonl")
+    else:
+        members = list(players.values() if isinstance(players, Mapping) else players)
+        shown = [
+            os.fspath(one) if isinstance(one, str | os.PathLike) else Outsider(one).name
+            for one in members
+        ]
+        names = map(str, players) if isinstance(players, Mapping) else _distinct(shown)
+        entries = [{"name": name, "player": one} for name, one in zip(names, shown, strict=True)]
+        plan = checked_options(League, players=entries, **options)
+    found = find_players(members, game or plan.game, network)
+    return _play(plan, found, Path(os.path.expanduser(log)) if log else None, quiet)
+
+
+def _distinct(names: Sequence[str]) -> Iterator[str]:
+    for place, name in enumerate(names, 1):
+        yield name if names.count(name) == 1 else f"{name} {place}"
+
+
+def _play(
+    league: League, players: Sequence[Player], log_path: Path | None, quiet: bool
+) -> LeagueResult:
     rules = players[0].env.build()
     searches = any(player.search for player in players)
     hands = league.hands or max(100, 0 if searches else usual_hands(rules) // _BLOCKS_A_MATCH)
-    log_path = Path(os.path.expanduser(log)) if log else path.with_name(f"{path.stem}.blocks.jsonl")
-    prints = [_fingerprint(player) for player in players]
     policies: dict[int, Policy] = {}
     results: dict[Fixture, Block] = {}
     planned = list(fixtures(len(players), league.blocks))
-    with _opened(log_path) as (logged, lines), show_tasks() as report:
+    opened = _opened(log_path) if log_path else nullcontext((dict[str, Block](), io.StringIO()))
+    with opened as (logged, lines), show_tasks(quiet) as report:
+        for one, player in enumerate(players):
+            if isinstance(player.source, Outsider):
+                policies[one] = tabulated(player.load(player.env.build(), report))
+        prints = [_fingerprint(player, policies.get(one)) for one, player in enumerate(players)]
         for fixture in planned:
             # By fingerprint, so that the order in the file plays no part.
             pair = sorted(fixture[1:], key=prints.__getitem__)
@@ -66,11 +107,14 @@ def run_league(file: str, game: str | None, log: str | None) -> LeagueResult:
     return _result(league, league_table(len(players), results), rules.unit.name, hands, log_path)
 
 
-def _fingerprint(player: Player) -> str:
+def _fingerprint(player: Player, outsider: Policy | None) -> str:
     """Of what it plays, so that a run that was trained further counts as another player."""
     env, source, _, search = player
     rules = (env.label, env.parameters, env.file and env.file.source)
-    content = source.encode({}) if isinstance(source, StoredPolicy) else str(source).encode()
+    if isinstance(source, StoredPolicy):
+        content = source.encode({})
+    else:
+        content = (outsider.name + behaviour(outsider) if outsider else str(source)).encode()
     content += str(search or "").encode()
     return hashlib.sha256(repr(rules).encode() + content).hexdigest()[:16]
 
@@ -103,7 +147,7 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, Block], TextIO]]:
         ) from None
 
 
-def _result(league: League, table: Table, unit: str, hands: int, log: Path) -> LeagueResult:
+def _result(league: League, table: Table, unit: str, hands: int, log: Path | None) -> LeagueResult:
     order = sorted(range(len(league.players)), key=lambda one: -table.ratings[one].mean)
     players = [
         LeaguePlayer(member.name, member.player, rating.mean, 1.96 * rating.deviation, blocks)
@@ -112,4 +156,6 @@ def _result(league: League, table: Table, unit: str, hands: int, log: Path) -> L
     cells = [[table.winnings.get((row, column)) for column in order] for row in order]
     means = [[cell.mean if cell else None for cell in row] for row in cells]
     widths = [[cell.ci95 if cell else None for cell in row] for row in cells]
-    return LeagueResult(unit, hands, [players[one] for one in order], means, widths, str(log))
+    return LeagueResult(
+        unit, hands, [players[one] for one in order], means, widths, str(log) if log else None
+    )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 from sdcfr.inputs.game_spec import parse_game
@@ -10,15 +9,17 @@ from sdcfr.inputs.game_spec import parse_game
 if TYPE_CHECKING:
     from cfr.policies.policy import Policy
     from games.game import Game
+    from sdcfr.inputs.own_code import Networks
+    from sdcfr.inputs.players import AnyPlayer
 
 
-def load(player: str | os.PathLike[str], *, game: str | None = None) -> Policy:
-    """The policy of `RUN[@N][:single|average|current]`, of a file, or of a bot like `uniform`."""
+def load(player: AnyPlayer, *, game: str | None = None, network: Networks = None) -> Policy:
+    """The policy of `RUN[@N][:single|average|current]`, a file, a bot or a function."""
     from sdcfr.inputs.players import load_players
     from sdcfr.terminal.task_display import show_tasks
 
     with show_tasks() as report:
-        return load_players([player], game, report)[0]
+        return load_players([player], game, report, network)[0]
 
 
 def make_game(spec: str) -> Game:

@@ -14,8 +14,9 @@ from sdcfr.inputs.validation import checked_options
 from sdcfr.results import MatchResult, with_fields
 
 if TYPE_CHECKING:
-    from cfr.policies.policy import Policy
     from games.game import Doubles
+    from sdcfr.inputs.own_code import Networks
+    from sdcfr.inputs.players import AnyPlayer
 
 PathLike = str | os.PathLike[str]
 
@@ -37,9 +38,10 @@ class Outputs(NamedTuple):
 
 
 def match(
-    players: Sequence[PathLike | Policy],
+    players: Sequence[AnyPlayer],
     *,
     game: str | None = None,
+    network: Networks = None,
     hands: int | str | None = None,
     seed: int | str | None = None,
     group_size: int | str | None = None,
@@ -59,12 +61,15 @@ def match(
         "ranges": ranges,
         "address": address,
     }
-    return run_match(players, game, options, Outputs(out, tokenizer, logs, overwrite), quiet)[0]
+    return run_match(
+        players, game, network, options, Outputs(out, tokenizer, logs, overwrite), quiet
+    )[0]
 
 
 def run_match(
-    players: Sequence[PathLike | Policy],
+    players: Sequence[AnyPlayer],
     game: str | None,
+    network: Networks,
     given: Mapping[str, Any],
     outputs: Outputs,
     quiet: bool = False,
@@ -78,12 +83,12 @@ def run_match(
     from sdcfr.inputs.players import load_players
     from sdcfr.terminal.task_display import show_tasks
 
-    if isinstance(players, str | os.PathLike) or not players:
+    if isinstance(players, str | os.PathLike) or callable(players) or not players:
         raise UsageError("a match needs a list of at least two players")
     request = Request(options.hands, options.seed, options.group_size, *outputs)
     cluster = None if options.address is None else cluster_settings(options.address, options.seed)
     with show_tasks(quiet) as report:
-        policies = load_players(players, game, report, any_menus=True)
+        policies = load_players(players, game, report, network, any_menus=True)
         rules, before = policies[0].game, [policy.invalid_answers for policy in policies]
         if len(policies) < 2 <= rules.players:
             raise UsageError("a match needs at least two players")
@@ -102,7 +107,7 @@ def run_match(
             played = play_by_episode(policies, request, report)
         else:
             winnings, count = (
-                play_on_cluster(players, policies, hands, ranges, cluster, report)
+                play_on_cluster(players, network, policies, hands, ranges, cluster, report)
                 if cluster
                 else play_match(policies, hands, options.seed, threads, ranges)
             )
@@ -121,7 +126,12 @@ def run_match(
 
 
 def play(
-    players: Sequence[PathLike | Policy], episodes: int, *, game: str | None = None, seed: int = 0
+    players: Sequence[AnyPlayer],
+    episodes: int,
+    *,
+    game: str | None = None,
+    network: Networks = None,
+    seed: int = 0,
 ) -> Doubles:
     """[episodes, seats] returns in the game's own payoff, with one player in each seat."""
     options = checked_options(_Options, episodes=episodes, seed=seed)
@@ -132,7 +142,7 @@ def play(
     from sdcfr.terminal.task_display import show_tasks
 
     with show_tasks() as report:
-        seated = load_players(players, game, report)
+        seated = load_players(players, game, report, network)
     if not seated or len(seated) != seated[0].game.players:
         raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
     rng = np.random.default_rng(options.seed)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -16,8 +15,8 @@ if TYPE_CHECKING:
     from cfr.algorithms.settings import AlgorithmSettings
     from cfr.evaluators.evaluator import Evaluator, Measurement
     from cfr.policies.policy import Policy
-
-    Player = str | os.PathLike[str] | Policy
+    from sdcfr.inputs.own_code import Networks
+    from sdcfr.inputs.players import AnyPlayer
 
 AnyResult = EvalResult | BoundResult | WinningsResult
 Lines = list[tuple[str, str]]
@@ -25,18 +24,24 @@ Lines = list[tuple[str, str]]
 
 @overload
 def evaluate(
-    player: Player, *, game: str | None = None, method: Literal["exact"] = ..., quiet: bool = False
+    player: AnyPlayer,
+    *,
+    game: str | None = None,
+    network: Networks = None,
+    method: Literal["exact"] = ...,
+    quiet: bool = False,
 ) -> EvalResult: ...
 
 
 @overload
-def evaluate(player: Player, *, method: str, **options: Any) -> AnyResult: ...
+def evaluate(player: AnyPlayer, *, method: str, **options: Any) -> AnyResult: ...
 
 
 def evaluate(  # type: ignore[misc]
-    player: Player,
+    player: AnyPlayer,
     *,
     game: str | None = None,
+    network: Networks = None,
     method: str = "exact",
     hands: int | str | None = None,
     bets: Sequence[str] | str | None = None,
@@ -51,6 +56,7 @@ def evaluate(  # type: ignore[misc]
     return measure(
         player,
         game,
+        network,
         quiet,
         method=method,
         hands=hands,
@@ -64,7 +70,7 @@ def evaluate(  # type: ignore[misc]
 
 
 def measure(
-    player: Player, game: str | None, quiet: bool, **options: Any
+    player: AnyPlayer, game: str | None, network: Networks, quiet: bool, **options: Any
 ) -> tuple[AnyResult, Lines]:
     """The result, and the lines in which the game itself describes it, if it does."""
     settings = checked_options(MethodSettings, **options)
@@ -75,7 +81,7 @@ def measure(
     from sdcfr.terminal.task_display import show_tasks
 
     _require_own_options(settings)
-    rules, load = rules_of(player, game)
+    rules, load = rules_of(player, game, network)
     evaluator = evaluator_named(settings.method)(rules, settings, lambda: _training_for(policy))
     with show_tasks(quiet) as report:
         evaluator.prepare()  # first: a game is refused before any loading

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
     from cfr.policies.policy import Policy
     from games.adapters.ruled import Ruled
     from games.game import Game, InfosetTree, Keys
+    from sdcfr.inputs.own_code import Networks
+    from sdcfr.inputs.players import AnyPlayer
 
 
 class SampleOptions(Settings):
@@ -35,10 +36,11 @@ class _Position(NamedTuple):
 
 
 def query(
-    player: str | os.PathLike[str] | Policy,
+    player: AnyPlayer,
     spot: str = "",
     *,
     game: str | None = None,
+    network: Networks = None,
     stacks: Sequence[float] | float | str | None = None,
     ev: bool = False,
     range: str | None = None,
@@ -65,7 +67,7 @@ def query(
         raise UsageError("range names one move, such as 'call' or 'bet 50%'")
     if options.deals and not ev:
         raise UsageError("deals is for values, so it needs ev too")
-    rules, load = rules_of(player, game)
+    rules, load = rules_of(player, game, network)
     chips = chips_by_seat(rules, stacks)
     with show_tasks() as report:
         asked: PokerQuery

@@ -12,18 +12,20 @@ from sdcfr.inputs.validation import checked_options
 from sdcfr.results import ReviewResult
 
 if TYPE_CHECKING:
-    from cfr.policies.policy import Policy
+    from sdcfr.inputs.own_code import Networks
+    from sdcfr.inputs.players import AnyPlayer
 
 Named = str | os.PathLike[str]
 
 
 def review(
-    player: Named | Policy,
+    player: AnyPlayer,
     files: Sequence[Named] | Named,
     *,
     hero: str | None = None,
     deals: int | str | None = None,
     game: str | None = None,
+    network: Networks = None,
     quiet: bool = False,
 ) -> ReviewResult:
     """Each of the hero's decisions in PHH or PokerStars files, and the EV that it lost.
@@ -38,7 +40,7 @@ def review(
     from sdcfr.terminal.task_display import show_tasks
 
     paths = history_files([files] if isinstance(files, str | os.PathLike) else files)
-    rules, load = rules_of(player, game)
+    rules, load = rules_of(player, game, network)
     if not isinstance(rules, Poker) or len(rules.holdings) != 52 * 51 // 2:
         raise UsageError("review needs a player of hold'em with 52 cards, such as holdem_6max")
     with show_tasks(quiet) as report:

@@ -24,41 +24,54 @@ from sdcfr.terminal.task_display import show_tasks
 if TYPE_CHECKING:
     from arena.pool import Pool
     from chief.plan_check import CheckedPlan
+    from chief.progress import Callback
+    from sdcfr.inputs.own_code import Networks
 
 Outcome = tuple[TrainResult, list[str]]
 
 
-def start_run(plan: Plan, out: str | os.PathLike[str] | None, quiet: bool) -> Outcome:
+def start_run(
+    plan: Plan, out: str | os.PathLike[str] | None, quiet: bool, callback: Callback | None = None
+) -> Outcome:
     if out is not None:
         RunFolder.require_free(Path(out).expanduser())  # before the slow imports and tables
     checked, pool = _check(plan, quiet)
     path, folder = _new_run(plan := checked.plan, pool, out)
     with folder.locked():
         try:
-            return _train(checked, pool, path, folder, Checkpoint(), make_display(plan, quiet))
+            return _train(
+                checked, pool, path, folder, Checkpoint(), make_display(plan, quiet), callback
+            )
         except BaseException:
             if not folder.stored("advantage"):
                 folder.clear()
             raise
 
 
-def resume_run(run: str | os.PathLike[str], overrides: Iterable[Setting], quiet: bool) -> Outcome:
+def resume_run(
+    run: str | os.PathLike[str],
+    overrides: Iterable[Setting],
+    quiet: bool,
+    network: Networks = None,
+    callback: Callback | None = None,
+) -> Outcome:
     path = str(Path(run).expanduser())
     folder = RunFolder.open(Path(path))
-    plan = resumed_plan(folder.config, overrides)
+    plan = resumed_plan(folder.config, overrides, network)
     display = make_display(plan, quiet)
     with folder.locked():
         start = folder.checkpoints.newest(display.notice)
         done = f"{counted(start.iteration, 'iteration')} in {clock(start.progress.seconds)}"
         if plan.run.iterations is not None and plan.run.iterations < start.iteration:
             raise UsageError(f"iterations is a total, and {path} has already trained {done}")
-        if _is_complete(start, plan.run):
+        if is_complete(start, plan.run):
             advice = "To go on, raise minutes or iterations, which are totals for the whole run."
             return _result(path, start), [f"{path} is complete, with {done}.", advice]
-        return _train(*_check(plan, quiet, folder), path, folder, start, display)
+        return _train(*_check(plan, quiet, folder), path, folder, start, display, callback)
 
 
 def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> tuple[CheckedPlan, Pool]:
+    from chief.own_code import require_same_parts
     from chief.plan_check import check_plan
     from chief.sizing import sized
     from chief.systems import for_this_system
@@ -68,11 +81,12 @@ def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> tuple[C
     with show_tasks(quiet) as report:
         if resumed:
             require_unchanged(plan.env.build(), resumed.fingerprint, str(resumed.path))
+            require_same_parts(plan, resumed, report)
         checked = check_plan(sized(for_this_system(plan, report), report), report)
     return checked, gather_pool(plan, resumed)
 
 
-def _is_complete(start: Checkpoint, run: RunSettings) -> bool:
+def is_complete(start: Checkpoint, run: RunSettings) -> bool:
     out_of_time = run.minutes is not None and 60 * run.minutes <= start.progress.seconds
     used_up = out_of_time or run.iterations == start.iteration
     return start.finished is not None and (start.finished == run.limits or used_up)
@@ -85,13 +99,15 @@ def _train(
     folder: RunFolder,
     start: Checkpoint,
     display: Display,
+    callback: Callback | None,
 ) -> Outcome:
     from chief.recovery import run_training
 
     try:
         with display:
             display.begin(path, start.progress)
-            end = run_training(checked, pool, dump_plan(checked.plan), folder, start, display)
+            config = dump_plan(checked.plan)
+            end = run_training(checked, pool, config, folder, start, display, callback)
     except BaseException as error:
         failure = _explained(error)
         with suppress(OSError):
@@ -131,12 +147,18 @@ def _explained(error: BaseException) -> BaseException:
 
 
 def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tuple[str, RunFolder]:
+    from chief.own_code import fingerprint_of_parts
     from sdcfr.inputs.opponents import pool_files
 
     if out is not None:
         path = Path(out).expanduser()
         warn_if_temporary(path)
-        contents = dump_plan(plan), pool_files(pool), plan.env.fingerprint()
+        contents = (
+            dump_plan(plan),
+            pool_files(pool),
+            plan.env.fingerprint(),
+            fingerprint_of_parts(plan),
+        )
         return str(path), RunFolder.create(path, *contents)
     while True:
         with suppress(RunExistsError):  # another command took the name

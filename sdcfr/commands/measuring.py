@@ -11,6 +11,7 @@ from sdcfr.commands.options import (
     AsJson,
     GameOption,
     HandsOption,
+    NetworkOption,
     Overwrite,
     PlayerArgument,
     SeedOption,
@@ -22,6 +23,7 @@ from sdcfr.commands.options import (
 def evaluate(
     player: PlayerArgument,
     game: GameOption = None,
+    network: NetworkOption = None,
     method: Annotated[
         str,
         typer.Option(
@@ -60,6 +62,7 @@ def evaluate(
     result, facts = measuring.measure(
         player,
         game,
+        network,
         quiet=False,
         method=method,
         hands=hands,
@@ -82,6 +85,7 @@ def match(
         ),
     ],
     game: GameOption = None,
+    network: NetworkOption = None,
     hands: HandsOption = None,
     seed: SeedOption = None,
     out: Annotated[
@@ -116,23 +120,24 @@ def match(
         "address": address,
     }
     outputs = matches.Outputs(out, tokenizer, logs, overwrite)
-    result, facts = matches.run_match(players, game, options, outputs)
+    result, facts = matches.run_match(players, game, network, options, outputs)
     print_result(result, match_text(players, result, facts), as_json)
 
 
 def league(
     file: Annotated[str, typer.Argument(metavar="FILE", help="YAML that lists the players.")],
     game: GameOption = None,
+    network: NetworkOption = None,
     log: Annotated[
         str | None, option("FILE", "Keeps the blocks played. Default: beside the league's file.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Rate players in a round robin. It can be stopped and continued."""
-    from sdcfr.api.leagues import run_league
+    from sdcfr.api import leagues
     from sdcfr.terminal.result_text import league_text
 
-    result = run_league(file, game, log)
+    result = leagues.league(file, game=game, network=network, log=log)
     print_result(result, league_text(result), as_json)
 
 

@@ -9,8 +9,8 @@ from games.strict_json import to_json
 
 PLAYER_HELP = (
     "RUN[@N][:single|average|current], an exported or solved file, uniform, always-call,"
-    " always-raise, always-fold, llm:MODEL@URL or a language model's YAML file. In poker, add"
-    " +river or +turn to make it search."
+    " always-raise, always-fold, FILE.py:function, llm:MODEL@URL or a language model's YAML file."
+    " In poker, add +river or +turn to make it search."
 )
 
 
@@ -23,6 +23,10 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file i
 PlayerArgument = Annotated[str, typer.Argument(metavar="PLAYER", help=PLAYER_HELP)]
 GameOption = Annotated[
     str | None, typer.Option("--game", metavar="GAME", help="For bots, and a game in a file.")
+]
+NetworkOption = Annotated[
+    list[str] | None,
+    typer.Option("--network", metavar="FILE.py:Class", help="For a run with your own network."),
 ]
 HandsOption = Annotated[
     str | None,

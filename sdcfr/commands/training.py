@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from games.strict_json import to_json
-from sdcfr.commands.options import AsJson, Overwrite, option, print_result
+from sdcfr.commands.options import AsJson, NetworkOption, Overwrite, option, print_result
 from sdcfr.results import TrainResult
 
 OutOption = Annotated[str | None, option("RUN", "A new folder. Default: one under runs/.")]
@@ -48,6 +48,7 @@ def resume(
     game: Annotated[
         str | None, typer.Option("--game", metavar="GAME", help="Needed for a game in a file.")
     ] = None,
+    network: NetworkOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Go on training a run from its last checkpoint."""
@@ -55,7 +56,29 @@ def resume(
     from sdcfr.inputs.yaml_source import read_overrides
 
     given = [*(arguments or []), *([] if game is None else [f"game={game}"])]
-    _show_run(*resume_run(run, read_overrides(given), quiet=False), as_json)
+    _show_run(*resume_run(run, read_overrides(given), quiet=False, network=network), as_json)
+
+
+def sweep(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A config with a grid and seeds.")],
+    out: Annotated[str, option("FOLDER", "For the runs, the CSV and the plots.")],
+    as_json: AsJson = False,
+) -> None:
+    """Train a grid of settings and seeds side by side, and plot them. It goes on after a stop."""
+    from sdcfr.api import sweeping
+    from sdcfr.terminal.result_text import sweep_text
+
+    result = sweeping.sweep(file, out=out)
+    print_result(result, sweep_text(result), as_json)
+    if any(run.error for run in result.runs):
+        raise typer.Exit(1)
+
+
+def sweep_run() -> None:
+    """What `sweep` starts for each of its runs."""
+    from sdcfr.sweeps.worker import train_as_told
+
+    _show_run(*train_as_told(), as_json=False)
 
 
 def slurm(

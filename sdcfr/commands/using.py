@@ -9,6 +9,7 @@ from games.errors import UsageError
 from sdcfr.commands.options import (
     AsJson,
     GameOption,
+    NetworkOption,
     Overwrite,
     PlayerArgument,
     option,
@@ -46,6 +47,7 @@ def query(
     ] = None,
     deals: DealsOption = None,
     game: GameOption = None,
+    network: NetworkOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a player's strategy at a spot."""
@@ -55,7 +57,14 @@ def query(
     if unknown := [word for word in spot or [] if word.startswith("--")]:
         raise UsageError(f"query has no option {unknown[0]}")
     result = querying.query(
-        player, " ".join(spot or []), game=game, stacks=stacks, ev=ev, range=move, deals=deals
+        player,
+        " ".join(spot or []),
+        game=game,
+        network=network,
+        stacks=stacks,
+        ev=ev,
+        range=move,
+        deals=deals,
     )
     if as_json:
         print_result(result, "", as_json)
@@ -69,6 +78,7 @@ def play(
         typer.Argument(metavar="PLAYER", help="It takes the other seats, and gives the hints."),
     ],
     game: GameOption = None,
+    network: NetworkOption = None,
     hands: Annotated[str | None, option("N", "Stop after so many. Default: when you quit.")] = None,
     seat: Annotated[str | None, option("N", "Yours, from 0. Default: each in turn.")] = None,
     seed: Annotated[str | None, option("N", "For the deals. Default: a new one.")] = None,
@@ -85,7 +95,7 @@ def play(
     if len(others) != 1:
         raise UsageError("name one PLAYER besides yourself, such as a run or uniform")
     with show_tasks() as report:
-        (policy,) = load_players(others, game, report)
+        (policy,) = load_players(others, game, report, network)
     TerminalGame(policy, others[0], options.seed, save).play(options.hands, options.seat)
 
 
@@ -96,13 +106,16 @@ def acpc(
     stacks: StacksOption = None,
     seed: Annotated[str | None, option("N", "For its own choices. Default: a new one.")] = None,
     game: GameOption = None,
+    network: NetworkOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Play a match at a dealer of the Annual Computer Poker Competition."""
     from sdcfr.api import competition
     from sdcfr.terminal.result_text import acpc_text
 
-    result = competition.acpc(player, host, port, stacks=stacks, seed=seed, game=game)
+    result = competition.acpc(
+        player, host, port, stacks=stacks, seed=seed, game=game, network=network
+    )
     print_result(result, acpc_text(result), as_json)
 
 
@@ -118,6 +131,7 @@ def review(
     top: Annotated[str | None, option("N", "How many decisions to show. Default: 20.")] = None,
     deals: DealsOption = None,
     game: GameOption = None,
+    network: NetworkOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Go through your own hands, and show the decisions that cost the most."""
@@ -126,7 +140,7 @@ def review(
     from sdcfr.terminal.review_text import Options, review_text
 
     shown = checked_options(Options, top=top).top
-    result = reviewing.review(player, files, hero=hero, deals=deals, game=game)
+    result = reviewing.review(player, files, hero=hero, deals=deals, game=game, network=network)
     print_result(result, review_text(result, shown), as_json)
 
 
@@ -134,12 +148,13 @@ def explore(
     player: PlayerArgument,
     port: Annotated[str | None, option("N", "Default: 8765. With 0, any that is free.")] = None,
     game: GameOption = None,
+    network: NetworkOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Serve a page on this machine for clicking through a poker strategy."""
     from sdcfr.explore.server import serving
 
-    with serving(player, game, port) as server:
+    with serving(player, game, port, network) as server:
         address = f"http://{server.host}:{server.port}/"
         text = f"Open {address} in a browser. Ctrl-C stops it."
         print(json.dumps({"url": address}) if as_json else text, flush=True)
@@ -152,13 +167,15 @@ def report(
     ],
     out: Annotated[str, option("FILE", "An earlier report is replaced.")] = "report.html",
     game: GameOption = None,
+    network: NetworkOption = None,
     board: Annotated[str | None, option("CARDS", "For the charts after the flop.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write one HTML file with learning curves, evaluations and range charts."""
     from sdcfr.report.writing import write_report
 
-    print(f"Wrote {write_report(runs, out, game, board, overwrite)}. Open it in a browser.")
+    path = write_report(runs, out, game, board, overwrite, network or ())
+    print(f"Wrote {path}. Open it in a browser.")
 
 
 def export(
@@ -167,12 +184,13 @@ def export(
     ],
     out: Annotated[str, option("FILE", "A name that ends in .onnx gets the average network.")],
     game: GameOption = None,
+    network: NetworkOption = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a run as one file, which is a PLAYER, or as ONNX."""
     from sdcfr.api import exporting
 
-    result = exporting.export(player, out=out, game=game, overwrite=overwrite)
+    result = exporting.export(player, out=out, game=game, network=network, overwrite=overwrite)
     held = f"{', '.join(result.policies)} after iteration {result.iteration:,}"
     print_result(result, f"Wrote {result.file} ({result.bytes / 1e6:,.2f} MB): {held}", as_json)

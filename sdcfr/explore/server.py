@@ -16,6 +16,7 @@ from games.settings import Settings, Whole
 from sdcfr.charts.layout import GRID_FILES
 from sdcfr.explore.explorer import Explorer
 from sdcfr.explore.tables import Json
+from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import require_no_model, rules_of
 from sdcfr.inputs.validation import checked_options
 from sdcfr.terminal.task_display import show_tasks
@@ -40,9 +41,11 @@ class _Options(Settings):
 
 
 @contextmanager
-def serving(player: str, game: str | None, port: int | str | None) -> Iterator[BaseWSGIServer]:
+def serving(
+    player: str, game: str | None, port: int | str | None, network: Networks = None
+) -> Iterator[BaseWSGIServer]:
     port = checked_options(_Options, port=port).port
-    rules, load = rules_of(player, game)
+    rules, load = rules_of(player, game, network)
     if not isinstance(rules, PokerTable):
         raise UsageError(
             "explore is for poker with blinds, such as holdem, and for solved spots. `sdcfr report`"

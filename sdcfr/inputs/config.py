@@ -12,6 +12,7 @@ import yaml
 from cfr.algorithms.settings import AlgorithmSettings
 from chief.machine import machine_memory
 from chief.settings import Origin, Plan, RunSettings
+from games.code_file import code_for
 from games.errors import UsageError
 from games.registry import GAMES
 from sdcfr.inputs.game_spec import (
@@ -22,14 +23,15 @@ from sdcfr.inputs.game_spec import (
     parameters_of,
 )
 from sdcfr.inputs.layers import NAMED_SECTIONS, Layer, as_layer, stack
-from sdcfr.inputs.presets import PRESETS, preset_under, response_algorithm
+from sdcfr.inputs.own_code import Networks, named_networks, require_named, with_code_read
+from sdcfr.inputs.presets import PRESETS, adapted, preset_under, response_algorithm
 from sdcfr.inputs.validation import known_keys, nearest, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_yaml
 
 DEFAULT_GAME = "leduc"
 # What a run's stored networks and memories rest on: keys, and whole sections.
 _FIXED = (
-    *("game", "seed", "sampler.name", "sampler.merge_rows", "regret"),
+    *("game", "seed", "algorithm.name", "sampler.name", "sampler.merge_rows", "regret"),
     *("advantage.network", "advantage.hidden", "average.memory", "average.weight_exponent"),
     *("matchmaker.name", "matchmaker.pool", "matchmaker.seats", "single"),
 )
@@ -46,7 +48,9 @@ def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting
     else:
         file = [] if config is None else [_file_layer(_config_file(config), given)]
         layers = _over_the_games_preset(DEFAULT_GAME, [*file, given])
+    layers[0] = adapted(layers[0], stack(layers[1:]))
     plan = _plan(stack(layers))
+    plan = replace(plan, algorithm=with_code_read(plan.algorithm))
     _require_room_for_learners(plan.run)
     preset = validated(RunSettings, layers[0])
     origin = Origin(preset.minutes, frozenset(stack(layers[1:])))
@@ -58,14 +62,24 @@ def stored_plan(path: Path) -> Plan:
     return _plan(_stored_layer(path), game_by_user=False)
 
 
-def resumed_plan(path: Path, overrides: Iterable[Setting]) -> Plan:
+def resumed_plan(path: Path, overrides: Iterable[Setting], network: Networks = None) -> Plan:
     """A run's config under overrides, unless they would invalidate what it has stored."""
     stored, given = stored_plan(path), as_layer(overrides)
     before, named = as_layer(read_mapping(_sections(stored))), "game.name" in given
     if stored.env.is_users_code and game_of_run(stored.env, env_builder(given) if named else None):
         before["game.name"] = given["game.name"]
+    own_code, networks = stored.algorithm.own_code(), named_networks(network)
+    for key, file in own_code.items():
+        if key not in given and file.role == "network" and (found := code_for(str(file), networks)):
+            given[key] = Setting(key, str(found), "")
     plan = _plan(stack([before, given]), game_by_user=named)
-    all_fixed = {*_FIXED, *stored.algorithm.sampler.fixed}
+    plan = replace(plan, algorithm=with_code_read(plan.algorithm, given))
+    for key, file in plan.algorithm.own_code().items():
+        if key in own_code and file.name == own_code[key].name:  # it may have moved
+            before[key] = Setting(key, str(file), "")
+    all_fixed = {*_FIXED, *stored.algorithm.sampler.fixed, *own_code, *plan.algorithm.own_code()}
+    if not stored.algorithm.is_deep_cfr:  # the networks that last through the run
+        all_fixed |= {"average.network", "average.hidden", "average.loss"}
     for key, setting in as_layer(read_mapping(_sections(plan))).items():
         fixed = key in all_fixed or key.partition(".")[0] in all_fixed
         if fixed and (key not in before or setting.value != before[key].value):
@@ -73,6 +87,7 @@ def resumed_plan(path: Path, overrides: Iterable[Setting]) -> Plan:
                 f"{key.removesuffix('.name')} cannot change in a resumed run, as what it has stored"
                 f" rests on it. To start afresh with that change, pass {path} to `sdcfr train`"
             )
+    require_named(plan.algorithm, resuming=True)
     _require_room_for_learners(plan.run)
     return plan
 
@@ -80,6 +95,10 @@ def resumed_plan(path: Path, overrides: Iterable[Setting]) -> Plan:
 def dump_plan(plan: Plan) -> str:
     """YAML with every key, which `load_plan` reads back to the same plan."""
     return yaml.dump(_sections(plan), Dumper=_ListsOnOneLine, sort_keys=False)
+
+
+def flat_settings(plan: Plan) -> dict[str, Any]:
+    return {setting.key: setting.value for setting in read_mapping(_sections(plan))}
 
 
 def _sections(plan: Plan) -> dict[str, Any]:
@@ -121,6 +140,8 @@ def _file_layer(path: Path, given: Layer) -> Layer:
     stored = stored_plan(path)
     if "game.name" not in given:
         stored.env.require_trust()
+    named = dict.fromkeys(given.keys() & stored.algorithm.own_code().keys())
+    require_named(stored.algorithm.with_values(named), resuming=False)
     return as_layer(read_mapping(_sections(stored)))
 
 

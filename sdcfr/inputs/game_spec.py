@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from games.adapters.parameters import FreeParameters
+from games.code_file import CodeFile, names_a_file
 from games.errors import UsageError
-from games.game_file import GameFile, names_a_file
 from games.poker.spot.parameters import Spot
 from games.registry import GAMES, LIBRARIES, SPOT, EnvBuilder
 from games.settings import GameParameters
@@ -119,7 +119,7 @@ def env_builder(settings: Mapping[str, Setting], *, by_user: bool = True) -> Env
     }
     if name not in GAMES:
         given = {key.removeprefix("game."): one.value for key, one in own.items()}
-        file = GameFile.named(name, by_user=by_user) if names_a_file(name) else None
+        file = CodeFile.named(name, "game", by_user=by_user) if names_a_file(name) else None
         return EnvBuilder(name, FreeParameters.model_validate(given), file, by_user)
     implied = {} if by_user else parameters_of(name).once_implied
     settings = {one.key: one for one in read_mapping(implied, "game.")} | dict(settings)

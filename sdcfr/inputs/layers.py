@@ -11,10 +11,10 @@ from sdcfr.inputs.yaml_source import Setting, normal_key
 Layer = dict[str, Setting]
 
 # `regret=linear` is short for `regret.name=linear`.
-NAMED_SECTIONS = ("game", "sampler", "regret", "device", "matchmaker")
+NAMED_SECTIONS = ("game", "algorithm", "sampler", "regret", "device", "matchmaker")
 _OPTIONAL_SECTIONS = (
     *("sampler", "regret", "advantage", "average", "sampler.baseline", "eval"),
-    *("device", "matchmaker", "checkpoint", "recovery", "cluster", "single"),
+    *("device", "matchmaker", "checkpoint", "recovery", "cluster", "single", "algorithm"),
 )
 _LIMITS = ("iterations", "minutes")
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -47,7 +48,8 @@ class League(Settings):
         return self
 
 
-def read_league(path: Path) -> League:
+def read_league(path: Path, options: Mapping[str, Any] = {}) -> League:
+    """Options that are not None go over the file's."""
     settings, named = {}, []
     known = list(known_keys(League))
     for setting in read_yaml(path):
@@ -59,6 +61,9 @@ def read_league(path: Path) -> League:
         else:
             settings[setting.key] = setting
     settings.setdefault("players", Setting("players", named, f"{path}: "))
+    settings |= {
+        key: Setting(key, value, "") for key, value in options.items() if value is not None
+    }
     return validated(League, settings)
 
 

@@ -4,10 +4,10 @@ from arena.llm.settings import ModelSettings
 from arena.matchmakers import make_matchmaker
 from arena.pool import Opponent, Pool
 from cfr.policies.bots import bot_named
+from cfr.policies.outside import Outsider
 from chief.run_folder import RunFolder
 from chief.settings import Plan
 from games.errors import UsageError
-from games.registry import EnvBuilder
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.inputs.players import find_player
 
@@ -19,7 +19,7 @@ def gather_pool(plan: Plan, run: RunFolder | None = None) -> Pool:
     for place, entry in enumerate(settings.pool):
         player = entry.player if not run or bot_named(entry.player) else str(run.opponent(place))
         try:
-            opponents[entry.key] = _opponent(player, plan.env)
+            opponents[entry.key] = _opponent(player, plan)
             opponents[entry.key]()  # here, a damaged one stops the run before anything is written
         except UsageError as error:
             raise UsageError(f"the pool's {entry.key} cannot play: {error}") from None
@@ -31,8 +31,11 @@ def pool_files(pool: Pool) -> dict[int, bytes]:
     return {place: source for place, source in enumerate(sources) if isinstance(source, bytes)}
 
 
-def _opponent(player: str, game: EnvBuilder) -> Opponent:
-    env, source, *_ = find_player(player, game)
+def _opponent(player: str, plan: Plan) -> Opponent:
+    env, source, *_ = find_player(player, plan.env)
     if isinstance(source, ModelSettings):
         raise UsageError("a language model is far too slow to train against")
-    return Opponent(env, source if isinstance(source, str) else source.encode(game_section(env)))
+    if isinstance(source, Outsider):
+        raise UsageError("a run keeps a copy of each opponent, and it keeps no code")
+    content = source if isinstance(source, str) else source.encode(game_section(env))
+    return Opponent(env, content, plan.algorithm.own_networks)

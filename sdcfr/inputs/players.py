@@ -5,36 +5,41 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from arena.llm.settings import ModelSettings
 from arena.reader import Reader
 from cfr.evaluators.range_match import share_a_table
 from cfr.policies.bots import BOTS, bot_named, make_bot
+from cfr.policies.outside import Outsider, is_outsider
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations
 from cfr.search.searcher import Searcher, first_searched
 from cfr.search.settings import SearchSettings
 from chief.run_folder import RunFolder
+from games.code_file import CodeFile, names_a_file
 from games.errors import UsageError
 from games.game import Game, Report
 from games.registry import EnvBuilder
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
+from sdcfr.inputs.own_code import Networks, named_networks
 from sdcfr.inputs.player_file import model_named
 from sdcfr.inputs.search import split_search
 
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/\\]*))?(:(?P<policy>[^@:/\\]*))?", re.DOTALL)
 Named = str | os.PathLike[str]
+AnyPlayer = Named | Policy | Callable[..., Any]  # or an OpenSpiel policy
 GameName = str | EnvBuilder | None
+_Unattached = str | ModelSettings | Outsider  # it has no game of its own. A string is a bot's name
 
 
 class Player(NamedTuple):
     """A player that is known to exist."""
 
     env: EnvBuilder
-    source: str | ModelSettings | StoredPolicy  # a string is a bot's name
+    source: _Unattached | StoredPolicy
     chose_policy: bool = False  # or took the default
     search: SearchSettings | None = None
 
@@ -48,10 +53,10 @@ class Player(NamedTuple):
         return policy
 
 
-def find_searching_player(player: Named, game: GameName) -> Player:
+def find_searching_player(player: AnyPlayer, game: GameName, network: Networks = None) -> Player:
     """One that may be followed by `+river` or `+turn`."""
-    name, search = split_search(os.fspath(player))
-    found = find_player(name, game)
+    name, search = _split_search(player)
+    found = find_player(name, game, network)
     if search and isinstance(found.source, ModelSettings):
         raise UsageError("a language model cannot search")
     if search:
@@ -59,18 +64,29 @@ def find_searching_player(player: Named, game: GameName) -> Player:
     return found._replace(search=search)
 
 
-def find_player(player: Named, game: GameName, default: str | None = None) -> Player:
-    if search := split_search(os.fspath(player))[1]:
+def find_player(
+    player: AnyPlayer, game: GameName, network: Networks = None, default: str | None = None
+) -> Player:
+    if search := _split_search(player)[1]:
         raise UsageError(f"a player cannot search here: leave out {search}")
     asked = game if isinstance(game, EnvBuilder | None) else parse_game(game)
+    if isinstance(player, Policy):
+        if not (env := player.env or asked):
+            raise UsageError(f"name the game of {player.name}, as in game='leduc'")
+        return Player(env, Outsider(player))
     if source := _for_any_game(player):
         if asked is None:
-            who = source if isinstance(source, str) else "a language model"
+            who = (
+                "a language model"
+                if isinstance(source, ModelSettings)
+                else getattr(source, "name", source)
+            )
             raise UsageError(
                 f"{who} can play many games: name one, as in --game leduc or game='leduc'"
             )
         return Player(asked, source)
 
+    assert isinstance(player, str | os.PathLike)
     path, iteration, chosen = split_player(os.fspath(player))
     store, stored_env, usual = _open(path)
     if not (env := game_of_run(stored_env, asked)):
@@ -82,24 +98,33 @@ def find_player(player: Named, game: GameName, default: str | None = None) -> Pl
     if not available or (iteration is not None and iteration not in available):
         when = "" if iteration is None else f" at iteration {iteration}"
         raise UsageError(f"{path} has no {policy} policy{when}. {_inventory(store)}")
-    stored = StoredPolicy(store, policy, iteration or available[-1], str(path))
+    stored = StoredPolicy(
+        store, policy, iteration or available[-1], str(path), named_networks(network)
+    )
     return Player(env, stored, chosen is not None)
 
 
-def find_players(players: Sequence[Named], game: GameName) -> list[Player]:
+def find_players(
+    players: Sequence[AnyPlayer], game: GameName, network: Networks = None
+) -> list[Player]:
     """For one game. Bots play the others'."""
-    found = {one: find_searching_player(one, game) for one in players if not _for_any_game(one)}
+    attached = ((place, one) for place, one in enumerate(players) if not _for_any_game(one))
+    found = {place: find_searching_player(one, game, network) for place, one in attached}
     envs = [player.env for player in found.values()]
     if any(env.build() != envs[0].build() for env in envs[1:]):
         raise UsageError("these players were made for different games")
     shared = envs[0] if envs else game
-    return [found.get(one) or find_searching_player(one, shared) for one in players]
+    return [
+        found.get(place) or find_searching_player(one, shared) for place, one in enumerate(players)
+    ]
 
 
-def rules_of(player: Named | Policy, game: str | None) -> tuple[Game, Callable[[Report], Policy]]:
+def rules_of(
+    player: AnyPlayer, game: str | None, network: Networks = None
+) -> tuple[Game, Callable[[Report], Policy]]:
     """A player's game, and a call that loads the player."""
     if not isinstance(player, Policy):
-        found = find_searching_player(player, game)
+        found = find_searching_player(player, game, network)
         rules = found.env.build()
         return rules, partial(found.load, rules)
     if game is not None:
@@ -110,7 +135,11 @@ def rules_of(player: Named | Policy, game: str | None) -> tuple[Game, Callable[[
 
 
 def load_players(
-    players: Sequence[Named | Policy], game: str | None, report: Report, any_menus: bool = False
+    players: Sequence[AnyPlayer],
+    game: str | None,
+    report: Report,
+    network: Networks = None,
+    any_menus: bool = False,
 ) -> list[Policy]:
     """Policies for one game, or with `any_menus` for one table. Bots play the others'."""
     loaded: dict[int, Policy] = {}
@@ -118,10 +147,10 @@ def load_players(
     for place in sorted(range(len(players)), key=lambda place: bool(sources[place])):
         known = next((policy.game for policy in loaded.values()), None)
         if known and (source := sources[place]):
-            search = split_search(str(players[place]))[1]
+            search = _split_search(players[place])[1]
             loaded[place] = _searching(_made_for(known, source, report), search, report)
             continue
-        rules, load = rules_of(players[place], game)
+        rules, load = rules_of(players[place], game, network)
         if known and rules != known and not (any_menus and share_a_table(known, rules)):
             raise UsageError("these players were made for different games")
         loaded[place] = load(report)
@@ -134,10 +163,26 @@ def require_no_model(policy: Policy, what: str) -> Policy:
     return policy
 
 
-def _for_any_game(player: Named | Policy) -> str | ModelSettings | None:
+def _split_search(player: AnyPlayer) -> tuple[AnyPlayer, SearchSettings | None]:
+    return (
+        split_search(os.fspath(player)) if isinstance(player, str | os.PathLike) else (player, None)
+    )
+
+
+def _for_any_game(player: AnyPlayer) -> _Unattached | None:
     if isinstance(player, Policy):
         return None
+    if not isinstance(player, str | os.PathLike):
+        if not is_outsider(player):
+            raise UsageError(
+                "a player is a string, a path, a loaded policy, a function f(features, legal) or an"
+                f" OpenSpiel policy, and this is {type(player).__name__}"
+            )
+        return Outsider(player)
     name, search = split_search(os.fspath(player))
+    paths = map(os.path.expanduser, (name, name.rpartition(":")[0]))
+    if names_a_file(name) and not any(map(os.path.isdir, paths)):
+        return Outsider(CodeFile.named(name, "player", by_user=True))
     return bot_named(name) or (None if search else model_named(player))
 
 
@@ -150,10 +195,12 @@ def _searching(policy: Policy, search: SearchSettings | None, report: Report) ->
     return searcher
 
 
-def _made_for(game: Game, source: str | ModelSettings, report: Report) -> Policy:
+def _made_for(game: Game, source: _Unattached, report: Report) -> Policy:
     game.report_notes(report)
     if isinstance(source, str):
         return make_bot(game, source)
+    if isinstance(source, Outsider):
+        return source.load(game, report)
     from arena.llm.player import LanguageModel
 
     return LanguageModel(game, source, report)
@@ -165,6 +212,8 @@ def _open(path: Path) -> tuple[Store, EnvBuilder, str]:
         folder = RunFolder.open(path)
         plan = stored_plan(folder.config)
         return folder, plan.env, plan.run.policy
+    if path.suffix.lower() == ".py":
+        raise UsageError(f"name the function too, as in {path}:my_policy")
     if path.suffix.lower() == ".onnx":
         raise UsageError(
             f"{path} is for other programs. As a PLAYER, export a file such as x.sdcfr"
@@ -190,7 +239,8 @@ def split_player(text: str) -> tuple[Path, int | None, str | None]:
     if not _exists(path):
         raise UsageError(
             f"there is no run folder {path}, and no such file. A player is"
-            f" RUN[@N][:{'|'.join(NETWORK_POLICIES)}], a policy file, llm:MODEL@URL,"
+            f" RUN[@N][:{'|'.join(NETWORK_POLICIES)}], a policy file, FILE.py:function,"
+            " llm:MODEL@URL,"
             f" or one of {', '.join(BOTS)}. Any +river or +turn comes last"
         )
     if iteration is not None and not re.fullmatch("[0-9]{1,18}", iteration):

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import configs
+from cfr.algorithms.registry import ALGORITHMS
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.samplers.block.settings import MAX_DECISIONS, BlockSettings
 from chief.settings import Plan, RunSettings, unmet_needs
+from games.code_file import names_a_file
 from games.errors import UsageError
 from games.registry import EnvBuilder
 from sdcfr.inputs.layers import Layer, as_layer, sampler_in, stack
 from sdcfr.inputs.validation import validated
-from sdcfr.inputs.yaml_source import Setting, read_yaml
+from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_yaml
 
 if TYPE_CHECKING:
     from games.game import Game
@@ -29,6 +31,13 @@ _STAND_INS = {
     "fhp_raw_cards": "fhp_heads",
     "fhp_heads": "fhp_by_decision",
 }
+_METHOD = (
+    "policy",
+    "sampler",
+    "regret",
+    "advantage",
+    "average",
+)  # what another algorithm sets anew
 _TINY = 190  # information sets a player, which the last hidden layer of `tiny` can memorise
 _CHEAP_TRAVERSAL = 10_000  # decisions
 
@@ -36,6 +45,8 @@ _CHEAP_TRAVERSAL = 10_000  # decisions
 def preset_under(env: EnvBuilder, layers: Sequence[Layer]) -> Layer:
     """The game's preset, or its stand-in if the layers rule out the method that it rests on."""
     *choices, last = _presets_for(env)
+    if _algorithm_in(given := stack(layers)) != "deep_cfr" or _own_networks_in(given):
+        return last
     for preset in choices:
         is_block = sampler_in(preset) is BlockSettings
         if _keeps_blocks(env, preset, layers) if is_block else _keeps_heads(preset, layers):
@@ -43,16 +54,61 @@ def preset_under(env: EnvBuilder, layers: Sequence[Layer]) -> Layer:
     return last
 
 
+def adapted(preset: Layer, given: Layer) -> Layer:
+    """With the settings for another algorithm, or for the user's own networks."""
+    is_tiny = any(key.endswith("ridge") and one.value for key, one in preset.items())
+    if (algorithm := _algorithm_in(given)) != "deep_cfr":
+        name = algorithm if algorithm in ALGORITHMS else "own"
+        sized = _FOLDER / "algorithms" / f"{name}_tiny.yaml"
+        file = sized if is_tiny and sized.exists() else sized.with_stem(name)
+        kept = {key: one for key, one in preset.items() if key.partition(".")[0] not in _METHOD}
+        preset = kept | as_layer(read_yaml(file))
+    for section in _own_networks_in(given):
+        preset = preset | as_layer(read_mapping(_for_own_network(preset, section), f"{section}."))
+    return preset
+
+
 def misses_blocks(plan: Plan) -> bool:
     """Whether the game's preset uses the `block` sampler, and the plan does not."""
     name = plan.env.parameters.preset()
     usual = name in _STAND_INS and sampler_in(_presets_for(plan.env)[0]) is BlockSettings
-    return usual and not isinstance(plan.algorithm.sampler, BlockSettings)
+    return (
+        usual
+        and plan.algorithm.is_deep_cfr
+        and not isinstance(plan.algorithm.sampler, BlockSettings)
+    )
 
 
 def response_algorithm(env: EnvBuilder) -> AlgorithmSettings:
     """What a game is trained with against a fixed opponent, if nothing else is said."""
     return validated(AlgorithmSettings, _presets_for(env)[-1])
+
+
+def _algorithm_in(given: Layer) -> str:
+    """A name that is unknown is refused later."""
+    return (
+        normal_key(str(given["algorithm.name"].value)) if "algorithm.name" in given else "deep_cfr"
+    )
+
+
+def _own_networks_in(given: Layer) -> list[str]:
+    """Their sections."""
+    named = (
+        key
+        for key, one in given.items()
+        if key.endswith(".network") and names_a_file(str(one.value))
+    )
+    return [key.removesuffix(".network") for key in named]
+
+
+def _for_own_network(preset: Layer, section: str) -> dict[str, Any]:
+    """Plain gradient steps replace the methods that need to know a network's layers."""
+    if not getattr(preset.get(f"{section}.ridge"), "value", None):
+        return {"optimizer": "adam"}
+    steps, rate = (
+        (1000, 1e-2) if section == "average" and "algorithm.name" not in preset else (30, 3e-3)
+    )
+    return {"optimizer": "adam", "ridge": None, "steps": steps, "learning_rate": rate}
 
 
 def _presets_for(env: EnvBuilder) -> list[Layer]:

@@ -19,6 +19,12 @@ _COLOURS = ("#2563c9", "#d9542f", "#2f8f4e", "#8055a8", "#9a7b1c", "#22858c", "#
 _DASHES = {"average": "7 4", "current": "2 3"}
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 860, 330, 74, 46, 14
 _MOST_POINTS = 400
+# By axis: past which length a unit is used, its size, and its caption.
+_UNITS = {
+    "seconds": [(0, 1, "seconds of training"), (300, 60, "minutes of training")],
+    "iteration": [(0, 1, "iterations")],
+    "decisions": [(0, 1, "decisions visited"), (10**6, 10**6, "millions of decisions visited")],
+}
 
 
 class Point(NamedTuple):
@@ -26,6 +32,7 @@ class Point(NamedTuple):
     iteration: int
     value: float
     ci95: float
+    decisions: int = 0  # visited so far. Runs from before these were logged have 0
 
 
 class Curve(NamedTuple):
@@ -38,7 +45,9 @@ class Curve(NamedTuple):
 def read_points(metrics: Path) -> dict[tuple[str, str], list[Point]]:
     """By measure and policy."""
     points: dict[tuple[str, str], list[Point]] = {}
+    decisions: dict[float, float] = {}  # by iteration
     for line in _lines(metrics):
+        visited = decisions.setdefault(line["iteration"], line.get("schedule/decisions_so_far", 0))
         for tag, value in line.items():
             measure, _, policy = tag.partition("/")
             if measure in MEASURES and tag != "rating/deviation" and math.isfinite(value):
@@ -46,7 +55,7 @@ def read_points(metrics: Path) -> dict[tuple[str, str], list[Point]]:
                 ci95 = line.get(
                     width, 1.96 * line.get("rating/deviation", 0) * (measure == "rating")
                 )
-                point = Point(line["seconds"], int(line["iteration"]), value, ci95)
+                point = Point(line["seconds"], int(line["iteration"]), value, ci95, int(visited))
                 points.setdefault(
                     (measure, "rated" if tag == "rating/mean" else policy), []
                 ).append(point)
@@ -62,13 +71,15 @@ def _lines(metrics: Path) -> Iterator[dict[str, float]]:
                     yield line
 
 
-def plot(curves: Sequence[Curve], label: str, logarithmic: bool) -> str:
+def plot(curves: Sequence[Curve], label: str, logarithmic: bool, axis: str = "seconds") -> str:
+    """`axis` is the field of the points that goes across."""
     points = [point for curve in curves for point in curve.points]
     values = [point.value + side * point.ci95 for point in points for side in (-1, 1)]
     if logarithmic := logarithmic and max(values) > 0:
-        values = [max(value, 1e-7 * max(values)) for value in values]
-    longest = max(point.seconds for point in points) or 1
-    per_unit, time_unit = (60, "minutes") if longest > 300 else (1, "seconds")
+        floor = max(min(point.value for point in points) / 2, 1e-7 * max(values))
+        values = [max(value, floor) for value in values]  # a band may reach below zero
+    longest = max(getattr(point, axis) for point in points) or 1
+    _, per_unit, caption = max(one for one in _UNITS[axis] if one[0] < longest)
     across = _even_ticks(0, longest / per_unit)
     upwards = (_decades if logarithmic else _even_ticks)(min(values), max(values))
     x = _scale(0, across[-1], _LEFT, _WIDTH - _MARGIN, False)
@@ -79,8 +90,8 @@ def plot(curves: Sequence[Curve], label: str, logarithmic: bool) -> str:
         parts.append(f'<path class="rule" d="M{_LEFT} {y(tick)}H{_WIDTH - _MARGIN}"/>')
         parts.append(_text(_LEFT - 8, y(tick) + 4, f"{tick:,.10g}", 'text-anchor="end"'))
     parts += [_text(x(tick), _HEIGHT - _BOTTOM + 18, f"{tick:,.10g}") for tick in across]
-    parts.append(_text(_WIDTH / 2, _HEIGHT - 6, f"{time_unit} of training"))
-    parts += [_line(curve, lambda seconds: x(seconds / per_unit), y) for curve in curves]
+    parts.append(_text(_WIDTH / 2, _HEIGHT - 6, caption))
+    parts += [_line(curve, lambda one: x(getattr(one, axis) / per_unit), y) for curve in curves]
     legend = "".join(
         f'<span><svg width="28" height="8"><path d="M0 4H28" {_stroke(curve)}/></svg>'
         f" {escape(curve.run)}: {escape(curve.policy)}</span>"
@@ -90,15 +101,15 @@ def plot(curves: Sequence[Curve], label: str, logarithmic: bool) -> str:
     return f'<figure>{caption}{"".join(parts)}</svg><p class="legend">{legend}</p></figure>'
 
 
-def _line(curve: Curve, x: Callable[[float], float], y: Callable[[float], float]) -> str:
+def _line(curve: Curve, x: Callable[[Point], float], y: Callable[[float], float]) -> str:
     points = curve.points[:: -math.ceil(len(curve.points) / _MOST_POINTS)]
     colour = _COLOURS[curve.place % len(_COLOURS)]
 
     def path(side: int) -> list[str]:
-        return [f"{x(one.seconds)},{y(one.value + side * one.ci95)}" for one in points]
+        return [f"{x(one)},{y(one.value + side * one.ci95)}" for one in points]
 
     band = f'<polygon points="{" ".join(path(1) + path(-1)[::-1])}" fill="{colour}" opacity=".15"/>'
-    last = f'<circle cx="{x(points[0].seconds)}" cy="{y(points[0].value)}" r="3" fill="{colour}"/>'
+    last = f'<circle cx="{x(points[0])}" cy="{y(points[0].value)}" r="3" fill="{colour}"/>'
     return f'{band}<polyline points="{" ".join(path(0))}" fill="none" {_stroke(curve)}/>{last}'
 
 

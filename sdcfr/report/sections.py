@@ -29,7 +29,7 @@ class Subject(NamedTuple):
     game: str
     unit: str
     points: dict[tuple[str, str], list[Point]]  # by measure and policy
-    policy: Policy | None  # None if its game is code that the user did not name
+    policy: Policy | None  # None if its game or network is code that the user did not name
 
 
 def curves(subjects: Sequence[Subject]) -> Iterator[str]:
@@ -64,18 +64,16 @@ def evaluations(subjects: Sequence[Subject], report: Report) -> Iterator[str]:
 
 
 def strategies(
-    subjects: Sequence[Subject], named_game: str | None, board: str | None, report: Report
+    subjects: Sequence[Subject], options: Sequence[str], board: str | None, report: Report
 ) -> Iterator[str]:
     for name, game, _, _, policy in subjects:
         if not policy:
-            yield f"<p>{escape(name)} is a run of {escape(game)}: --game would let it play.</p>"
+            missing = "naming its code with --game or --network"
+            yield f"<p>{escape(name)} is a run of {escape(game)}: {missing} would let it play.</p>"
             continue
         heading = f"<h3>{escape(name)} ({escape(policy_text(policy.name, policy.iteration))})</h3>"
         if isinstance(policy.game, Ranged):
-            words = [
-                "./" * name.startswith("-") + name,
-                *(["--game", named_game] if named_game else []),
-            ]
+            words = ["./" * name.startswith("-") + name, *options]
             tree = range_tree(policy, policy.game, board, shlex.join(words), report)
             yield f'{heading}<div class="ranges">{_data(tree)}</div>'
         elif isinstance(policy.game, OutlawGame):

@@ -13,6 +13,8 @@ from pathlib import Path
 from chief.run_folder import RunFolder
 from games.errors import TrainingError, UsageError
 from sdcfr.inputs.config import load_plan, resumed_plan
+from sdcfr.inputs.layers import as_layer
+from sdcfr.inputs.own_code import as_override
 from sdcfr.inputs.yaml_source import Setting, read_arguments
 from sdcfr.outputs import new_run_path
 
@@ -117,6 +119,9 @@ def batch_script(arguments: Sequence[str], out: str | None, request: Request) ->
             plan.env.is_users_code and "game" not in keys
         ):  # a resumed run opens no file unless told to
             added.append(f"game={plan.env}")
+        parts = plan.algorithm.own_code().items()
+        named = as_layer(given)
+        added += [as_override(key, file) for key, file in parts if key not in named]
 
     job = [sys.executable, "-P", "-m", "sdcfr", "slurm-job", "--", run, *arguments, *added]
     lines = [

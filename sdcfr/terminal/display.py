@@ -28,6 +28,19 @@ _POLICY_NOTES = {
     "average": "Deep CFR: the average network",
     "current": "the last iteration alone",
 }
+_OTHER_NOTES = {
+    "single": "all iterations' policies",
+    "average": "the mean of their parameters",
+    "current": "the last iteration alone",
+}
+_NOTES_BY_ALGORITHM: dict[object, dict[str, str]] = {
+    "deep_cfr": _POLICY_NOTES,
+    "nfsp": {
+        "single": "all iterations' best responses",
+        "average": "NFSP: the average network",
+        "current": "the last best response alone",
+    },
+}
 _HEADINGS = {
     "exploitability": "Exploitability (exact, the mean over seats):",
     "lower_bound": "{method} wins (a lower bound on exploitability, with its 95% interval):",
@@ -58,7 +71,8 @@ class Display:
         run, self._free_disk = self._plan.run, shutil.disk_usage(path).free
         limits = [counted(run.iterations, "iteration")] if run.iterations else []
         limits += [counted(run.minutes, "minute")] if run.minutes else []
-        self.notice(f"Training {self._plan.env} for {' or '.join(limits)}, into {path}")
+        by = "" if self._plan.algorithm.is_deep_cfr else f" by {self._plan.algorithm.name}"
+        self.notice(f"Training {self._plan.env}{by} for {' or '.join(limits)}, into {path}")
         if start.iterations:
             self.notice(
                 f"Resuming after iteration {start.iterations:,}, with {clock(start.seconds)} spent."
@@ -112,7 +126,7 @@ class Display:
             heading = (_HEADINGS if game.players > 1 else _HEADINGS_ALONE)[evaluator.measure]
             method, opponent = evaluator.title.capitalize(), opponent_of(game, evaluation)
             self.summary.append(heading.format(method=method, opponent=opponent))
-        for name, note in _POLICY_NOTES.items():
+        for name, note in _NOTES_BY_ALGORITHM.get(self._plan.algorithm.name, _OTHER_NOTES).items():
             if score := progress.scores.get(name):
                 value = interval(score.value, score.ci95, "") if score.ci95 else figure(score.value)
                 self.summary.append(f"  {name:<8}{value:>9} {score.unit}   {note}")
@@ -120,7 +134,7 @@ class Display:
         commands.append(tensorboard_command(path))
         # Other games begin with chance's moves, which a query would have to list.
         uses = ["query"] * (not isinstance(self._plan.env.build(), Ruled)) + ["play", "report"]
-        commands += [use_command(command, self._plan.env, path) for command in uses]
+        commands += [use_command(command, self._plan, path) for command in uses]
         self.summary += ["Next:", *(f"  {command}" for command in commands)]
 
     def _status(self, progress: Progress) -> list[str]:

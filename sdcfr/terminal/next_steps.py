@@ -12,7 +12,7 @@ from cfr.evaluators.evaluator import evaluator_named
 from cfr.evaluators.match import opponent_of
 from cfr.policies.bots import bot_named
 from chief.settings import Plan
-from games.registry import EnvBuilder
+from sdcfr.inputs.own_code import as_override
 
 
 def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
@@ -23,19 +23,23 @@ def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
         words = ["match", player, opponent_of(plan.env.build(), evaluation)]
     else:
         words = ["eval", player] + ["--method", evaluation.method] * (evaluation.method != "exact")
-    return command_line([_program("sdcfr"), *words, *_game(plan.env)])
+    return command_line([_program("sdcfr"), *words, *_own_code(plan)])
 
 
 def resume_command(plan: Plan, run: str) -> str:
-    return use_command("resume", plan.env, run)
+    parts = plan.algorithm.own_code().items()
+    overrides = [as_override(key, file) for key, file in parts if file.role != "network"]
+    return use_command("resume", plan, run, *overrides)
 
 
 def tensorboard_command(run: str) -> str:
     return command_line([_program("tensorboard"), "--logdir", _as_argument(run)])
 
 
-def use_command(command: str, env: EnvBuilder, run: str) -> str:
-    return command_line([_program("sdcfr"), command, _as_argument(run), *_game(env)])
+def use_command(command: str, plan: Plan, run: str, *arguments: str) -> str:
+    return command_line(
+        [_program("sdcfr"), command, _as_argument(run), *arguments, *_own_code(plan)]
+    )
 
 
 def command_line(words: Sequence[str]) -> str:
@@ -48,8 +52,9 @@ def command_line(words: Sequence[str]) -> str:
     )
 
 
-def _game(env: EnvBuilder) -> list[str]:
-    return [f"--game={env.name}"] if env.is_users_code else []
+def _own_code(plan: Plan) -> list[str]:
+    game = [f"--game={plan.env.name}"] if plan.env.is_users_code else []
+    return [*game, *(f"--network={file}" for file in plan.algorithm.own_networks)]
 
 
 def _as_argument(run: str) -> str:

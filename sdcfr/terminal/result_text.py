@@ -1,6 +1,6 @@
 """Results as the commands print them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cfr.evaluators.evaluator import evaluator_named
 from sdcfr.inputs.yaml_source import normal_key
@@ -15,6 +15,7 @@ from sdcfr.results import (
     RangeSolveResult,
     SolveResult,
     SpotResult,
+    SweepResult,
     WinningsResult,
 )
 
@@ -117,6 +118,23 @@ def league_text(result: LeagueResult) -> str:
     heading = f"What each row wins against each column, in {result.unit} (95%):"
     ending = f"A block is {result.hands:,} duplicate hands. They are kept in {result.log}"
     return "\n".join([_columns(board), "", heading, _columns(winnings), "", ending])
+
+
+def sweep_text(result: SweepResult) -> str:
+    rows = [["seeds", "case", "policy", "measure", "last, with its 95% interval"]]
+    for one in result.scores:
+        value = figure(one.mean) + ("" if one.ci95 is None else f" ± {figure(one.ci95)}")
+        rows.append(
+            [str(one.seeds), case_name(one.case), one.policy, one.measure, f"{value} {one.unit}"]
+        )
+    failures = [f"{run.run} failed: {run.error}. See {run.log}" for run in result.runs if run.error]
+    table = [_columns(rows)] if result.scores else []
+    return "\n".join([*table, *failures, f"Wrote {result.csv} and {result.plots}"])
+
+
+def case_name(labels: Mapping[str, str]) -> str:
+    words = (label if key == "case" else f"{key}={label}" for key, label in labels.items())
+    return ", ".join(words) or "all seeds"
 
 
 def policy_text(policy: str, iteration: int | None) -> str:

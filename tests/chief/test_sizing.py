@@ -48,6 +48,19 @@ def test_blocks_grow_by_their_learners_and_not_twice(on):
     assert sizes(large)[1] > sizes(usual)[1]
 
 
+def test_hedge_gets_less_noise_with_more_time(on):
+    def noise(plan):
+        sampler = plan.algorithm.sampler
+        return sampler.hands, sampler.response, 1 / plan.algorithm.advantage.learning_rate
+
+    usual, hour, year = (noise(on(2, "fhp", minutes=minutes)) for minutes in (10, 60, 5e5))
+    assert all(
+        first < second <= third for first, second, third in zip(usual, hour, year, strict=True)
+    )
+    assert noise(on(2, "fhp", minutes=60, **{"sampler.hands": 16}))[:2] == (16, usual[1])
+    assert noise(on(2, "holdem", minutes=600)) == noise(on(2, "holdem"))
+
+
 def test_what_the_user_or_a_paper_set_stays(on):
     assert sizes(on(64, **{"sampler.traversals": 50, "advantage.hidden": [8]}))[:2] == (50, 8)
     assert on(64, grow=False).algorithm == on(2).algorithm == on(64, learners=2).algorithm

@@ -8,6 +8,7 @@ import pytest
 import sdcfr
 from tests.support.files import TOY_GAMES
 from tests.support.lab import lab
+from tests.support.own_parts import IDEA, saved
 from tests.support.runs import QUICK, as_arguments, train_inline
 
 
@@ -63,3 +64,21 @@ def test_a_match_plays_on_both_and_gives_the_result_of_one_process(cluster, tmp_
     status, result = playing.finish()
     assert status == 0, playing.log
     assert json.loads(result) == vars(sdcfr.match([run + search, "uniform"], hands=40))
+
+
+@pytest.mark.slow
+def test_a_sweep_puts_a_run_on_each_node_and_keeps_them_on_the_head(cluster, tmp_path):
+    head, worker = cluster
+    network = saved(head.home, IDEA, "Gated")
+    settings = QUICK | {"iterations": 600, "eval.share": 0, "advantage.network": network}
+    swept = settings | {"config": "kuhn", "seeds": 2, "address": "auto"}
+    (head.home / "sweep.yaml").write_text(
+        json.dumps(swept | {"advantage.network": "idea.py:Gated"})
+    )
+    sweeping = head.train("sweep", "sweep.yaml", "--out", "swept")
+    sweeping.wait_until(lambda: head.actors("Learner") and worker.actors("Learner"))
+    status, result = sweeping.finish()
+    assert status == 0, sweeping.log
+    second = head.home / json.loads(result)["runs"][1]["run"]
+    whole = train_inline(tmp_path, seed=1, **settings)
+    assert sdcfr.resume(second, network=network).digest == whole.digest

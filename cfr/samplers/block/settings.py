@@ -8,6 +8,7 @@ from cfr.samplers.settings import Needs, SamplerSettings, Traversals
 from games.settings import Real, Whole
 
 MAX_DECISIONS = 250_000
+MAX_HANDS = 256
 # Of other sections, the keys that have an effect with this sampler.
 _READ = {
     "advantage": ("network", "hidden", "learning_rate", "slack", "sync", "start"),
@@ -29,7 +30,7 @@ class BlockSettings(SamplerSettings):
 
     name: str = "block"
     traversals: Traversals = 128
-    hands: Whole = Field(default=32, ge=1, le=256)
+    hands: Whole = Field(default=32, ge=1, le=MAX_HANDS)
     boards: Whole = Field(default=8, ge=1, le=256)
     breadth: Real = Field(default=4.0, ge=1, le=1e12)
     tremble: Real = Field(default=0.005, ge=0, le=0.5)

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from cfr.fitting.fit import require_finite
-from cfr.networks.building import choose_spec, make_layered_network
+from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.spec import NetworkSpec
 from cfr.samplers.outcome.baseline import Baseline
 from cfr.samplers.outcome.settings import OutcomeSettings
@@ -51,7 +51,7 @@ class OutcomeSampler(Sampler[OutcomeSettings]):
     def begin(self, seed: int, team: Team, device: str) -> None:
         self.baselines = []
         for seat in range(self.game.players):
-            network = make_layered_network(self.game, self._baseline_spec(), device)
+            network = make_row_network(self.game, self._baseline_spec(), device)
             network.reset(Stream.BASELINE_START.random(seed, seat))
             self.baselines.append(Baseline(network, self.settings.baseline, team))
 

@@ -1,0 +1,219 @@
+"""The base of the algorithms that learn from whole episodes. It is public, as `sdcfr.Algorithm`."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import psutil
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from cfr.algorithms.algorithm import ALONE, ON_CPU, Algorithm
+from cfr.algorithms.opponents import Opponents, TrainingMatch
+from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
+from cfr.algorithms.settings import AlgorithmSettings, Devices
+from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
+from cfr.fitting.fit import require_finite
+from cfr.fitting.optimizers import Adam
+from cfr.fitting.settings import FitSettings
+from cfr.memories.reservoir import SavedMemory
+from cfr.networks.building import choose_spec, make_row_network
+from cfr.networks.network import network_inputs
+from cfr.networks.row_network import RowNetwork
+from cfr.networks.spec import SavedNetwork
+from cfr.policies.policy import Profile
+from cfr.policies.profile import strategy_of_rows
+from cfr.samplers.episodes import Moves, play_moves
+from cfr.samplers.stepper import Stepper
+from cfr.samples import empty_samples
+from cfr.streams import Stream
+from cfr.team import Team, share
+from games.errors import UsageError
+from games.game import Game, Keys
+
+_ILLEGAL = -1e4  # a logit with no probability, whose logarithm can still be multiplied by 0
+_STATE = "state."
+
+
+class EpisodicAlgorithm(Algorithm):
+    """A subclass defines `learn`. Checkpoints hold its networks, their optimisers and `state`."""
+
+    def __init__(
+        self,
+        game: Game,
+        settings: AlgorithmSettings,
+        seed: int,
+        opponents: Opponents | None = None,
+        *,
+        team: Team = ALONE,
+        devices: Devices = ON_CPU,
+    ) -> None:
+        super().__init__(game, settings, seed, opponents, team=team, devices=devices)
+        self.game = game.for_training().with_runouts(settings.sampler.runouts)
+        self.state: dict[str, NDArray[Any]] = {}
+        self.rng = np.random.default_rng(seed)
+        self._device = devices.fitting
+        self._made: list[list[RowNetwork]] = []  # each by seat
+        self._optimizers: dict[RowNetwork, Adam] = {}
+        self.policies = self.new_networks()
+        self._means = [policy.flat.clone() for policy in self.policies]
+        self.start()
+
+    def start(self) -> None:
+        """Make any further networks, and the first `state`."""
+
+    @abstractmethod
+    def learn(self, player: int, iteration: int) -> float | None:
+        """Improve `policies[player]`, and return any loss to log."""
+
+    def new_networks(self) -> list[RowNetwork]:
+        """One for each seat, as the `advantage` keys describe it."""
+        return self._new_networks(self._settings.advantage, softmax=True)
+
+    def play(self, player: int) -> Moves:
+        """The player's decisions in this Learner's share of the iteration's episodes."""
+        return self._play(player, [partial(strategy_of_rows, networks=self.policies)], [1.0])
+
+    def outputs(self, network: RowNetwork, keys: Keys) -> Tensor:
+        """[N, A]"""
+        return network(network_inputs(self.game, keys).to(self._device))
+
+    def log_probabilities(self, network: RowNetwork, keys: Keys) -> Tensor:
+        """[N, A] from a softmax over the legal actions."""
+        return log_softmax(self.outputs(network, keys), self.tensor(self.game.legal(keys)))
+
+    def tensor(self, array: NDArray[Any]) -> Tensor:
+        """On the networks' device."""
+        kind = torch.float32 if array.dtype.kind == "f" else None
+        return torch.tensor(array, dtype=kind, device=self._device)
+
+    def step(self, network: RowNetwork, loss: Tensor, learning_rate: float | None = None) -> None:
+        """One step of Adam on the mean of all Learners' losses. All of them must call this."""
+        if not isinstance(loss, Tensor) or loss.shape or not loss.requires_grad:
+            found = f"shape {list(loss.shape)}" if isinstance(loss, Tensor) else type(loss).__name__
+            raise UsageError(
+                "step needs a loss of shape [] that is computed from the network's outputs, and it"
+                f" got {found}"
+            )
+        gradient, settings = network.gradient(loss), self._settings.advantage
+        self._team.sum_(gradient.div_(self._team.size))
+        if settings.clip is not None and (norm := float(gradient.norm())) > settings.clip:
+            gradient *= settings.clip / norm
+        rate = settings.learning_rate if learning_rate is None else learning_rate
+        self._optimizers[network](gradient, rate)
+
+    def update(self, player: int, iteration: int) -> UpdateReport:
+        started, self._iteration = time.perf_counter(), iteration
+        self.rng = Stream.UPDATE.random(self._seed, player, iteration, self._team.rank)
+        self._episodes, self._decisions, self._play_seconds = 0, 0, 0.0
+        loss = float(self.learn(player, iteration) or 0)
+        if self._team.fitters < self._team.size:  # members on other devices round in other ways
+            for networks in self._made:
+                self._team.broadcast_(networks[player].flat)
+        flat = self.policies[player].flat
+        require_finite(float(flat.sum()), "advantage", player, iteration)
+        # To a close approximation, iteration t counts by t to the power of the exponent.
+        exponent = self._settings.weight_exponent
+        self._means[player].lerp_(flat, (1 + exponent) / (iteration + exponent))
+        seconds = time.perf_counter() - started
+        playing = self._play_seconds or seconds / 2
+        regrets, strategies = (memory.rows.size for memory in self._memories(player))
+        return UpdateReport(
+            fit=self.report(self.current(player), loss),
+            traversals=self._episodes,
+            decisions=self._decisions,
+            traverse_seconds=playing,
+            fit_seconds=seconds - playing,
+            advantage_rows=regrets,
+            strategy_rows=strategies,
+            resident_bytes=psutil.Process().memory_info().rss,
+        )
+
+    def current(self, player: int) -> SavedNetwork:
+        return self.policies[player].save()
+
+    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
+        """The running mean of the policy's parameters."""
+        (mean := self._copy_of(self.policies[player])).flat.copy_(self._means[player])
+        return self.report(mean.save(), loss=0.0)
+
+    def average_cost(self, iteration: int) -> AverageCost:
+        return AverageCost(fixed=0.0, per_step=0.0)
+
+    def snapshot(self, player: int) -> Snapshot:
+        state = {_STATE + name: value for name, value in self.state.items() if player == 0}
+        other = {**as_arrays(self._tensors(player)), **state}
+        return Snapshot(self.current(player).weights, *self._memories(player), other)
+
+    def can_restore(self, snapshot: Snapshot) -> bool:
+        stored = {
+            name: one.size for name, one in snapshot.other.items() if not name.startswith(_STATE)
+        }
+        return stored == {name: one.numel() for name, one in self._tensors(0).items()}
+
+    def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:
+        overwrite(self._tensors(player), stored := parts[0].other)
+        for name in filter(lambda name: name.startswith(_STATE), stored):
+            self.state[name.removeprefix(_STATE)] = stored[name].copy()
+
+    def _memories(self, player: int) -> tuple[SavedMemory, SavedMemory]:
+        """What it keeps of samples, which is split anew if the number of Learners changes."""
+        return SavedMemory(empty_samples(self.game)), SavedMemory(empty_samples(self.game))
+
+    def _new_networks(self, fitting: FitSettings, softmax: bool) -> list[RowNetwork]:
+        spec, number = (
+            choose_spec(self.game, fitting.network, fitting.hidden, softmax),
+            len(self._made),
+        )
+        networks = [
+            make_row_network(self.game, spec, self._device) for _ in range(self.game.players)
+        ]
+        for seat, network in enumerate(networks):
+            network.reset(Stream.ADVANTAGE_START.random(self._seed, seat, number))
+            self._optimizers[network] = Adam(network.flat)
+        self._made.append(networks)
+        return networks
+
+    def _copy_of(self, network: RowNetwork) -> RowNetwork:
+        (twin := make_row_network(self.game, network.spec, self._device)).flat.copy_(network.flat)
+        return twin
+
+    def _play(self, player: int, profiles: Sequence[Profile], shares: Sequence[float]) -> Moves:
+        started, team, parts = time.perf_counter(), self._team, []
+        total = self._settings.sampler.traversals_in(self._iteration)
+        episodes = max(1, share(total, team.rank, team.size))
+        stepper = Stepper(self.game, self._settings.sampler, self.rng)
+        for alike in zip(*map(self._matches(player, episodes), profiles), strict=True):
+            seated = [match.profile for match in alike]
+            moves, decisions = play_moves(stepper, player, alike[0].traversals, seated, shares)
+            parts.append(moves)
+            self._decisions += decisions
+        self._episodes += episodes
+        self._play_seconds += time.perf_counter() - started
+        return Moves.joined(self.game, parts)
+
+    def _matches(self, player: int, episodes: int) -> Callable[[Profile], list[TrainingMatch]]:
+        """The same ones, whichever profile the seats that learn have."""
+        if not (opponents := self._opponents):
+            return lambda profile: [TrainingMatch(profile, episodes, self_play=True)]
+        draw = self.rng.random()
+        return lambda profile: opponents.matches(player, episodes, profile, draw, self.rng)
+
+    def _tensors(self, player: int) -> dict[str, Tensor]:
+        tensors = {"mean": self._means[player]}
+        for number, networks in enumerate(self._made):
+            parts = {
+                "parameters": networks[player].flat,
+                **self._optimizers[networks[player]].state,
+            }
+            tensors |= {f"network{number}.{name}": tensor for name, tensor in parts.items()}
+        return tensors
+
+
+def log_softmax(logits: Tensor, legal: Tensor) -> Tensor:
+    logits = logits.masked_fill(~legal, -torch.inf)
+    return logits.log_softmax(dim=1).masked_fill(~legal, _ILLEGAL)

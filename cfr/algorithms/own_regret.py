@@ -1,0 +1,93 @@
+"""A user's own regret rule. docs/extending.md has its contract."""
+
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from cfr.algorithms.settings import AlgorithmSettings
+from cfr.fitting.fit import fit, require_finite
+from cfr.memories.regret import DiscountedRegret, new_regrets
+from cfr.networks.building import make_row_network
+from cfr.networks.network import Network
+from cfr.samples import Samples
+from cfr.streams import Stream
+from cfr.team import Team
+from games.code_file import CodeFile
+from games.errors import UsageError
+from games.fingerprint import scattered, summed
+from games.game import Floats
+
+_TRIED_ITERATIONS = (1, 2, 3, 10, 100, 1000)
+
+
+class UsersRule:
+    """Its methods, with their results checked."""
+
+    def __init__(self, code: CodeFile) -> None:
+        self._code, made = code, code.load_class()
+        with code.blamed("()"):
+            self._rule = made()
+        if not hasattr(self._rule, "accumulate"):
+            raise UsageError(
+                f"the regret rule {code} needs a method accumulate(regrets, new, iteration)"
+            )
+        self.predicts = hasattr(self._rule, "predict")
+
+    def apply(self, method: str, regrets: Floats, new: Floats, iteration: int) -> Floats:
+        given = f"two arrays of shape {list(new.shape)}"
+        with self._code.blamed(f".{method}, given {given},"):
+            result = getattr(self._rule, method)(regrets.copy(), new.copy(), iteration)
+        where = f"{self._code.name}.{method}"
+        if not isinstance(result, np.ndarray) or result.shape != new.shape:
+            found = list(result.shape) if isinstance(result, np.ndarray) else type(result).__name__
+            raise UsageError(
+                f"{where} must turn {given} into a numpy array of that shape, and it gave {found}"
+            )
+        if not np.isfinite(result).all():
+            raise UsageError(f"{where} gave numbers that are not finite, in iteration {iteration}")
+        return result.astype(np.float32)
+
+    def fingerprint(self, actions: int) -> Any:
+        regrets, new = scattered(2, 11, actions).astype(np.float32)
+        methods = ["accumulate", *["predict"] * self.predicts]
+        return summed(
+            self.apply(method, regrets, new, iteration)
+            for method in methods
+            for iteration in _TRIED_ITERATIONS
+        )
+
+
+class OwnRegret(DiscountedRegret):
+    """The advantage network holds what is played. So a rule that predicts needs a second one."""
+
+    def __init__(
+        self, like: Network, settings: AlgorithmSettings, seed: int, player: int, team: Team
+    ) -> None:
+        super().__init__(like.rows, settings.regret, team)
+        assert isinstance(settings.regret.name, CodeFile)
+        self._rule, self._fitting = UsersRule(settings.regret.name), settings.advantage
+        self._seed, self._player, self._cumulative = seed, player, None
+        if self._rule.predicts:
+            self._cumulative = make_row_network(like.game, like.spec, str(like.device))
+            self._cumulative.reset(Stream.REGRET_START.random(seed, player))
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {"cumulative_regrets": self._cumulative.flat} if self._cumulative else {}
+
+    def _regrets(self, network: Network, fresh: Samples, visits: Floats, iteration: int) -> Floats:
+        legal = self._game.legal(fresh.keys)
+        old = (self._cumulative or network).outputs_at(fresh.keys) * (legal & (iteration > 1))
+        new = new_regrets(fresh.values, visits, self._settings.visit_prior)
+
+        def applied(method: str, regrets: Floats) -> Floats:
+            return self._rule.apply(method, regrets, new, iteration) * legal if fresh.size else new
+
+        regrets = applied("accumulate", old)
+        if not self._cumulative:
+            return regrets
+        rng = Stream.REGRET_FIT.random(self._seed, self._player, iteration, self._team.rank)
+        rows = fresh._replace(values=regrets)
+        loss = fit(self._cumulative, self._game, rows, self._fitting, self._team, rng)
+        require_finite(loss, "advantage", self._player, iteration)
+        return applied("predict", regrets)

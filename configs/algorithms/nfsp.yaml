@@ -1,0 +1,30 @@
+# NFSP in any larger game.
+algorithm:
+  name: nfsp
+  anticipation: 0.2
+  replay: 20000
+policy: average
+
+sampler:
+  name: outcome
+  traversals: 1000
+  schedule: [[0, 1]]
+  epsilon: 0.1
+
+advantage:
+  hidden: [64, 64]
+  steps: 20
+  batch: 512
+  sync: 10
+  learning_rate: 2e-3
+
+average:
+  hidden: [64, 64]
+  loss: cross_entropy
+  steps: 10
+  batch: 512
+  sync: 10
+  learning_rate: 2e-3
+  memory: 2e5
+  weight_exponent: 1
+  every: 20

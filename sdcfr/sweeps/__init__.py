@@ -1,0 +1,1 @@
+"""The parts of `sweep`: its folder, its processes, and its tables and plots."""

@@ -1,0 +1,108 @@
+"""A sweep's folder: its runs, their logs, and the settings that each began with."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import Timeout
+
+from chief.run_folder import RunFolder
+from games.errors import UsageError
+from games.locks import locked
+from sdcfr.api.runs import is_complete
+from sdcfr.inputs.config import flat_settings
+from sdcfr.inputs.sweep_file import Trial
+from sdcfr.outputs import write_output
+
+_FORMAT = 1
+# These may change from one command to the next, as the figures do not rest on them.
+FREE_KEYS = (
+    "iterations",
+    "minutes",
+    "address",
+    "backend",
+    "checkpoint",
+    "recovery",
+    "cluster",
+    "device",
+)
+
+
+class SweepFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._marker = path, path / "sweep.json"
+        self.table, self.plots = path / "results.csv", path / "plots.html"
+
+    def run(self, trial: Trial) -> Path:
+        return self.path / "runs" / trial.name
+
+    def log(self, trial: Trial) -> Path:
+        return self.path / "logs" / f"{trial.name}.txt"
+
+    @contextmanager
+    def opened(self, trials: Sequence[Trial]) -> Iterator[None]:
+        """For the one sweep that trains in it."""
+        with ExitStack() as stack:
+            try:
+                if not self._marker.exists() and any(
+                    not one.name.startswith("lock") for one in self.path.glob("*")
+                ):
+                    raise UsageError(
+                        f"{self.path} has other files, and is not a sweep. Choose another --out"
+                    )
+                self.path.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(locked(self.path / "lock", wait=False))
+                self._record(trials)
+                (self.path / "logs").mkdir(exist_ok=True)
+            except Timeout:
+                raise UsageError(
+                    f"another sweep is training in {self.path}: stop it first"
+                ) from None
+            except OSError as error:
+                raise UsageError(f"cannot write to {self.path}: {error.strerror}") from None
+            yield
+
+    def is_done(self, trial: Trial) -> bool:
+        with suppress(UsageError):  # the run's own process will say what is wrong
+            newest = RunFolder.open(self.run(trial)).checkpoints.newest(lambda _: None)
+            return is_complete(newest, trial.plan.run)
+        return False
+
+    def _record(self, trials: Sequence[Trial]) -> None:
+        """Refuses to mix runs of one name that have other settings."""
+        stored = self._stored()
+        for trial in trials:
+            now = {
+                key: value
+                for key, value in flat_settings(trial.plan).items()
+                if key.partition(".")[0] not in FREE_KEYS
+            }
+            now |= {key: file.name for key, file in trial.plan.algorithm.own_code().items()}
+            if trial.plan.env.file:  # a file may move
+                now["game.name"] = trial.plan.env.label
+            before = (
+                stored.get(trial.name, {}) if RunFolder(self.run(trial)).marker.exists() else {}
+            )
+            for key in (key for key in now if before.get(key, now[key]) != now[key]):
+                raise UsageError(
+                    f"{self.run(trial)} was trained with {key.removesuffix('.name')}={before[key]},"
+                    f" and the sweep now has {now[key]}. Choose another --out, or delete that run"
+                )
+            stored[trial.name] = now
+        write_output(self._marker, json.dumps({"format": _FORMAT, "runs": stored}).encode())
+
+    def _stored(self) -> dict[str, Any]:
+        try:
+            content = json.loads(self._marker.read_bytes())
+            version, runs = int(content["format"]), dict(content["runs"])
+        except FileNotFoundError:
+            return {}
+        except (ValueError, KeyError, TypeError):
+            raise UsageError(
+                f'{self._marker} is damaged. Write {{"format": 1, "runs": {{}}}} in it to go on'
+            ) from None
+        if version > _FORMAT:
+            raise UsageError(f"{self.path} is from a later sdcfr. Upgrade sdcfr")
+        return runs

@@ -1,0 +1,124 @@
+"""Training a sweep's runs side by side, each in a process of its own."""
+
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from cfr.parallel import usable_cores
+from chief.machine import PROCESS_BYTES, machine_memory
+from chief.placement import FIRST_NODE
+from chief.run_folder import RunFolder
+from chief.settings import RunSettings
+from sdcfr.inputs.sweep_file import Trial
+from sdcfr.sweeps.folder import SweepFolder
+
+Notice = Callable[[str], None]
+_POLL_SECONDS = 0.1
+_PROCESSES_BESIDE_RAY = 3  # the command, the Chief and the EvalMaster all stay on this machine
+
+
+class _Job(NamedTuple):
+    trial: Trial
+    process: subprocess.Popen[bytes]
+    cores: Counter[str]  # by node
+
+
+def train_all(trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> dict[str, str]:
+    """Returns the errors of those that failed, by name."""
+    waiting, running, errors = deque(trials), list[_Job](), {}
+    run = trials[0].plan.run
+    free, most = _cores(run, notice), _most_at_once(run)
+    notice(f"Training {len(trials):,} of them, up to {min(most, free.total()):,} at once.")
+    is_warm = False  # numba's cache on disk has no lock, so the first run compiles alone
+    try:
+        while waiting or running:
+            is_warm = is_warm or any(
+                RunFolder(folder.run(job.trial)).stored("advantage") for job in running
+            )
+            wanted = int(waiting[0].plan.run.learners) if waiting else 0
+            has_room = is_warm and wanted <= free.total() and len(running) < most
+            if waiting and (has_room or not running):
+                cores = Counter(
+                    [node for node, count in free.most_common() for _ in range(count)][:wanted]
+                )
+                running.append(_start(waiting.popleft(), folder, cores))
+                free -= cores
+                continue
+            time.sleep(_POLL_SECONDS)
+            for job in [job for job in running if job.process.poll() is not None]:
+                running.remove(job)
+                job.process.communicate()
+                free += job.cores
+                if job.process.returncode:
+                    errors[job.trial.name] = _error(job, folder)
+                ending = (
+                    f"failed: {errors[job.trial.name]}" if job.process.returncode else "is done"
+                )
+                ended = len(trials) - len(waiting) - len(running)
+                notice(f"{ended:,} of {len(trials):,}: {job.trial.name} {ending}")
+    finally:
+        _stop(running, notice)
+    return errors
+
+
+def _cores(run: RunSettings, notice: Notice) -> Counter[str]:
+    if run.address == "local":
+        return Counter({"": usable_cores()})
+    from chief.backends.cluster import survey
+
+    layout = survey(run.with_values({"learners": "auto"}), notice)
+    return Counter(place.node.id for place in layout.places)
+
+
+def _most_at_once(run: RunSettings) -> int:
+    processes = 1 if run.backend == "inline" else _PROCESSES_BESIDE_RAY
+    return max(1, machine_memory() // (2 * processes * PROCESS_BYTES))
+
+
+def _start(trial: Trial, folder: SweepFolder, cores: Counter[str]) -> _Job:
+    with folder.log(trial).open("wb") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "sdcfr", "sweep-run"],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            env=os.environ | {FIRST_NODE: next(iter(cores), "")},
+            start_new_session=True,  # Ctrl-C reaches it once, through us
+        )
+    assert process.stdin
+    with suppress(OSError):  # it has already failed, as its log will say
+        pickle.dump((trial.plan, folder.run(trial)), process.stdin)
+        process.stdin.flush()
+    return _Job(trial, process, cores)
+
+
+def _stop(running: Sequence[_Job], notice: Notice) -> None:
+    """Each writes a checkpoint first, unless a second Ctrl-C comes."""
+    try:
+        for job in running:
+            assert job.process.stdin
+            with suppress(OSError):
+                job.process.stdin.close()
+        if running:
+            notice("Stopping the runs, each with a checkpoint. Ctrl-C stops at once.")
+        for job in running:
+            job.process.wait()
+    finally:
+        for job in running:
+            job.process.kill()
+            job.process.wait()
+
+
+def _error(job: _Job, folder: SweepFolder) -> str:
+    if (status := job.process.returncode) < 0:
+        return f"its process was ended by signal {-status}"
+    text = folder.log(job.trial).read_text(encoding="utf-8", errors="replace")
+    lines = text.strip().splitlines() or [f"its process exited with {status}"]
+    said = [line.removeprefix("error: ") for line in lines if line.startswith("error: ")]
+    return (said or lines)[-1]
