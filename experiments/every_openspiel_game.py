@@ -4,13 +4,14 @@ import argparse
 import multiprocessing
 import tempfile
 import time
+from typing import Any
 
 import open_spiel.python.games  # noqa: F401 - it registers them
 import pyspiel
 
 import sdcfr
 
-_SMALL = {
+_SMALL: dict[str, Any] = {
     "iterations": 1,
     "backend": "inline",
     "learners": 1,

@@ -10,7 +10,7 @@ from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
 from sdcfr.results import TrainResult
 
-_ITERATIONS_ALONE = {"backend": "inline", "learners": 1, "eval.share": 0}
+_ITERATIONS_ALONE: dict[str, Any] = {"backend": "inline", "learners": 1, "eval.share": 0}
 
 
 def logged(run: str, tag: str) -> list[dict[str, float]]:

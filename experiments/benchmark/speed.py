@@ -9,6 +9,7 @@ import numpy as np
 
 from cfr.algorithms.deep_cfr import DeepCfr
 from cfr.fitting.fit import fit
+from cfr.networks.layered import LayeredNetwork
 from cfr.team import Solo
 from experiments.benchmark import machine, peers
 from experiments.benchmark.runs import iterate
@@ -66,6 +67,7 @@ def _fitting(steps: int) -> dict[str, float]:
 
     settings = plan.algorithm.advantage.model_copy(update={"steps": steps, "passes": 0})
     network = algorithm.networks[0].reset(rng)
+    assert isinstance(network, LayeredNetwork)
     rows = network.rows
     started = time.perf_counter()
     fit(network, rows, samples, settings, Solo(), rng, settings.slack)

@@ -29,7 +29,7 @@ def folder(tmp_path, monkeypatch):
 
 def test_the_manuals_game_trains_on_ray_away_from_the_checkout(folder):
     quick = ["iterations=12", "advantage.steps=30", "average.steps=3", "--out", "run", "--json"]
-    with running([SDCFR, "train", "dice.py:Dice", *quick], folder) as command:
+    with running([SDCFR, "train", "dice.py:Dice", "learners=2", *quick], folder) as command:
         status, out, err = command.finish()
     assert status == 0, err
     assert "Using 2 Learners (ray)" in err
