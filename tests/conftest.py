@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -12,6 +13,7 @@ from tests.support.mock_server import MockServer
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # each full collection walks all of torch, numba and Ray
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores Ctrl-C
 
 # `make test` hands files to its two workers in this order. One compiles the poker engine and builds
 # its tables, while the other has files that need neither. The other long files follow, so that

@@ -94,7 +94,7 @@ def test_stored_memories_read_as_they_did():
     assert (linear.regrets.rows.size, linear.regrets.seen, linear.strategies.seen) == (20, 75, 100)
     assert (by_range.regrets.rows.size, by_range.strategies.rows.size) == (20, 17)
     assert by_range.strategies.threshold == pytest.approx(0.533919)
-    assert by_range.sampler["usual_reach"].sum() == pytest.approx(6.94482)
+    assert by_range.other["usual_reach"].sum() == pytest.approx(6.94482)
 
 
 # On fixed random play: the mean of a projection of the features, and of the action's number.

@@ -2,4 +2,6 @@
 
 from cfr.algorithms.episodic import EpisodicAlgorithm
 
-Algorithm = EpisodicAlgorithm
+
+class Algorithm(EpisodicAlgorithm):
+    """Define `learn(player, iteration)`. docs/extending.md lists what it can use."""
