@@ -13,7 +13,8 @@ sampler:
   hands: 96
   breadth: 1000 # the whole betting tree
   tremble: 5e-4
-  response: 10
+  response: 16
+  early_response: 0.25
   whole_last_round: true
   temperature: 0.004
 

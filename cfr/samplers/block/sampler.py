@@ -116,8 +116,18 @@ class BlockSampler(BaseSampler[BlockSettings]):
         sizes = decisions.pots * (means[decisions.other_row] + decisions.other_usual) / 2
         if self.settings.response:
             self._respond(draw, arrays, self.settings.response / sizes)
-            self._walk(draw, arrays.response, arrays.response_reach, arrays, tremble)
+            self._face_response(draw, arrays, tremble)
         return Walked(means, sizes)
+
+    def _face_response(self, draw: Draw, arrays: Arrays, tremble: float) -> None:
+        """A strong response gains from the luck of the hands too, which misleads earlier rounds."""
+        share = np.float32(self.settings.early_response)
+        mixed = draw.subtree.round_rows[self.rows.rounds - 1] if share < 1 else 0
+        early = arrays.regrets[:mixed]
+        against_network = (1 - share) * early
+        self._walk(draw, arrays.response, arrays.response_reach, arrays, tremble)
+        early *= share
+        early += against_network
 
     def _walk(
         self, draw: Draw, opposing: Floats, reach: Floats, arrays: Arrays, tremble: float

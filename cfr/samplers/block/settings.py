@@ -35,6 +35,7 @@ class BlockSettings(SamplerSettings):
     breadth: Real = Field(default=4.0, ge=1, le=1e12)
     tremble: Real = Field(default=0.005, ge=0, le=0.5)
     response: Real = Field(default=0.2, ge=0, le=100)
+    early_response: Real = Field(default=1.0, ge=0, le=1)
     whole_last_round: bool = False
     temperature: Real = Field(default=0.0, ge=0, le=100)
 

@@ -100,6 +100,22 @@ def test_the_response_changes_the_last_round_alone_and_gains_there():
     assert gains.sum() > 1
 
 
+@pytest.mark.parametrize("share", [0, 0.3])
+def test_earlier_rounds_face_their_share_of_the_response(share):
+    setup = prepared("nl_leduc(stack=[5,9])")
+
+    def regrets(**settings):
+        sampler = setup.sampler(name="block", **EVERYTHING, **settings)
+        draw, arrays, _ = walked(setup, sampler, np.random.default_rng(0))
+        return np.split(arrays.regrets, [draw.subtree.round_rows[1]])
+
+    (plain, _), (faced, late) = regrets(response=0), regrets(response=2)
+    mixed, mixed_late = regrets(response=2, early_response=share)
+    assert np.abs(faced - plain).max() > 1
+    assert mixed == pytest.approx(share * faced + (1 - share) * plain, abs=1e-3)
+    assert (mixed_late == late).all()
+
+
 def test_a_whole_last_round_is_walked_to_its_end_or_not_at_all():
     setup, rng = prepared("nl_leduc(stack=9)"), np.random.default_rng(0)
     sampler = setup.sampler(name="block", breadth=1, whole_last_round=True)
