@@ -66,7 +66,8 @@ class MagneticMirrorDescent(EpisodicAlgorithm):
             new = log_softmax(policy(part.features), part.legal)
             loss = mmd_loss(new, part, own.temperature, own.kl, own.clip)
             self.step(policy, loss, fitting.learning_rate * warmth)
-        self._magnets[player].flat.lerp_(policy.flat, own.magnet_rate)
+        # A magnet that keeps its pace catches up with the cooling policy, and play circles again.
+        self._magnets[player].flat.lerp_(policy.flat, own.magnet_rate * warmth**2)
         return loss.item()
 
     def _advantages(self, player: int, moves: Moves, infosets: Groups, iteration: int) -> Doubles:
