@@ -34,7 +34,7 @@ def softmax(logits: Floats, legal: Mask) -> Floats:
     for row in range(len(logits)):
         best, total = _best(logits, legal, row), 0.0
         for action in range(logits.shape[1]):
-            if legal[row, action] and logits[row, action] > best - _NEGLIGIBLE:
+            if legal[row, action] and logits[row, action] - best > -_NEGLIGIBLE:
                 strategy[row, action] = np.exp(logits[row, action] - best)
                 total += strategy[row, action]
         for action in range(logits.shape[1]):

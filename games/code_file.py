@@ -71,7 +71,9 @@ class CodeFile:
 
     def digest(self) -> str:
         """Of the file's code, without its comments and layout."""
-        return hashlib.sha256(ast.unparse(ast.parse(self._text)).encode()).hexdigest()[:16]
+        with blaming(f"the {self.role}"):
+            code = ast.unparse(ast.parse(self._text, self.path))
+        return hashlib.sha256(code.encode()).hexdigest()[:16]
 
     @property
     def _text(self) -> bytes:

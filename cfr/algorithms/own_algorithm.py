@@ -36,6 +36,8 @@ def checked_class(code: CodeFile) -> type:
                 f"{code.name}.learn must return one number or None, and it gave {found}"
             )
         for name, value in self.state.items():
+            if not isinstance(name, str):
+                raise UsageError(f"the keys of {code.name}.state must be strings, not {name!r}")
             if (
                 not isinstance(value, np.ndarray)
                 or not value.ndim

@@ -19,6 +19,7 @@ from cfr.policies.outside import Outsider, behaviour
 from cfr.policies.policy import Policy
 from cfr.policies.stored_policy import StoredPolicy
 from cfr.policies.table import tabulated
+from games.code_file import CodeFile
 from games.errors import UsageError
 from games.locks import locked
 from sdcfr.inputs.league_file import League, located, read_league
@@ -115,6 +116,8 @@ def _fingerprint(player: Player, outsider: Policy | None) -> str:
         content = source.encode({})
     else:
         content = (outsider.name + behaviour(outsider) if outsider else str(source)).encode()
+    if isinstance(source, Outsider) and isinstance(source.thing, CodeFile):
+        content += source.thing.digest().encode()  # it may differ only where no episode went
     content += str(search or "").encode()
     return hashlib.sha256(repr(rules).encode() + content).hexdigest()[:16]
 

@@ -87,7 +87,7 @@ def resumed_plan(path: Path, overrides: Iterable[Setting], network: Networks = N
                 f"{key.removesuffix('.name')} cannot change in a resumed run, as what it has stored"
                 f" rests on it. To start afresh with that change, pass {path} to `sdcfr train`"
             )
-    require_named(plan.algorithm, resuming=True)
+    require_named(plan.algorithm)
     _require_room_for_learners(plan.run)
     return plan
 
@@ -141,7 +141,7 @@ def _file_layer(path: Path, given: Layer) -> Layer:
     if "game.name" not in given:
         stored.env.require_trust()
     named = dict.fromkeys(given.keys() & stored.algorithm.own_code().keys())
-    require_named(stored.algorithm.with_values(named), resuming=False)
+    require_named(stored.algorithm.with_values(named))
     return as_layer(read_mapping(_sections(stored)))
 
 

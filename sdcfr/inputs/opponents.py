@@ -7,7 +7,7 @@ from cfr.policies.bots import bot_named
 from cfr.policies.outside import Outsider
 from chief.run_folder import RunFolder
 from chief.settings import Plan
-from games.errors import UsageError
+from games.errors import UntrustedError, UsageError
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.inputs.players import find_player
 
@@ -21,6 +21,11 @@ def gather_pool(plan: Plan, run: RunFolder | None = None) -> Pool:
         try:
             opponents[entry.key] = _opponent(player, plan)
             opponents[entry.key]()  # here, a damaged one stops the run before anything is written
+        except UntrustedError as error:
+            raise UntrustedError(
+                f"the pool's {entry.key} cannot play. A pool runs only the code that this run names"
+                f" as its own game or network: {str(error).partition(':')[0]}"
+            ) from None
         except UsageError as error:
             raise UsageError(f"the pool's {entry.key} cannot play: {error}") from None
     return Pool(settings, opponents)

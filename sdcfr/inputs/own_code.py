@@ -30,17 +30,14 @@ def with_code_read(
     )
 
 
-def require_named(settings: AlgorithmSettings, resuming: bool) -> None:
+def require_named(settings: AlgorithmSettings) -> None:
     unread = {key: file for key, file in settings.own_code().items() if file.source is None}
     if unread:
-        words = [
-            f"--network {file}" if resuming and file.role == "network" else as_override(key, file)
-            for key, file in unread.items()
-        ]
+        words = " ".join(as_override(key, file) for key, file in unread.items())
         roles = " and ".join(dict.fromkeys(file.role for file in unread.values()))
         raise UntrustedError(
             f"this run's {roles} is code in a file, which runs only if you name it: if you trust"
-            f" it, pass {' '.join(dict.fromkeys(words))}"
+            f" it, pass {words}"
         )
 
 

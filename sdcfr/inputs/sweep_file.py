@@ -150,6 +150,7 @@ def _plan(fixed: Sequence[Setting], point: dict[str, _Choice], path: Path) -> Pl
     if not isinstance(config.value, str | None):
         raise UsageError(f"{config.origin}{_SHAPES['config']}")
     given.setdefault("learners", Setting("learners", 1, ""))
+    given.setdefault("grow", Setting("grow", False, ""))  # or more minutes would change the sizes
     settings = [one._replace(value=_located(one.value, path)) for one in given.values()]
     try:
         plan = load_plan(_located(config.value, path), settings)

@@ -9,6 +9,7 @@ from typing import Any
 from filelock import Timeout
 
 from chief.run_folder import RunFolder
+from chief.settings import Plan
 from games.errors import UsageError
 from games.locks import locked
 from sdcfr.api.runs import is_complete
@@ -17,6 +18,7 @@ from sdcfr.inputs.sweep_file import Trial
 from sdcfr.outputs import write_output
 
 _FORMAT = 1
+_CODE = ".code"
 # These may change from one command to the next, as the figures do not rest on them.
 FREE_KEYS = (
     "iterations",
@@ -74,21 +76,19 @@ class SweepFolder:
         """Refuses to mix runs of one name that have other settings."""
         stored = self._stored()
         for trial in trials:
-            now = {
-                key: value
-                for key, value in flat_settings(trial.plan).items()
-                if key.partition(".")[0] not in FREE_KEYS
-            }
-            now |= {key: file.name for key, file in trial.plan.algorithm.own_code().items()}
-            if trial.plan.env.file:  # a file may move
-                now["game.name"] = trial.plan.env.label
+            now = _identity(trial.plan)
             before = (
                 stored.get(trial.name, {}) if RunFolder(self.run(trial)).marker.exists() else {}
             )
             for key in (key for key in now if before.get(key, now[key]) != now[key]):
+                change = (
+                    f"before the file of its {key.removesuffix(_CODE)} changed"
+                    if key.endswith(_CODE)
+                    else f"with {key}={before[key]}, and the sweep now has {now[key]}"
+                ).replace(".name", "", 1)
                 raise UsageError(
-                    f"{self.run(trial)} was trained with {key.removesuffix('.name')}={before[key]},"
-                    f" and the sweep now has {now[key]}. Choose another --out, or delete that run"
+                    f"{self.run(trial)} was trained {change}. Choose another --out, or delete"
+                    " that run"
                 )
             stored[trial.name] = now
         write_output(self._marker, json.dumps({"format": _FORMAT, "runs": stored}).encode())
@@ -106,3 +106,15 @@ class SweepFolder:
         if version > _FORMAT:
             raise UsageError(f"{self.path} is from a later sdcfr. Upgrade sdcfr")
         return runs
+
+
+def _identity(plan: Plan) -> dict[str, Any]:
+    """What a run's figures rest on. A file of code may move."""
+    settings = flat_settings(plan)
+    kept = {key: one for key, one in settings.items() if key.partition(".")[0] not in FREE_KEYS}
+    if plan.run.grow:
+        kept["minutes"] = plan.run.minutes
+    files = plan.algorithm.own_code() | ({"game.name": plan.env.file} if plan.env.file else {})
+    for key, file in files.items():
+        kept |= {key: file.name, key + _CODE: file.digest()}
+    return kept

@@ -8,13 +8,17 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from cfr.parallel import usable_cores
+from cfr.samplers.registry import make_sampler
 from chief.machine import PROCESS_BYTES, machine_memory
+from chief.memory_estimate import estimate_memory
 from chief.placement import FIRST_NODE
 from chief.run_folder import RunFolder
-from chief.settings import RunSettings
+from chief.settings import Plan, RunSettings
+from games.errors import UsageError
 from sdcfr.inputs.sweep_file import Trial
 from sdcfr.sweeps.folder import SweepFolder
 
@@ -32,9 +36,11 @@ class _Job(NamedTuple):
 def train_all(trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> dict[str, str]:
     """Returns the errors of those that failed, by name."""
     waiting, running, errors = deque(trials), list[_Job](), {}
-    run = trials[0].plan.run
-    free, most = _cores(run, notice), _most_at_once(run)
-    notice(f"Training {len(trials):,} of them, up to {min(most, free.total()):,} at once.")
+    free, memory = _cores(trials[0].plan.run, notice), machine_memory()
+    plans = {_case(trial): trial.plan for trial in trials}
+    needs = {case: _bytes_here(plan) for case, plan in plans.items()}
+    most = max(1, min(free.total(), memory // min(needs.values())))
+    notice(f"Training {len(trials):,} of them, up to {most:,} at once.")
     is_warm = False  # numba's cache on disk has no lock, so the first run compiles alone
     try:
         while waiting or running:
@@ -42,7 +48,9 @@ def train_all(trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> d
                 RunFolder(folder.run(job.trial)).stored("advantage") for job in running
             )
             wanted = int(waiting[0].plan.run.learners) if waiting else 0
-            has_room = is_warm and wanted <= free.total() and len(running) < most
+            together = [*(job.trial for job in running), *islice(waiting, 1)]
+            fits = sum(needs[_case(trial)] for trial in together) <= memory
+            has_room = is_warm and fits and wanted <= free.total()
             if waiting and (has_room or not running):
                 cores = Counter(
                     [node for node, count in free.most_common() for _ in range(count)][:wanted]
@@ -76,9 +84,18 @@ def _cores(run: RunSettings, notice: Notice) -> Counter[str]:
     return Counter(place.node.id for place in layout.places)
 
 
-def _most_at_once(run: RunSettings) -> int:
-    processes = 1 if run.backend == "inline" else _PROCESSES_BESIDE_RAY
-    return max(1, machine_memory() // (2 * processes * PROCESS_BYTES))
+def _case(trial: Trial) -> tuple[str, ...]:
+    return tuple(trial.labels.values())
+
+
+def _bytes_here(plan: Plan) -> int:
+    """The memory that a run takes on this machine."""
+    if plan.run.address == "local":
+        with suppress(UsageError):  # the run's own process will say what is wrong
+            (game := plan.env.build()).prepare(lambda *_: None)
+            sampler = make_sampler(game, plan.algorithm.sampler)
+            return estimate_memory(plan, sampler, int(plan.run.learners)).total()
+    return _PROCESSES_BESIDE_RAY * PROCESS_BYTES
 
 
 def _start(trial: Trial, folder: SweepFolder, cores: Counter[str]) -> _Job:

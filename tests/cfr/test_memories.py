@@ -8,7 +8,7 @@ import sdcfr
 from cfr.memories.regret import DiscountedRegret, LinearRegret, discounted_target
 from cfr.memories.reservoir import Reservoir, WeightedReservoir
 from cfr.memories.settings import RegretSettings
-from cfr.regret_matching import regret_matching
+from cfr.regret_matching import regret_matching, softmax
 from cfr.samples import Samples
 from cfr.team import Solo
 from games.keys import group_keys
@@ -151,3 +151,9 @@ def test_a_weighted_reservoir_never_outgrows_its_capacity(capacity, batches):
         held = memory.contents()
         assert held.size <= capacity
         assert np.isfinite(held.weights).all()
+
+
+@pytest.mark.parametrize("size", [1e3, 1e18, -1e18, 1e37])
+def test_the_best_of_huge_logits_is_played(size):
+    logits = np.array([[size, size - abs(size) / 2, 3e37]], np.float32)
+    assert softmax(logits, np.array([[True, True, False]])).tolist() == [[1, 0, 0]]

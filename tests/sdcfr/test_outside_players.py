@@ -138,8 +138,9 @@ def mine(_, legal):
 """
     Path("mine.py").write_text(text)
     Path("league.yaml").write_text("game: kuhn\nblocks: 1\nplayers: [mine.py:mine, uniform]")
-    for calls, blocks in (("5", 1), ("5", 1), ("9", 2)):
+    for calls, more, blocks in (("5", "", 1), ("5", "", 1), ("9", "", 2), ("9", "RARE = 1", 3)):
         Path("calls").write_text(calls)
+        Path("mine.py").write_text(text + more)
         status, output, _ = run("league", "league.yaml", "--json")
         assert (status, len(Path(json.loads(output)["log"]).read_text().splitlines())) == (
             0,

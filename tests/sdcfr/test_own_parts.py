@@ -113,7 +113,8 @@ def test_no_command_runs_the_file_unless_it_is_named(run, tmp_path):
         "resume r iterations=5",
     ):
         status, _, error = run(*command.split())
-        assert (status, f"--network {network}" in error) == (2, True), command
+        advice = "advantage.network=" if command.startswith("resume") else "--network "
+        assert (status, advice + network in error) == (2, True), command
     assert run("train", "r/config.yaml")[0] == 2
     assert run("train", "kuhn", "matchmaker.pool=[r]")[0] == 2
     status, _, error = run("resume", "r", "iterations=5", "--network", network)
@@ -229,6 +230,7 @@ BROKEN = {
             "self.step(self.policies[p], self.tensor(self.play(p).returns))"
         ): r"loss of shape \[\]",
         algorithm_with("self.state['x'] = []"): "must be a numpy array",
+        algorithm_with("self.state[p] = self.rng.random(2)"): "must be strings, not 0",
         algorithm_with("self.plays(p)"): "Net.learn, in iteration 1, raised AttributeError",
         algorithm_with("self.policies[p].flat += self.rng.random()"): "different policies",
         algorithm_with("pass").replace("learn", "update_"): "needs a method learn",

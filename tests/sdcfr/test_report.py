@@ -61,7 +61,9 @@ def test_a_game_file_is_not_run_and_no_other_file_is_replaced(run):
     Path("mine.html").write_text("mine")
     assert run("report", "run", "--out", "mine.html")[0] == 2
     assert run("report", "run")[0] == 0
-    assert re.search("<polyline.*--game or --network would let it play", Path("report.html").read_text())
+    assert re.search(
+        "<polyline.*--game or --network would let it play", Path("report.html").read_text()
+    )
 
 
 def test_the_lines_that_are_played_are_charted_to_their_end(run, monkeypatch):

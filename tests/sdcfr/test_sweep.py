@@ -13,9 +13,12 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.estimate import student_ci95
+from chief.sizing import sized
 from sdcfr.inputs.sweep_file import read_sweep
 from sdcfr.report.curves import Point
+from sdcfr.sweeps import running
 from sdcfr.sweeps.figures import Series, mean_curve
+from sdcfr.sweeps.page import plots_page
 from tests.support.files import ROOT, manual_blocks
 from tests.support.runs import train_inline
 
@@ -68,6 +71,12 @@ def test_a_failed_run_spares_the_others_and_the_same_command_finishes_it(run):
     page = Path("out/plots.html").read_text()
     assert (page.count("<figure>"), "<b>" in page, "decisions visited" in page) == (3, False, True)
 
+    Path("rules.py").write_text(RULES + "# a remark")
+    assert run("sweep", "sweep.yaml", "--out", "out")[0] == 0
+    Path("rules.py").write_text(RULES.replace("+ new", "+ 2 * new"))
+    status, _, error = run("sweep", "sweep.yaml", "--out", "out")
+    assert (status, "before the file of its regret changed" in error) == (2, True)
+
     Path("sweep.yaml").write_text(SWEEP + "advantage.steps: 9")
     status, _, error = run("sweep", "sweep.yaml", "--out", "out")
     assert (status, "advantage.steps=2" in error) == (2, True)
@@ -102,6 +111,36 @@ def test_the_grid_is_crossed_with_the_seeds(tmp_path):
     }
     assert len(plans) == len({one.name for one in found}) == 3 * 2 * 3
     assert {(one.plan.run.learners, one.plan.run.backend) for one in found} == {(1, "inline")}
+
+
+def test_more_minutes_leave_the_sizes_alone(tmp_path):
+    (long,) = trials(tmp_path, "config: fhp\nseeds: 1\nminutes: 600")
+    assert sized(long.plan, print).algorithm == long.plan.algorithm
+
+
+def test_runs_that_would_not_fit_together_take_turns(tmp_path, monkeypatch):
+    small = "config: kuhn\niterations: 1\nseeds: 2\n"
+    (tmp_path / "sweep.yaml").write_text(small)
+    need = running._bytes_here(trials(tmp_path, small)[0].plan)
+    assert running._bytes_here(trials(tmp_path, "config: fhp_paper\nseeds: 1")[0].plan) > 4 * need
+    monkeypatch.setattr(running, "machine_memory", lambda: int(1.5 * need))
+    start, started = running._start, []
+
+    def alone(*arguments):
+        assert all(job.process.returncode == 0 for job in started)
+        started.append(start(*arguments))
+        return started[-1]
+
+    monkeypatch.setattr(running, "_start", alone)
+    sdcfr.sweep(tmp_path / "sweep.yaml", out=tmp_path / "out")
+    assert len(started) == 2
+
+
+def test_cases_with_other_encoders_share_their_plots(tmp_path):
+    found = trials(tmp_path, "config: holdem\ngrid: {algorithm: [deep_cfr, mmd]}")
+    assert len({str(one.plan.env) for one in found}) == 2
+    series = [Series(one, "exploitability", "average", "", [Point(1, 1, 1, 0)]) for one in found]
+    assert plots_page("", series).count(b"<h2>") == 1
 
 
 def test_a_value_may_be_a_list_a_section_a_game_or_a_config(tmp_path):
