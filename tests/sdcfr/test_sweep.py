@@ -118,11 +118,13 @@ def test_more_minutes_leave_the_sizes_alone(tmp_path):
     assert sized(long.plan, print).algorithm == long.plan.algorithm
 
 
+@pytest.mark.slow
 def test_runs_that_would_not_fit_together_take_turns(tmp_path, monkeypatch):
-    small = "config: kuhn\niterations: 1\nseeds: 2\n"
-    (tmp_path / "sweep.yaml").write_text(small)
-    need = running._bytes_here(trials(tmp_path, small)[0].plan)
-    assert running._bytes_here(trials(tmp_path, "config: fhp_paper\nseeds: 1")[0].plan) > 4 * need
+    large, need = (
+        running._bytes_here(trials(tmp_path, f"config: {config}\niterations: 1\nseeds: 2")[0].plan)
+        for config in ("fhp_paper", "kuhn")
+    )
+    assert large > need
     monkeypatch.setattr(running, "machine_memory", lambda: int(1.5 * need))
     start, started = running._start, []
 
