@@ -5,17 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
 from types import SimpleNamespace
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from arena.settings import MatchmakerSettings
 from cfr.algorithms.settings import AlgorithmSettings
-from cfr.memories.strategy_buffer import Mixture, thinned
 from games.errors import UsageError
 from games.registry import EnvBuilder, as_text
 from games.settings import AnyCase, Real, Settings, Whole
 from workers.settings import DeviceSettings, EvalSettings, PolicyName
+
+if TYPE_CHECKING:
+    from cfr.memories.strategy_buffer import Mixture
 
 
 class CheckpointSettings(Settings):
@@ -107,8 +109,10 @@ class Plan:
         if (needs := self.algorithm.needs()) and (unmet := unmet_needs(self.run, self.algorithm)):
             raise UsageError(f"{needs.switch} needs {' and '.join(unmet)}, or else {needs.way_out}")
 
-    def mixture(self, iteration: int) -> Mixture | None:
+    def mixture(self, iteration: int) -> "Mixture | None":
         """What `single.memory` leaves of so many iterations, or None if it leaves them all."""
+        from cfr.memories.strategy_buffer import thinned  # a config's error need not wait for numpy
+
         if iteration <= (capacity := self.run.single.memory or iteration):
             return None
         weights = list(map(self.algorithm.iteration_weight, range(1, iteration + 1)))

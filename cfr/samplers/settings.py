@@ -3,7 +3,6 @@
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-import numpy as np
 from pydantic import Field, field_validator
 
 from games.settings import Real, Settings, Whole
@@ -36,6 +35,8 @@ class SamplerSettings(Settings):
 
     def traversals_in(self, iteration: int) -> int:
         """For each player, over all Learners."""
+        import numpy as np  # not at the top, where a config's error would wait for it
+
         iterations, multipliers = zip(*self.schedule, strict=True)
         multiplier = float(np.interp(iteration - 1, iterations, multipliers))
         return max(1, round(self.traversals * multiplier))

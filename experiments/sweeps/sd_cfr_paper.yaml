@@ -1,5 +1,5 @@
 # The Single Deep CFR paper's comparison on Leduc. Each run gives SD-CFR as `single`, and Deep CFR as
-# `average`. The three runs take about two hours on two cores.
+# `average`.
 config: leduc_paper
 seeds: 3
 iterations: 500

@@ -199,6 +199,17 @@ print("ray" in sys.modules)
     assert python(code, tmp_path).stdout == "False\n"
 
 
+def test_a_mistaken_key_is_named_before_any_heavy_import(tmp_path):
+    code = """
+import sdcfr, sys
+try:
+    sdcfr.train("leduc", travesals=9)
+except sdcfr.UsageError:
+    print({"numpy", "numba", "torch", "ray"} & sys.modules.keys())
+"""
+    assert python(code, tmp_path).stdout == "set()\n"
+
+
 def test_a_hidden_package_is_explained_but_a_plain_folder_hides_none(tmp_path):
     (tmp_path / "configs").mkdir()
     assert python("import sdcfr; sdcfr.train", tmp_path).returncode == 0
