@@ -3,7 +3,6 @@
 import statistics
 import tempfile
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from open_spiel.python.algorithms.exploitability import exploitability
 import sdcfr
 from experiments.benchmark import peers
 from experiments.benchmark.runs import logged
+from experiments.benchmark.turns import paused_runs, take_turn
 from experiments.peak_memory import train_watched
 
 _SEEDS = 3
@@ -33,30 +33,39 @@ def leduc(share: float) -> dict[str, Any]:
 
 
 def flop_holdem(preset: str, share: float) -> dict[str, Any]:
-    return _flop_holdem(preset, 60 * share, _FHP_MARKS)
+    settings, run = _flop_holdem_settings(60 * share), _kept_folder(preset)
+    facts = _train(preset, [f"{key}={value}" for key, value in settings.items()], run)
+    return facts | {"curve": _nash_convs(run)}
 
 
 def flop_holdem_by_cores(share: float) -> dict[str, Any]:
     """The preset's own ten minutes, on one Learner and on two."""
+    settings = _flop_holdem_settings(10 * share)
+    cases = {_kept_folder(f"fhp-{count}"): settings | {"learners": count} for count in (1, 2)}
+    with paused_runs("fhp", cases) as runs:
+        while going := [run for run in runs if not run.is_over]:
+            take_turn(min(going, key=lambda run: run.iterations[-1]["seconds"]))
     return {
-        name: _flop_holdem("fhp", 10 * share, (), f"learners={count}")
-        for count, name in enumerate(("one", "two"), start=1)
+        name: {"iterations": len(run.iterations), "curve": _nash_convs(folder)}
+        for name, run, folder in zip(("one", "two"), runs, cases, strict=True)
     }
 
 
-def _flop_holdem(preset: str, minutes: float, marks: Sequence[int], *more: str) -> dict[str, Any]:
-    """The exact NashConv in mbb/g of each `average` policy, against the seconds of training.
+def _flop_holdem_settings(minutes: float) -> dict[str, Any]:
+    stops = [mark for mark in _FHP_MARKS if mark < 0.9 * minutes]
+    return {"minutes": minutes, "average.at_minutes": stops, "eval.share": 0}
 
-    The best responses come after the run, which is kept under runs/.
-    """
-    stops = [mark for mark in marks if mark < 0.9 * minutes]
-    settings = [f"minutes={minutes}", f"average.at_minutes={stops}", "eval.share=0", *more]
-    run = time.strftime(f"runs/benchmark-{preset}-%Y%m%d-%H%M%S")
-    facts, curve = _train(preset, settings, run), []
-    for fit in logged(run, "seconds/fit_average"):
-        result = sdcfr.evaluate(f"{run}@{int(fit['iteration'])}:average")
-        curve.append((fit["seconds"], result.nash_conv))
-    return facts | {"curve": curve}
+
+def _kept_folder(name: str) -> str:
+    return time.strftime(f"runs/benchmark-{name}-%Y%m%d-%H%M%S")
+
+
+def _nash_convs(run: str) -> list[tuple[float, float | None]]:
+    """The exact NashConv in mbb/g of each `average` policy, against the seconds of training."""
+    return [
+        (fit["seconds"], sdcfr.evaluate(f"{run}@{int(fit['iteration'])}:average").nash_conv)
+        for fit in logged(run, "seconds/fit_average")
+    ]
 
 
 def _leduc(minutes: float, seed: int) -> dict[str, Any]:

@@ -2,10 +2,9 @@
 
 import math
 import statistics
+import tempfile
 import tracemalloc
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,13 @@ from cfr.samplers.registry import make_sampler
 from cfr.samplers.sampler import Sampler, Walk
 from experiments.benchmark import machine
 from experiments.benchmark.runs import iterate
+from experiments.benchmark.turns import PausedRun, paused_runs, take_turn
+from games.game import Doubles
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
 
 _ROUNDS = 2
-_ITERATIONS = 10
+_TURNS = 30
 # The frontier is full at the smaller size too, or its memory would have room to grow.
 _TENFOLD: dict[str, tuple[str, dict[str, Any], int]] = {
     "fhp_heads": ("fhp_heads", {"sampler.frontier": 4096}, 128),
@@ -29,38 +30,40 @@ _TENFOLD: dict[str, tuple[str, dict[str, Any], int]] = {
 
 
 def measure(share: float) -> dict[str, Any]:
-    rounds = math.ceil(share * _ROUNDS)
-    learners = {preset: _speed_up(preset, rounds) for preset in ("fhp", "holdem")}
+    turns, rounds = math.ceil(share * _TURNS), 1 + math.ceil(share * _ROUNDS)
+    learners = {preset: _speed_up(preset, turns) for preset in ("fhp", "holdem")}
     with machine.one_core():
-        tenfold = {name: _tenfold(*case, rounds=rounds + 1) for name, case in _TENFOLD.items()}
+        tenfold = {name: _tenfold(*case, rounds=rounds) for name, case in _TENFOLD.items()}
     return {"learners": learners, "ten_times_the_traversals": tenfold}
 
 
-def _speed_up(preset: str, rounds: int) -> dict[str, Any]:
-    one, two, inline, apart = np.mean([_paces(preset) for _ in range(rounds)], axis=0).tolist()
+def _speed_up(preset: str, turns: int) -> dict[str, Any]:
+    """From the second iteration on, with the schedule held at its start.
+
+    Each Learner walks as many blocks as one does alone. Blocks shrink with the steps that a run
+    has taken, so one Learner with twice the steps would have lighter work than two.
+    """
+    inline = {"backend": "inline", "learners": 1, "eval.share": 0, "sampler.schedule": [[0, 1]]}
+    on_ray = [inline | {"backend": "ray", "learners": count} for count in (1, 2)]
+    with tempfile.TemporaryDirectory() as folder:
+        cases = {f"{folder}/{index}": one for index, one in enumerate(on_ray + 3 * [inline])}
+        with paused_runs(preset, cases) as runs:
+            for together in turns * [runs[:1], runs[1:2], runs[2:3], runs[3:]]:
+                take_turn(*together)
+    one, two, alone, *apart = (_per_iteration(run, "seconds") for run in runs)
+    few, many = (_per_iteration(run, "schedule/decisions_so_far").sum() for run in runs[:2])
     return {
-        "seconds_an_iteration": [one, two],
-        "two_learners": one / two,
+        "seconds_an_iteration": [one.mean(), two.mean()],
+        "two_learners": 2 * one.sum() / two.sum(),
+        "two_learners_by_decisions": many / few * one.sum() / two.sum(),
+        "quartiles_over_turns": np.quantile(2 * one / two, [0.25, 0.5, 0.75]).tolist(),
         # The most that this machine allows: cores that share their units fall short of 2.
-        "two_separate_runs": 2 * inline / apart,
+        "two_separate_runs": 2 * alone.mean() / np.mean(apart),
     }
 
 
-def _paces(preset: str) -> list[float]:
-    """Of one Learner and of two on Ray, and of one inline: alone, and beside another run."""
-    pace, each = partial(_pace, preset), load_plan(preset).algorithm.sampler.traversals
-    # With blocks, each Learner takes all the traversals, so one alone needs twice as many.
-    alone = {"backend": "ray", "learners": 1, "sampler": "block", "sampler.traversals": 2 * each}
-    paces = [pace(alone), pace({"backend": "ray", "learners": 2}), pace({})]
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        return [*paces, statistics.mean(pool.map(pace, [{}, {}]))]
-
-
-def _pace(preset: str, overrides: dict[str, Any]) -> float:
-    """Seconds an iteration, from the second on. The schedule is held at its start."""
-    fixed = {"iterations": _ITERATIONS, "sampler.schedule": [[0, 1]]}
-    _, (first, *_, last) = iterate(preset, fixed | overrides)
-    return (last["seconds"] - first["seconds"]) / (_ITERATIONS - 1)
+def _per_iteration(run: PausedRun, total: str) -> Doubles:
+    return np.diff([metrics[total] for metrics in run.iterations])
 
 
 def _tenfold(
