@@ -21,6 +21,12 @@ class UsageError(ValueError):
 class UntrustedError(UsageError):
     """A stored file names code to run, and the user has not."""
 
+    def __init__(self, reason: str, how_to_name_it: str = "") -> None:
+        super().__init__(
+            f"{reason}: if you trust it, pass {how_to_name_it}" if how_to_name_it else reason
+        )
+        self.reason = reason
+
 
 class BrokenGameError(UsageError):
     """A game breaks a rule that training relies on."""

@@ -82,8 +82,8 @@ class EnvBuilder:
     def require_trust(self) -> None:
         if self.is_users_code and not self.by_user:
             raise UntrustedError(
-                f"this run's game is code in a file, which runs only if you name it: if you trust"
-                f" it, pass --game {self.name} (to train, game=)"
+                "this run's game is code in a file, which runs only if you name it",
+                f"--game {self.name} (to train, game=)",
             )
 
     def build(self) -> Game:

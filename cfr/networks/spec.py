@@ -38,8 +38,8 @@ class SavedNetwork(NamedTuple):
             return self
         if not (code := code_for(stored, named)):
             raise UntrustedError(
-                "this player's network is code in a file, which runs only if you name it: if you"
-                f" trust it, pass --network {stored} (in Python, network=)"
+                "this player's network is code in a file, which runs only if you name it",
+                f"--network {stored} (in Python, network=)",
             )
         return self._replace(spec=OwnSpec(**vars(self.spec), code=code))
 

@@ -24,7 +24,7 @@ def gather_pool(plan: Plan, run: RunFolder | None = None) -> Pool:
         except UntrustedError as error:
             raise UntrustedError(
                 f"the pool's {entry.key} cannot play. A pool runs only the code that this run names"
-                f" as its own game or network: {str(error).partition(':')[0]}"
+                f" as its own game or network: {error.reason}"
             ) from None
         except UsageError as error:
             raise UsageError(f"the pool's {entry.key} cannot play: {error}") from None

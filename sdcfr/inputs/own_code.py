@@ -36,8 +36,7 @@ def require_named(settings: AlgorithmSettings) -> None:
         words = " ".join(as_override(key, file) for key, file in unread.items())
         roles = " and ".join(dict.fromkeys(file.role for file in unread.values()))
         raise UntrustedError(
-            f"this run's {roles} is code in a file, which runs only if you name it: if you trust"
-            f" it, pass {words}"
+            f"this run's {roles} is code in a file, which runs only if you name it", words
         )
 
 
