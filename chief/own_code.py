@@ -4,7 +4,8 @@ from typing import Any
 
 from cfr.algorithms.algorithm import algorithm_for
 from cfr.algorithms.own_regret import UsersRule
-from cfr.networks.building import is_for_game
+from cfr.networks.building import choose_spec, is_for_game
+from cfr.networks.own import ROUNDING
 from cfr.policies.policy_file import Kind
 from chief.run_folder import RunFolder
 from chief.settings import Plan
@@ -13,12 +14,16 @@ from games.errors import UsageError
 from games.fingerprint import is_same
 from games.game import Report
 
+_CRITIC = "sampler.baseline.network"
+
 
 def fingerprint_of_parts(plan: Plan) -> dict[str, Any]:
-    """Raises `UsageError` for one that breaks its contract. A network's is stored with itself."""
+    """Raises `UsageError` for one that breaks its contract. Stored networks hold their own."""
     settings, parts = plan.algorithm, dict[str, Any]()
     if isinstance(rule := settings.regret.name, CodeFile):
         parts["regret"] = UsersRule(rule).fingerprint(plan.env.build().actions)
+    if critic := settings.own_code().get(_CRITIC):
+        parts["critic"] = choose_spec(plan.env.build(), critic, ()).fingerprint
     if isinstance(settings.name, CodeFile):
         algorithm_for(settings)
         parts["algorithm"] = settings.name.digest()
@@ -37,6 +42,11 @@ def require_same_parts(plan: Plan, run: RunFolder, report: Report) -> None:
         raise UsageError(
             f"the regret rule {settings.regret.name} gives other regrets than when {run.path}"
             " began. Go back to the rule as it was, or train again"
+        )
+    if "critic" in stored and not is_same(stored["critic"], now.get("critic"), ROUNDING):
+        raise UsageError(
+            f"the network {settings.own_code()[_CRITIC]} has changed since {run.path} began. Go"
+            " back to the network as it was, or train again"
         )
     if "algorithm" in changed:  # no test of its behaviour would hold on every machine
         report(f"The file of {settings.name} has changed. The run goes on with its new code.", 0)

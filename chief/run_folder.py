@@ -112,7 +112,7 @@ class RunFolder:
 
     @property
     def parts(self) -> dict[str, Any]:
-        """The fingerprints of a user's own regret rule or algorithm."""
+        """The fingerprints of a user's own regret rule, critic or algorithm."""
         return _read_fingerprint(self._parts, "code") or {}
 
     def opponent(self, place: int) -> Path:

@@ -18,7 +18,7 @@ from games.game import Floats, Game, Keys
 
 _GAIN = "sdcfr_gain"  # multiplies the outputs, so that the module always learns numbers near 1
 _TRIAL_ROWS = 37
-_ROUNDING = 1e-4  # through many layers, on another processor
+ROUNDING = 1e-4  # through many layers, on another processor
 _IN_TURN = threading.RLock()  # for torch's one random stream, and for loading a stack's networks
 
 
@@ -81,7 +81,7 @@ def require_unchanged(spec: OwnSpec, shapes: Shapes, owner: str) -> None:
     for name in sorted(name for name in now | shapes if now.get(name) != shapes.get(name))[:1]:
         then, today = (list(one[name]) if name in one else "missing" for one in (shapes, now))
         change = f"its parameter {name.replace('/', '.')} was {then}, and is {today}"
-    if not change and not is_same(spec.fingerprint, _examine(*_made_from(spec)), _ROUNDING):
+    if not change and not is_same(spec.fingerprint, _examine(*_made_from(spec)), ROUNDING):
         change = "it gives other outputs from the same parameters"
     if change:
         raise UsageError(

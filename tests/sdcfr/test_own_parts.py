@@ -116,7 +116,8 @@ def test_no_command_runs_the_file_unless_it_is_named(run, tmp_path):
         advice = "advantage.network=" if command.startswith("resume") else "--network "
         assert (status, advice + network in error) == (2, True), command
     assert run("train", "r/config.yaml")[0] == 2
-    assert run("train", "kuhn", "matchmaker.pool=[r]")[0] == 2
+    status, _, error = run("train", "kuhn", "matchmaker.pool=[r]")
+    assert (status, "network is code in a file" in error, "--network" in error) == (2, True, False)
     status, _, error = run("resume", "r", "iterations=5", "--network", network)
     assert (status, f"regret={settings['regret']}" in error) == (2, True)
     assert not Path("ran").exists()
@@ -159,6 +160,17 @@ def test_a_part_that_has_changed_is_refused(old, new, message, tmp_path):
             sdcfr.resume(run, network=network, regret=rule, iterations=2)
     else:
         assert sdcfr.resume(run, network=network, regret=rule, iterations=2).iterations == 2
+
+
+@pytest.mark.parametrize("key", ["advantage", "average", "sampler.baseline"])
+def test_a_changed_network_is_refused_in_each_place_that_takes_one(key, tmp_path):
+    network = saved(tmp_path, network_with(), "Net")
+    settings = QUICK | {"sampler": "outcome", f"{key}.network": network}
+    run = train_inline(tmp_path / "run", iterations=1, **settings)
+    assert sdcfr.resume(run, network=network, iterations=2).iterations == 2
+    saved(tmp_path, network_with("self.layer(x).tanh()"), "Net")
+    with pytest.raises(sdcfr.UsageError, match="has changed since"):
+        sdcfr.resume(run, network=network, iterations=3)
 
 
 def test_an_algorithms_state_is_kept_and_a_change_to_it_is_told(tmp_path, capsys):
