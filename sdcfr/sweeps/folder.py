@@ -1,6 +1,7 @@
 """A sweep's folder: its runs, their logs, and the settings that each began with."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from chief.settings import Plan
 from games.errors import UsageError
 from games.locks import locked
 from sdcfr.api.runs import is_complete
-from sdcfr.inputs.config import flat_settings
+from sdcfr.inputs.config import flat_settings, stored_plan
 from sdcfr.inputs.sweep_file import Trial
 from sdcfr.outputs import write_output
 
@@ -80,18 +81,26 @@ class SweepFolder:
             before = (
                 stored.get(trial.name, {}) if RunFolder(self.run(trial)).marker.exists() else {}
             )
-            for key in (key for key in now if before.get(key, now[key]) != now[key]):
-                change = (
-                    f"before the file of its {key.removesuffix(_CODE)} changed"
-                    if key.endswith(_CODE)
-                    else f"with {key}={before[key]}, and the sweep now has {now[key]}"
-                ).replace(".name", "", 1)
+            if change := _first_change(before, now) or self._past_its_limit(trial):
                 raise UsageError(
                     f"{self.run(trial)} was trained {change}. Choose another --out, or delete"
                     " that run"
                 )
             stored[trial.name] = now
         write_output(self._marker, json.dumps({"format": _FORMAT, "runs": stored}).encode())
+
+    def _past_its_limit(self, trial: Trial) -> str | None:
+        """A run may end a little after its own minutes, so only lowered ones count."""
+        minutes, iterations = trial.plan.run.minutes, trial.plan.run.iterations
+        with suppress(UsageError):
+            run = RunFolder.open(self.run(trial))
+            progress = run.checkpoints.newest(lambda _: None).progress
+            allowed = stored_plan(run.config).run.minutes or math.inf
+            if minutes and minutes < min(allowed, progress.seconds / 60):
+                return f"for longer than minutes={minutes:g}"
+            if iterations and iterations < progress.iterations:
+                return f"for longer than iterations={iterations}"
+        return None
 
     def _stored(self) -> dict[str, Any]:
         try:
@@ -106,6 +115,15 @@ class SweepFolder:
         if version > _FORMAT:
             raise UsageError(f"{self.path} is from a later sdcfr. Upgrade sdcfr")
         return runs
+
+
+def _first_change(before: dict[str, Any], now: dict[str, Any]) -> str | None:
+    for key in (key for key in now if before.get(key, now[key]) != now[key]):
+        name = key.removesuffix(_CODE).removesuffix(".name")
+        if key.endswith(_CODE):
+            return f"before the file of its {name} changed"
+        return f"with {name}={before[key]}, and the sweep now has {now[key]}"
+    return None
 
 
 def _identity(plan: Plan) -> dict[str, Any]:

@@ -12,10 +12,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from cfr.parallel import usable_cores
-from cfr.samplers.registry import make_sampler
 from chief.machine import PROCESS_BYTES, machine_memory
-from chief.memory_estimate import estimate_memory
 from chief.placement import FIRST_NODE
+from chief.plan_check import check_plan
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
 from games.errors import UsageError
@@ -90,11 +89,9 @@ def _case(trial: Trial) -> tuple[str, ...]:
 
 def _bytes_here(plan: Plan) -> int:
     """The memory that a run takes on this machine."""
-    if plan.run.address == "local":
-        with suppress(UsageError):  # the run's own process will say what is wrong
-            (game := plan.env.build()).prepare(lambda *_: None)
-            sampler = make_sampler(game, plan.algorithm.sampler)
-            return estimate_memory(plan, sampler, int(plan.run.learners)).total()
+    with suppress(UsageError):  # the run's own process will say what is wrong
+        if local := check_plan(plan, lambda *_: None).local:
+            return local.memory
     return _PROCESSES_BESIDE_RAY * PROCESS_BYTES
 
 

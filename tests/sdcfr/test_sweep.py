@@ -80,6 +80,11 @@ def test_a_failed_run_spares_the_others_and_the_same_command_finishes_it(run):
     Path("sweep.yaml").write_text(SWEEP + "advantage.steps: 9")
     status, _, error = run("sweep", "sweep.yaml", "--out", "out")
     assert (status, "advantage.steps=2" in error) == (2, True)
+    for lowered in ("iterations: 5", "iterations: 6\nminutes: 1e-5"):
+        Path("sweep.yaml").write_text(SWEEP.replace("iterations: 6", lowered))
+        Path("rules.py").write_text(RULES)
+        status, _, error = run("sweep", "sweep.yaml", "--out", "out")
+        assert (status, "was trained for longer than" in error) == (2, True)
     assert "is not a sweep" in run("sweep", "sweep.yaml", "--out", "alone")[2]
 
 
