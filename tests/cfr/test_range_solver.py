@@ -123,11 +123,15 @@ def test_the_river_of_theory_has_its_bluffs_and_calls(tmp_path):
 
 def test_merging_suits_changes_nothing_but_the_size(tmp_path):
     keys = {"board": "Ks9s4s2s", "ip": "TT+,AQ", "bets": [1], "raises": None}
-    # Later iterations have ties, which rounding breaks differently on each processor.
     merged = solved(spot_file(tmp_path, oop="99+,AJ+", **keys), 2)
     apart = solved(spot_file(tmp_path, oop="AhKd:0.99999,99+,AJ+", **keys), 2)
     assert [one.size(1e9).boards for one in (merged, apart)] == [[1, 22], [1, 48]]
     assert np.array(merged.responses()) == pytest.approx(np.array(apart.responses()), abs=0.001)
+    # Later iterations have ties, which rounding breaks either way, but the paths end alike.
+    for _ in range(300):
+        merged.iterate()
+        apart.iterate()
+    assert np.array(merged.responses()) == pytest.approx(np.array(apart.responses()), abs=0.01)
 
 
 def test_threads_change_no_result_and_the_size_is_as_stated(tmp_path):
