@@ -1,13 +1,14 @@
 # Magnetic mirror descent in any larger game.
 algorithm:
   name: mmd
-  temperature: 0.1
+  temperature: 0.25
   kl: 1
+  magnet_rate: 0.025
 policy: average
 
 sampler:
   name: outcome
-  traversals: 1000
+  traversals: 2000
   schedule: [[0, 1]]
   trace: 0.9
   baseline:
@@ -20,7 +21,7 @@ advantage:
   hidden: [64, 64]
   steps: 12
   batch: 512
-  learning_rate: 1e-3
+  learning_rate: 3e-3
 
 average:
   every: 20

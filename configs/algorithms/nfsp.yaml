@@ -1,22 +1,22 @@
 # NFSP in any larger game.
 algorithm:
   name: nfsp
-  anticipation: 0.2
-  replay: 20000
+  anticipation: 0.4
+  replay: 5000
 policy: average
 
 sampler:
   name: outcome
-  traversals: 1000
+  traversals: 2000
   schedule: [[0, 1]]
   epsilon: 0.1
 
 advantage:
   hidden: [64, 64]
-  steps: 20
+  steps: 10
   batch: 512
   sync: 10
-  learning_rate: 2e-3
+  learning_rate: 6e-3
 
 average:
   hidden: [64, 64]

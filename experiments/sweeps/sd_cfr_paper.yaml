@@ -2,6 +2,5 @@
 # `average`.
 config: leduc_paper
 seeds: 3
-iterations: 500
-average.every: 50
+iterations: 1500 # two hours on two cores
 eval: {policies: [single, average], every: 10, share: 1}

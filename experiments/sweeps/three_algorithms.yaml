@@ -6,10 +6,10 @@ eval.policies: [average]
 cases:
   - name: leduc
     game: leduc
-    minutes: 2
+    minutes: 1
     average.every: 20
   - name: phantom_ttt
     game: openspiel:phantom_ttt
-    minutes: 4
+    minutes: 2
     # Its tree is too large for an exact best response. A learned one is slow, so it comes last.
-    eval: {method: learned, minutes: 1, hands: 10000, every: 1e6}
+    eval: {method: learned, minutes: 0.75, hands: 10000, every: 1e6}
