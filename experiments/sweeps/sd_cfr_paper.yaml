@@ -2,5 +2,5 @@
 # `average`.
 config: leduc_paper
 seeds: 3
-iterations: 1500 # two hours on two cores
+iterations: 1800 # two hours on two cores
 eval: {policies: [single, average], every: 10, share: 1}
