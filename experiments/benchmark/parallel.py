@@ -74,7 +74,7 @@ def _tenfold(
     seconds: dict[int, list[float]] = {count: [] for count in counts}
     for count in [counts[0], counts[1], counts[0]] * rounds:
         sized = {"sampler.traversals": count, "iterations": 1, "advantage.steps": 1}
-        seconds[count].append(iterate(config, overrides | sized)[0].seconds.traverse)
+        seconds[count].append(iterate(config, overrides | sized).seconds.traverse)
     return {
         "traversal_seconds": [statistics.mean(seconds[count]) for count in counts],
         "frontier_mib": [_frontier_bytes(config, overrides, count) / 2**20 for count in counts],

@@ -18,11 +18,10 @@ def logged(run: str, tag: str) -> list[dict[str, float]]:
     return [line for line in lines if tag in line]
 
 
-def iterate(config: str, overrides: dict[str, Any]) -> tuple[TrainResult, list[dict[str, float]]]:
-    """With no evaluation and next to no average fit. Also returns each iteration's metrics."""
+def iterate(config: str, overrides: dict[str, Any]) -> TrainResult:
+    """With no evaluation and next to no average fit."""
     settings = _ITERATIONS_ALONE | overrides
     if load_plan(config, read_mapping(settings)).algorithm.sampler.name != "block":
         settings["average.steps"] = 1
     with tempfile.TemporaryDirectory() as folder:
-        run = sdcfr.train(config, out=folder, quiet=True, **settings)
-        return run, logged(folder, "seconds/fit")
+        return sdcfr.train(config, out=folder, quiet=True, **settings)

@@ -51,7 +51,7 @@ def _beside_the_peer(game: str, seconds: float) -> dict[str, float]:
 
 def _decisions_per_second(game: str, overrides: dict[str, Any], seconds: float) -> float:
     """The time includes the networks and writing to the memories, and leaves out fitting."""
-    run, _ = iterate(game, overrides | {"minutes": seconds / 60})
+    run = iterate(game, overrides | {"minutes": seconds / 60})
     return run.decisions / run.seconds.traverse
 
 
