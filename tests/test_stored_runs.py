@@ -9,9 +9,15 @@ import pytest
 import sdcfr
 from cfr.algorithms.snapshot import Snapshot
 from chief.run_folder import RunFolder
+from sdcfr.inputs.config import resumed_plan
+from sdcfr.inputs.opponents import gather_pool
+from sdcfr.inputs.yaml_source import read_mapping
 from tests.sdcfr.test_export import random_keys
 from tests.support.files import STORED_RUNS
 from tests.support.runs import metric
+from workers.learner import Learner
+
+POLICIES = ("single", "average", "current")
 
 NASH_CONV = {
     "format1_leduc": {"single": 2923.089, "average": 3537.984, "current": 2871.100},
@@ -125,3 +131,81 @@ def test_a_stored_run_resumes_with_its_pool_and_its_baseline(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)  # where the pool's original is not
     assert sdcfr.resume(run, quiet=True).digest[:16] == "448df9860784404d"
     assert sdcfr.resume(run, iterations=3, quiet=True).iterations == 3
+
+
+# The start of its digest, and the NashConv of each of the POLICIES, after three iterations.
+FORMAT_2 = {
+    "external": ("45ec4a7745bbee5c", 2844.193, 3749.479, 2644.156),
+    "multi_outcome": ("96879772bb9275d5", 611.503, 996.194, 694.525),
+    "outcome": ("c732e4aee3aa591c", 611.852, 637.64, 701.247),
+    "range": ("af23ff5ba66a1a70", 376.335, 501.863, 295.244),
+    "heads": ("be89f58daa017361", 421.824, 490.069, 379.241),
+    "cards": ("4b2f61fecd235657", 517.469, 677.739, 540.316),
+    "towers": ("2040a3718155b8fc", 96.517, 1069.45, 84.475),
+    "hedge": ("c4e64aef88d994d4", 175.547, 170.891, 144.006),
+    "nfsp": ("761b4485c6e2bd1b", 416.667, 704.41, 500.0),
+    "mmd": ("4f678fa7de0f957e", 416.2, 424.64, 383.719),
+    "pool": ("3798c79a19ac49ae", 524.314, 997.956, 707.081),
+    "openspiel": ("cc83e2a758dc273e", 0.6674, 0.6535, 0.734),
+    "own_network": ("9e8fff7174a78b8c", 657.937, 640.029, 690.273),
+    "own_regret": ("5c1792c5bdcab68a", 385.242, 567.252, 440.442),
+    "own_algorithm": ("3785f7ceaa30acb6", 738.544, 745.483, 703.009),
+}
+IDEA = STORED_RUNS / "idea.py"
+NETWORK = f"{IDEA}:Gated"
+CODE = {
+    "own_regret": {"regret": f"{IDEA}:Predictive"},
+    "own_algorithm": {"algorithm": f"{IDEA}:Reinforce"},
+}
+
+
+def assert_plays_as(name, player):
+    found = [sdcfr.evaluate(f"{player}:{one}", network=NETWORK).nash_conv for one in POLICIES]
+    assert found == pytest.approx(FORMAT_2[name][1:], rel=1e-4, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_a_run_of_format_2_plays_as_it_did_and_resumes(name, tmp_path):
+    run = shutil.copytree(STORED_RUNS / f"format2_{name}", tmp_path / "run")
+    options = {"quiet": True, "network": NETWORK, **CODE.get(name, {})}
+    assert_plays_as(name, run)
+    assert sdcfr.resume(run, **options).digest[:16] == FORMAT_2[name][0]
+    assert sdcfr.resume(run, iterations=4, **options).iterations == 4
+    assert list(metric(run, "seconds/fit")) == [1, 2, 3, 4]
+    assert sdcfr.load(run, network=NETWORK).iteration == 4
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_a_learner_takes_up_all_of_a_checkpoint_of_format_2(name):
+    folder = RunFolder(STORED_RUNS / f"format2_{name}")
+    plan = resumed_plan(folder.config, read_mapping(CODE.get(name, {})), NETWORK)
+    learner = Learner(plan.env, plan.algorithm, plan.run.seed, pool=gather_pool(plan, folder))
+    seats = range(plan.env.build().players)
+    stored = [folder.checkpoints.snapshot(3, rank=0, seat=seat) for seat in seats]
+    for seat in seats:
+        learner.restore(seat, 3, [Snapshot.decode(stored[seat])])
+    assert [learner.snapshot(seat) for seat in seats] == stored
+
+
+@pytest.mark.parametrize(
+    "name", ["external", "heads", "cards", "towers", "hedge", "mmd", "openspiel", "own_network"]
+)
+def test_an_export_of_format_2_plays_as_it_did(name):
+    assert_plays_as(name, STORED_RUNS / f"policy_files/format2_{name}.sdcfr")
+
+
+@pytest.mark.parametrize(
+    ("name", "nash_conv"),
+    [("solution1_river", 3.3219), ("solution1_nl_leduc", 14.347), ("format1_table_leduc", 1220.88)],
+)
+def test_a_stored_solution_plays_as_it_did(name, nash_conv):
+    result = sdcfr.evaluate(STORED_RUNS / f"policy_files/{name}.sdcfr")
+    assert result.nash_conv == pytest.approx(nash_conv, rel=1e-3)
+
+
+def test_a_stored_sweep_opens_with_its_runs_done(tmp_path, capsys):
+    out = shutil.copytree(STORED_RUNS / "format1_sweep", tmp_path / "sweep")
+    scores = sdcfr.sweep(STORED_RUNS / "format1_sweep.yaml", out=out).scores
+    assert "2 runs, and 2 are done" in capsys.readouterr().err
+    single = {one.case["regret"]: one.mean for one in scores if one.policy == "single"}
+    assert single == pytest.approx({"discounted": 89.130, "linear": 138.377}, abs=1e-3)
