@@ -14,10 +14,10 @@ from games.adapters.episode import RuledEpisode
 from games.adapters.ruled import Ruled
 from games.episode import Episode
 from games.game import Doubles, Game, Report
+from games.poker.episode import PokerEpisode
+from games.poker.small.episode import SmallPokerEpisode
+from games.poker.small.game import SmallPoker
 from games.poker.table import PokerTable
-from games.poker.text.episode import PokerEpisode
-from games.small_poker.episode import SmallPokerEpisode
-from games.small_poker.game import SmallPoker
 
 
 class Start(NamedTuple):

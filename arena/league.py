@@ -17,7 +17,7 @@ class Fixture(NamedTuple):
 Results = Mapping[Fixture, tuple[Estimate, Estimate]]
 
 
-class Table(NamedTuple):
+class LeagueTable(NamedTuple):
     ratings: list[Rating]  # by player
     blocks: list[int]
     winnings: dict[tuple[int, int], Estimate]  # of one player against another
@@ -29,7 +29,7 @@ def fixtures(players: int, blocks: int) -> Iterator[Fixture]:
         yield from (Fixture(block, *pair) for pair in combinations(range(players), 2))
 
 
-def league_table(players: int, results: Results) -> Table:
+def league_table(players: int, results: Results) -> LeagueTable:
     ratings, blocks = Ratings(), [0] * players
     met: dict[tuple[int, int], list[Estimate]] = {}
     for (_, first, second), (own, other) in sorted(results.items()):
@@ -38,4 +38,4 @@ def league_table(players: int, results: Results) -> Table:
             met.setdefault(pair, []).append(winnings)
             blocks[pair[0]] += 1
     pooled = {pair: Estimate.pooled(estimates) for pair, estimates in met.items()}
-    return Table([ratings[player] for player in range(players)], blocks, pooled)
+    return LeagueTable([ratings[player] for player in range(players)], blocks, pooled)

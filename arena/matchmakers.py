@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.ratings import Ratings
 from arena.settings import MatchmakerSettings
-from games.errors import UsageError
+from games.common.errors import UsageError
 
 
 class Entrant(NamedTuple):

@@ -8,13 +8,12 @@ import numpy as np
 
 from arena.matchmakers import LATEST, Entrant, make_matchmaker, training_matches
 from arena.settings import MatchmakerSettings
-from cfr.algorithms.opponents import TrainingMatch
 from cfr.policies.bots import make_bot
-from cfr.policies.policy import Policy, Profile, by_seat
+from cfr.policies.policy import Policy, Profile, TrainingMatch, by_seat
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import StoredPolicy
 from cfr.policies.table import tabulated
-from games.code_file import CodeFile
+from games.common.code_file import CodeFile
 from games.game import Game, unreported
 from games.registry import EnvBuilder
 

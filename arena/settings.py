@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from games.settings import AnyCase, Real, Settings, Whole, listed
+from games.common.settings import AnyCase, Real, Settings, Whole, listed
 
 MOST_OPPONENTS = 100
 Chance = Annotated[Real, Field(ge=0, le=1)]

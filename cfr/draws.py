@@ -1,4 +1,6 @@
-"""Turning uniform draws into actions, with less noise than independent ones give."""
+"""Named random streams, and actions from uniform draws with less noise than independent ones."""
+
+from enum import IntEnum
 
 import numpy as np
 from numba import njit
@@ -7,6 +9,24 @@ from games.game import Doubles, Floats, Indices
 
 # Adding the golden ratio modulo 1 fills [0, 1) evenly over any stretch of the sequence.
 GOLDEN = 0.6180339887498949
+
+
+class Stream(IntEnum):
+    ADVANTAGE_START = 0
+    UPDATE = 1
+    AVERAGE_START = 2
+    AVERAGE_FIT = 3
+    BASELINE_START = 4
+    MATCHES = 5
+    THINNING = 6
+    REGRET_START = 7
+    REGRET_FIT = 8
+
+    def random(
+        self, seed: int, player: int, iteration: int = 0, rank: int = 0
+    ) -> np.random.Generator:
+        name = (self, player, iteration, rank)
+        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=name))
 
 
 @njit(cache=True)

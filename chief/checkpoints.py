@@ -11,8 +11,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from chief.progress import Progress
-from games.durable import flush_to_disk, write_atomically
-from games.errors import UsageError
+from games.common.errors import UsageError
+from games.common.files import flush_to_disk, write_atomically
 
 _STATE = "state.json"
 

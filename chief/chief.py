@@ -15,7 +15,7 @@ from cfr.policies.policy_file import Kind
 from chief.checkpoints import Checkpoint, Ledger
 from chief.metrics import Metrics
 from chief.run_folder import RunFolder
-from games.code_file import CodeFile
+from games.common.code_file import CodeFile
 from workers.reports import EvalReport, Iteration
 
 _MEBIBYTE = 2**20

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from cfr.networks.building import choose_spec
-from cfr.samplers.block.sampler import BlockSampler
+from cfr.poker.blueprint.blocks.sampler import BlockSampler
 from cfr.samplers.sampler import BaseSampler
 from chief.memory_estimate import kept_rows, parameters_of, row_bytes
 from chief.settings import Plan

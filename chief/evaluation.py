@@ -5,7 +5,7 @@ from chief.actors import Actors
 from chief.backends.backend import Call
 from chief.chief import Chief
 from chief.settings import RunSettings
-from games.errors import UsageError
+from games.common.errors import UsageError
 from workers.eval_master import EvalMaster
 from workers.reports import EvalReport, Score
 

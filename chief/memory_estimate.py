@@ -13,7 +13,7 @@ from cfr.samplers.settings import SamplerSettings
 from chief.machine import PROCESS_BYTES, machine_memory
 from chief.placement import Layout, Node
 from chief.settings import Plan
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import Enumerable, Markov
 from games.tree import build_tree, estimate_nodes
 

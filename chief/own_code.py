@@ -9,8 +9,8 @@ from cfr.networks.own import ROUNDING
 from cfr.policies.policy_file import Kind
 from chief.run_folder import RunFolder
 from chief.settings import Plan
-from games.code_file import CodeFile
-from games.errors import UsageError
+from games.common.code_file import CodeFile
+from games.common.errors import UsageError
 from games.fingerprint import is_same
 from games.game import Report
 

@@ -11,7 +11,7 @@ from cfr.parallel import usable_cores
 from chief.backends.addresses import LOOPBACK
 from chief.machine import PROCESS_BYTES, machine_memory
 from chief.settings import RunSettings
-from games.errors import UsageError
+from games.common.errors import UsageError
 from workers.settings import TeamShape
 
 # A variable of the environment with a node's id, so that runs which start together keep apart.

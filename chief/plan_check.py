@@ -10,7 +10,7 @@ from chief.disk_estimate import estimate_disk
 from chief.memory_estimate import require_memory
 from chief.placement import Layout, local_layout
 from chief.settings import Plan
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import Report
 
 

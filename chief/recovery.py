@@ -13,7 +13,7 @@ from chief.plan_check import CheckedPlan
 from chief.progress import Callback, Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
-from games.errors import LostError, TrainingError
+from games.common.errors import LostError, TrainingError
 
 
 def run_training(

@@ -15,9 +15,8 @@ from cfr.memories.strategy_buffer import Mixture
 from cfr.networks.network_file import StoredNetworks, encode_networks, read_networks
 from cfr.policies.policy_file import Kind
 from chief.checkpoints import Checkpoint, Checkpoints
-from games.durable import flush_to_disk, write_atomically
-from games.errors import UsageError
-from games.locks import locked
+from games.common.errors import UsageError
+from games.common.files import flush_to_disk, locked, write_atomically
 
 FORMAT = 2
 _MARKER = json.dumps({"format": FORMAT}).encode() + b"\n"

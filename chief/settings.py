@@ -11,9 +11,9 @@ from pydantic import Field, field_validator, model_validator
 
 from arena.settings import MatchmakerSettings
 from cfr.algorithms.settings import AlgorithmSettings
-from games.errors import UsageError
+from games.common.errors import UsageError
+from games.common.settings import AnyCase, Real, Settings, Whole
 from games.registry import EnvBuilder, as_text
-from games.settings import AnyCase, Real, Settings, Whole
 from workers.settings import DeviceSettings, EvalSettings, PolicyName
 
 if TYPE_CHECKING:

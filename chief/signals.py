@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
-from games.errors import LostError, TrainingError
+from games.common.errors import LostError, TrainingError
 
 _STOPS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGBREAK")  # no system has them all
 STOP_SIGNALS = [number for number in signal.Signals if number.name in _STOPS]

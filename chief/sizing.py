@@ -5,9 +5,9 @@ from operator import attrgetter
 from typing import Any
 
 from cfr.algorithms.settings import AlgorithmSettings
-from cfr.samplers.block.settings import MAX_HANDS, BlockSettings
-from cfr.samplers.outcome.settings import OutcomeSettings
+from cfr.poker.blueprint.settings import MAX_HANDS, BlockSettings
 from cfr.samplers.registry import make_sampler
+from cfr.samplers.settings import OutcomeSettings
 from chief.memory_estimate import tightest
 from chief.placement import Layout, local_layout
 from chief.settings import Plan

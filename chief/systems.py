@@ -5,7 +5,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 from chief.settings import Plan
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import Report
 
 

@@ -19,7 +19,7 @@ from cfr.networks.spec import IterationStrategy
 from cfr.policies.network_policies import SinglePolicy
 from cfr.policies.profile import strategy_at
 from games.game import Game, Keys, PerfectRecall
-from games.infoset_tree import with_ancestors
+from games.tree import with_ancestors
 from sdcfr.inputs.config import load_plan
 
 NETWORKS = 1000

@@ -8,7 +8,7 @@ import numpy as np
 from games.adapters.checked import Checked
 from games.adapters.plain import PlainRules
 from games.adapters.ruled import Ruled
-from games.errors import BrokenGameError, blaming_the_game
+from games.common.errors import BrokenGameError, blaming_the_game
 from games.game import (
     Doubles,
     Enumerable,

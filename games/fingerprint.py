@@ -16,7 +16,7 @@ import numpy as np
 from games.adapters.packed import Packed
 from games.adapters.ruled import Ruled
 from games.adapters.rules import CHANCE, OVER
-from games.errors import UsageError, blaming_the_game
+from games.common.errors import UsageError, blaming_the_game
 from games.game import Doubles, Game, OpenSpielTwin
 
 Fingerprint = Mapping[str, Any]

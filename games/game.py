@@ -11,8 +11,6 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from games.errors import UsageError
-
 States = NDArray[Any]  # [N, ...] numeric rows, or [N] opaque objects
 Keys = NDArray[np.uint64]  # [N, K] one information set a row
 Indices = NDArray[np.int64]
@@ -61,11 +59,11 @@ class Game(ABC):
     key_words: int
     feature_size: int
     unit: Unit = Unit()
+    family: str | None = None  # registries have code of their own for some, such as "poker"
     can_branch: bool = True  # rows may be copied, and `step` leaves its input as it was
     fixed_seats: bool = False  # a match's first player keeps seat 0, and nobody moves on
     batch_limit: int | None = None  # episodes at once, if each is an object that steps alone
     distinct_features: bool = True  # if not, information sets that play alike may share them
-    card_groups: int = 0  # features begin with so many groups of 52 flags, for card embeddings
     decisions_a_row: int = 1  # as `Rows`
     holds_out: bool = False  # it deals the cases that are kept for measuring, and no others
 
@@ -79,10 +77,6 @@ class Game(ABC):
     def report_notes(self, report: Report) -> None:  # noqa: B027 - most games have none
         """Tell, once, what the user should know about how the game's data was read."""
 
-    def with_runouts(self, count: int) -> Self:
-        """The same game with less luck: what no decision follows is averaged over `count` deals."""
-        return self
-
     def for_training(self) -> Self:
         """The game that Learners play, if this one `holds_out`."""
         return self
@@ -94,14 +88,6 @@ class Game(ABC):
     def evaluation_facts(self, value: Sequence[float]) -> Facts | None:
         """A policy's exact value by seat in the game's own terms, if it has better ones."""
         return None
-
-    def hand_rows(self) -> "HandRows":
-        """The game seen hand by hand, if it is one of few public decisions."""
-        raise UsageError("sampler.heads needs heads-up poker with blinds, such as fhp or holdem")
-
-    def split_rows(self) -> "SplitRows":
-        """The game with its features in two parts, if it has cards and betting."""
-        raise UsageError("sampler=block needs heads-up poker with blinds, such as holdem")
 
     def introduction(self) -> str:
         """What a language model is told of a game that is not `Narrated`."""
@@ -137,7 +123,6 @@ class Rows(Protocol):
 
     key_words: int
     feature_size: int
-    card_groups: int
     decisions_a_row: int
 
     @property
@@ -148,58 +133,6 @@ class Rows(Protocol):
     def legal(self, keys: Keys) -> Mask: ...
 
     def features(self, keys: Keys) -> Floats: ...
-
-
-class HandRows(Rows):
-    """Rows that each hold all of a seat's decisions with one hand in one round.
-
-    A seat's decisions are numbered, and each has a head of A columns. With D heads, a row has
-    W = D * A columns. A row's key and features tell the hand, and nothing of the public moves.
-    """
-
-    decisions: Keys  # [M, K] every decision of any seat, as a key without a hand
-    decision_features: Floats  # [M, F'] what follows the hand's among the game's features
-
-    @abstractmethod
-    def heads_at(self, infosets: Keys) -> Indices:
-        """[N] the head of each of the game's keys."""
-
-    @abstractmethod
-    def keys_at(self, decision: Keys, hands: Indices) -> Keys:
-        """[N, 1] the rows that answer one decision, [K], for each of the hands."""
-
-
-class SplitRows(Rows):
-    """A game's own rows, whose features are those of a hand and then those of a decision."""
-
-    rounds: int
-    hand_size: int
-    round_flags: slice  # among the decision's features
-
-    @abstractmethod
-    def split(self, keys: Keys) -> tuple[Keys, Indices]:
-        """[N, K] the decisions, and [N] the hands."""
-
-    @abstractmethod
-    def rounds_of(self, keys: Keys) -> Indices: ...
-
-    @abstractmethod
-    def hand_features(self, hands: Indices) -> Floats: ...
-
-    @abstractmethod
-    def decision_features(self, decisions: Keys) -> Floats: ...
-
-
-class ByRanges(Game):
-    """A key is a public decision and a hand, which is a board and a private holding."""
-
-    @abstractmethod
-    def split(self, keys: Keys) -> tuple[Keys, Indices]:
-        """[N, K] the decisions, and [N] the hands."""
-
-    @abstractmethod
-    def boards_and_holdings(self, hands: Indices) -> tuple[Keys, Indices]:
-        """[N, ...] and [N], the same for all hands that play alike."""
 
 
 class Outcomes(NamedTuple):
@@ -228,6 +161,17 @@ class Enumerable(Game):
     @abstractmethod
     def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
         """Every transition that `step` can give."""
+
+
+class AveragesLuck(Game):
+    """What no decision follows can be paid as its mean over many draws."""
+
+    @abstractmethod
+    def with_runouts(self, count: int) -> Self: ...
+
+
+def with_less_luck(game: Game, runouts: int) -> Game:
+    return game.with_runouts(runouts) if isinstance(game, AveragesLuck) else game
 
 
 class Markov(Enumerable):

@@ -24,13 +24,6 @@ def hash_keys(keys: Keys) -> Indices:
     return _hash_all(np.ascontiguousarray(keys))
 
 
-def with_hands(decisions: Keys, hands: Indices) -> Keys:
-    """[D * N, K] each decision with each hand, which is the private part of a key's first word."""
-    keys = decisions.repeat(len(hands), axis=0)
-    keys.reshape(len(decisions), len(hands), decisions.shape[1])[..., 0] |= hands.view(np.uint64)
-    return keys
-
-
 class KeyIndex:
     """Finds rows among distinct keys."""
 

@@ -9,46 +9,48 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from games.adapters.parameters import FreeParameters
-from games.code_file import CodeFile
-from games.errors import UntrustedError
+from games.common.code_file import CodeFile
+from games.common.errors import UntrustedError
+from games.common.settings import GameParameters
 from games.extras.diplomacy.parameters import Diplomacy
 from games.extras.fights.parameters import Fights
 from games.outlaw.rules import Outlaw
 from games.poker import parameters as poker
-from games.settings import GameParameters
-from games.small_poker.rules import BigLeduc, Kuhn, Leduc
+from games.poker.small.rules import BigLeduc, Kuhn, Leduc
 
 if TYPE_CHECKING:
     from games.fingerprint import Fingerprint
     from games.game import Game
 
 
-class Entry(NamedTuple):
+class GameEntry(NamedTuple):
     parameters: type[GameParameters]
     maker: str  # a name, so that listing games and checking a config compile nothing
     summary: str
 
 
-_SMALL_POKER = "games.small_poker.game:SmallPoker"
+_SMALL_POKER = "games.poker.small.game:SmallPoker"
 _POKER = "games.poker.game:make_poker"
 
 GAMES = {
-    "kuhn": Entry(Kuhn, _SMALL_POKER, "one card each, one bet"),
-    "leduc": Entry(Leduc, _SMALL_POKER, "one card each, a board card, two rounds"),
-    "big_leduc": Entry(BigLeduc, _SMALL_POKER, "Leduc with more ranks and more raises"),
-    "nl_leduc": Entry(poker.NoLimitLeduc, _POKER, "no-limit betting on Leduc's cards"),
-    "push_fold": Entry(poker.PushFold, _POKER, "hold'em with 10 blinds: all-in or fold"),
-    "fhp": Entry(poker.FlopHoldem, _POKER, "limit hold'em that ends on the flop"),
-    "flop5": Entry(poker.Flop5, _POKER, "five board cards at once, pot-sized raises"),
-    "limit_holdem": Entry(poker.LimitHoldem, _POKER, "heads-up limit hold'em"),
-    "royal_holdem": Entry(poker.RoyalHoldem, _POKER, "no-limit hold'em with 20 cards, 20 blinds"),
-    "holdem": Entry(poker.Holdem, _POKER, "heads-up no-limit hold'em"),
-    "holdem_6max": Entry(poker.Holdem6Max, _POKER, "no-limit hold'em for six"),
-    "outlaw": Entry(Outlaw, "games.outlaw.game:OutlawGame", "one player: a rogue's rotation"),
-    "diplomacy": Entry(
+    "kuhn": GameEntry(Kuhn, _SMALL_POKER, "one card each, one bet"),
+    "leduc": GameEntry(Leduc, _SMALL_POKER, "one card each, a board card, two rounds"),
+    "big_leduc": GameEntry(BigLeduc, _SMALL_POKER, "Leduc with more ranks and more raises"),
+    "nl_leduc": GameEntry(poker.NoLimitLeduc, _POKER, "no-limit betting on Leduc's cards"),
+    "push_fold": GameEntry(poker.PushFold, _POKER, "hold'em with 10 blinds: all-in or fold"),
+    "fhp": GameEntry(poker.FlopHoldem, _POKER, "limit hold'em that ends on the flop"),
+    "flop5": GameEntry(poker.Flop5, _POKER, "five board cards at once, pot-sized raises"),
+    "limit_holdem": GameEntry(poker.LimitHoldem, _POKER, "heads-up limit hold'em"),
+    "royal_holdem": GameEntry(
+        poker.RoyalHoldem, _POKER, "no-limit hold'em with 20 cards, 20 blinds"
+    ),
+    "holdem": GameEntry(poker.Holdem, _POKER, "heads-up no-limit hold'em"),
+    "holdem_6max": GameEntry(poker.Holdem6Max, _POKER, "no-limit hold'em for six"),
+    "outlaw": GameEntry(Outlaw, "games.outlaw.game:OutlawGame", "one player: a rogue's rotation"),
+    "diplomacy": GameEntry(
         Diplomacy, "games.extras.diplomacy.game:DiplomacyGame", "seven powers, no talks"
     ),
-    "fights": Entry(
+    "fights": GameEntry(
         Fights, "games.extras.fights.game:make_fights", "predict the winners of your bouts"
     ),
 }

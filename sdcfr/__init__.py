@@ -12,22 +12,22 @@ from games.outlaw.registration import register_outlaw  # noqa: E402 - only now i
 register_outlaw()
 
 if TYPE_CHECKING:
+    from cfr.algorithms.episodic import Algorithm
     from games.adapters.plain import State
-    from games.errors import TrainingError, UsageError
+    from games.common.errors import TrainingError, UsageError
     from games.game import Game, Transition
     from games.outlaw.environment import OutlawEnvironment
-    from sdcfr.api.competition import acpc
     from sdcfr.api.exporting import export
-    from sdcfr.api.extending import Algorithm
     from sdcfr.api.leagues import league
     from sdcfr.api.loading import check_game, load, make_game
     from sdcfr.api.matches import match, play
     from sdcfr.api.measuring import evaluate
     from sdcfr.api.querying import query
-    from sdcfr.api.reviewing import review
     from sdcfr.api.solving import solve
     from sdcfr.api.sweeping import sweep
     from sdcfr.api.training import resume, train
+    from sdcfr.poker.acpc import acpc
+    from sdcfr.poker.histories.reviewing import review
 
 __version__ = "0.1.0"
 __all__ = [
@@ -56,7 +56,7 @@ __all__ = [
 ]
 _HOMES = {
     "games.adapters.plain": ("State",),
-    "games.errors": ("TrainingError", "UsageError"),
+    "games.common.errors": ("TrainingError", "UsageError"),
     "games.game": ("Game", "Transition"),
     "games.outlaw.environment": ("OutlawEnvironment",),
     "sdcfr.api.loading": ("check_game", "load", "make_game"),
@@ -65,11 +65,11 @@ _HOMES = {
     "sdcfr.api.measuring": ("evaluate",),
     "sdcfr.api.exporting": ("export",),
     "sdcfr.api.querying": ("query",),
-    "sdcfr.api.competition": ("acpc",),
-    "sdcfr.api.reviewing": ("review",),
+    "sdcfr.poker.acpc": ("acpc",),
+    "sdcfr.poker.histories.reviewing": ("review",),
     "sdcfr.api.leagues": ("league",),
     "sdcfr.api.sweeping": ("sweep",),
-    "sdcfr.api.extending": ("Algorithm",),
+    "cfr.algorithms.episodic": ("Algorithm",),
     "sdcfr.api.solving": ("solve",),
 }
 

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from chief.signals import STOP_SIGNALS, handling
-from games.errors import DealerError, TrainingError, UsageError
+from games.common.errors import DealerError, TrainingError, UsageError
 from sdcfr import __version__
 from sdcfr.commands import measuring, training, using
 

@@ -5,8 +5,8 @@ import sys
 import time
 from pathlib import Path
 
-from games.durable import write_atomically
-from games.errors import UsageError
+from games.common.errors import UsageError
+from games.common.files import write_atomically
 from games.registry import EnvBuilder
 
 

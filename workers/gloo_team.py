@@ -13,7 +13,7 @@ from torch._C._distributed_c10d import PrefixStore
 
 from cfr.samples import Samples
 from cfr.team import Solo, Team
-from games.errors import LostError
+from games.common.errors import LostError
 from games.game import Indices
 from workers.rendezvous import JOIN_SECONDS, Rendezvous, RendezvousStore
 

@@ -6,12 +6,12 @@ from functools import cached_property
 import torch
 
 from arena.pool import SELF_PLAY, Pool, PoolOpponents
-from cfr.algorithms.algorithm import ON_CPU, Algorithm, algorithm_for, warm_up
+from cfr.algorithms.algorithm import ON_CPU, BaseAlgorithm, algorithm_for, warm_up
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
 from cfr.team import Solo, Team
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.registry import EnvBuilder
 from workers.gloo_team import GlooTeam
 from workers.nccl_team import NcclTeam
@@ -39,7 +39,7 @@ class Learner:
         return PoolOpponents(self._game, self._pool) if self._pool.opponents else None
 
     @cached_property
-    def algorithm(self) -> Algorithm:
+    def algorithm(self) -> BaseAlgorithm:
         task = self._game, self._settings, self._seed, self._opponents
         return algorithm_for(self._settings)(*task, team=self._team, devices=self._devices)
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from torch._C._distributed_c10d import Store
 
-from games.errors import LostError
+from games.common.errors import LostError
 
 JOIN_SECONDS = 300
 

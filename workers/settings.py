@@ -5,8 +5,8 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from cfr.algorithms.settings import Devices
-from cfr.evaluators.settings import Hands, MethodSettings
-from games.settings import AnyCase, Real, Settings, Whole, listed
+from cfr.evaluators.registry import Hands, MethodSettings
+from games.common.settings import AnyCase, Real, Settings, Whole, listed
 
 PolicyName = Literal["single", "average", "current"]
 DeviceName = Annotated[Literal["cpu", "cuda", "auto"], AnyCase]

@@ -15,8 +15,8 @@ from cfr.policies.policy import EpisodePlayer
 from games.adapters.episode import scenes_by_key
 from games.adapters.flat import Flat
 from games.adapters.stepwise import Stepwise
+from games.common.errors import UsageError
 from games.episode import Episode
-from games.errors import UsageError
 from games.game import Doubles, Game, InfosetTree, Keys, Report, unreported
 from games.keys import group_keys
 from games.scenes import Scene, rules_text, scene_at

@@ -12,7 +12,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from arena.llm.settings import ModelSettings, Server
-from games.errors import TrainingError, UsageError, missing_extra
+from games.common.errors import TrainingError, UsageError, missing_extra
 
 try:
     import openai

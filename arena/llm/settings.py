@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from games.settings import Real, Settings, Whole, listed
+from games.common.settings import Real, Settings, Whole, listed
 
 
 class Server(Settings):

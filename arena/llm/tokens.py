@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from games.errors import UsageError, missing_extra
+from games.common.errors import UsageError, missing_extra
 
 UNTRAINED = -100
 

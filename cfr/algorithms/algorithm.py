@@ -4,21 +4,21 @@ import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from cfr.algorithms.opponents import Opponents
 from cfr.algorithms.registry import ALGORITHMS
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
 from cfr.networks.spec import SavedNetwork
+from cfr.policies.policy import Opponents
 from cfr.samplers.registry import SAMPLERS
 from cfr.team import Solo, Team
-from games.code_file import CodeFile
+from games.common.code_file import CodeFile
 from games.game import Game
 
 ALONE, ON_CPU = Solo(), Devices()
 
 
-class Algorithm(ABC):
+class BaseAlgorithm(ABC):
     """One team member's part. All get the same calls in order, and hold the same networks."""
 
     def __init__(
@@ -64,7 +64,7 @@ class Algorithm(ABC):
         return FitReport(network._replace(weights={}) if self._team.rank else network, loss)
 
 
-def algorithm_for(settings: AlgorithmSettings) -> type[Algorithm]:
+def algorithm_for(settings: AlgorithmSettings) -> type[BaseAlgorithm]:
     if isinstance(settings.name, CodeFile):
         return pkgutil.resolve_name("cfr.algorithms.own_algorithm:checked_class")(settings.name)
     maker = ALGORITHMS[settings.name].maker or SAMPLERS[settings.sampler.name].algorithm

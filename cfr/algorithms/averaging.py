@@ -6,12 +6,12 @@ import numpy as np
 
 from cfr.algorithms.reports import AverageCost
 from cfr.algorithms.settings import AlgorithmSettings
+from cfr.draws import Stream
 from cfr.fitting.fit import fit
 from cfr.memories.reservoir import Reservoir, WeightedReservoir, room_for
 from cfr.networks.building import choose_spec, make_row_network
-from cfr.networks.row_network import RowNetwork
+from cfr.networks.network import RowNetwork
 from cfr.samples import Samples
-from cfr.streams import Stream
 from cfr.team import Team, merge_across
 from games.game import Game, Rows
 

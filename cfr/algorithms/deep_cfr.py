@@ -7,27 +7,27 @@ from functools import partial
 import numpy as np
 import psutil
 
-from cfr.algorithms.algorithm import ALONE, ON_CPU, Algorithm
+from cfr.algorithms.algorithm import ALONE, ON_CPU, BaseAlgorithm
 from cfr.algorithms.averaging import Averaging
-from cfr.algorithms.opponents import Opponents
 from cfr.algorithms.own_regret import OwnRegret
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
+from cfr.draws import Stream
 from cfr.fitting.fit import fit, require_finite
 from cfr.memories.regret import DiscountedRegret, LinearRegret, RegretRule
 from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.spec import SavedNetwork
+from cfr.policies.policy import Opponents
 from cfr.policies.profile import strategy_of_rows
 from cfr.samplers.registry import make_sampler
 from cfr.samplers.sampler import Sampler, Walk
 from cfr.samples import Samples
-from cfr.streams import Stream
 from cfr.team import Team, share
-from games.game import Game
+from games.game import Game, with_less_luck
 
 
-class DeepCfr(Algorithm):
+class DeepCfr(BaseAlgorithm):
     def __init__(
         self,
         game: Game,
@@ -42,7 +42,7 @@ class DeepCfr(Algorithm):
         """Without `averages` no strategy is recorded."""
         super().__init__(game, settings, seed, opponents, team=team, devices=devices)
         self._averages = averages
-        game = game.for_training().with_runouts(settings.sampler.runouts)
+        game = with_less_luck(game.for_training(), settings.sampler.runouts)
         sampler = make_sampler(game, settings.sampler)
         assert isinstance(sampler, Sampler)
         self._sampler = sampler

@@ -12,34 +12,32 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from cfr.algorithms.algorithm import ALONE, ON_CPU, Algorithm
-from cfr.algorithms.opponents import Opponents, TrainingMatch
+from cfr.algorithms.algorithm import ALONE, ON_CPU, BaseAlgorithm
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
+from cfr.draws import Stream
 from cfr.fitting.fit import require_finite
 from cfr.fitting.optimizers import Adam
 from cfr.fitting.settings import FitSettings
 from cfr.memories.reservoir import SavedMemory
 from cfr.networks.building import choose_spec, make_row_network
-from cfr.networks.network import network_inputs
-from cfr.networks.row_network import RowNetwork
+from cfr.networks.network import RowNetwork, network_inputs
 from cfr.networks.spec import SavedNetwork
-from cfr.policies.policy import Profile
+from cfr.policies.policy import Opponents, Profile, TrainingMatch
 from cfr.policies.profile import strategy_of_rows
 from cfr.samplers.episodes import Moves, play_moves
 from cfr.samplers.stepper import Stepper
 from cfr.samples import empty_samples
-from cfr.streams import Stream
 from cfr.team import Team, share
-from games.errors import UsageError
-from games.game import Game, Keys
+from games.common.errors import UsageError
+from games.game import Game, Keys, with_less_luck
 
 _ILLEGAL = -1e4  # a logit with no probability, whose logarithm can still be multiplied by 0
 _STATE = "state."
 
 
-class EpisodicAlgorithm(Algorithm):
+class Algorithm(BaseAlgorithm):
     """A subclass defines `learn`. Checkpoints hold its networks, their optimisers and `state`."""
 
     def __init__(
@@ -53,7 +51,7 @@ class EpisodicAlgorithm(Algorithm):
         devices: Devices = ON_CPU,
     ) -> None:
         super().__init__(game, settings, seed, opponents, team=team, devices=devices)
-        self.game = game.for_training().with_runouts(settings.sampler.runouts)
+        self.game = with_less_luck(game.for_training(), settings.sampler.runouts)
         self.state: dict[str, NDArray[Any]] = {}
         self.rng = np.random.default_rng(seed)
         self._device = devices.fitting

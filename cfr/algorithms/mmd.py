@@ -7,14 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfr.algorithms.episodic import EpisodicAlgorithm, log_softmax
+from cfr.algorithms.episodic import Algorithm, log_softmax
 from cfr.algorithms.registry import MmdSettings
 from cfr.fitting.fit import fit, require_finite
 from cfr.networks.network import network_inputs
 from cfr.policies.profile import strategy_of_rows
-from cfr.samplers.episodes import Moves
-from cfr.samplers.move_rows import MoveRows
-from cfr.samplers.outcome.settings import OutcomeSettings
+from cfr.samplers.episodes import MoveRows, Moves
+from cfr.samplers.settings import OutcomeSettings
 from cfr.team import merge_across, totals
 from games.game import Doubles
 from games.keys import Groups, group_keys
@@ -22,7 +21,7 @@ from games.keys import Groups, group_keys
 _WARM_ITERATIONS = 50  # after these, the learning rate falls
 
 
-class Batch(NamedTuple):
+class MmdBatch(NamedTuple):
     """G information sets. Clipping asks only for an advantage's sign, so their visits merge."""
 
     features: Tensor  # [G, F]
@@ -34,7 +33,7 @@ class Batch(NamedTuple):
     weights: Tensor  # [G] whose mean is 1
 
 
-class MagneticMirrorDescent(EpisodicAlgorithm):
+class MagneticMirrorDescent(Algorithm):
     """`advantage` describes the policy networks, and `sampler.baseline` the critics."""
 
     def start(self) -> None:
@@ -62,7 +61,7 @@ class MagneticMirrorDescent(EpisodicAlgorithm):
             part = batch
             if rows > size:
                 chosen = order[torch.arange(step * size, (step + 1) * size) % rows]
-                part = Batch(*(column[chosen] for column in batch))
+                part = MmdBatch(*(column[chosen] for column in batch))
             new = log_softmax(policy(part.features), part.legal)
             loss = mmd_loss(new, part, own.temperature, own.kl, own.clip)
             self.step(policy, loss, fitting.learning_rate * warmth)
@@ -85,7 +84,7 @@ class MagneticMirrorDescent(EpisodicAlgorithm):
         squares, count = totals(team, np.square(returns - values).sum(), len(returns))
         return (returns - values) / (math.sqrt(squares / max(1, count)) or 1.0)
 
-    def _batch(self, player: int, moves: Moves, infosets: Groups, advantages: Doubles) -> Batch:
+    def _batch(self, player: int, moves: Moves, infosets: Groups, advantages: Doubles) -> MmdBatch:
         game, visits = self.game, np.bincount(infosets.of_row)
         cells, shape = infosets.of_row * game.actions + moves.actions, (len(visits), game.actions)
         gains, losses = (
@@ -100,11 +99,11 @@ class MagneticMirrorDescent(EpisodicAlgorithm):
             old, magnet = (
                 log_softmax(one[player](features), legal) for one in (self.policies, self._magnets)
             )
-        return Batch(features, legal, old, magnet, *map(self.tensor, (gains, losses, weights)))
+        return MmdBatch(features, legal, old, magnet, *map(self.tensor, (gains, losses, weights)))
 
 
 def mmd_loss(
-    new: Tensor, batch: Batch, temperature: float, kl: float, clip: float | None
+    new: Tensor, batch: MmdBatch, temperature: float, kl: float, clip: float | None
 ) -> Tensor:
     """PPO's clipped objective, with pulls towards the magnet and the last policy."""
     changes = new - batch.old

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cfr.algorithms.episodic import EpisodicAlgorithm
+from cfr.algorithms.episodic import Algorithm
 from cfr.algorithms.registry import NfspSettings
 from cfr.algorithms.reports import FitReport
 from cfr.algorithms.snapshot import Snapshot
@@ -12,8 +12,8 @@ from cfr.fitting.fit import fit, require_finite
 from cfr.memories.replay import Replay
 from cfr.memories.reservoir import SavedMemory, WeightedReservoir, room_for
 from cfr.policies.profile import strategy_of_rows
-from cfr.samplers.move_rows import MoveRows
-from cfr.samplers.outcome.settings import OutcomeSettings
+from cfr.samplers.episodes import MoveRows
+from cfr.samplers.settings import OutcomeSettings
 from cfr.samplers.stepper import uniform
 from cfr.samples import Samples
 from cfr.team import merge_across
@@ -24,7 +24,7 @@ _SHARP = 2.0**40  # a softmax over values times this plays the best action
 _FEW_ROWS = 20_000  # merging so many in every update costs little, and keeps a small game's few
 
 
-class Nfsp(EpisodicAlgorithm):
+class Nfsp(Algorithm):
     """`advantage` describes the Q-networks, and `current` is their best response."""
 
     def start(self) -> None:

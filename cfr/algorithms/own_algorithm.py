@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 import torch
 
-from cfr.algorithms.episodic import EpisodicAlgorithm
+from cfr.algorithms.episodic import Algorithm
 from cfr.team import totals
-from games.code_file import CodeFile
-from games.errors import UsageError
+from games.common.code_file import CodeFile
+from games.common.errors import UsageError
 
 
 @cache
 def checked_class(code: CodeFile) -> type:
     made: Any = code.load_class()
-    if not issubclass(made, EpisodicAlgorithm):
+    if not issubclass(made, Algorithm):
         raise UsageError(f"the algorithm {code} must be a subclass of sdcfr.Algorithm")
     if made.__abstractmethods__:
         raise UsageError(f"the algorithm {code} needs a method learn(self, player, iteration)")
 
-    def initialise(self: EpisodicAlgorithm, *arguments: Any, **options: Any) -> None:
+    def initialise(self: Algorithm, *arguments: Any, **options: Any) -> None:
         with code.blamed(".start"):
             made.__init__(self, *arguments, **options)
 
-    def learn(self: EpisodicAlgorithm, player: int, iteration: int) -> float | None:
+    def learn(self: Algorithm, player: int, iteration: int) -> float | None:
         with code.blamed(f".learn, in iteration {iteration},"):
             loss = made.learn(self, player, iteration)
         if isinstance(loss, torch.Tensor) and not loss.shape:
@@ -53,7 +53,7 @@ def checked_class(code: CodeFile) -> type:
     return type(code.name, (made,), {"__init__": initialise, "learn": learn})
 
 
-def _require_agreement(algorithm: EpisodicAlgorithm, player: int, code: CodeFile) -> None:
+def _require_agreement(algorithm: Algorithm, player: int, code: CodeFile) -> None:
     """Only the first Learner's network is stored, so the others' work would be lost unseen."""
     team, own = algorithm._team, algorithm.policies[player].flat
     team.broadcast_(first := own.clone())

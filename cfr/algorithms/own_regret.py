@@ -6,15 +6,15 @@ import numpy as np
 from torch import Tensor
 
 from cfr.algorithms.settings import AlgorithmSettings
+from cfr.draws import Stream
 from cfr.fitting.fit import fit, require_finite
 from cfr.memories.regret import DiscountedRegret, new_regrets
 from cfr.networks.building import make_row_network
 from cfr.networks.network import Network
 from cfr.samples import Samples
-from cfr.streams import Stream
 from cfr.team import Team
-from games.code_file import CodeFile
-from games.errors import UsageError
+from games.common.code_file import CodeFile
+from games.common.errors import UsageError
 from games.fingerprint import scattered, summed
 from games.game import Floats
 

@@ -4,16 +4,16 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from games.code_file import CodeFile
-from games.settings import AsWritten, Real, Settings, Variants, Whole, name_or_file
+from games.common.code_file import CodeFile
+from games.common.settings import AsWritten, Real, Settings, Variants, Whole, name_or_file
 
 
-class Entry(NamedTuple):
+class AlgorithmEntry(NamedTuple):
     settings: type["AlgorithmChoice"]
     maker: str | None  # a name, so that checking a config imports no torch. None: the sampler's
 
 
-ALGORITHMS: dict[str, Entry] = {}
+ALGORITHMS: dict[str, AlgorithmEntry] = {}
 
 
 class AlgorithmChoice(Settings):
@@ -35,9 +35,9 @@ class MmdSettings(AlgorithmChoice):
 
 
 ALGORITHMS |= {
-    "deep_cfr": Entry(AlgorithmChoice, None),
-    "nfsp": Entry(NfspSettings, "cfr.algorithms.nfsp:Nfsp"),
-    "mmd": Entry(MmdSettings, "cfr.algorithms.mmd:MagneticMirrorDescent"),
+    "deep_cfr": AlgorithmEntry(AlgorithmChoice, None),
+    "nfsp": AlgorithmEntry(NfspSettings, "cfr.algorithms.nfsp:Nfsp"),
+    "mmd": AlgorithmEntry(MmdSettings, "cfr.algorithms.mmd:MagneticMirrorDescent"),
 }
 
 

@@ -5,11 +5,10 @@ from typing import NamedTuple, Self
 from cfr.algorithms.registry import AlgorithmChoice, AnyAlgorithmChoice
 from cfr.fitting.settings import AdvantageSettings, AverageSettings
 from cfr.memories.settings import RegretSettings
-from cfr.samplers.branching.settings import ExternalSettings
 from cfr.samplers.registry import AnySamplerSettings
-from cfr.samplers.settings import Needs
-from games.code_file import CodeFile
-from games.settings import Settings
+from cfr.samplers.settings import ExternalSettings, Needs
+from games.common.code_file import CodeFile
+from games.common.settings import Settings
 
 
 class Devices(NamedTuple):

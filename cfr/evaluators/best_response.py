@@ -6,8 +6,7 @@ import numpy as np
 from numba import njit
 
 from games.game import Doubles, Indices, Mask
-from games.infoset_tree import sequence_reach
-from games.tree import Tree
+from games.tree import Tree, sequence_reach
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from cfr.evaluators.estimate import Estimate
 from cfr.policies.play import play_episodes
 from cfr.policies.policy import Policy
-from games.game import Doubles, Game, Indices
+from games.game import Doubles, Game, Indices, with_less_luck
 
 RUNOUTS = 1000  # all there are after an all-in on the flop, and a sample before it
 _DEALS_A_CHUNK = 50_000  # large, as `single` pays for each of its networks once a chunk
@@ -60,7 +60,7 @@ class HandByHand(Schedule):
         chunk, turn = divmod(part, self._turns)
         seated = [self._players[place] for place in np.roll(self._lineup, turn)]
         deals = min(self._chunk, self._deals - chunk * self._chunk)
-        game, rng = self._game.with_runouts(RUNOUTS), np.random.default_rng([self._seed, chunk])
+        game, rng = with_less_luck(self._game, RUNOUTS), np.random.default_rng([self._seed, chunk])
         return np.roll(play_episodes(game, seated, deals, rng), -turn, axis=1)
 
     def result(self, played: Iterable[Doubles]) -> Match:

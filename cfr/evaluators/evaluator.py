@@ -7,8 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.estimate import Estimate
-from cfr.evaluators.registry import EVALUATORS
-from cfr.evaluators.settings import MethodSettings
+from cfr.evaluators.registry import EVALUATORS, MethodSettings
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 from games.game import Game, InfosetTree

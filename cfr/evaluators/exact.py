@@ -1,16 +1,25 @@
 """Exact evaluation, by whichever way reaches the game."""
 
+import pkgutil
+from typing import Protocol
+
 from cfr.evaluators.best_response import Exploitability, exploitability
 from cfr.evaluators.dynamic_programming import graph_exploitability
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement
-from cfr.evaluators.range_best_response import RangeBestResponse
+from cfr.evaluators.registry import EXACT_BY_FAMILY
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 from games.game import Game, InfosetTree, Markov
-from games.poker.table import PokerTable
 from games.state_graph import build_graph
 from games.tree import CannotEnumerateError, Tree, build_tree
+
+
+class Responder(Protocol):
+    @property
+    def infosets(self) -> InfosetTree | None: ...
+
+    def exploitability(self, policy: Policy, threads: Threads) -> Exploitability: ...
 
 
 class TreeBestResponse:
@@ -47,12 +56,12 @@ class ExactBestResponse(Evaluator):
         return Measurement(Estimate(result.exploitability, 0.0), value=list(result.value))
 
 
-def _way_to_reach(game: Game) -> TreeBestResponse | MarkovOptimum | RangeBestResponse:
+def _way_to_reach(game: Game) -> Responder:
     if isinstance(game, Markov):
         return MarkovOptimum(game)
     try:
         return TreeBestResponse(game)
     except CannotEnumerateError:
-        if not isinstance(game, PokerTable):
+        if game.family not in EXACT_BY_FAMILY:
             raise
-    return RangeBestResponse(game)
+    return pkgutil.resolve_name(EXACT_BY_FAMILY[game.family])(game)

@@ -9,7 +9,6 @@ import torch
 
 from cfr.algorithms.algorithm import warm_up
 from cfr.algorithms.deep_cfr import DeepCfr
-from cfr.algorithms.opponents import TrainingMatch
 from cfr.evaluators.duplicate import RUNOUTS
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement
@@ -17,9 +16,9 @@ from cfr.evaluators.match import usual_hands
 from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy
 from cfr.policies.play import play_episodes
-from cfr.policies.policy import Greedy, Policy, Profile, by_seat
+from cfr.policies.policy import Greedy, Policy, Profile, TrainingMatch, by_seat
 from cfr.policies.table import tabulated
-from games.game import Doubles, Floats, Keys, Report
+from games.game import Doubles, Floats, Keys, Report, with_less_luck
 
 _DEALS_A_CHUNK = 50_000
 
@@ -57,7 +56,7 @@ class LearnedResponse(Evaluator):
 
     def _gain(self, policy: Policy, response: Policy, threads: Threads) -> Measurement:
         """Each deal is played by the policy alone, and then with the response in each seat."""
-        game, seed = self.game.with_runouts(RUNOUTS), self.settings.seed
+        game, seed = with_less_luck(self.game, RUNOUTS), self.settings.seed
         seats, limit = range(game.players), game.batch_limit or _DEALS_A_CHUNK
         deals = max(2, math.ceil((self.settings.hands or usual_hands(game)) / game.players))
         lineups = [[response if seat == own else policy for seat in seats] for own in (-1, *seats)]

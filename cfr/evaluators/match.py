@@ -8,14 +8,13 @@ from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.duplicate import RUNOUTS, HandByHand, Match, Schedule
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement, Training
-from cfr.evaluators.range_match import RangeMatch, suits_ranges
-from cfr.evaluators.settings import MethodSettings
+from cfr.evaluators.registry import MethodSettings
 from cfr.parallel import Threads
+from cfr.poker.bounds.range_match import RangeMatch, suits_ranges
 from cfr.policies.bots import make_bot, usual_opponent
 from cfr.policies.play import play_episodes
 from cfr.policies.policy import Policy
-from games.game import Doubles, Game
-from games.poker.game import Poker
+from games.game import Doubles, Game, with_less_luck
 
 
 class BotMatch(Evaluator):
@@ -44,9 +43,8 @@ def opponent_of(game: Game, settings: MethodSettings) -> str:
 
 def usual_hands(game: Game, *players: Policy, ranges: bool = False) -> int:
     """Enough for a useful interval, in about a minute, or in several for a match by ranges."""
-    if rounds := [one.search_round for one in players if one.search_round is not None]:
-        assert isinstance(game, Poker)
-        return 1000 if min(rounds) + 1 == game.parameters.rounds else 100
+    if slow := [player.usual_hands for player in players if player.usual_hands]:
+        return min(slow)
     if ranges or any(player.game != game for player in players):
         return 1000
     return 4 * game.batch_limit if game.batch_limit else 100_000
@@ -54,10 +52,8 @@ def usual_hands(game: Game, *players: Policy, ranges: bool = False) -> int:
 
 def self_play(policy: Policy, settings: MethodSettings) -> Doubles:
     """[hands, P] what the policy wins from itself, in the game's unit."""
-    game, rng = policy.game.with_runouts(RUNOUTS), np.random.default_rng(settings.seed)
-    hands = min(settings.hands or usual_hands(game), 10**6)
-    if policy.search_round is not None:
-        hands = min(hands, usual_hands(game, policy))
+    game, rng = with_less_luck(policy.game, RUNOUTS), np.random.default_rng(settings.seed)
+    hands = min(settings.hands or usual_hands(game), policy.usual_hands or 10**6)
     return play_episodes(game, [policy] * game.players, hands, rng) * game.unit.per_payoff
 
 

@@ -12,10 +12,10 @@ from cfr.fitting.minibatches import Batch, Minibatches
 from cfr.fitting.optimizers import make_optimizer
 from cfr.fitting.settings import FitSettings
 from cfr.networks.layered import LayeredNetwork
-from cfr.networks.row_network import RowNetwork
+from cfr.networks.network import RowNetwork
 from cfr.samples import Samples
 from cfr.team import Solo, Team, share, to_fitters, totals
-from games.errors import TrainingError
+from games.common.errors import TrainingError
 from games.game import Rows
 
 _SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this add only time

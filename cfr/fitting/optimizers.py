@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from cfr.networks.layered import LayeredNetwork
-from cfr.networks.row_network import RowNetwork
+from cfr.networks.network import RowNetwork
 from cfr.team import Team
 
 Update = Callable[[Tensor, float], object]  # takes the flat gradient and the learning rate

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from cfr.networks.registry import ARCHITECTURES
-from games.code_file import CodeFile
-from games.settings import AnyCase, AsWritten, Real, Settings, Whole, listed, name_or_file
+from games.common.code_file import CodeFile
+from games.common.settings import AnyCase, AsWritten, Real, Settings, Whole, listed, name_or_file
 
 Widths = Annotated[
     tuple[Annotated[Whole, Field(ge=1, le=4096)], ...],

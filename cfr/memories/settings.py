@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from games.code_file import CodeFile
-from games.settings import AsWritten, Real, Settings, Whole, name_or_file
+from games.common.code_file import CodeFile
+from games.common.settings import AsWritten, Real, Settings, Whole, name_or_file
 
 
 class RegretSettings(Settings):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cfr.streams import Stream
+from cfr.draws import Stream
 
 Mixture = dict[int, float]  # weights by iteration, in order
 

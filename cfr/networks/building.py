@@ -2,14 +2,12 @@
 
 import pkgutil
 
-from cfr.networks.migration import format_1_spec
-from cfr.networks.network import Network
+from cfr.networks.network import Network, RowNetwork
 from cfr.networks.own import OwnNetwork, own_spec, require_unchanged
 from cfr.networks.registry import ARCHITECTURES
-from cfr.networks.row_network import RowNetwork
-from cfr.networks.spec import NetworkSpec, OwnSpec, SavedNetwork
-from games.code_file import CodeFile, names_a_file
-from games.errors import UsageError
+from cfr.networks.spec import NetworkSpec, OwnSpec, SavedNetwork, Weights
+from games.common.code_file import CodeFile, names_a_file
+from games.common.errors import UsageError
 from games.game import Game, Rows
 
 
@@ -59,7 +57,7 @@ def is_for_game(game: Game, saved: SavedNetwork, owner: str = "this player") -> 
     except UsageError:
         return False
     shapes = {name: value.shape for name, value in saved.weights.items()}
-    if spec.sizes != architecture.sizes_for(rows) or not architecture.suits(rows):
+    if not architecture.suits(rows) or spec.sizes != architecture.sizes_for(rows):
         return False
     if isinstance(spec, OwnSpec):
         require_unchanged(spec, shapes, owner)
@@ -69,3 +67,20 @@ def is_for_game(game: Game, saved: SavedNetwork, owner: str = "this player") -> 
 
 def _spec_of(game: Game, saved: SavedNetwork) -> NetworkSpec:
     return saved.spec or format_1_spec(saved.weights, game.feature_size, game.actions)
+
+
+def format_1_spec(weights: Weights, features: int, actions: int) -> NetworkSpec:
+    """From the tensors' names and shapes, and the sizes of the game that the file names."""
+    widths: list[int] = []
+    while (bias := weights.get(f"bias{len(widths)}")) is not None:
+        widths.append(bias.size)
+    if softmax := "logit_bias" in weights:
+        widths.append(weights["logit_bias"].size)
+    hidden, sizes = tuple(widths[:-1]), {"features": features, "outputs": actions}
+    if "card_embedding" in weights:
+        groups = len(weights["card_embedding"])
+        return NetworkSpec("cards", sizes | {"card_groups": groups}, hidden, softmax)
+    if hidden and (read := weights["weight0"].shape[-1]) != features:
+        sizes = {"features": read, "outputs": widths[-1], "heads": widths[-1] // actions}
+        return NetworkSpec("heads", sizes, hidden, softmax)
+    return NetworkSpec("mlp", sizes, hidden, softmax)

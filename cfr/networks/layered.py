@@ -1,4 +1,4 @@
-"""Networks that end in dense layers."""
+"""Networks that end in dense layers, and `mlp`, which has nothing else."""
 
 from abc import abstractmethod
 from collections import deque
@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cfr.networks.network import Parameters, Shapes
-from cfr.networks.row_network import RowNetwork
+from cfr.networks.network import Parameters, RowNetwork, Shapes
 from cfr.networks.spec import NetworkSpec
 from games.game import Floats, Game, Keys
 
@@ -52,7 +51,7 @@ class LayeredNetwork(RowNetwork):
         if networks == 1:  # the plain product is faster
             parameters = {name: values[0] for name, values in parameters.items()}
         outputs = self.forward(features, parameters).numpy()
-        return self.pick(keys, outputs.reshape(networks, len(features), -1))
+        return outputs.reshape(networks, len(features), -1)
 
     def scale_outputs(self, factor: float) -> None:
         for parameter in self.output_layer:
@@ -90,3 +89,11 @@ def affine(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     if weight.dim() == 2:
         return nn.functional.linear(inputs, weight, bias)
     return torch.baddbmm(bias[:, None], inputs.expand(len(weight), -1, -1), weight.mT)
+
+
+class MlpNetwork(LayeredNetwork):
+    def layer_inputs(self, parameters: Parameters, features: Tensor) -> Iterator[Tensor]:
+        for weight, bias in self.dense_layers(parameters)[:-1]:
+            yield features
+            features = affine(features, weight, bias).relu_()
+        yield features

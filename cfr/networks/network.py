@@ -11,15 +11,14 @@ from torch import Tensor, nn
 
 from cfr.networks.spec import NetworkSpec, SavedNetwork, Weights
 from cfr.regret_matching import regret_matching, softmax
-from games.game import Floats, Game, HandRows, Indices, Keys, Mask, Rows, SplitRows
-from games.keys import group_keys, with_hands
+from games.game import Floats, Game, Keys, Mask, Rows
 
 ROWS_A_PASS = 2048  # activations stay in the processor's cache
 _ROWS_A_GPU_PASS = 65_536
 
 Shapes = dict[str, tuple[int, ...]]
 Parameters = Mapping[str, Tensor]  # of one network, or of a stack of them
-Picker = Callable[[Tensor, Tensor, Tensor], Tensor]
+Exported = Callable[[Tensor, Tensor], Tensor]
 
 
 class Network(nn.Module, ABC):
@@ -47,7 +46,7 @@ class Network(nn.Module, ABC):
 
     @classmethod
     def suits(cls, rows: Rows) -> bool:
-        return not isinstance(rows, HandRows | SplitRows)
+        return isinstance(rows, Game)
 
     @classmethod
     def sizes_for(cls, rows: Rows) -> dict[str, int]:
@@ -76,47 +75,15 @@ class Network(nn.Module, ABC):
 
     def outputs_at(self, keys: Keys) -> Floats:
         """[N, `rows.actions`] for keys of its `rows`."""
-        outputs = np.empty((len(keys), self.rows.actions), np.float32)
-        with torch.inference_mode():
-            for part in passes(len(keys), self._rows_a_pass):
-                outputs[part] = self._outputs(self.rows, keys[part])
-        return outputs
+        return self._outputs(self.rows, keys)
 
     def outputs_at_infosets(self, keys: Keys) -> Floats:
         """[N, A] for keys of the game."""
-        outputs = np.empty((len(keys), self.game.actions), np.float32)
-        with torch.inference_mode():
-            for part in passes(len(keys), self._rows_a_pass):
-                outputs[part] = self.pick(keys[part], self._outputs(self.game, keys[part]))
-        return outputs
+        return self._outputs(self.game, keys)
 
-    def outputs_at_ranges(self, decisions: Keys, hands: Indices) -> Floats:
-        """[N, D, A] with the arguments of `Policy.at_legal`."""
-        outputs = self.outputs_at_infosets(with_hands(decisions, hands))
-        return outputs.reshape(len(decisions), len(hands), -1).transpose(1, 0, 2)
-
-    def outputs_at_legal(self, decisions: Keys, hands: Indices) -> Floats:
-        """[R, N] with the arguments of `Policy.at_legal`."""
-        groups = group_keys(hands.view(np.uint64)[:, None])  # suits make many hands alike
-        outputs = self.outputs_at_ranges(decisions, hands[groups.first_row])
-        return outputs[:, self.game.legal(decisions)].T.take(groups.of_row, axis=1)
-
-    def holding(self, hands: Indices) -> Callable[[Keys, Indices], Floats]:
-        """As `Policy.holding`, for the outputs."""
-
-        def outputs(decision: Keys, chosen: Indices) -> Floats:
-            keys = group_keys(with_hands(decision[None], hands[chosen]))
-            return self.outputs_at_infosets(keys.keys)[keys.of_row]
-
-        return outputs
-
-    def pick(self, keys: Keys, outputs: Floats) -> Floats:
-        """[..., N, A] the part of the outputs that answers each of the game's keys."""
-        return outputs
-
-    def picker(self) -> Picker:
-        """`pick` for an exported model, which has the outputs, features and seats, but no keys."""
-        return lambda outputs, _features, _seats: outputs
+    def without_keys(self) -> Exported:
+        """`outputs_at_infosets` for an exported model, which has only the features and seats."""
+        return lambda features, _seats: self(features)
 
     def strategy(self, outputs: Floats, legal: Mask) -> Floats:
         """From outputs for any whole number of decisions in a row."""
@@ -133,7 +100,12 @@ class Network(nn.Module, ABC):
         return self
 
     def _outputs(self, rows: Rows, keys: Keys) -> Floats:
-        return self.forward(network_inputs(rows, keys).to(self.device)).cpu().numpy()
+        outputs = np.empty((len(keys), self.rows.actions), np.float32)
+        with torch.inference_mode():
+            for part in passes(len(keys), self._rows_a_pass):
+                inputs = network_inputs(rows, keys[part]).to(self.device)
+                outputs[part] = self.forward(inputs).cpu().numpy()
+        return outputs
 
 
 def network_inputs(rows: Rows, keys: Keys) -> Tensor:
@@ -143,3 +115,23 @@ def network_inputs(rows: Rows, keys: Keys) -> Tensor:
 
 def passes(rows: int, size: int = ROWS_A_PASS) -> list[slice]:
     return [slice(start, start + size) for start in range(0, rows, size)]
+
+
+class RowNetwork(Network):
+    @abstractmethod
+    def scale_outputs(self, factor: float) -> None: ...
+
+    def to_unit_size(self, size: float) -> None:
+        """Before a fit to targets that were divided by their size."""
+        self.scale_outputs(1 / size)
+
+    def gradient(self, loss: Tensor) -> Tensor:
+        """In the order of `flat`."""
+        parts = torch.autograd.grad(loss, list(self.named.values()), materialize_grads=True)
+        return torch.cat([part.reshape(-1) for part in parts])
+
+    def predictions(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+        """What cross-entropy compares with the targets. An illegal action has no weight."""
+        if logits.is_cpu:
+            return torch.from_numpy(softmax(logits.numpy(), weights.numpy() > 0))
+        return logits.masked_fill(weights == 0, torch.finfo(logits.dtype).min).softmax(dim=1)

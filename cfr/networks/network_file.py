@@ -10,8 +10,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from cfr.networks.spec import IterationStrategy, SavedNetwork, Weights, specs_to_json, with_specs
-from games.code_file import CodeFile
-from games.errors import UsageError
+from games.common.code_file import CodeFile
+from games.common.errors import UsageError
 
 
 class StoredNetworks(NamedTuple):

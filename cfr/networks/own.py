@@ -8,11 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cfr.networks.network import Parameters, Shapes
-from cfr.networks.row_network import RowNetwork
+from cfr.networks.network import Parameters, RowNetwork, Shapes
 from cfr.networks.spec import NetworkSpec, OwnSpec
-from games.code_file import CodeFile
-from games.errors import UsageError
+from games.common.code_file import CodeFile
+from games.common.errors import UsageError
 from games.fingerprint import is_same, scattered, summed
 from games.game import Floats, Game, Keys
 

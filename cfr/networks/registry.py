@@ -2,8 +2,8 @@
 
 # Unless the config names one, the first that suits the rows is used.
 ARCHITECTURES = {
-    "heads": "cfr.networks.heads:HeadsNetwork",
-    "towers": "cfr.networks.towers:TowersNetwork",
-    "cards": "cfr.networks.cards:CardsNetwork",
-    "mlp": "cfr.networks.mlp:MlpNetwork",
+    "heads": "cfr.poker.blueprint.ranges.heads:HeadsNetwork",
+    "towers": "cfr.poker.blueprint.blocks.towers:TowersNetwork",
+    "cards": "cfr.poker.blueprint.cards:CardsNetwork",
+    "mlp": "cfr.networks.layered:MlpNetwork",
 }

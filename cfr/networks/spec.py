@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from games.code_file import CodeFile, code_for, names_a_file
-from games.errors import UntrustedError
+from games.common.code_file import CodeFile, code_for, names_a_file
+from games.common.errors import UntrustedError
 from games.game import Floats
 
 Weights = dict[str, Floats]  # a network's parameters by name

@@ -9,7 +9,7 @@ from cfr.policies.policy import Policy
 from cfr.policies.table import TablePolicy
 from games.adapters.ruled import Ruled
 from games.adapters.stepwise import Stepwise
-from games.errors import UsageError, blaming
+from games.common.errors import UsageError, blaming
 from games.game import Doubles, Game, Keys, OpenSpielTwin, Report
 from games.keys import group_keys
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cfr.policies.policy import Policy
-from games.errors import UsageError, blaming
+from games.common.errors import UsageError, blaming
 from games.game import Doubles, Game, Keys, Mask, Textual
 from games.keys import group_keys
 

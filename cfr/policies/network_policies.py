@@ -9,15 +9,14 @@ import numpy as np
 from cfr.networks.building import load_network
 from cfr.networks.network_stack import NetworkStack
 from cfr.networks.spec import IterationStrategy, SavedNetwork
-from cfr.policies.policy import EpisodePlayer, Policy, RangePlayer
+from cfr.policies.policy import EpisodePlayer, Policy
 from cfr.policies.profile import deployed, normalised, strategy_at
 from cfr.policies.reach_average import ReachAverage
 from cfr.policies.table import TablePolicy
-from cfr.regret_matching import play_rows
-from games.errors import UsageError
-from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, PerfectRecall
-from games.infoset_tree import with_ancestors
+from games.common.errors import UsageError
+from games.game import Doubles, Game, Indices, InfosetTree, Keys, PerfectRecall
 from games.keys import group_keys
+from games.tree import with_ancestors
 
 _BLOCK = 1024  # iterations are stacked so many at a time, so that few are ever held twice
 _STACKING = threading.Lock()  # evaluators query from several threads
@@ -31,28 +30,11 @@ class NetworkPolicy(Policy):
     ) -> None:
         super().__init__(game, name, iteration)
         self.networks = [load_network(game, saved) for saved in networks]
-        self.is_quick_by_ranges = self.networks[0].rows is not game
 
     def at_keys(self, keys: Keys) -> Doubles:
         groups = group_keys(keys)
         strategy = strategy_at(groups.keys, self.networks)
         return deployed(self.game, strategy)[groups.of_row]
-
-    def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
-        network = self.networks[self.game.seats(decisions)[0]]
-        played = network.outputs_at_legal(decisions, hands)
-        play_rows(played, self.game.legal(decisions).sum(axis=1), network.spec.softmax, played)
-        return played
-
-    def holding(self, hands: Indices) -> RangePlayer:
-        by_seat = [network.holding(hands) for network in self.networks]
-
-        def play(decision: Keys, chosen: Indices) -> Floats:
-            seat, legal = self.game.seats(decision[None])[0], self.game.legal(decision[None])
-            outputs = by_seat[seat](decision, chosen)
-            return self.networks[seat].strategy(outputs, legal.repeat(len(chosen), axis=0))
-
-        return play
 
 
 class SinglePolicy(Policy):

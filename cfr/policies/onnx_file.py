@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from cfr.policies.network_policies import NetworkPolicy
-from games.errors import missing_extra
+from games.common.errors import missing_extra
 
 try:
     import onnx
@@ -26,14 +26,15 @@ class _Model(nn.Module):
     def __init__(self, policy: NetworkPolicy) -> None:
         super().__init__()
         self.networks = nn.ModuleList(policy.networks)
-        self._pick = policy.networks[0].picker()
+        self._by_seat = [network.without_keys() for network in policy.networks]
         self._softmax = policy.networks[0].spec.softmax
 
     def forward(self, features: Tensor, legal: Tensor, seat: Tensor) -> Tensor:
-        outputs = self.networks[0](features)
+        outputs = self._by_seat[0](features, seat)
         for other in range(1, len(self.networks)):
-            outputs = torch.where(seat[:, None] == other, self.networks[other](features), outputs)
-        outputs = torch.where(legal, self._pick(outputs, features, seat), _LOWEST)
+            own = self._by_seat[other](features, seat)
+            outputs = torch.where(seat[:, None] == other, own, outputs)
+        outputs = torch.where(legal, outputs, _LOWEST)
         best = outputs.amax(dim=1, keepdim=True)
         if len(self.networks) == 1:
             return (torch.arange(outputs.shape[1]) == outputs.argmax(dim=1, keepdim=True)).float()

@@ -8,8 +8,8 @@ import numpy as np
 from cfr.policies.from_openspiel import from_openspiel
 from cfr.policies.function import FunctionPolicy
 from cfr.policies.policy import Policy
-from games.code_file import CodeFile
-from games.errors import UsageError
+from games.common.code_file import CodeFile
+from games.common.errors import UsageError
 from games.game import Game, Report
 
 

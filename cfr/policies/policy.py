@@ -2,19 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from cfr.policies.openspiel import to_openspiel_policy
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, Rows, Textual
-from games.keys import with_hands
 from games.registry import EnvBuilder
 
 # [N, A] probabilities, given the episode that each key comes from.
 EpisodePlayer = Callable[[Indices, Keys], Doubles]
-RangePlayer = Callable[[Keys, Indices], Floats]  # [N, A] at one decision, [K], for N chosen hands
 Profile = Callable[[Keys], Floats]  # [N, A] every seat's strategy, as samplers ask for it
 
 
@@ -22,8 +20,7 @@ class Policy(ABC):
     """A strategy for every seat of a game."""
 
     answers = invalid_answers = 0  # so far; only a player that answers in words gives any
-    search_round: int | None = None  # from which it solves while it plays, which is slow
-    is_quick_by_ranges = False  # `at_legal` costs far less than `at_keys` for as many
+    usual_hands: int | None = None  # of a match, if it is too slow for the game's usual number
     batch_limit: int | None = None  # the most episodes that it should play at once
 
     def __init__(self, game: Game, name: str, iteration: int | None = None) -> None:
@@ -54,23 +51,6 @@ class Policy(ABC):
 
     @abstractmethod
     def at_keys(self, keys: Keys) -> Doubles: ...
-
-    def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
-        """[R, N] for public decisions of one seat in one round, each with all N hands.
-
-        There is a row for each legal action of each decision.
-        """
-        strategy = self.at_keys(with_hands(decisions, hands)).astype(np.float32)
-        by_decision = strategy.reshape(len(decisions), len(hands), -1).transpose(0, 2, 1)
-        return by_decision[self.game.legal(decisions)]
-
-    def holding(self, hands: Indices) -> RangePlayer:
-        """For many questions about some of these hands, which are all of one round."""
-
-        def play(decision: Keys, chosen: Indices) -> Floats:
-            return self.at_keys(with_hands(decision[None], hands[chosen])).astype(np.float32)
-
-        return play
 
     def along(self, infosets: InfosetTree) -> Doubles:
         """As `at_keys`, where the player's earlier decisions are known."""
@@ -113,3 +93,16 @@ def by_seat(rows: Rows, keys: Keys, answer_of: Callable[[int], Profile]) -> Floa
         own = np.flatnonzero(seats == seat)
         answers[own] = answer_of(seat)(keys.take(own, axis=0))
     return answers
+
+
+class TrainingMatch(NamedTuple):
+    profile: Profile
+    traversals: int
+    self_play: bool
+
+
+class Opponents(Protocol):
+    def matches(
+        self, player: int, traversals: int, latest: Profile, draw: float, rng: np.random.Generator
+    ) -> list[TrainingMatch]:
+        """Split the traversals. `draw` picks the opponents, and `rng` is for their own play."""

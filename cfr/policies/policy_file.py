@@ -12,10 +12,10 @@ from safetensors.numpy import load, save
 
 from cfr.networks.network_file import StoredNetworks
 from cfr.networks.spec import specs_to_json, with_specs
-from cfr.policies import range_table
-from games.errors import UsageError
+from games.common.errors import UsageError
 
 FORMAT = 2
+SOLUTION_FORMAT, SOLUTION = 1, "cfr.poker.solver.range_table:RangeTable"  # and what reads one
 Kind = Literal["advantage", "average"]
 Tensors = Mapping[str, NDArray[Any]]
 
@@ -36,7 +36,7 @@ def encode_policy(
     if any(specs.values()):  # what needs nothing of format 2 stays readable by older versions
         facts |= {"format": FORMAT, "networks": specs}
     if by_ranges:
-        facts |= {"format": FORMAT, "solution": range_table.FORMAT}
+        facts |= {"format": FORMAT, "solution": SOLUTION_FORMAT}
     if fingerprint:
         facts |= {"fingerprint": fingerprint}
     for kind, stored in networks.items():
@@ -66,7 +66,7 @@ class PolicyFile:
             raise UsageError(f"{name} is not a file from `sdcfr export` or `sdcfr solve`") from None
         for what, found, known in (
             ("format", version, FORMAT),
-            ("solution format", solution, range_table.FORMAT),
+            ("solution format", solution, SOLUTION_FORMAT),
         ):
             if found > known:
                 raise UsageError(

@@ -1,18 +1,18 @@
 """A policy that is known to be stored, in a run or a file, and is read on demand."""
 
+import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from cfr.networks.network_file import StoredNetworks
 from cfr.policies.policy import Policy
-from cfr.policies.policy_file import Kind, PolicyFile, Tensors, encode_policy
-from cfr.policies.range_table import RangeTable
+from cfr.policies.policy_file import SOLUTION, Kind, PolicyFile, Tensors, encode_policy
 from cfr.policies.table import TablePolicy
-from games.code_file import CodeFile
-from games.errors import UsageError
+from games.common.code_file import CodeFile
+from games.common.errors import UsageError
 from games.fingerprint import Fingerprint, require_unchanged
-from games.game import ByRanges, Game, Report
+from games.game import Game, Report
 
 NETWORK_POLICIES = ("single", "average", "current")
 
@@ -41,8 +41,7 @@ class StoredPolicy(NamedTuple):
         require_unchanged(game, self.store.fingerprint, self.name)
         if table := self._table():
             if self._by_ranges:
-                assert isinstance(game, ByRanges)
-                return RangeTable(game, self.policy, self.iteration, table)
+                return pkgutil.resolve_name(SOLUTION)(game, self.policy, self.iteration, table)
             if (table["keys"].shape[1], table["strategy"].shape[1]) != (
                 game.key_words,
                 game.actions,

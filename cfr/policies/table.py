@@ -1,7 +1,7 @@
 """A policy as a table of all information sets."""
 
 from cfr.policies.policy import Policy
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import Doubles, Game, InfosetTree, Keys, Markov
 from games.keys import KeyIndex
 from games.state_graph import build_graph

@@ -7,33 +7,35 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from cfr.samplers.block.settings import BlockSettings
-from cfr.samplers.branching.settings import ExternalSettings, MultiOutcomeSettings
-from cfr.samplers.outcome.settings import OutcomeSettings
-from cfr.samplers.ranges.settings import RangeSettings
-from cfr.samplers.settings import SamplerSettings
-from games.settings import AnyCase, Settings, Variants, one_of
+from cfr.poker.blueprint.settings import BlockSettings, RangeSettings
+from cfr.samplers.settings import (
+    ExternalSettings,
+    MultiOutcomeSettings,
+    OutcomeSettings,
+    SamplerSettings,
+)
+from games.common.settings import AnyCase, Settings, Variants, one_of
 
 if TYPE_CHECKING:
     from cfr.samplers.sampler import BaseSampler
     from games.game import Game
 
 
-class Entry(NamedTuple):
+class SamplerEntry(NamedTuple):
     settings: type[SamplerSettings]
     maker: str  # a name, so that checking a config compiles nothing
     algorithm: str = "cfr.algorithms.deep_cfr:DeepCfr"  # that learns from it
 
 
 SAMPLERS = {
-    "external": Entry(ExternalSettings, "cfr.samplers.branching.sampler:BranchingSampler"),
-    "multi_outcome": Entry(MultiOutcomeSettings, "cfr.samplers.branching.sampler:BranchingSampler"),
-    "outcome": Entry(OutcomeSettings, "cfr.samplers.outcome.sampler:OutcomeSampler"),
-    "range": Entry(RangeSettings, "cfr.samplers.ranges.by_hand:make_range_sampler"),
-    "block": Entry(
+    "external": SamplerEntry(ExternalSettings, "cfr.samplers.branching:BranchingSampler"),
+    "multi_outcome": SamplerEntry(MultiOutcomeSettings, "cfr.samplers.branching:BranchingSampler"),
+    "outcome": SamplerEntry(OutcomeSettings, "cfr.samplers.outcome:OutcomeSampler"),
+    "range": SamplerEntry(RangeSettings, "cfr.poker.blueprint.ranges.by_hand:make_range_sampler"),
+    "block": SamplerEntry(
         BlockSettings,
-        "cfr.samplers.block.sampler:BlockSampler",
-        "cfr.algorithms.tower_cfr:TowerCfr",
+        "cfr.poker.blueprint.blocks.sampler:BlockSampler",
+        "cfr.poker.blueprint.blocks.algorithms:TowerCfr",
     ),
 }
 

@@ -1,11 +1,12 @@
-"""The settings that every sampler has. Each adds its own, in a subclass."""
+"""The settings that every sampler has, and those of each that suits any game."""
 
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, field_validator
 
-from games.settings import Real, Settings, Whole
+from cfr.fitting.settings import FitSettings
+from games.common.settings import Real, Settings, Whole
 
 SchedulePoint = tuple[Annotated[Whole, Field(ge=0)], Annotated[Real, Field(gt=0, le=1e6)]]
 Traversals = Annotated[Whole, Field(ge=1, le=10**9)]
@@ -54,3 +55,44 @@ class SamplerSettings(Settings):
         if any(earlier[0] >= later[0] for earlier, later in pairwise(points)):
             raise ValueError("the iterations in sampler.schedule must rise from point to point")
         return points
+
+
+class ExternalSettings(SamplerSettings):
+    fixed = ("explore",)
+
+    name: str = "external"
+    explore: Real = Field(default=1.0, gt=0, le=1)
+
+    def width(self, depth: int, actions: int) -> int:
+        """How many of the traverser's actions to visit, `depth` decisions into the game."""
+        return actions
+
+
+class MultiOutcomeSettings(ExternalSettings):
+    exclusive = ("actions", "depth")
+
+    name: str = "multi_outcome"
+    actions: Whole | None = Field(default=None, ge=1)
+    depth: Whole | None = Field(default=None, ge=0)
+
+    def width(self, depth: int, actions: int) -> int:
+        if self.depth is not None and depth >= self.depth:
+            return 1
+        return min(self.actions or 2, actions)
+
+
+class BaselineSettings(FitSettings):
+    steps: Whole = Field(default=20, ge=1, le=10**9)
+    learning_rate: Real = Field(default=3e-3, gt=0, le=1e12)
+
+
+class OutcomeSettings(SamplerSettings):
+    fixed = ("baseline.network", "baseline.hidden")
+
+    name: str = "outcome"
+    epsilon: Real = Field(default=0.6, gt=0, le=1)
+    trace: Real | None = Field(default=None, ge=0, le=1)
+    baseline: BaselineSettings = BaselineSettings()
+
+    def smallest(self) -> Self:
+        return super().smallest().model_copy(update={"baseline": self.baseline.smallest()})

@@ -6,12 +6,11 @@ from cfr.evaluators.best_response import Exploitability, counterfactual_values, 
 from cfr.evaluators.dynamic_programming import action_values, graph_exploitability, occupancy
 from cfr.policies.policy import greedy
 from cfr.policies.table import TablePolicy
-from cfr.solvers.variants import VARIANTS
-from games.errors import UsageError
+from cfr.solvers.iterations import VARIANTS
+from games.common.errors import UsageError
 from games.game import Doubles, Game, Markov
-from games.infoset_tree import sequence_reach
 from games.state_graph import StateGraph, build_graph
-from games.tree import build_tree
+from games.tree import build_tree, sequence_reach
 
 
 class TabularSolver:

@@ -17,7 +17,7 @@ from chief.backends.ray_internals import auto_address, free_resources
 from chief.backends.same_code import require_same_code
 from chief.placement import FIRST_NODE, Layout, Node, ShortfallError, lay_out
 from chief.settings import RunSettings
-from games.errors import TrainingError, UsageError
+from games.common.errors import TrainingError, UsageError
 
 Notice = Callable[[str], None]
 _POLL_SECONDS = 0.5

@@ -7,7 +7,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError
 
-from games.errors import LostError
+from games.common.errors import LostError
 
 HEARTBEAT_GROUP = "heartbeat"  # a thread of its own in every actor
 _INTERVAL = 1.0

@@ -20,7 +20,7 @@ from chief.backends.private_ray import (
 )
 from chief.placement import Layout
 from chief.signals import signals_held, termination_unwinds
-from games.errors import TrainingError, UsageError
+from games.common.errors import TrainingError, UsageError
 
 
 @contextmanager

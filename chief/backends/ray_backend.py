@@ -14,7 +14,7 @@ from chief.backends.backend import Actor, Call, Hosted, Result
 from chief.backends.heartbeat import HEARTBEAT_GROUP, STARTING_SECONDS, Heartbeat, lost
 from chief.placement import Layout, Node, Place
 from chief.signals import signals_held
-from games.errors import LostError, TrainingError, UsageError
+from games.common.errors import LostError, TrainingError, UsageError
 
 
 class RayCall(Generic[Result]):

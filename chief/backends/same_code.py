@@ -5,7 +5,7 @@ import importlib.util
 from pathlib import Path
 
 from chief.backends.ray_backend import RayBackend
-from games.errors import UsageError
+from games.common.errors import UsageError
 
 
 def require_same_code(backend: RayBackend) -> None:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from chief.backends.addresses import LOOPBACK, answers, free_port, own_host_towards
 from chief.backends.private_ray import environment, new_ray_variables
 from chief.signals import signals_held
-from games.errors import TrainingError, UsageError
+from games.common.errors import TrainingError, UsageError
 
 START_SECONDS = 600  # for a node to start Ray, from a cold network disk
 

@@ -16,13 +16,13 @@ from pathlib import Path
 from typing import Any
 
 import sdcfr
-from cfr.solvers.by_ranges import RangeSolver
-from cfr.solvers.variants import VARIANTS
+from cfr.poker.solver.by_ranges import RangeSolver
+from cfr.solvers.iterations import VARIANTS
 from experiments.benchmark.machine import CORES, processor
 from games.game import unreported
 from games.poker.spot.game import SpotGame
 from games.poker.spot.parameters import SEATS, Spot
-from sdcfr.inputs.spot_file import read_spot
+from sdcfr.poker.spot_file import read_spot
 
 ACCURACY = {"river": 0.1, "deep_river": 0.5, "turn": 0.1, "flop": 0.5}
 _FOLDER = Path(__file__).parents[1] / "spots"

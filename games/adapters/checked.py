@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from games.adapters.rules import CHANCE, OVER, Rules, random_path
-from games.errors import BrokenGameError, raised
+from games.common.errors import BrokenGameError, raised
 from games.game import Floats
 
 Answer = TypeVar("Answer")

@@ -10,7 +10,7 @@ from numba import njit
 from games.adapters.enumeration import Tables
 from games.adapters.ruled import Ruled
 from games.adapters.rules import Rules, name_hash
-from games.errors import UsageError, require_finite
+from games.common.errors import UsageError, require_finite
 from games.game import (
     Doubles,
     Enumerable,

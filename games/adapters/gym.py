@@ -22,10 +22,10 @@ from gymnasium.envs.registration import load_env_creator
 from games.adapters.observations import Observations
 from games.adapters.packed import NO_NAME, Packed, object_array
 from games.adapters.parameters import FreeParameters, typed
-from games.errors import BrokenGameError, UsageError, blaming_the_game, require_finite
+from games.common.errors import BrokenGameError, UsageError, blaming_the_game, require_finite
+from games.common.settings import require_no_thousands
 from games.game import Doubles, Floats, Indices, Keys, States, Textual, Transition
 from games.outlaw.registration import register_outlaw
-from games.settings import require_no_thousands
 
 Env = gymnasium.Env[Any, Any]
 LIMIT = "max_episode_steps"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from games.adapters.rules import CHANCE, OVER, Rules
-from games.errors import UsageError
+from games.common.errors import UsageError
 
 _LISTED = 20
 _GAP = " \t\r\n,;"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import Doubles, Floats, Indices
 
 MAX_FEATURES = 20_000

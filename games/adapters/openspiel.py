@@ -18,9 +18,9 @@ from games.adapters.ruled import Ruled
 from games.adapters.rules import CHANCE, OVER, Rules, random_path
 from games.adapters.stepwise import Stepwise
 from games.adapters.text_features import TEXT_FEATURES, text_features
-from games.errors import UsageError, missing_extra
+from games.common.errors import UsageError, missing_extra
+from games.common.settings import require_no_thousands
 from games.game import Floats, Keys, OpenSpielTwin
-from games.settings import require_no_thousands
 
 try:
     import pyspiel

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import ConfigDict, model_validator
 
-from games.errors import UsageError
-from games.settings import GameParameters, require_no_thousands
+from games.common.errors import UsageError
+from games.common.settings import GameParameters, require_no_thousands
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from games.adapters.rules import CHANCE, OVER, Rules, random_path
 from games.adapters.text_features import TEXT_FEATURES, text_features
-from games.errors import BrokenGameError
+from games.common.errors import BrokenGameError
 from games.game import Floats
 
 _TURNS = {"chance": CHANCE, None: OVER}

@@ -11,7 +11,7 @@ import numpy as np
 from games.adapters.packed import Packed, object_array
 from games.adapters.ruled import Ruled
 from games.adapters.rules import CHANCE, NO_DECISION, OVER, Rules, name_hash
-from games.errors import BrokenGameError, UsageError, blaming_the_game, require_finite
+from games.common.errors import BrokenGameError, UsageError, blaming_the_game, require_finite
 from games.game import Doubles, Floats, Indices, Keys, States, Transition
 
 _CACHED_BYTES = 2**26

@@ -12,8 +12,8 @@ from games.adapters.flat import Flat
 from games.adapters.parameters import FreeParameters
 from games.adapters.plain import PlainRules
 from games.adapters.stepwise import Stepwise
+from games.common.errors import UsageError, blaming_the_game, require_finite
 from games.conformance import require_trainable
-from games.errors import UsageError, blaming_the_game, require_finite
 from games.game import Doubles, Floats, Game, Indices, Keys, States, Transition
 
 

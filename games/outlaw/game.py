@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import (
     Doubles,
     Floats,

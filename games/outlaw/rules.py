@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from games.settings import GameParameters, Whole
+from games.common.settings import GameParameters, Whole
 
 ABILITIES = ("pistol_shot", "sinister_strike", "dispatch")
 MAX_STACKS = 2

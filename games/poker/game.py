@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from games.compiling import kernel
-from games.errors import UsageError
+from games.common.compiling import kernel
+from games.common.errors import UsageError
 from games.game import (
     Doubles,
     Enumerable,
@@ -23,7 +23,6 @@ from games.game import (
 from games.keys import group_keys
 from games.poker.encoders.betting_features import betting_features
 from games.poker.encoders.card_features import cards_with_strength, plain_cards
-from games.poker.encoders.split_rows import PokerSplitRows
 from games.poker.encoders.stock_ranges import stock_range_features
 from games.poker.encoders.strength import StrengthTable, load_strength
 from games.poker.encoders.texture import texture_features
@@ -31,12 +30,11 @@ from games.poker.engine import batches, infosets
 from games.poker.engine.batches import as_hands, as_rows
 from games.poker.engine.betting import ACTIONS_A_WORD, count_histories, first_decision, rules_of
 from games.poker.engine.cards import deck_of, subsets
+from games.poker.notation import narration
+from games.poker.notation.notes import game_notes
 from games.poker.parameters import Holdem
-from games.poker.public.hand_rows import PokerHandRows
 from games.poker.public.symmetry import Range
 from games.poker.table import PokerTable, signed
-from games.poker.text import narration
-from games.poker.text.notes import game_notes
 
 _MOST_LISTED_DEALS = 100_000
 
@@ -60,7 +58,6 @@ class Poker(PokerTable):
         super().__init__(rules_of(parameters), np.array(deck), [everything] * parameters.players)
         self.key_words = 1 + math.ceil(parameters.longest_hand / ACTIONS_A_WORD)
         self.unit = Unit("mbb/g", 1000 / parameters.big_blind)
-        self.card_groups = parameters.rounds if parameters.encoder == "cards" else 0
         self._most_raises = np.array(parameters.most_raises)
         self._strength: StrengthTable | None = None
         self._notes = list(game_notes(parameters))
@@ -71,7 +68,7 @@ class Poker(PokerTable):
 
     def prepare(self, report: Report = unreported) -> None:
         self.report_notes(report)
-        if self._strength is None and not self.card_groups:
+        if self._strength is None and self.parameters.encoder != "cards":
             game = self.parameters
             self._strength = load_strength(
                 game.ranks, game.suits, game.hole_cards, sum(game.board), report
@@ -80,16 +77,6 @@ class Poker(PokerTable):
     def report_notes(self, report: Report) -> None:
         while self._notes and report is not unreported:
             report(self._notes.pop(0), 0)
-
-    def hand_rows(self) -> PokerHandRows:
-        return require_heads_up(self, "sampler.heads")._hand_rows
-
-    @cached_property
-    def _hand_rows(self) -> PokerHandRows:
-        return PokerHandRows(self, self.card_features, self.betting_features)
-
-    def split_rows(self) -> PokerSplitRows:
-        return PokerSplitRows(require_heads_up(self, "sampler=block"))
 
     def start(self, draws: Doubles) -> States:
         return as_rows(batches.deal(draws, self.rules, self.deck, self.holdings))

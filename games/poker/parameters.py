@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from games.settings import AnyCase, GameParameters, Real, Whole, listed
+from games.common.settings import AnyCase, GameParameters, Real, Whole, listed
 
 MAX_PLAYERS = 6
 MAX_ENTRANTS = 10  # who are left in a tournament: the time for ICM doubles with each

@@ -7,24 +7,26 @@ from typing import Self
 
 import numpy as np
 
-from games.errors import UsageError
-from games.game import ByRanges, Doubles, Indices, Keys, Mask, States, Transition
+from games.common.errors import UsageError
+from games.game import AveragesLuck, Doubles, Indices, Keys, Mask, States, Transition
 from games.poker.engine import batches, infosets
 from games.poker.engine.batches import as_hands
 from games.poker.engine.betting import Rules, action_names
 from games.poker.engine.cards import mask_of
+from games.poker.notation import narration
+from games.poker.notation.spots import Spots
 from games.poker.parameters import MAX_ROUNDS
 from games.poker.public.symmetry import Range, representatives, symmetries_of
 from games.poker.public.tree import MAX_NODES, PublicTree
-from games.poker.text import narration
-from games.poker.text.spots import Spots
-from games.questions import Question, Ranged
+from games.poker.questions import Question, Ranged
 from games.scenes import Narrated, Scene
 from games.tree import CannotEnumerateError
 
 
-class PokerTable(Ranged, Narrated, ByRanges):
+class PokerTable(Ranged, Narrated, AveragesLuck):
     """All cards are dealt at the start, so that sibling branches share them. Payoffs are chips."""
+
+    family = "poker"
 
     def __init__(self, rules: Rules, deck: Indices, ranges: Sequence[Range]) -> None:
         self.rules, self.deck, self.ranges = rules, deck, ranges
@@ -101,9 +103,11 @@ class PokerTable(Ranged, Narrated, ByRanges):
         return earlier.view(np.uint64), actions
 
     def split(self, keys: Keys) -> tuple[Keys, Indices]:
+        """[N, K] the public decisions, and [N] the hands, which are a board and a holding."""
         return infosets.without_cards(keys), signed(keys)[:, 0] & infosets.CARD_BITS
 
     def boards_and_holdings(self, hands: Indices) -> tuple[Keys, Indices]:
+        """[N, ...] and [N], the same for all hands that play alike."""
         cards = representatives(hands, self.rules, self.symmetries)
         return cards[:, :-1].copy().view(np.uint64), cards[:, -1]
 

@@ -12,7 +12,7 @@ from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import StoredPolicy
 from chief.settings import RunSettings
 from chief.spread_match import play_parts
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import Report, unreported
 from games.registry import EnvBuilder
 from sdcfr.inputs.game_spec import game_section

@@ -12,7 +12,7 @@ from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.networks.spec import SavedNetwork
 from chief.placement import local_layout
 from chief.settings import Plan
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import Floats
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.game_spec import parse_game

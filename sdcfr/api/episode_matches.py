@@ -14,9 +14,9 @@ from cfr.evaluators.duplicate import turns_of
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.match import usual_hands
 from cfr.policies.policy import Policy
-from games.errors import UsageError
+from games.common.errors import UsageError
+from games.common.text import to_json
 from games.game import Chronicled, Facts, Report
-from games.strict_json import to_json
 from sdcfr.outputs import require_new_file, write_output
 
 _HANDS_WITH_A_READER = 100

@@ -6,7 +6,7 @@ import json
 import os
 from typing import TYPE_CHECKING
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.outputs import require_new_file, write_output
 from sdcfr.results import ExportResult

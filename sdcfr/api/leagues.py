@@ -11,7 +11,7 @@ from typing import TextIO
 
 from filelock import Timeout
 
-from arena.league import Fixture, Table, fixtures, league_table
+from arena.league import Fixture, LeagueTable, fixtures, league_table
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.match import play_block, usual_hands
 from cfr.parallel import Threads, usable_cores
@@ -19,9 +19,9 @@ from cfr.policies.outside import Outsider, behaviour
 from cfr.policies.policy import Policy
 from cfr.policies.stored_policy import StoredPolicy
 from cfr.policies.table import tabulated
-from games.code_file import CodeFile
-from games.errors import UsageError
-from games.locks import locked
+from games.common.code_file import CodeFile
+from games.common.errors import UsageError
+from games.common.files import locked
 from sdcfr.inputs.league_file import League, located, read_league
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import AnyPlayer, Named, Player, find_players
@@ -150,7 +150,9 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, Block], TextIO]]:
         ) from None
 
 
-def _result(league: League, table: Table, unit: str, hands: int, log: Path | None) -> LeagueResult:
+def _result(
+    league: League, table: LeagueTable, unit: str, hands: int, log: Path | None
+) -> LeagueResult:
     order = sorted(range(len(league.players)), key=lambda one: -table.ratings[one].mean)
     players = [
         LeaguePlayer(member.name, member.player, rating.mean, 1.96 * rating.deviation, blocks)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import Field
 
-from games.errors import UsageError
-from games.settings import Settings, Whole
+from games.common.errors import UsageError
+from games.common.settings import Settings, Whole
 from sdcfr.inputs.validation import checked_options
 from sdcfr.results import MatchResult, with_fields
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from cfr.evaluators.registry import EVALUATORS
-from cfr.evaluators.settings import MethodSettings
-from games.errors import UsageError
+from cfr.evaluators.registry import EVALUATORS, MethodSettings
+from games.common.errors import UsageError
 from sdcfr.inputs.validation import checked_options
 from sdcfr.results import BoundResult, EvalResult, ModelResult, WinningsResult, with_fields
 

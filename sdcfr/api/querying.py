@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import Field
 
-from games.errors import UsageError
-from games.settings import Settings, Whole
+from games.common.errors import UsageError
+from games.common.settings import Settings, Whole
 from sdcfr.inputs.validation import checked_options
 from sdcfr.results import QueryResult, with_fields
 
@@ -53,12 +53,12 @@ def query(
     """
     options = checked_options(SampleOptions, deals=deals)
     from cfr.parallel import Threads, usable_cores
-    from cfr.study.analyst import Analyst, Effort
+    from cfr.poker.study.analyst import Analyst, Effort
+    from games.poker.questions import Ranged
     from games.poker.table import PokerTable
-    from games.questions import Ranged
-    from sdcfr.api.poker_queries import PokerQuery, SmallQuery, TableQuery
     from sdcfr.inputs.players import require_no_model, rules_of
-    from sdcfr.inputs.stacks import chips_by_seat
+    from sdcfr.poker.queries import PokerQuery, SmallQuery, TableQuery
+    from sdcfr.poker.stacks import chips_by_seat
     from sdcfr.terminal.task_display import show_tasks
 
     if not isinstance(spot, str):

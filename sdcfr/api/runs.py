@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from chief.checkpoints import Checkpoint
 from chief.run_folder import RunExistsError, RunFolder
 from chief.settings import Plan, RunSettings
-from games.errors import TrainingError, UsageError
+from games.common.errors import TrainingError, UsageError
 from sdcfr.inputs.config import dump_plan, resumed_plan
 from sdcfr.inputs.yaml_source import Setting
 from sdcfr.outputs import new_run_path, warn_if_temporary

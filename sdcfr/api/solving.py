@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from games.errors import UsageError
+from games.common.errors import UsageError
+from games.common.settings import Real, Settings, Whole
 from games.registry import SPOT, EnvBuilder
-from games.settings import Real, Settings, Whole
 from sdcfr.inputs.game_spec import game_section, parse_game
 from sdcfr.inputs.validation import checked_options
 from sdcfr.outputs import require_new_file, write_output
 from sdcfr.results import SolveResult
 
 if TYPE_CHECKING:
-    from cfr.solvers.stopping import Limits
+    from cfr.solvers.iterations import Limits
     from cfr.solvers.tabular import TabularSolver
     from games.game import Report
 
@@ -76,10 +76,10 @@ def solve(
     env = parse_game(os.fspath(game) if isinstance(game, os.PathLike) else game)
     path = require_new_file(out, overwrite)
     from cfr.solvers.tabular import TabularSolver
-    from games.compiling import announcing_compiles
+    from games.common.compiling import announcing_compiles
     from games.poker.table import PokerTable
     from games.tree import CannotEnumerateError
-    from sdcfr.api.range_solving import solve_by_ranges
+    from sdcfr.poker.solving import solve_by_ranges
     from sdcfr.terminal.task_display import show_tasks
 
     rules, limits = env.build(), _limits(options, env)
@@ -107,7 +107,7 @@ def solve(
 
 
 def _limits(options: _Options, env: EnvBuilder) -> Limits:
-    from cfr.solvers.stopping import Limits
+    from cfr.solvers.iterations import Limits
 
     if options.iterations or options.minutes:
         seconds = 60 * (options.minutes or math.inf)
@@ -121,7 +121,7 @@ def _solve_by_table(
     solver: TabularSolver, env: EnvBuilder, limits: Limits, path: Path, report: Report
 ) -> SolveResult:
     from cfr.policies.policy_file import encode_policy
-    from cfr.solvers.stopping import iterate_within
+    from cfr.solvers.iterations import iterate_within
     from chief.signals import signals_held
 
     solver.iterate()

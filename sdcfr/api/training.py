@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.yaml_source import read_mapping

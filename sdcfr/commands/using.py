@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from sdcfr.commands.options import (
     AsJson,
     GameOption,
@@ -110,7 +110,7 @@ def acpc(
     as_json: AsJson = False,
 ) -> None:
     """Play a match at a dealer of the Annual Computer Poker Competition."""
-    from sdcfr.api import competition
+    from sdcfr.poker import acpc as competition
     from sdcfr.terminal.result_text import acpc_text
 
     result = competition.acpc(
@@ -135,9 +135,9 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Go through your own hands, and show the decisions that cost the most."""
-    from sdcfr.api import reviewing
     from sdcfr.inputs.validation import checked_options
-    from sdcfr.terminal.review_text import Options, review_text
+    from sdcfr.poker.histories import reviewing
+    from sdcfr.poker.histories.review_text import Options, review_text
 
     shown = checked_options(Options, top=top).top
     result = reviewing.review(player, files, hero=hero, deals=deals, game=game, network=network)
@@ -152,7 +152,7 @@ def explore(
     as_json: AsJson = False,
 ) -> None:
     """Serve a page on this machine for clicking through a poker strategy."""
-    from sdcfr.explore.server import serving
+    from sdcfr.poker.explore.server import serving
 
     with serving(player, game, port, network) as server:
         address = f"http://{server.host}:{server.port}/"

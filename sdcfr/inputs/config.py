@@ -12,8 +12,8 @@ import yaml
 from cfr.algorithms.settings import AlgorithmSettings
 from chief.machine import machine_memory
 from chief.settings import Origin, Plan, RunSettings
-from games.code_file import code_for
-from games.errors import UsageError
+from games.common.code_file import code_for
+from games.common.errors import UsageError
 from games.registry import GAMES
 from sdcfr.inputs.game_spec import (
     env_builder,

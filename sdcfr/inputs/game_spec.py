@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from games.adapters.parameters import FreeParameters
-from games.code_file import CodeFile, names_a_file
-from games.errors import UsageError
+from games.common.code_file import CodeFile, names_a_file
+from games.common.errors import UsageError
+from games.common.settings import GameParameters
 from games.poker.spot.parameters import Spot
 from games.registry import GAMES, LIBRARIES, SPOT, EnvBuilder
-from games.settings import GameParameters
-from sdcfr.inputs.spot_file import names_a_spot, read_spot
 from sdcfr.inputs.validation import known_keys, nearest, validated
 from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_value
+from sdcfr.poker.spot_file import names_a_spot, read_spot
 
 # A file's path may hold brackets, and OpenSpiel nests games in parameters.
 _SPEC = re.compile(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from cfr.samplers.registry import SAMPLERS
 from cfr.samplers.settings import SamplerSettings
-from games.errors import UsageError
+from games.common.errors import UsageError
 from sdcfr.inputs.game_spec import expand_game
 from sdcfr.inputs.yaml_source import Setting, normal_key
 

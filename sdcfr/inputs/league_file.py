@@ -8,12 +8,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from cfr.evaluators.settings import Hands
+from cfr.evaluators.registry import Hands
 from cfr.policies.bots import bot_named
-from games.settings import Settings, Whole, listed
-from sdcfr.inputs.search import split_search
+from games.common.settings import Settings, Whole, listed
 from sdcfr.inputs.validation import known_keys, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, read_yaml
+from sdcfr.poker.search import split_search
 
 MOST_PLAYERS = 100
 

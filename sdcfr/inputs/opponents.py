@@ -7,7 +7,7 @@ from cfr.policies.bots import bot_named
 from cfr.policies.outside import Outsider
 from chief.run_folder import RunFolder
 from chief.settings import Plan
-from games.errors import UntrustedError, UsageError
+from games.common.errors import UntrustedError, UsageError
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.inputs.players import find_player
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from cfr.algorithms.settings import AlgorithmSettings
-from games.code_file import CodeFile, names_a_file
-from games.errors import UntrustedError, UsageError
-from games.settings import listed
+from games.common.code_file import CodeFile, names_a_file
+from games.common.errors import UntrustedError, UsageError
+from games.common.settings import listed
 
 Networks = str | Sequence[str] | None  # as `--network` gives them
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from arena.llm.settings import ModelSettings
-from games.errors import UsageError
+from games.common.errors import UsageError
 from sdcfr.inputs.validation import known_keys, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, read_mapping, read_yaml
 

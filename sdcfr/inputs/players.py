@@ -9,24 +9,24 @@ from typing import Any, NamedTuple
 
 from arena.llm.settings import ModelSettings
 from arena.reader import Reader
-from cfr.evaluators.range_match import share_a_table
+from cfr.poker.bounds.range_match import share_a_table
+from cfr.poker.search.searcher import Searcher, first_searched
+from cfr.poker.search.settings import SearchSettings
 from cfr.policies.bots import BOTS, bot_named, make_bot
 from cfr.policies.outside import Outsider, is_outsider
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations
-from cfr.search.searcher import Searcher, first_searched
-from cfr.search.settings import SearchSettings
 from chief.run_folder import RunFolder
-from games.code_file import CodeFile, names_a_file
-from games.errors import UsageError
+from games.common.code_file import CodeFile, names_a_file
+from games.common.errors import UsageError
 from games.game import Game, Report
 from games.registry import EnvBuilder
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
 from sdcfr.inputs.own_code import Networks, named_networks
 from sdcfr.inputs.player_file import model_named
-from sdcfr.inputs.search import split_search
+from sdcfr.poker.search import split_search
 
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/\\]*))?(:(?P<policy>[^@:/\\]*))?", re.DOTALL)
 Named = str | os.PathLike[str]

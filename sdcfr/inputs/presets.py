@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import configs
 from cfr.algorithms.registry import ALGORITHMS
 from cfr.algorithms.settings import AlgorithmSettings
-from cfr.samplers.block.settings import MAX_DECISIONS, BlockSettings
+from cfr.poker.blueprint.settings import MAX_DECISIONS, BlockSettings
 from chief.settings import Plan, RunSettings, unmet_needs
-from games.code_file import names_a_file
-from games.errors import UsageError
+from games.common.code_file import names_a_file
+from games.common.errors import UsageError
 from games.registry import EnvBuilder
 from sdcfr.inputs.layers import Layer, as_layer, sampler_in, stack
 from sdcfr.inputs.validation import validated

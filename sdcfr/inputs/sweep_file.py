@@ -15,8 +15,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from chief.settings import Plan
-from games.errors import UsageError
-from games.settings import Settings, Whole, listed
+from games.common.errors import UsageError
+from games.common.settings import Settings, Whole, listed
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.layers import as_layer, stack
 from sdcfr.inputs.validation import validated

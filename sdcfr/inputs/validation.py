@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from games.errors import UsageError
-from games.settings import Settings, Variants, listed
+from games.common.errors import UsageError
+from games.common.settings import Settings, Variants, listed
 from sdcfr.inputs.yaml_source import Setting
 
 Model = TypeVar("Model", bound=Settings)

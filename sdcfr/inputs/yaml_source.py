@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from games.errors import UsageError
-from games.text_files import decoded
+from games.common.errors import UsageError
+from games.common.text import decoded
 
 MAX_BYTES = 100_000
 _MAX_NODES = 10_000  # aliases can multiply a small file, or loop

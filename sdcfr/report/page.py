@@ -4,7 +4,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from sdcfr.charts.layout import GRID_FILES
+from sdcfr.poker.charts.layout import GRID_FILES
 
 _PAGE = Path(__file__).with_name("page.html")
 

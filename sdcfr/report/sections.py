@@ -14,10 +14,10 @@ from cfr.policies.table import tabulated
 from games.game import Report
 from games.outlaw.game import OutlawGame
 from games.outlaw.rules import MAX_POINTS
-from games.questions import Ranged
-from sdcfr.charts.layout import colours
+from games.poker.questions import Ranged
+from sdcfr.poker.charts.layout import colours
+from sdcfr.poker.charts.tree import range_tree
 from sdcfr.report.curves import MEASURES, Curve, Point, plot
-from sdcfr.report.ranges import range_tree
 from sdcfr.terminal.result_text import figure, interval, policy_text
 
 _MATCH_SHARE = 5  # of a usual match's hands

@@ -7,7 +7,7 @@ from pathlib import Path
 from arena.llm.settings import ModelSettings
 from cfr.policies.stored_policy import StoredPolicy
 from chief.run_folder import RunFolder
-from games.errors import UntrustedError, UsageError
+from games.common.errors import UntrustedError, UsageError
 from games.game import Report
 from games.poker.table import PokerTable
 from sdcfr.inputs.config import stored_plan

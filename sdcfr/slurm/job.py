@@ -9,7 +9,7 @@ from typing import NoReturn
 from chief.backends.slurm import START_SECONDS, allocated_nodes, ray_on_allocation, requeue
 from chief.run_folder import RunFolder
 from chief.signals import handling
-from games.errors import TrainingError
+from games.common.errors import TrainingError
 from sdcfr.api.runs import Outcome, resume_run, start_run
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_arguments, read_mapping

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chief.run_folder import RunFolder
-from games.errors import TrainingError, UsageError
+from games.common.errors import TrainingError, UsageError
 from sdcfr.inputs.config import load_plan, resumed_plan
 from sdcfr.inputs.layers import as_layer
 from sdcfr.inputs.own_code import as_override

@@ -11,8 +11,8 @@ from filelock import Timeout
 
 from chief.run_folder import RunFolder
 from chief.settings import Plan
-from games.errors import UsageError
-from games.locks import locked
+from games.common.errors import UsageError
+from games.common.files import locked
 from sdcfr.api.runs import is_complete
 from sdcfr.inputs.config import flat_settings, stored_plan
 from sdcfr.inputs.sweep_file import Trial

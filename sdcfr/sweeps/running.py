@@ -17,7 +17,7 @@ from chief.placement import FIRST_NODE
 from chief.plan_check import check_plan
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
-from games.errors import UsageError
+from games.common.errors import UsageError
 from sdcfr.inputs.sweep_file import Trial
 from sdcfr.sweeps.folder import SweepFolder
 

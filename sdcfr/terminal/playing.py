@@ -13,16 +13,16 @@ from pydantic import Field
 from arena.episodes import new_episode
 from arena.reader import Reader, mover
 from cfr.evaluators.duplicate import turns_of
+from cfr.poker.search.answers import answer_at_table
 from cfr.policies.policy import Policy
-from cfr.search.answers import answer_at_table
+from games.common.errors import UsageError
+from games.common.settings import Settings, Whole
 from games.episode import Episode
-from games.errors import UsageError
 from games.game import Doubles
-from games.poker.text.episode import PokerEpisode
-from games.poker.text.hand_history import hand_history, require_recordable
-from games.poker.text.moves import total_of
-from games.poker.text.spot_words import read_words
-from games.settings import Settings, Whole
+from games.poker.episode import PokerEpisode
+from games.poker.hand_history import hand_history, require_recordable
+from games.poker.notation.moves import total_of
+from games.poker.notation.spot_words import read_words
 from sdcfr.outputs import require_new_file, write_output
 
 _HELP = "Type a move, the start of one, or its place in the list. Also: hint, quit."

@@ -7,7 +7,7 @@ from itertools import accumulate
 from rich.console import Console
 from rich.text import Text
 
-from sdcfr.charts.layout import colours, grid
+from sdcfr.poker.charts.layout import colours, grid
 from sdcfr.results import HandResult, MoveResult, PokerQueryResult, QueryResult, ValuedMove
 from sdcfr.terminal.result_text import policy_text, value_text
 

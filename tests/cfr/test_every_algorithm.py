@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from open_spiel.python.algorithms.exploitability import exploitability
 
 import sdcfr
-from cfr.algorithms.mmd import Batch, mmd_loss
+from cfr.algorithms.mmd import MmdBatch, mmd_loss
 from cfr.algorithms.registry import ALGORITHMS
 from cfr.memories.replay import Replay
 from cfr.policies.bots import make_bot
 from cfr.samplers.episodes import Moves, play_moves
-from cfr.samplers.outcome.settings import OutcomeSettings
+from cfr.samplers.settings import OutcomeSettings
 from cfr.samplers.stepper import Stepper
 from tests.support.own_parts import IDEA, saved
 from tests.support.runs import metric, train_inline
@@ -96,7 +96,7 @@ def test_the_loss_is_least_at_the_papers_closed_form(seed, temperature, kl):
     values, *logits = torch.from_numpy(np.random.default_rng(seed).normal(size=(3, 1, 4)))
     old, magnet = (one.log_softmax(1) for one in logits)
     gains = old.exp() * values
-    batch = Batch(None, None, old, magnet, gains.clamp_min(0), gains.clamp_max(0), torch.ones(1))
+    batch = MmdBatch(None, None, old, magnet, gains.clamp_min(0), gains.clamp_max(0), torch.ones(1))
     best = ((kl * old + temperature * magnet + values) / (kl + temperature)).requires_grad_()
     mmd_loss(best.log_softmax(1), batch, temperature, kl, None).backward()
     assert best.grad.abs().max() < 1e-9
@@ -110,7 +110,7 @@ def test_merged_visits_have_the_loss_of_ppo(visits):
         sums[int(advantage < 0), 0, action] += advantage / len(visits)
         ratio = (new - old)[0, action].exp()
         expected -= min(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage) / len(visits)
-    loss = mmd_loss(new, Batch(None, None, old, old, *sums, torch.ones(1)), 0, 0, 0.2)
+    loss = mmd_loss(new, MmdBatch(None, None, old, old, *sums, torch.ones(1)), 0, 0, 0.2)
     assert loss.item() == pytest.approx(float(expected), abs=1e-9)
 
 

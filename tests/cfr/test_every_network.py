@@ -14,18 +14,19 @@ from cfr.fitting.settings import FitSettings
 from cfr.networks.building import (
     architecture_named,
     choose_spec,
+    format_1_spec,
     is_for_game,
     load_network,
     make_network,
 )
 from cfr.networks.layered import LayeredNetwork, affine
-from cfr.networks.migration import format_1_spec
 from cfr.networks.network import network_inputs
 from cfr.networks.network_stack import NetworkStack
 from cfr.networks.registry import ARCHITECTURES
+from cfr.poker.network_ranges import outputs_at_legal
+from cfr.poker.range_policy import KeyByKey, by_ranges
 from cfr.policies.bots import make_bot
 from cfr.policies.network_policies import NetworkPolicy
-from cfr.policies.policy import Policy
 from cfr.samples import Samples
 from cfr.team import Solo
 from games.poker.engine.infosets import CARD_BITS, LEGAL_SHIFT
@@ -116,8 +117,8 @@ def test_a_whole_range_is_answered_as_its_hands_are(name, softmax, game, keys):
     late = keys[(keys[:, 1:] == decisions[0, 1:]).all(axis=1)]
     hands = np.tile(late[:, 0] & np.uint64(CARD_BITS), 2).view(np.int64)
     assert min(len(decisions), len(hands)) > 2
-    by_key = Policy.at_legal(policy, decisions, hands)
-    assert policy.at_legal(decisions, hands) == pytest.approx(by_key, abs=1e-5)
+    by_key = KeyByKey(policy).at_legal(decisions, hands)
+    assert by_ranges(policy).at_legal(decisions, hands) == pytest.approx(by_key, abs=1e-5)
 
 
 @every_network
@@ -127,7 +128,7 @@ def test_held_hands_are_answered_as_their_keys_are(name, game, keys):
     decision = game.tree.keys(game.tree.decisions_of(1, 1), game.key_words)[-1]
     own = np.flatnonzero((decisions == decision).all(axis=1))
     chosen = np.array([4, 0, 4, 2])
-    answers = policy.holding(hands[own])(decision, chosen)
+    answers = by_ranges(policy).holding(hands[own])(decision, chosen)
     assert answers == pytest.approx(policy.at_keys(keys[own[chosen]]), abs=1e-5)
 
 
@@ -136,9 +137,9 @@ def test_a_range_is_answered_by_the_weights_that_were_loaded_last(name, game):
     first, second = (scrambled(name, game, seed) for seed in range(2))
     decisions = game.tree.keys(game.tree.decisions_of(0, 0), game.key_words)
     asked = decisions, game.split(game.keys(game.start(np.linspace(0, 0.9, 4))))[1]
-    before = first.outputs_at_legal(*asked)
-    after = first.load(second.save().weights).outputs_at_legal(*asked)
-    assert (after == second.outputs_at_legal(*asked)).all()
+    before = outputs_at_legal(first, *asked)
+    after = outputs_at_legal(first.load(second.save().weights), *asked)
+    assert (after == outputs_at_legal(second, *asked)).all()
     assert (after != before).any()
 
 

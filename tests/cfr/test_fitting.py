@@ -12,6 +12,7 @@ from cfr.networks.network import network_inputs
 from cfr.policies.network_policies import NetworkPolicy
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.team import Solo, merge_across
+from games.game import Game
 from games.tree import build_tree
 from tests.support.references import blank_network
 from workers.gloo_team import GlooTeam
@@ -212,10 +213,11 @@ def test_all_members_get_the_same_sum_whatever_the_size_of_team_and_tensor(size)
 
 
 def test_rotated_adam_fits_correlated_inputs_far_better_than_adam():
+    @Game.register
     class Correlated:
         """Inputs that mostly move together, as those of a deep layer do."""
 
-        key_words, feature_size, card_groups, decisions_a_row, actions = 1, 12, 0, 1, 1
+        key_words, feature_size, decisions_a_row, actions = 1, 12, 1, 1
         inputs = np.random.default_rng(0).normal(size=(400, 13)).astype(np.float32)
 
         def features(self, keys):

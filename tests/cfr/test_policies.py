@@ -7,8 +7,7 @@ from open_spiel.python.algorithms import exploitability, policy_aggregator
 
 import sdcfr
 from chief.run_folder import RunFolder
-from games.infoset_tree import sequence_reach
-from games.tree import build_tree
+from games.tree import build_tree, sequence_reach
 from tests.support.runs import metric, train_inline
 
 

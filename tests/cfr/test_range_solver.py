@@ -6,11 +6,10 @@ import pytest
 import sdcfr
 from cfr.evaluators.exact import TreeBestResponse
 from cfr.parallel import Threads, kernel_threads
-from cfr.policies.range_table import RangeTable, as_tensors
-from cfr.solvers.by_ranges import RangeSolver, equity
-from cfr.solvers.stopping import Limits, iterate_within
+from cfr.poker.solver.by_ranges import RangeSolver, equity
+from cfr.poker.solver.range_table import RangeTable, as_tensors
+from cfr.solvers.iterations import VARIANTS, Limits, iterate_within
 from cfr.solvers.tabular import TabularSolver
-from cfr.solvers.variants import VARIANTS
 from games.game import unreported
 from tests.support.spots import PlainBestResponse, spot_file
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.search.searcher import Searcher
-from cfr.search.settings import SearchSettings
+from cfr.poker.search.searcher import Searcher
+from cfr.poker.search.settings import SearchSettings
 from tests.games.poker.test_real_table import play_and_ask
 from tests.support.pokerkit_twin import Twin
 from tests.support.runs import train_inline

@@ -6,13 +6,13 @@ import torch
 
 import sdcfr
 from cfr.algorithms.settings import AlgorithmSettings
-from cfr.algorithms.tower_cfr import TowerCfr
 from cfr.fitting.soap import Soap
-from cfr.fitting.tower_errors import HandWeights, hedge_errors, regret_errors
-from cfr.fitting.whitening import whiten_
 from cfr.networks.building import load_network
-from games.errors import TrainingError
-from games.keys import with_hands
+from cfr.poker.blueprint.blocks.algorithms import TowerCfr
+from cfr.poker.blueprint.blocks.errors import HandWeights, hedge_errors, regret_errors
+from cfr.poker.blueprint.blocks.tower_pair import whiten_
+from games.common.errors import TrainingError
+from games.poker.engine.infosets import with_hands
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.presets import response_algorithm
 from sdcfr.inputs.yaml_source import read_mapping
@@ -49,7 +49,7 @@ def test_the_written_gradients_are_those_of_the_stored_networks():
         node = tree.parent[child, None]
         hands = draw.block.words[tree.round[child]].ravel()
         features = game.features(with_hands(tree.keys(node, game.key_words), hands))
-        own = networks[tree.links.kind[node[0]]](torch.tensor(features))[:, tree.action[child]]
+        own = networks[tree.flat.kind[node[0]]](torch.tensor(features))[:, tree.action[child]]
         assert own.detach().numpy() == pytest.approx(outputs[row], abs=1e-4)
         (own @ torch.from_numpy(errors[row])).backward()
     for seat, network in enumerate(networks):

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.real.player import real_player
-from cfr.study.analyst import Effort
+from cfr.poker.real_player import real_player
+from cfr.poker.study.analyst import Effort
 from games.poker.engine.cards import card_names
 from games.poker.engine.showdown import settle
-from games.poker.spot.range_text import read_range
-from games.poker.text.hand_kinds import draw, made_hand
-from games.poker.text.moves import moves_text
-from games.poker.text.spot_words import read_words
+from games.poker.notation.hand_kinds import draw, made_hand
+from games.poker.notation.moves import moves_text
+from games.poker.notation.range_text import read_range
+from games.poker.notation.spot_words import read_words
 from tests.support.spots import spot_file
 from tests.support.whimsical import Whimsical
 

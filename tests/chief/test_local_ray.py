@@ -9,7 +9,7 @@ import sdcfr
 from chief.backends.local_ray import local_ray
 from chief.placement import local_layout
 from chief.settings import RunSettings
-from games.errors import TrainingError
+from games.common.errors import TrainingError
 
 
 def test_a_failed_start_says_why_and_leaves_no_process(tmp_path, monkeypatch):

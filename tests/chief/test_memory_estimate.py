@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.samplers.branching.sampler import BranchingSampler
-from cfr.samplers.branching.settings import ExternalSettings
+from cfr.samplers.branching import BranchingSampler
 from cfr.samplers.sampler import Walk
+from cfr.samplers.settings import ExternalSettings
 from chief import memory_estimate
 from chief.plan_check import check_plan
 from games.game import unreported

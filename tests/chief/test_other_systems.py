@@ -13,7 +13,7 @@ from filelock import Timeout
 
 import sdcfr
 from chief.run_folder import RunFolder
-from games import locks
+from games.common import files
 from sdcfr.cli import main
 from sdcfr.inputs.players import split_player
 from sdcfr.terminal.next_steps import command_line
@@ -26,7 +26,7 @@ def windows(monkeypatch):
     real_open, real_fsync = os.open, os.fsync
 
     def opened(path, flags, *more, **named):
-        if sys._getframe(1).f_globals["__name__"] == "games.durable" and os.path.isdir(path):
+        if sys._getframe(1).f_globals["__name__"] == "games.common.files" and os.path.isdir(path):
             raise PermissionError(errno.EACCES, "Permission denied")
         return real_open(path, flags, *more, **named)
 
@@ -37,7 +37,7 @@ def windows(monkeypatch):
 
     monkeypatch.setattr(os, "open", opened)
     monkeypatch.setattr(os, "fsync", fsync)
-    for module in ("games.durable", "chief.systems", "sdcfr.terminal.next_steps"):
+    for module in ("games.common.files", "chief.systems", "sdcfr.terminal.next_steps"):
         monkeypatch.setattr(f"{module}.sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
 
 
@@ -47,7 +47,7 @@ def without_flock(monkeypatch):
         raise OSError(errno.ENOSYS, "Function not implemented")
 
     monkeypatch.setattr(fcntl, "flock", flock)
-    monkeypatch.setattr(locks, "_LEASE_SECONDS", 0.6)
+    monkeypatch.setattr(files, "_LEASE_SECONDS", 0.6)
 
 
 def test_on_windows_a_preset_trains_in_this_process_and_resumes(windows, run):
@@ -81,7 +81,7 @@ def test_without_flock_a_living_holder_keeps_its_lock_and_a_dead_one_does_not(
     lease = tmp_path / "run" / "lock.lease"
     with RunFolder.open(tmp_path / "run").locked():
         left = lease.read_bytes()
-        with pytest.raises(Timeout), locks.locked(tmp_path / "run" / "lock", wait=False):
+        with pytest.raises(Timeout), files.locked(tmp_path / "run" / "lock", wait=False):
             pass
     lease.write_bytes(left.replace(os.uname().nodename.encode(), b"another-node"))
     assert sdcfr.resume(trained, iterations=2, quiet=True).iterations == 2

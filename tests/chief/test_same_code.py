@@ -9,7 +9,7 @@ import pytest
 
 from chief.backends.same_code import require_same_code
 from chief.placement import Node
-from games.errors import UsageError
+from games.common.errors import UsageError
 from tests.support.files import ROOT
 
 _SETUP = configparser.ConfigParser()

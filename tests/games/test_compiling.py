@@ -3,17 +3,17 @@ import sys
 
 from numba import njit
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 
 CALLEE = """
-from games.compiling import kernel
+from games.common.compiling import kernel
 
 @kernel
 def answer():
     return {}
 """
 CALLER = """
-from games.compiling import kernel
+from games.common.compiling import kernel
 from {} import answer as inner
 
 @kernel

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from games.common.errors import BrokenGameError
 from games.conformance import check_game
-from games.errors import BrokenGameError
 from games.game import Game, Transition
 from games.registry import GAMES
 from tests.support.references import game_named

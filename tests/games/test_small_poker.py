@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sdcfr
-from games.small_poker import kernels
+from games.poker.small import kernels
 from games.tree import build_tree
 from sdcfr.inputs.game_spec import parse_game
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cfr.algorithms.settings import AlgorithmSettings
 from chief.settings import RunSettings
-from games.errors import UsageError
+from games.common.errors import UsageError
 from sdcfr.inputs.config import dump_plan, load_plan
 from sdcfr.inputs.presets import PRESETS
 from sdcfr.inputs.validation import known_keys

@@ -10,8 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 import sdcfr
-from games.poker.spot.range_text import read_range
-from sdcfr.explore.server import serving
+from games.poker.notation.range_text import read_range
+from sdcfr.poker.explore.server import serving
 from tests.support.browser import needs_chromium, opened_page
 from tests.support.spots import spot_file
 

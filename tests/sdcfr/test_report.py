@@ -67,7 +67,7 @@ def test_a_game_file_is_not_run_and_no_other_file_is_replaced(run):
 
 
 def test_the_lines_that_are_played_are_charted_to_their_end(run, monkeypatch):
-    monkeypatch.setattr("sdcfr.report.ranges._MOST_SPOTS", 20)
+    monkeypatch.setattr("sdcfr.poker.charts.tree._MOST_SPOTS", 20)
     game = "limit_holdem(ranks=5,encoder=cards)"
     run("report", "always-raise", "--game", game)
     (tree,) = trees(Path("report.html").read_text())
@@ -79,7 +79,7 @@ def test_the_lines_that_are_played_are_charted_to_their_end(run, monkeypatch):
 
 @needs_chromium
 def test_a_browser_follows_the_tree_and_is_told_where_the_rest_is(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("sdcfr.report.ranges._MOST_SPOTS", 1)
+    monkeypatch.setattr("sdcfr.poker.charts.tree._MOST_SPOTS", 1)
     run("report", "always-raise", "--game", "fhp(cap=2)")
     with opened_page() as page:
         page.goto((tmp_path / "report.html").as_uri())

@@ -7,7 +7,7 @@ from pokerkit import HandHistory, NoLimitTexasHoldem
 
 import sdcfr
 from games.poker.engine.cards import card_names
-from sdcfr.inputs.recorded_hand import RecordedHand
+from sdcfr.poker.histories.recorded_hand import RecordedHand
 from tests.support.pokerkit_twin import Twin
 
 CASH = """PokerStars Zoom Hand #7001:  Hold'em No Limit (€0.10/€0.25 EUR) - 2024/03/01 20:15:02 CET [2024/03/01 14:15:02 ET]

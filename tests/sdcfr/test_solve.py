@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.policies import range_table
-from cfr.solvers.by_ranges import RangeSolver
-from sdcfr.api import range_solving
-from sdcfr.inputs.spot_file import read_spot
+from cfr.poker.solver.by_ranges import RangeSolver
+from cfr.policies import policy_file
+from sdcfr.poker import solving as range_solving
+from sdcfr.poker.spot_file import read_spot
 from tests.support.files import STORED_RUNS
 from tests.support.spots import DECK, SPOTS, spot_file
 
@@ -185,7 +185,7 @@ def test_a_stored_solution_opens_and_a_newer_one_asks_for_an_upgrade(tmp_path, m
     stored = STORED_RUNS / "policy_files" / "solution1_turn.sdcfr"
     assert sdcfr.evaluate(stored).value == pytest.approx([67.562, -82.094], abs=0.001)
     with monkeypatch.context() as newer:
-        newer.setattr(range_table, "FORMAT", range_table.FORMAT + 1)
+        newer.setattr(policy_file, "SOLUTION_FORMAT", policy_file.SOLUTION_FORMAT + 1)
         result = sdcfr.solve(SPOTS / "river.yaml", out=tmp_path / "new", iterations=1, quiet=True)
     with pytest.raises(sdcfr.UsageError, match="solution format .* Upgrade"):
         sdcfr.load(result)

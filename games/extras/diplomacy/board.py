@@ -4,7 +4,7 @@ from collections import deque
 from functools import cache
 from typing import Any, NamedTuple
 
-from games.errors import missing_extra
+from games.common.errors import missing_extra
 
 try:
     from diplomacy import Game as Engine
@@ -14,7 +14,7 @@ except ImportError:
 FAR = 99
 
 
-class Unit(NamedTuple):
+class Piece(NamedTuple):
     kind: str  # A or F
     place: str
 
@@ -29,24 +29,24 @@ class Unit(NamedTuple):
 class Map(NamedTuple):
     places: list[str]
     centres: list[str]
-    moves: dict[Unit, dict[str, str]]  # the place that a unit would enter, by province
-    steps: dict[Unit, dict[str, int]]  # to each province that it can get to
+    moves: dict[Piece, dict[str, str]]  # the place that a unit would enter, by province
+    steps: dict[Piece, dict[str, int]]  # to each province that it can get to
 
 
-class Position(NamedTuple):
+class BoardPosition(NamedTuple):
     year: int
     fall: bool
-    units: dict[Unit, str]  # with their powers
+    units: dict[Piece, str]  # with their powers
     owners: dict[str, str]  # of the centres that have one
 
     @classmethod
-    def of(cls, engine: Any) -> "Position":
+    def of(cls, engine: Any) -> "BoardPosition":
         phase, powers = engine.get_current_phase(), engine.powers.items()
-        units = {Unit(*unit.split()): name for name, power in powers for unit in power.units}
+        units = {Piece(*unit.split()): name for name, power in powers for unit in power.units}
         owners = {centre: name for name, power in powers for centre in power.centers}
         return cls(int(phase[1:5]), phase[0] == "F", dict(sorted(units.items())), owners)
 
-    def units_of(self, power: str) -> list[Unit]:
+    def units_of(self, power: str) -> list[Piece]:
         return [unit for unit, owner in self.units.items() if owner == power]
 
     def centres_of(self, power: str | None) -> list[str]:
@@ -61,7 +61,7 @@ def new_engine() -> Any:
 def standard_map() -> Map:
     board = new_engine().map
     places = sorted(place.upper() for place in board.locs)
-    units = [Unit(kind, place) for kind in "AF" for place in places]
+    units = [Piece(kind, place) for kind in "AF" for place in places]
     units = [unit for unit in units if board.is_valid_unit(str(unit))]
     entered = {
         unit: [to for to in units if to.kind == unit.kind and board.abuts(*unit, "-", to.place)]
@@ -71,7 +71,7 @@ def standard_map() -> Map:
     return Map(places, sorted(board.scs), moves, {unit: _steps(unit, entered) for unit in units})
 
 
-def _steps(start: Unit, entered: dict[Unit, list[Unit]]) -> dict[str, int]:
+def _steps(start: Piece, entered: dict[Piece, list[Piece]]) -> dict[str, int]:
     found, waiting = {start: 0}, deque([start])
     while waiting:
         for unit in entered[last := waiting.popleft()]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from games.extras.diplomacy.board import Position, new_engine
+from games.extras.diplomacy.board import BoardPosition, new_engine
 from games.extras.diplomacy.upkeep import adjustment_orders, retreat_orders
 
 FIRST_YEAR = 1901
@@ -78,7 +78,7 @@ class Campaign:
         return list({order[2:5]: order for order in found if order}.values()), all(found)
 
     def _begin_movement(self) -> None:
-        self.position = Position.of(self.engine)
+        self.position = BoardPosition.of(self.engine)
         armed = set(self.position.units.values())
         self._waiting = [seat for seat, name in enumerate(self._seats) if name in armed]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from games.adapters.packed import NO_NAME, Packed, object_array
-from games.extras.diplomacy.board import Position, Unit, standard_map
+from games.extras.diplomacy.board import BoardPosition, Piece, standard_map
 from games.extras.diplomacy.campaign import FIRST_YEAR, PHASE_BONUS, WIN_BONUS, Campaign
 from games.extras.diplomacy.parameters import POWERS, Diplomacy
 from games.extras.diplomacy.plans import DEFEND, PLANS, plan_orders, possible_plans
@@ -149,16 +149,16 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
             campaign.key = self.pack(NO_NAME, seat, plans, numbers)
         return campaign
 
-    def _position(self, key: Keys) -> Position:
+    def _position(self, key: Keys) -> BoardPosition:
         *numbers, played = map(int, self.numbers(key)[0])
         units = {
-            Unit("FA"[code % 2], place): self._seats[(code - 1) // 2]
+            Piece("FA"[code % 2], place): self._seats[(code - 1) // 2]
             for place, code in zip(self._map.places, numbers, strict=False)
             if code
         }
         owned = zip(self._map.centres, numbers[self._places :], strict=True)
         owners = {centre: self._seats[code - 1] for centre, code in owned if code}
-        return Position(
+        return BoardPosition(
             FIRST_YEAR + played // 2, bool(played % 2), dict(sorted(units.items())), owners
         )
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from games.settings import AnyCase, GameParameters, Whole
+from games.common.settings import AnyCase, GameParameters, Whole
 
 Power = Literal["austria", "england", "france", "germany", "italy", "russia", "turkey"]
 POWERS = tuple(name.upper() for name in get_args(Power))

@@ -1,6 +1,6 @@
 """A power's few order sets for a movement phase. No two of its units ever go to one province."""
 
-from games.extras.diplomacy.board import FAR, Position, Unit, standard_map
+from games.extras.diplomacy.board import FAR, BoardPosition, Piece, standard_map
 from games.extras.diplomacy.parameters import POWERS
 
 PLANS = ("defend", "take_neutrals", *(f"attack_{power.lower()}" for power in POWERS))
@@ -8,7 +8,7 @@ DEFEND = 0
 _NEIGHBOURLY = 2  # moves from one of a power's units to one of the other's centres
 
 
-def possible_plans(position: Position, power: str) -> list[int]:
+def possible_plans(position: BoardPosition, power: str) -> list[int]:
     steps = [standard_map().steps[unit] for unit in position.units_of(power)]
     plans = [DEFEND]
     for plan, owner in enumerate((None, *POWERS), 1):
@@ -19,7 +19,7 @@ def possible_plans(position: Position, power: str) -> list[int]:
     return plans
 
 
-def plan_orders(position: Position, power: str, plan: int) -> list[str]:
+def plan_orders(position: BoardPosition, power: str, plan: int) -> list[str]:
     orders = _Orders(position, power)
     if plan == DEFEND:
         targets = [centre for centre in position.centres_of(power) if centre in orders.threatened]
@@ -35,13 +35,13 @@ def plan_orders(position: Position, power: str, plan: int) -> list[str]:
 
 
 class _Orders:
-    def __init__(self, position: Position, power: str) -> None:
+    def __init__(self, position: BoardPosition, power: str) -> None:
         self._position, self._power, self._map = position, power, standard_map()
         self._free = position.units_of(power)
         others = [unit for unit, owner in position.units.items() if owner != power]
         self.foreign = {unit.province for unit in others}
         self.threatened = self.foreign.union(*(self._map.moves[unit] for unit in others))
-        self._taken: dict[str, Unit] = {}  # who is to end in each province
+        self._taken: dict[str, Piece] = {}  # who is to end in each province
         self._given: list[str] = []
 
     def keep(self, targets: list[str]) -> None:
@@ -72,12 +72,12 @@ class _Orders:
     def approach(self, targets: list[str]) -> None:
         wanted = [target for target in targets if target not in self._taken] or targets
 
-        def distance(unit: Unit) -> int:
+        def distance(unit: Piece) -> int:
             return min((self._map.steps[unit].get(one, FAR) for one in wanted), default=FAR)
 
         for unit in sorted(self._free, key=distance):
             moves = self._map.moves[unit].items()
-            ways = [Unit(unit.kind, place) for province, place in moves if self._is_open(province)]
+            ways = [Piece(unit.kind, place) for province, place in moves if self._is_open(province)]
             best = min(
                 ways, key=lambda to: (distance(to), to.province in self.foreign), default=None
             )
@@ -87,22 +87,22 @@ class _Orders:
     def finish(self) -> list[str]:
         return self._given + [f"{unit} H" for unit in self._free]
 
-    def _beside(self, province: str) -> list[Unit]:
+    def _beside(self, province: str) -> list[Piece]:
         return [unit for unit in self._free if province in self._map.moves[unit]]
 
-    def _choices(self, unit: Unit, targets: list[str]) -> int:
+    def _choices(self, unit: Piece, targets: list[str]) -> int:
         return sum(target in self._map.moves[unit] for target in targets)
 
     def _is_open(self, province: str) -> bool:
         """None of our units will be there, and none that might yet stay is there now."""
         return province not in self._taken and all(one.province != province for one in self._free)
 
-    def _back(self, helper: Unit, province: str) -> None:
+    def _back(self, helper: Piece, province: str) -> None:
         unit = self._taken[province]
         move = "" if unit.province == province else f" - {province}"
         self._order(helper, helper.province, f"S {unit}{move}")
 
-    def _order(self, unit: Unit, ends_in: str, order: str) -> None:
+    def _order(self, unit: Piece, ends_in: str, order: str) -> None:
         self._free.remove(unit)
         self._taken[ends_in] = unit
         self._given.append(f"{unit} {order}")

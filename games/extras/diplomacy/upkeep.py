@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from games.extras.diplomacy.board import Unit, standard_map
+from games.extras.diplomacy.board import Piece, standard_map
 
 _FLEET_SHARE = {"ENGLAND": 0.8, "ITALY": 0.5, "TURKEY": 0.45}
 _USUAL_FLEET_SHARE = 0.3
@@ -21,7 +21,7 @@ def retreat_orders(power: Any) -> list[str]:
 
 def adjustment_orders(power: Any) -> list[str]:
     """Build fleets up to the power's share of them. Remove units off the centres first."""
-    board, units = standard_map(), sorted(Unit(*unit.split()) for unit in power.units)
+    board, units = standard_map(), sorted(Piece(*unit.split()) for unit in power.units)
     if (surplus := len(units) - len(power.centers)) > 0:
         units.sort(key=lambda unit: unit.province in power.centers)
         return [f"{unit} D" for unit in units[:surplus]]
@@ -30,6 +30,6 @@ def adjustment_orders(power: Any) -> list[str]:
         fleets = [unit for unit in board.moves if unit.kind == "F" and unit.province == home]
         share = sum(unit.kind == "F" for unit in units) / (len(units) + 1)
         wanted = fleets and share < _FLEET_SHARE.get(power.name, _USUAL_FLEET_SHARE)
-        units.append(fleets[0] if wanted else Unit("A", home))
+        units.append(fleets[0] if wanted else Piece("A", home))
         orders.append(f"{units[-1]} B")
     return orders

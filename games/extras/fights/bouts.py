@@ -6,10 +6,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.extras.fights.columns import Cell
 from games.extras.fights.parameters import PRE_FIGHT, Fights
-from games.extras.fights.tables import Row, Table, column_name, name_key, read_table
+from games.extras.fights.tables import CsvTable, Row, column_name, name_key, read_table
 
 if TYPE_CHECKING:
     from games.extras.fights.portraits import Portraits
@@ -32,7 +32,7 @@ class BoutFiles:
         self._remarks: dict[str, list[str]] = {}
         fighters = parameters.fighters if parameters.bouts else _SAMPLE / "fighters.csv"
         self._table = read_table(parameters.bouts or str(_SAMPLE / "bouts.csv"), _OUTCOME)
-        self._roster = read_table(str(fighters), ["name"]) if fighters else Table([], [], 0)
+        self._roster = read_table(str(fighters), ["name"]) if fighters else CsvTable([], [], 0)
         if fighters and not self._roster.rows:
             raise UsageError(f"{fighters} lists no fighter")
         self._fighters: dict[str, list[Row]] = {}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.extras.fights.tables import name_key
 from games.game import Doubles, Mask
 

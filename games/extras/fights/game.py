@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.extras.fights.bouts import CORNERS, BoutFiles
 from games.extras.fights.columns import encode
 from games.extras.fights.parameters import Fights

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from games.settings import GameParameters, Real, listed
+from games.common.settings import GameParameters, Real, listed
 
 PRE_FIGHT = ("height", "weight", "reach", "stance", "age")
 

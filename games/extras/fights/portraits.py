@@ -3,7 +3,7 @@
 import io
 from pathlib import Path
 
-from games.errors import UsageError, missing_extra
+from games.common.errors import UsageError, missing_extra
 from games.extras.fights.tables import name_key
 
 try:

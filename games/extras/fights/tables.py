@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from games.errors import UsageError
-from games.text_files import decoded
+from games.common.errors import UsageError
+from games.common.text import decoded
 
 MAX_BYTES = 200_000_000
 _TITLE_ROWS = 20
@@ -21,13 +21,13 @@ class Row(NamedTuple):
     cells: dict[str, str]  # by `column_name`
 
 
-class Table(NamedTuple):
+class CsvTable(NamedTuple):
     columns: list[str]
     rows: list[Row]
     blank: int
 
 
-def read_table(path: str, required: Sequence[str]) -> Table:
+def read_table(path: str, required: Sequence[str]) -> CsvTable:
     """The header is the first row that has the required columns, under any usual separator."""
     text = _read_text(path)
     for separator in ",;\t|":
@@ -67,7 +67,7 @@ def _numbered(
         first = reader.line_num + 1
 
 
-def _table(path: str, columns: list[str], lines: list[tuple[int, list[str]]]) -> Table:
+def _table(path: str, columns: list[str], lines: list[tuple[int, list[str]]]) -> CsvTable:
     for name in filter(None, columns):
         if columns.count(name) > 1:
             raise UsageError(f"{path} has two columns named {name}")
@@ -81,7 +81,7 @@ def _table(path: str, columns: list[str], lines: list[tuple[int, list[str]]]) ->
         if any(cells) and list(map(column_name, cells)) != columns:  # joined files repeat it
             named = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
             rows.append(Row(f"{path}, line {number}", named))
-    return Table(columns, rows, len(lines) - len(rows))
+    return CsvTable(columns, rows, len(lines) - len(rows))
 
 
 def _read_text(path: str) -> str:

@@ -7,7 +7,7 @@ put in leave only one history possible.
 import numpy as np
 from numba import int64
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Floats, Indices
 from games.poker.engine.betting import (
     FIRST_RAISE,

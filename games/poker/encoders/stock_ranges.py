@@ -7,10 +7,10 @@ share of it that the hand blocks, and how good this board is for it.
 
 import numpy as np
 
-from games.compiling import kernel
+from games.common.compiling import kernel
+from games.common.lanes import LANES, Lanes, aligned, load, splat, store
 from games.game import Floats, Indices
 from games.keys import group_keys
-from games.lanes import LANES, Lanes, aligned, load, splat, store
 from games.poker.encoders.strength import DECODED, StrengthTable
 from games.poker.engine.betting import Rules
 from games.poker.engine.cards import card_pair, in_order, suit_order

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from games.compiling import kernel
+from games.common.compiling import kernel
+from games.common.table_cache import cached_table
 from games.game import Floats, Indices, Report
 from games.poker.encoders.strength_sweep import against_range
 from games.poker.engine.cards import (
@@ -25,7 +26,6 @@ from games.poker.engine.cards import (
     suit_order,
 )
 from games.poker.engine.hand_rank import hand_rank
-from games.table_cache import cached_table
 
 Bytes = NDArray[np.uint8]
 CHANNELS = 3

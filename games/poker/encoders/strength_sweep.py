@@ -6,7 +6,7 @@ public tree's sweep.
 
 import numpy as np
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Doubles, Floats, Indices
 from games.poker.engine.cards import card_pair
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Floats, Indices
 from games.poker.encoders.strength import CHANNELS, StrengthTable, decoded, locate
 from games.poker.engine.betting import Rules

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Doubles, Floats, Indices, Mask, States
 from games.poker.engine.betting import HAND, Hand, Rules, act, legal_actions, post_blinds
 from games.poker.engine.cards import add_cards

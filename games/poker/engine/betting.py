@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numba import int64
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.poker.engine.cards import count, lowest
 from games.poker.engine.icm import icm
 from games.poker.parameters import (

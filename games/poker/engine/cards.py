@@ -8,7 +8,7 @@ import numpy as np
 from numba import int64
 from numba.extending import intrinsic
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Indices
 
 RANK_NAMES = "23456789TJQKA"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Indices
 from games.poker.engine.cards import ace_low_too, count, ranks_in
 

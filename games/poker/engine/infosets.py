@@ -9,7 +9,7 @@ from itertools import count, takewhile
 
 import numpy as np
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Indices, Keys, Mask
 from games.poker.engine.betting import (
     ACTIONS_A_WORD,
@@ -134,3 +134,10 @@ def _take(word: int, cards: int) -> tuple[int, int]:
             group |= 1 << (word & 63) - 1
         word >>= 6
     return group, word
+
+
+def with_hands(decisions: Keys, hands: Indices) -> Keys:
+    """[D * N, K] each decision with each hand, which is the private part of a key's first word."""
+    keys = decisions.repeat(len(hands), axis=0)
+    keys.reshape(len(decisions), len(hands), decisions.shape[1])[..., 0] |= hands.view(np.uint64)
+    return keys

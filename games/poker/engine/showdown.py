@@ -3,7 +3,7 @@
 import numpy as np
 from numba import int64
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Doubles, Indices
 from games.poker.engine.betting import Hand, Rules, pot
 from games.poker.engine.cards import count, lowest, runouts

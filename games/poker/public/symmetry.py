@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Doubles, Indices, Mask
 from games.poker.engine.betting import Rules
 from games.poker.engine.cards import in_order

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Floats, Indices, Keys
 from games.keys import group_keys
 from games.poker.engine.betting import HAND, Hand, Rules, act, first_decision, legal_actions
@@ -24,7 +24,7 @@ _KIND, _ROUND, _PARENT, _ACTION, _CHILD, _CHILDREN, _VISIT, _FIELDS = range(8)
 _TOO_MANY, _TOO_LONG = -1, -2
 
 
-class Links(NamedTuple):
+class FlatTree(NamedTuple):
     """What a walk needs of N nodes. They come round by round, parents first, siblings together."""
 
     kind: Indices  # [N] the seat that acts, or DEAL, FOLDED or SHOWDOWN
@@ -39,14 +39,14 @@ class Links(NamedTuple):
     skew: Floats  # ICM alone puts a tie off the middle between a win and a loss
 
 
-class Span(NamedTuple):
+class TreePart(NamedTuple):
     """Nodes that are walked in one go: those from `first` up to `last`."""
 
     first: int
     last: int
     roots: Indices
     ends: Indices  # showdowns first
-    deals: Indices  # that lead out of it, in the order of the next span's roots
+    deals: Indices  # that lead out of it, in the order of the next part's roots
     first_rows: tuple[int, int]  # by seat
     rows: tuple[int, int]  # how many
 
@@ -72,10 +72,12 @@ class PublicTree:
         own = np.where(kind == np.arange(2)[:, None], children, 0)
         row = np.where(kind, *(own.cumsum(axis=1) - own)[::-1])
         payoffs = _payoffs(self._hands, rules)
-        self.links = Links(kind, place[child], children, row, _sources(kind, self.parent), *payoffs)
+        self.flat = FlatTree(
+            kind, place[child], children, row, _sources(kind, self.parent), *payoffs
+        )
         edges = np.searchsorted(self.round, np.arange(rules["rounds"] + 1)).tolist()
-        self.rounds = [self._span(*pair) for pair in pairwise(edges)]
-        self.whole = self._span(0, size)
+        self.rounds = [self._part(*pair) for pair in pairwise(edges)]
+        self.whole = self._part(0, size)
 
     @property
     def committed(self) -> Indices:
@@ -84,7 +86,7 @@ class PublicTree:
 
     def decisions_of(self, seat: int, round_: int | None = None) -> Indices:
         """Round by round, and depth first within a round."""
-        own = self.decisions[self.links.kind[self.decisions] == seat]
+        own = self.decisions[self.flat.kind[self.decisions] == seat]
         if round_ is None:
             return own[np.argsort(self.round[own], kind="stable")]
         return own[self.round[own] == round_]
@@ -92,22 +94,22 @@ class PublicTree:
     def rows(self, decisions: Indices, actions: int) -> Indices:
         """[D, A] each action's row among those of its seat, or -1 if it is not legal."""
         legal = self._hands["legal"][decisions, None] >> np.arange(actions) & 1
-        return np.where(legal, self.links.row[decisions, None] + legal.cumsum(axis=1) - 1, -1)
+        return np.where(legal, self.flat.row[decisions, None] + legal.cumsum(axis=1) - 1, -1)
 
     def keys(self, decisions: Indices, words: int) -> Keys:
         """[D, K] without cards."""
         return without_cards(keys_of(self._hands[decisions], words).view(np.uint64))
 
-    def _span(self, first: int, last: int) -> Span:
-        links, nodes = self.links, np.arange(first, last)
-        kind, child = links.kind[first:last], links.child[first:last]
-        own = [np.where(links.kind == seat, links.children, 0) for seat in (0, 1)]
-        return Span(
+    def _part(self, first: int, last: int) -> TreePart:
+        flat, nodes = self.flat, np.arange(first, last)
+        kind, child = flat.kind[first:last], flat.child[first:last]
+        own = [np.where(flat.kind == seat, flat.children, 0) for seat in (0, 1)]
+        return TreePart(
             first,
             last,
             roots=nodes[(self.parent[nodes] < first) | (nodes == 0)],
             ends=np.concatenate([nodes[kind == SHOWDOWN], nodes[kind == FOLDED]]),
-            deals=(deals := nodes[(kind == DEAL) & (child >= last)])[links.child[deals].argsort()],
+            deals=(deals := nodes[(kind == DEAL) & (child >= last)])[flat.child[deals].argsort()],
             first_rows=(int(own[0][:first].sum()), int(own[1][:first].sum())),
             rows=(int(own[0][first:last].sum()), int(own[1][first:last].sum())),
         )

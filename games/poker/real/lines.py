@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.poker.engine.betting import (
     CALL,
     FIRST_RAISE,

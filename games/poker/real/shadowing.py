@@ -5,7 +5,7 @@ Where the tree's hand has no decision for the seat that is really to act, that s
 
 import numpy as np
 
-from games.compiling import kernel
+from games.common.compiling import kernel
 from games.game import Doubles, Indices, Mask
 from games.poker.engine.betting import CALL, Hand, Rules, act, legal_actions, move, total_after
 from games.poker.engine.cards import lowest

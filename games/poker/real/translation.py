@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple, cast
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.poker.engine.betting import CALL, FOLD, FOLDS, Rules
 from games.poker.real.hand import RealHand
 from games.poker.real.lines import Line, Reading, odds_against, pot_gap, raises_of
-from games.poker.real.retelling import retell
+from games.poker.real.nearest_line import retell
 
 _MOST_LINES = 32
 _FAR_POTS = math.log(3)

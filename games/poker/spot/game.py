@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.game import Doubles, Floats, Indices, Keys, States, Unit
 from games.poker.engine.batches import as_rows, deal_boards_to
 from games.poker.engine.betting import ACTIONS_A_WORD, RULES, Rules

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from games.errors import UsageError
+from games.common.errors import UsageError
+from games.common.settings import GameParameters, Real, Settings, Whole, listed
+from games.poker.notation.range_text import read_board, read_range
 from games.poker.parameters import MAX_CHIPS, MAX_SIZES, Rake
-from games.poker.spot.range_text import read_board, read_range
-from games.settings import GameParameters, Real, Settings, Whole, listed
 
 SEATS = ("oop", "ip")
 ROUNDS = ("flop", "turn", "river")

@@ -9,8 +9,7 @@ import sdcfr
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement, evaluator_named
 from cfr.evaluators.match import play_match
-from cfr.evaluators.registry import EVALUATORS
-from cfr.evaluators.settings import MethodSettings
+from cfr.evaluators.registry import EVALUATORS, MethodSettings
 from cfr.parallel import Threads
 from cfr.policies.bots import make_bot
 from sdcfr.inputs.presets import response_algorithm

@@ -5,7 +5,7 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.best_response import exploitability
-from cfr.policies.bots import BOTS, make_bot
+from cfr.policies.bots import make_bot
 from games.tree import build_tree
 from tests.cfr.evaluators.test_poker_evaluators import Whimsical
 
@@ -87,7 +87,9 @@ def test_a_wrong_number_of_players_is_explained(players, message):
         sdcfr.match(players, game="holdem")
 
 
-@pytest.mark.parametrize(("bot", "action"), list(zip(BOTS[1:], (1, 1, 0), strict=True)))
+@pytest.mark.parametrize(
+    ("bot", "action"), [("always-call", 1), ("always-raise", 1), ("always-fold", 0)]
+)
 def test_the_bots_play_a_game_without_raises(bot, action):
     game = Mock(action_names=("fold", "call"), actions=2, legal=lambda _: np.ones((1, 2), bool))
     assert make_bot(game, bot).at_keys(None).argmax() == action

@@ -2,8 +2,8 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.exact import ExactBestResponse, TreeBestResponse
-from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.parallel import Threads
+from cfr.poker.bounds.range_best_response import RangeBestResponse
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.presets import PRESETS
 from sdcfr.inputs.yaml_source import read_mapping

@@ -3,10 +3,10 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.estimate import Estimate
-from cfr.evaluators.range_match import RangeMatch
+from cfr.poker.bounds.range_match import RangeMatch
+from cfr.poker.walks.meetings import meetings
 from cfr.policies.policy import Policy
 from games.poker.engine.hand_rank import hand_rank, sorted_holdings
-from games.poker.public.meetings import meetings
 from tests.support.whimsical import Whimsical
 
 
@@ -38,7 +38,7 @@ def test_meetings_agree_with_all_pairs(hole_cards):
 
 @pytest.mark.parametrize("breadth", [2, 24])
 def test_it_has_no_bias(breadth, monkeypatch):
-    monkeypatch.setattr("cfr.evaluators.range_match._BREADTH", breadth)
+    monkeypatch.setattr("cfr.poker.bounds.range_match._BREADTH", breadth)
     players = Whimsical("nl_leduc(stack=6)"), sdcfr.load("always-raise", game="nl_leduc(stack=6)")
     exact = sdcfr.evaluate(Seated(*players), quiet=True).value[0]
     match = RangeMatch(players, hands=1000, seed=0)

@@ -5,9 +5,8 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.best_response import counterfactual_values, exploitability
-from games.infoset_tree import sequence_reach
 from games.poker.engine.infosets import ROUND_SHIFT
-from games.tree import build_tree
+from games.tree import build_tree, sequence_reach
 from tests.support.whimsical import Whimsical
 
 

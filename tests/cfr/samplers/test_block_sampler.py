@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import sdcfr
-from games.infoset_tree import sequence_reach
-from games.keys import with_hands
+from games.poker.engine.infosets import with_hands
+from games.tree import sequence_reach
 from tests.cfr.samplers.test_range_sampler import regrets_on_the_tree
 from tests.cfr.samplers.test_samplers import assert_unbiased, prepared
 
@@ -137,7 +137,7 @@ def test_lines_that_are_played_more_are_walked_more():
     assert arrays.reach[:-1] == pytest.approx(
         reach[:-1].reshape(setup.table.shape)[places], abs=1e-5
     )
-    first = slice(sampler.tree.links.children[0])
+    first = slice(sampler.tree.flat.children[0])
     learned = sampler.lines.frequencies[1:][first]
     assert learned == pytest.approx(arrays.strategy[first].mean(axis=1), abs=0.01)
 

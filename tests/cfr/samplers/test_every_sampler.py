@@ -7,12 +7,12 @@ import pytest
 import yaml
 
 import sdcfr
-from cfr.samplers.registry import SAMPLERS, Entry
+from cfr.samplers.registry import SAMPLERS, SamplerEntry
 from cfr.samplers.sampler import Sampler
 from cfr.samplers.settings import SamplerSettings
 from cfr.samples import Samples, concatenate
 from cfr.team import Solo
-from games.infoset_tree import sequence_reach
+from games.tree import sequence_reach
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
 from tests.cfr.samplers.test_range_sampler import regrets_on_the_tree
@@ -62,7 +62,7 @@ class Toy(Sampler):
 
 @pytest.fixture(autouse=True)
 def _toy(monkeypatch):
-    monkeypatch.setitem(SAMPLERS, "toy", Entry(SamplerSettings, f"{__name__}:Toy"))
+    monkeypatch.setitem(SAMPLERS, "toy", SamplerEntry(SamplerSettings, f"{__name__}:Toy"))
 
 
 def begun(name):

@@ -8,14 +8,14 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.exact import TreeBestResponse
-from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.parallel import Threads
+from cfr.poker.blueprint.ranges.heads import HeadsNetwork
+from cfr.poker.bounds.range_best_response import RangeBestResponse
 from cfr.samplers.sampler import Walk
 from cfr.samples import concatenate
-from games.infoset_tree import sequence_reach
 from games.keys import KeyIndex
 from games.poker.engine.infosets import CARD_BITS, LEGAL_SHIFT
-from games.tree import build_tree
+from games.tree import build_tree, sequence_reach
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
 from tests.cfr.samplers.test_range_sampler import (
@@ -36,7 +36,7 @@ class Table:
     """A profile on the whole tree, as rows of hands. Each information set has its cell."""
 
     def __init__(self, setup):
-        self.setup, self.rows = setup, setup.game.hand_rows()
+        self.setup, self.rows = setup, HeadsNetwork.rows_of(setup.game)
         keys = setup.tree.keys
         self.hands, self.hand = np.unique(keys[:, :1] % 2**LEGAL_SHIFT, axis=0, return_inverse=True)
         self.head, self.index = self.rows.heads_at(keys), KeyIndex(self.hands)

@@ -3,15 +3,14 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.dynamic_programming import action_values
-from cfr.samplers.outcome.baseline import Baseline
-from cfr.samplers.outcome.sampler import OutcomeSampler
-from cfr.samplers.outcome.settings import BaselineSettings, OutcomeSettings
+from cfr.samplers.outcome import Baseline, OutcomeSampler
 from cfr.samplers.sampler import Walk
+from cfr.samplers.settings import BaselineSettings, OutcomeSettings
 from cfr.samples import concatenate
 from cfr.team import Solo
-from games.infoset_tree import sequence_reach
 from games.keys import KeyIndex
 from games.state_graph import build_graph
+from games.tree import sequence_reach
 from tests.cfr.samplers.test_samplers import assert_unbiased, exact, prepared
 from tests.support.references import blank_network, random_profile
 from tests.support.runs import train_inline

@@ -3,7 +3,7 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.best_response import _counterfactual_payoffs
-from games.infoset_tree import sequence_reach
+from games.tree import sequence_reach
 from tests.cfr.samplers.test_samplers import assert_unbiased, prepared
 from tests.support.runs import train_inline
 

@@ -10,9 +10,8 @@ from cfr.samplers.registry import make_sampler, sampler_settings
 from cfr.samplers.sampler import Walk
 from cfr.samples import concatenate
 from cfr.team import share
-from games.infoset_tree import sequence_reach
 from games.keys import group_keys
-from games.tree import build_tree
+from games.tree import build_tree, sequence_reach
 from tests.support.references import exact_regrets, game_named, random_profile
 
 SAMPLERS = {

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 import sdcfr
 from cfr.evaluators.exact import TreeBestResponse
-from cfr.evaluators.range_best_response import RangeBestResponse
 from cfr.parallel import Threads
+from cfr.poker.bounds.range_best_response import RangeBestResponse
 from games.poker.engine.batches import as_hands
 from games.poker.engine.cards import mask_of
 from games.poker.engine.icm import icm
-from games.poker.text.spot_words import read_words
+from games.poker.notation.spot_words import read_words
 from tests.support.pokerkit_twin import Twin
 from tests.support.runs import train_inline
 from tests.support.whimsical import Whimsical

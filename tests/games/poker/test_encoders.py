@@ -7,13 +7,13 @@ import pytest
 
 import sdcfr
 from cfr.samples import empty_samples
+from games.common.table_cache import cache_folder, cached_table
 from games.conformance import check_game
 from games.game import unreported
 from games.poker.encoders.strength import decoded, load_strength, locate
 from games.poker.engine.batches import as_hands
 from games.poker.engine.cards import deck_of, mask_of
 from games.poker.engine.hand_rank import hand_rank
-from games.table_cache import cache_folder, cached_table
 from games.tree import build_tree
 
 

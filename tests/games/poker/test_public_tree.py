@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sdcfr
-from games.lanes import LANES
-from games.poker.public.boards import hands_on
-from games.poker.public.ends import value_ends
-from games.poker.public.nodes import Node
-from games.poker.public.passes import Play
+from cfr.poker.walks.boards import hands_on
+from cfr.poker.walks.ends import value_ends
+from cfr.poker.walks.nodes import Node
+from cfr.poker.walks.passes import StrategyTable
+from cfr.poker.walks.walk import RangeWalk
+from games.common.lanes import LANES
 from games.poker.public.tree import DEAL
-from games.poker.public.walk import RangeWalk
 from games.tree import CannotEnumerateError, require_enumerable
 from tests.support.spots import spot_file
 
@@ -47,12 +47,12 @@ def test_ends_are_worth_their_sum_over_all_pairs_of_hands(river, seed, seat, den
     )
     shape = len(reach), len(other.ranks)
     reach[:, : shape[1]] = rng.random(shape) * (rng.random(shape) < density)
-    value_ends(tree.links, tree.whole, seat, own, other, reach.ravel(), values.ravel())
+    value_ends(tree.flat, tree.whole, seat, own, other, reach.ravel(), values.ravel())
     meets = own.holdings[:, None] & other.holdings == 0
     for end in tree.whole.ends:
         wins = np.sign(own.ranks[:, None] - other.ranks)
-        payoffs = meets * (tree.links.stake[seat, end] * wins + tree.links.share[seat, end])
-        truth = payoffs @ reach[tree.links.source[1 - seat, end], : shape[1]]
+        payoffs = meets * (tree.flat.stake[seat, end] * wins + tree.flat.share[seat, end])
+        truth = payoffs @ reach[tree.flat.source[1 - seat, end], : shape[1]]
         assert values[end, : len(truth)] == pytest.approx(truth, abs=0.2)
     assert values.shape[1] % LANES == 0
 
@@ -64,7 +64,7 @@ def test_a_function_may_value_the_leaves(tmp_path):
         round = 0
 
         def values(self, board, seat, deals, reach):
-            assert (game.tree.links.kind[deals] == DEAL).all()
+            assert (game.tree.flat.kind[deals] == DEAL).all()
             return reach @ (
                 game.ranges[1 - seat].holdings[:, None] & game.ranges[seat].holdings == 0
             )
@@ -72,7 +72,7 @@ def test_a_function_may_value_the_leaves(tmp_path):
     def uniform(boards):
         sides, rows = boards.sides(), game.tree.rounds[0].rows
         return sides, [
-            Play(np.ones(rows[i] * sides[i].starts[1], np.float32), True) for i in (0, 1)
+            StrategyTable(np.ones(rows[i] * sides[i].starts[1], np.float32), True) for i in (0, 1)
         ]
 
     game = sdcfr.make_game(spot_file(tmp_path, "turn", bets={"oop": [1]}, raises=None))

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pokerkit import parse_range
 
-from games.errors import UsageError
+from games.common.errors import UsageError
 from games.poker.engine.cards import card_names
-from games.poker.spot.range_text import read_board, read_range
+from games.poker.notation.range_text import read_board, read_range
 from tests.support.spots import DECK
 
 RANKS = "23456789TJQKA"

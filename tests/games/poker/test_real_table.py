@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.real.player import Translator
+from cfr.poker.real_player import Translator
 from games.poker.engine.cards import card_names
 from tests.support.files import manual_blocks
 from tests.support.pokerkit_twin import Twin

@@ -43,7 +43,7 @@ class Table:
 
 def test_flop_holdem_has_the_papers_betting_tree():
     tree = sdcfr.make_game("fhp").tree
-    actions = np.bincount(tree.round[tree.decisions], tree.links.children[tree.decisions])
+    actions = np.bincount(tree.round[tree.decisions], tree.flat.children[tree.decisions])
     assert actions.tolist() == [21, 182]
 
 

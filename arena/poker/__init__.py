@@ -1,0 +1,1 @@
+"""Playing at the dealer of the Annual Computer Poker Competition."""

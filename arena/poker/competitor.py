@@ -1,0 +1,91 @@
+"""A player's side of a match at an ACPC dealer: its moves, and its own count of the chips."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from arena.poker.dealer import Dealer
+from cfr.poker.search.answers import answer_at_table
+from cfr.policies.policy import Policy
+from games.common.errors import DealerError, UsageError
+from games.poker.engine.betting import FOLDS
+from games.poker.engine.cards import mask_of
+from games.poker.engine.showdown import settle
+from games.poker.game import Poker
+from games.poker.notation.match_state import MatchState, read_match_state
+from games.poker.notation.moves import play_moves
+from games.poker.real.hand import RealHand
+
+_PARTS = 60  # of a chip: the dealer splits a pot evenly, among up to six
+
+
+class Competitor:
+    def __init__(
+        self, policy: Policy, stacks: Sequence[int] | None, rng: np.random.Generator
+    ) -> None:
+        assert isinstance(policy.game, Poker)
+        self._policy, self._game, self._stacks, self._rng = policy, policy.game, stacks, rng
+        self._start = RealHand.start(self._game.rules, stacks)
+        self._is_in_hand = False
+        self._expected: tuple[int, ...] = ()  # the moves, if the dealer takes its latest
+        self.winnings: list[float] = []  # by hand
+        self.invalid_actions = 0
+
+    def play(self, dealer: Dealer) -> None:
+        """The protocol has no last word, so a dealer that hangs up between hands has finished."""
+        try:
+            for message in dealer.messages():
+                if answer := self._answer(message):
+                    dealer.send(f"{message}:{answer}")
+            if self._is_in_hand:
+                raise DealerError("the dealer hung up in the middle of a hand")
+            if not self.winnings:
+                raise DealerError("the dealer hung up before the first hand")
+        except BaseException as stop:
+            stop.add_note(
+                f"So far: {sum(self.winnings):+,g} chips in {len(self.winnings):,} hands."
+            )
+            raise
+
+    def _answer(self, message: str) -> str | None:
+        try:
+            state = read_match_state(message, self._game.rules)
+            self._follow(state, real := play_moves(self._start, state.moves))
+            return None if real.is_over or real.seat != state.seat else self._move(message)
+        except UsageError as error:
+            table, stacks = self._game.parameters, " and ".join(map(str, self._start.stacks))
+            raise DealerError(
+                f"cannot follow the dealer's message {message[:200]!r}: {error}. This player's"
+                f" table is {table.betting}, with blinds of {table.small_blind} and"
+                f" {table.big_blind} and stacks of {stacks}"
+            ) from None
+
+    def _follow(self, state: MatchState, real: RealHand) -> None:
+        if self._is_in_hand and not real.moves:
+            raise UsageError("the hand before it was not over")
+        self.invalid_actions += real.moves[: len(self._expected)] != self._expected
+        self._is_in_hand, self._expected = not real.is_over, ()
+        if real.is_over:
+            self.winnings.append(self._payoff(state, real))
+
+    def _move(self, message: str) -> str:
+        situation = self._game.spots.situation(message, self._stacks)
+        real, (answered, _) = situation.real, answer_at_table(self._policy, situation)
+        total = real.offers[int(self._rng.choice(len(answered.overall), p=answered.overall))]
+        self._expected = (*real.moves, total)
+        if total <= real.level:
+            return "f" if total == FOLDS else "c"
+        return "r" if real.is_limit else f"r{total}"
+
+    def _payoff(self, state: MatchState, real: RealHand) -> float:
+        game, hand = self._game, real.hands.copy()[0]
+        is_shown = len(state.board) == sum(game.parameters.board) and all(
+            len(state.holes[seat]) == game.parameters.hole_cards for seat in real.live
+        )
+        if len(real.live) > 1 and not is_shown:
+            raise UsageError("the hand is over, and its cards are not shown")
+        hand["hole"][: game.players] = list(map(mask_of, state.holes))
+        hand["board"][0], won = mask_of(state.board), np.zeros(game.players)
+        hand["committed"], hand["level"] = _PARTS * hand["committed"], _PARTS * real.level
+        settle(hand, real.rules, game.deck, 0, 0.0, np.zeros(game.players, np.int64), won)
+        return float(won[state.seat]) / _PARTS

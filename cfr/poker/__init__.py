@@ -1,0 +1,1 @@
+"""What is particular to poker. The rest of `cfr` reaches it through registries alone."""

@@ -1,0 +1,1 @@
+"""Training a strategy for a whole game of poker: its samplers, networks and updates."""

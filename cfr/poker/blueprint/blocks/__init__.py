@@ -1,0 +1,1 @@
+"""The `block` sampler, and the `towers` networks that learn from it."""

@@ -1,0 +1,1 @@
+"""The `range` sampler, and the `heads` network that can go with it."""

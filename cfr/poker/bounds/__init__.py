@@ -1,0 +1,1 @@
+"""How exploitable a poker player is, exactly or at least, and matches by ranges."""

@@ -1,0 +1,212 @@
+"""Local best response (Lisý and Bowling 2017): a lower bound on exploitability in heads-up poker.
+
+The responder knows the policy's range. It takes the action that is worth most if, afterwards, the
+policy can only fold or call and the hand is checked down. Many hands share each board, so that the
+policy is asked about a board's holdings once for all of them.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from cfr.algorithms.settings import AlgorithmSettings
+from cfr.draws import sample_actions
+from cfr.evaluators.estimate import Estimate
+from cfr.evaluators.evaluator import Evaluator, Measurement, Training
+from cfr.evaluators.match import self_play, usual_hands
+from cfr.evaluators.registry import MethodSettings
+from cfr.parallel import Threads
+from cfr.poker.range_policy import by_ranges
+from cfr.poker.walks.deals import card_words, deal_boards, deal_holdings
+from cfr.poker.walks.equity import against_ranges, equities
+from cfr.poker.walks.nodes import Node
+from cfr.policies.policy import Policy
+from games.common.errors import UsageError
+from games.game import Doubles, Floats, Game, Indices, Mask
+from games.poker.engine.betting import CALL, FIRST_RAISE, FOLD
+from games.poker.engine.hand_rank import hand_ranks
+from games.poker.game import Poker, require_heads_up
+
+_LEAST_BOARDS = 500  # the interval rests on their number
+_MOST_DEALS_A_BOARD = 100
+_BOARDS_A_CHUNK = 50
+_SIZE_NAMES = {"pot": "1", "half": "0.5", "half_pot": "0.5", "allin": "all_in"}
+
+
+class LocalBestResponse(Evaluator):
+    measure = "lower_bound"
+    title = "local best response"
+    options = ("hands", "seed", "bets", "first_round")
+    game: Poker
+
+    def __init__(
+        self, game: Game, settings: MethodSettings, training: Training = AlgorithmSettings
+    ) -> None:
+        super().__init__(require_heads_up(game, self.title), settings, training)
+        self.first_round = settings.first_of(self.game.parameters.rounds, usual=1)
+        self.raises = _raises_named(self.game, settings.bets)
+        self._root = Node(self.game)
+
+    def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
+        """Each deal is played from both seats."""
+        hands, seed = self.settings.hands or usual_hands(self.game, policy), self.settings.seed
+        deals = min(_MOST_DEALS_A_BOARD, max(1, hands // (2 * _LEAST_BOARDS)))
+        boards = max(2, math.ceil(hands / (2 * deals)))
+        sizes = np.diff([*range(0, boards, _BOARDS_A_CHUNK), boards]).tolist()
+        chunks = list(zip(sizes, np.random.default_rng(seed).spawn(len(sizes)), strict=True))
+        game, cards = self.game, sum(self.game.parameters.board)
+        unseen = equities(game.holdings, game.holdings, 0, cards, game.deck)
+        if policy.passes > 1:
+            threads.report(f"Each query of this policy runs {policy.passes:,} networks", 0)
+        play = partial(self._play, policy, unseen, deals)
+        by_board = np.concatenate(list(threads.map(self.title, play, chunks)))
+        bound = Estimate.of(by_board * game.unit.per_payoff)
+        if not game.parameters.is_zero_sum:  # the gain is over what the policy wins from itself
+            usual = Estimate.of(self_play(policy, self.settings).mean(axis=1))
+            bound = Estimate(bound.mean - usual.mean, math.hypot(bound.ci95, usual.ci95))
+        return Measurement(bound, 2 * deals * boards)
+
+    def _play(
+        self, policy: Policy, unseen: Floats, deals: int, chunk: tuple[int, np.random.Generator]
+    ) -> Doubles:
+        table = _Table(self, policy, unseen, deals, *chunk)
+        won = [table.play(self._root, seat) for seat in (0, 1)]
+        return np.reshape(won, (2, -1, deals)).mean(axis=(0, 2))
+
+
+class _Spot(NamedTuple):
+    """The hands that reached one betting node, on R different boards."""
+
+    hands: Indices
+    rows: Indices  # each hand's, among the R
+    boards: Indices  # [R]
+    reach: Floats  # [R, holdings] the policy's
+
+    def only(self, chosen: Mask) -> tuple["_Spot", Indices]:
+        kept, rows = np.unique(self.rows[chosen], return_inverse=True)
+        return _Spot(self.hands[chosen], rows, self.boards[kept], self.reach[kept]), kept
+
+
+class _Table:
+    """A chunk of boards, with `deals` hands on each."""
+
+    def __init__(
+        self,
+        responder: LocalBestResponse,
+        policy: Policy,
+        unseen: Floats,
+        deals: int,
+        boards: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self._responder, self._rng = responder, rng
+        self._game = game = responder.game
+        dealt, rules = deal_boards(game, rng.random(boards)), game.parameters
+        shown = np.cumsum(dealt, axis=1)[:, : rules.rounds]
+        self._board_of = np.arange(boards).repeat(deals)
+        draws = rng.random(len(self._board_of))
+        own, other = deal_holdings(shown[self._board_of, -1], draws, rules.hole_cards, game.deck).T
+        self._own, self._other = own.copy(), np.searchsorted(game.holdings, other)
+        final = shown[self._board_of, -1]
+        self._is_decided = hand_ranks(own | final) != hand_ranks(other | final)
+        everyone = np.tile(game.holdings, (boards, 1))
+        self._possible = [everyone & board[:, None] == 0 for board in shown.T]
+        self._places = [mask.cumsum().reshape(mask.shape) - 1 for mask in self._possible]
+        self._players = [
+            by_ranges(policy).holding(card_words(dealt, everyone, index)[possible])
+            for index, possible in enumerate(self._possible)
+        ]
+        self._equity = {0: (unseen, np.searchsorted(game.holdings, own))}
+        for index in range(max(1, responder.first_round), rules.rounds):
+            by_board = [
+                equities(held, game.holdings, board, sum(rules.board), game.deck)
+                for held, board in zip(self._own.reshape(boards, -1), shown[:, index], strict=True)
+            ]
+            self._equity[index] = np.concatenate(by_board), np.arange(len(own))
+
+    def play(self, root: Node, seat: int) -> Doubles:
+        """What the responder wins in each hand, from this seat."""
+        won, everyone = np.zeros(len(self._own)), self._possible[0].astype(np.float32)
+        start = _Spot(np.arange(len(won)), self._board_of, np.arange(len(everyone)), everyone)
+        self._visit(root, seat, start, won)
+        return won
+
+    def _visit(
+        self, node: Node, seat: int, spot: _Spot, won: Doubles, strategy: Floats | None = None
+    ) -> None:
+        if node.done:
+            # A showdown is scored against the whole range: the same mean, with less luck.
+            edge = 0 if node.is_folded else self._edge(len(self._players) - 1, spot)[1]
+            won[spot.hands] = node.payoff(seat, edge, self._is_decided[spot.hands])
+            return
+        if node.seat == seat:
+            actions, answers = self._respond(node, spot)
+        else:
+            strategy = self._strategy(node, spot) if strategy is None else strategy
+            own = strategy[spot.rows, self._other[spot.hands]]
+            actions = sample_actions(own, np.arange(len(own)), self._rng.random(len(own)))
+        for action in np.unique(actions).tolist():
+            below, kept = spot.only(actions == action)
+            if strategy is not None:
+                below = below._replace(reach=below.reach * strategy[kept, :, action])
+            answer = answers[action][kept] if node.seat == seat and action in answers else None
+            self._visit(node.children[action], seat, below, won, answer)
+
+    def _respond(self, node: Node, spot: _Spot) -> tuple[Indices, dict[int, Floats]]:
+        """Each hand's action, and the policy's answer to each raise that was considered."""
+        children, seat = node.children, node.seat
+        if node.round < self._responder.first_round:
+            return np.full(len(spot.hands), min(set(children) - {FOLD})), {}
+        met, edge = self._edge(node.round, spot)
+        worth = np.full((len(spot.hands), self._game.actions), -np.inf)
+        if FOLD in children:
+            worth[:, FOLD] = children[FOLD].payoff(seat, 0)
+        if CALL in children:
+            worth[:, CALL] = children[CALL].payoff(seat, edge)
+        answers = {}
+        for action in self._responder.raises & children.keys():
+            raised = children[action]
+            answers[action] = answer = self._strategy(raised, spot)
+            staying = spot._replace(reach=spot.reach * (1 - answer[:, :, FOLD]))
+            called, edge = self._edge(node.round, staying)
+            called, ends = called / np.maximum(met, 1e-300), raised.children
+            worth[:, action] = (1 - called) * ends[FOLD].payoff(seat, 0)
+            worth[:, action] += called * ends[CALL].payoff(seat, edge)
+        return worth.argmax(axis=1), answers
+
+    def _edge(self, round_: int, spot: _Spot) -> tuple[Doubles, Doubles]:
+        """The range that each hand can meet, and its chance to win less its chance to lose."""
+        (equity, rows), reach = (
+            self._equity[round_],
+            spot.reach * self._possible[round_][spot.boards],
+        )
+        own = self._own[spot.hands], equity, rows[spot.hands]
+        met, beaten = against_ranges(*own, self._game.holdings, reach, spot.rows)
+        return met, 2 * beaten / np.maximum(met, 1e-300) - 1
+
+    def _strategy(self, node: Node, spot: _Spot) -> Floats:
+        """[R, holdings, A], and 0 outside the range."""
+        held = (spot.reach > 0) & self._possible[node.round][spot.boards]
+        strategy = np.zeros((*held.shape, self._game.actions), np.float32)
+        chosen = self._places[node.round][spot.boards][held]
+        strategy[held] = self._players[node.round](node.public_key, chosen)
+        return strategy
+
+
+def _raises_named(game: Poker, bets: Sequence[str] | None) -> set[int]:
+    raises = list(enumerate(game.action_names))[FIRST_RAISE:]
+    menu = {name.removeprefix("raise_"): action for action, name in raises}
+    chosen = set()
+    for bet in menu if bets is None else bets:
+        name = re.sub(r"^(raise_|r(?=[\d.]))", "", bet.lower().replace("-", "_"))
+        name = f"{float(name):g}" if name.replace(".", "", 1).isdecimal() else name
+        if (name := _SIZE_NAMES.get(name, name)) not in menu:
+            raise UsageError(
+                f"the policy knows only its game's bets, {', '.join(menu)}, and {bet!r} is not one"
+            )
+        chosen.add(menu[name])
+    return chosen

@@ -1,0 +1,103 @@
+"""A heads-up hand that is played with both whole ranges at once, in real chips.
+
+Only the board and a part of the betting are left to chance. Where the walk stops, the hand counts
+as checked down. Where it goes on, the difference from that is scaled up, which leaves no bias.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from cfr.evaluators.duplicate import Match, Schedule
+from cfr.evaluators.estimate import Estimate
+from cfr.poker.range_policy import by_ranges
+from cfr.poker.real_player import real_player
+from cfr.poker.walks.deals import deal_boards
+from cfr.poker.walks.meetings import meetings
+from cfr.policies.policy import Policy
+from games.game import Doubles, Floats, Game
+from games.poker.engine.hand_rank import sorted_holdings
+from games.poker.engine.showdown import heads_up_stakes
+from games.poker.game import Poker, require_heads_up
+from games.poker.parameters import MAX_ROUNDS
+from games.poker.real.hand import RealHand
+
+# A decision is walked with so many times its chance, and more often in a large pot.
+_BREADTH, _BREADTH_TO_SOLVE = 24.0, 2.0
+_USUAL_POT = 8  # big blinds
+_MENU = {"pot_fractions", "all_in", "limp", "encoder"}
+
+
+def share_a_table(first: Game, second: Game) -> bool:
+    """Whether they are one heads-up game, but for their menus."""
+    if not (isinstance(first, Poker) and isinstance(second, Poker) and first.players == 2):
+        return False
+    menu = _MENU if first.parameters.betting == "limit" else _MENU | {"cap"}
+    return first.parameters.model_dump(exclude=menu) == second.parameters.model_dump(exclude=menu)
+
+
+def suits_ranges(players: Sequence[Policy]) -> bool:
+    """Whether a match is by ranges without being asked to be: a player searches or translates."""
+    first, second = players[0].game, players[-1].game
+    searches = any(by_ranges(player).search_round is not None for player in players)
+    return (searches or first != second) and share_a_table(first, second)
+
+
+class RangeMatch(Schedule):
+    """A part is one deal in both seatings."""
+
+    def __init__(self, players: Sequence[Policy], hands: int, seed: int) -> None:
+        self.parts = max(2, math.ceil(hands / 2))
+        games = [require_heads_up(player.game, "a match by ranges") for player in players]
+        self._game, self._seed = games[0], seed
+        self._players = [real_player(player) for player in players]
+        self._starts = [RealHand.start(game.rules) for game in games]
+        self._has_one_menu = games[0] == games[1]
+        rounds = (by_ranges(player).search_round or MAX_ROUNDS for player in players)
+        self.search_round = min(rounds)
+
+    def play(self, part: int) -> Doubles:
+        """[2] each player's chips, as the mean over both seatings."""
+        return (self.value(part, (0, 1)) + self.value(part, (1, 0))[::-1]) / 2
+
+    def result(self, played: Iterable[Doubles]) -> Match:
+        by_player = np.transpose(list(played)) * self._game.unit.per_payoff
+        return Match([Estimate.of(own) for own in by_player], 2 * self.parts)
+
+    def value(self, deal: int, seating: Sequence[int]) -> Doubles:
+        """[2] chips by seat. A deal has the same board and the same draws in both seatings."""
+        game, draw = self._game, np.random.default_rng([self._seed, deal]).random(1)
+        board = tuple(deal_boards(game, draw)[0, 1 : game.parameters.rounds].tolist())
+        showdown = game.holdings, *sorted_holdings(sum(board), game.holdings)
+        everything = np.ones(len(game.holdings), np.float32)
+        pairs, _, _ = meetings(*showdown, everything, everything)
+
+        def walk(views: list[RealHand], reaches: list[Floats], chance: float) -> Doubles:
+            """The hand has a view for each seat's menu. The walk came here with `chance`."""
+            real = views[views[0].seat % len(views)]
+            met, won, lost = (weight / pairs for weight in meetings(*showdown, *reaches))
+            stakes = [heads_up_stakes(real.hand, real.rules, seat) for seat in (0, 1)]
+            weights = [[won - lost, met, won + lost], [lost - won, met, won + lost]]
+            checked_down = np.vecdot(stakes, weights)
+            goes_on = 0 if real.is_over else min(1, self._wanted(real, met) / chance)
+            path = [self._seed, deal, len(real.moves), *(move + 1 for move in real.moves)]
+            if goes_on <= 0 or (goes_on < 1 and np.random.default_rng(path).random() >= goes_on):
+                return checked_down
+            strategy = self._players[seating[real.seat]].strategy(real, board[: real.round])
+            value = np.zeros(2)
+            for action, total in real.offers.items():
+                onward = list(reaches)
+                onward[real.seat] = reaches[real.seat] * strategy[action]
+                value += walk([view.after(total) for view in views], onward, chance * goes_on)
+            return checked_down + (value - checked_down) / goes_on
+
+        views = [self._starts[place] for place in seating]
+        return walk(views[: 1 if self._has_one_menu else 2], [everything] * 2, 1.0)
+
+    def _wanted(self, real: RealHand, met: float) -> float:
+        """The chance with which a decision should be walked."""
+        # Beside a turn's solve, its rivers are cheap, and leaving them out would waste it.
+        may_solve = real.opens_round and real.round == self.search_round
+        breadth = _BREADTH_TO_SOLVE if may_solve else _BREADTH
+        return breadth * met * max(1, real.pot / self._game.parameters.big_blind / _USUAL_POT)

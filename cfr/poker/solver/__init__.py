@@ -1,0 +1,1 @@
+"""CFR by ranges, and the solutions that it gives."""

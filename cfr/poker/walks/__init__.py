@@ -1,0 +1,1 @@
+"""Walks over the public tree of heads-up poker, with whole ranges at once."""

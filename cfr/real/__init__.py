@@ -1,1 +1,0 @@
-"""Poker policies at a real table, where they answer for whole ranges in real chips."""

@@ -1,1 +1,0 @@
-"""The `block` sampler, which feeds the `towers` networks."""

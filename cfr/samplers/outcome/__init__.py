@@ -1,1 +1,0 @@
-"""`outcome`: one episode at a time, with a learned baseline."""

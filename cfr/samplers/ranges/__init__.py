@@ -1,1 +1,0 @@
-"""`range`: heads-up poker, with many holdings on each board."""

@@ -1,0 +1,67 @@
+"""Compiling kernels that call kernels in other files."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core import event
+from numba.core.types.misc import unliteral
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """`njit`, cached on disk and without the GIL.
+
+    Its name in the cache follows its own file and those of the kernels that its module imports.
+    numba would miss an edit to the others, and fail on an old entry whose types have moved.
+    """
+    files = sorted(_callee_files(function, set()))
+    function.__qualname__ += f"_{zlib.crc32(b''.join(map(_content, files))):x}"
+    compiled = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    _ignore_constants(compiled)
+    return cast(Function, compiled)
+
+
+def announcing_compiles(report: Callable[[str, float], None]) -> AbstractContextManager[Any]:
+    """Say so, once, if a kernel in the block is not in the cache."""
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        has_spoken = False
+
+        def on_start(self, _event: Any) -> None:
+            if not self.has_spoken:
+                self.has_spoken = True
+                report("Compiling for this processor, which is done only once.", 0)
+
+        def on_end(self, _event: Any) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Announcer())
+
+
+def _ignore_constants(compiled: Any) -> None:
+    """numba would compile it again for each constant that another kernel passes to it.
+
+    LLVM folds the constants anyway, when it inlines the call.
+    """
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda types, named: resolve(tuple(map(unliteral, types)), named)
+
+
+def _callee_files(function: Callable[..., Any], found: set[str]) -> set[str]:
+    found.add(function.__code__.co_filename)
+    for value in list(function.__globals__.values()):
+        if is_jitted(value) and value.py_func.__code__.co_filename not in found:
+            _callee_files(value.py_func, found)
+    return found
+
+
+@cache
+def _content(file: str) -> bytes:
+    return Path(file).read_bytes()

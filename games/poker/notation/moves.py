@@ -1,0 +1,107 @@
+"""Playing a spot's moves in real chips, under the real rules."""
+
+from collections.abc import Sequence
+
+from games.common.errors import UsageError
+from games.poker.engine.betting import FOLDS, Rules, action_names
+from games.poker.notation.spot_words import Move
+from games.poker.real.hand import RealHand
+from games.poker.real.lines import raises_of
+
+_LARGEST_BARE_FRACTION = 10
+
+
+def short_names(rules: Rules) -> list[str]:
+    """By action, as a spot has them."""
+    short = {"fold": "f", "call": "c", "all_in": "all-in"}
+    return [short.get(name, "r" + name.partition("_")[2]) for name in action_names(rules)]
+
+
+def move_text(real: RealHand, total: int) -> str:
+    """In words that a spot reads back."""
+    kind, chips = real.kind_of(total), real.round_total(total)
+    return kind if chips is None else f"{kind} to {chips}"
+
+
+def moves_text(real: RealHand) -> list[str]:
+    return list(map(move_text, real.earlier, real.moves))
+
+
+def big_blind_of(rules: Rules) -> int:
+    """0 in a solved spot."""
+    return int(rules["posted"][1] - rules["ante"])
+
+
+def play_moves(real: RealHand, moves: Sequence[Move], on_menu: bool = False) -> RealHand:
+    slashes = 0
+    for move in moves:
+        if move.kind != "slash":
+            slashes, real = real.round, real.after(total_of(real, move, on_menu))
+        elif (slashes := slashes + 1) > real.round and not real.is_over:
+            raise UsageError("a / comes before its round is over")
+    return real
+
+
+def total_of(real: RealHand, move: Move, on_menu: bool) -> int:
+    named = f"move {len(real.moves) + 1} of the hand is {move.text}"
+    if real.is_over:
+        raise UsageError(f"{named}, but it is over")
+    total = _total(real, move, named)
+    if total is None or (on_menu and real.action_of(total) is None):
+        names = short_names(real.rules)
+        listed = ", ".join(names[action] for action in real.offers)
+        raise UsageError(f"{named}, but the legal moves there are {listed}")
+    return total
+
+
+def _total(real: RealHand, move: Move, named: str) -> int | None:
+    if move.kind == "slash":
+        return None
+    if move.kind == "fold":
+        return FOLDS if real.to_call else None
+    if move.kind == "check":
+        return None if real.to_call else real.call
+    if move.kind == "call" or (move.kind == "all_in" and real.effective_stack <= real.level):
+        return real.call
+    if not real.may_raise:
+        return None
+    if move.kind == "all_in":
+        return real.max_raise
+    if move.size is None:
+        totals = list(raises_of(real).values())
+        return totals[0] if len(totals) == 1 else None
+    return _raised_to(real, move.size, move.unit, named)
+
+
+def _raised_to(real: RealHand, size: float, unit: str, named: str) -> int:
+    """A size that is relative is kept within the rules, and one in chips must be within them."""
+    rules, most, level, floor = real.rules, real.max_raise, real.level, real.floor
+    blind, size = big_blind_of(rules), min(size, 1e9)
+    sizes, fractions = rules["size"][: rules["sizes"]].tolist(), int(rules["fractions"])
+    if not unit and size > _LARGEST_BARE_FRACTION and size not in sizes[:fractions]:
+        if size < blind:
+            raise UsageError(f"{named}: write {size:g}bb for blinds, or {size:g}% of the pot")
+        unit = "chips"
+    if unit in ("", "pot"):
+        return min(most, max(real.full_raise, level + int(size * real.pot_after_call + 0.5)))
+    if unit == "bb" and not blind:
+        raise UsageError(f"{named}, but this spot has no blinds: give chips, or % of the pot")
+    if unit == "x" and size in sizes[fractions:] and level > floor:
+        return min(most, max(real.full_raise, floor + int(size * (level - floor) + 0.5)))
+    each = {"chips": 1, "total": 1, "bb": blind, "x": level - floor}[unit]
+    total = floor * (unit != "total") + round(size * each)
+    least = min(real.full_raise, real.effective_stack)
+    if real.is_limit and unit != "total":  # scripts give limit raises any larger size
+        total = min(total, most)
+    if not least <= total <= most:
+        raise UsageError(f"{named}, but {_limits(least - floor, most - floor, blind)}")
+    return total
+
+
+def _limits(least: int, most: int, blind: int) -> str:
+    if not blind:
+        return f"a bet or raise there goes to between {least:,} and {most:,} chips"
+    return (
+        f"a raise there goes to between {least / blind:g}bb and {most / blind:g}bb, with"
+        f" {blind} chips to a big blind"
+    )

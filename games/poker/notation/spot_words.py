@@ -1,0 +1,107 @@
+"""The words of a spot, as poker players type them: `as kd`, `10h`, `AKs`, `raise to 3bb`, `x`."""
+
+import re
+from typing import NamedTuple
+
+from games.common.errors import UsageError
+from games.poker.engine.cards import RANK_NAMES, SUIT_NAMES
+
+_SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧|", "shdcshdc/", "\ufe0f")
+_RANK = "(10|[2-9tjqka])"
+_GAP = re.compile(r"([\s,;:\[\]()?]|(?<![a-z])-|\b(pre-?flop|then)\b)*")
+_LABEL = re.compile(r"\b(flop|turn|river|board|on)\b")
+_CARD = re.compile(rf"{_RANK}([shdc])")
+_HAND_CLASS = re.compile(rf"\b{_RANK}{_RANK}([so])?\b(?!\s*(bb|%|chips))")
+_NUMBER = r"[0-9]{1,3}(?:,[0-9]{3})+\b|[0-9]*\.?[0-9]+"
+_SIZE = (
+    rf"(?P<number>{_NUMBER})(/(?P<parts>[1-9])\b)?"
+    r"\s*(?P<unit>bbs?|%(\s*pot)?|(x\s*)?pots?|chips|x\b)?"
+)
+_NO_CARD = rf"(?!{_CARD.pattern}(?!hips))"  # after a space, 7h is the board and no size
+_AMOUNT = rf"(\s+{_NO_CARD}({_NUMBER})(?![\w-])|\s+{_NO_CARD}({_NUMBER})bb)?"  # it adds nothing
+_POT = r"half[-_ ]?pot|pot"
+# Words stand alone, and single letters may be run together, as in rc/cr.
+_MOVE = re.compile(
+    r"(?P<all_in>(\b(raises?|bets?|goes)\s+)?"
+    rf"(all[-_ ]?in|\b(shove|jam)s?\b|\bpush(es)?\b){_AMOUNT})"
+    r"|(?P<fold>\bfolds?\b|f)|(?P<check>\bchecks?\b|x)"
+    rf"|(?P<call>\b(calls?|limps?)\b{_AMOUNT}|c(?!-?bet))|(?P<slash>/)"
+    r"|(?P<raise>(\b(raises?|([3-9c]-?)?bets?|opens?)(?![a-z])|r|\bb(?![a-z]))"
+    rf"((_|\s*(?P<to>to)\s*|\s+{_NO_CARD}(?![3-9]-?bet)|){_SIZE}|[\s_-]*(?P<named>{_POT}))?"
+    rf"|\b(?P<bare>{_POT})\b)"
+)
+# Slumbot's betting, as in b200c/kb100. Alone, kk is a pair of kings, and kc is always a card.
+_SLUMBOT = re.compile(
+    r"(?<![\w.])(?!kk(?![\w/]))(?=[bcf/0-9]*(k|[cf0-9]b))(k(?!c)|[cf/]|b[0-9]+)+(?![\w.%])"
+)
+_SLUMBOT_KINDS = {"k": "check", "c": "call", "f": "fold", "/": "slash", "b": "raise"}
+_KINDS = ("all_in", "fold", "check", "call", "slash", "raise")
+
+
+class Move(NamedTuple):
+    text: str
+    kind: str  # one of _KINDS
+    size: float | None = None
+    unit: str = ""  # pot, bb, chips, x, total (chips for the whole hand), or none for a bare number
+
+
+class Words(NamedTuple):
+    hand_class: str | None  # such as AKs, QQ, or AK for both kinds
+    cards: list[int]
+    moves: list[Move]
+    board_first: bool  # the first cards follow a word such as flop
+
+
+def read_words(spot: str) -> Words:
+    text, hand_class, cards, moves = (
+        spot.lower().translate(_SYMBOLS),
+        None,
+        list[int](),
+        list[Move](),
+    )
+    place, board_first = _skip(text, 0), False
+    while place < len(text):
+        if found := _LABEL.match(text, place):
+            board_first |= not cards and not hand_class
+        elif found := _SLUMBOT.match(text, place):
+            moves += [
+                Move(word, _SLUMBOT_KINDS[word[0]], float(word[1:]) if word[1:] else None, "chips")
+                for word in re.findall("[kcf/]|b[0-9]+", found[0])
+            ]
+        elif found := _CARD.match(text, place):
+            cards.append(16 * SUIT_NAMES.index(found[2]) + _rank(found[1]))
+        elif not hand_class and (found := _HAND_CLASS.match(text, place)):
+            ranks = sorted(map(_rank, found.group(1, 2)), reverse=True)
+            hand_class = "".join(RANK_NAMES[rank] for rank in ranks) + (found[3] or "")
+        elif found := _MOVE.match(text, place):
+            moves.append(_move(found))
+        else:
+            word = text[text.rfind(" ", 0, place) + 1 :].split()[0]
+            raise UsageError(
+                f"{word!r} is neither a card, such as As, nor one player's move, such as fold,"
+                " call, check, raise 75%, raise to 3bb or all-in"
+            )
+        place = _skip(text, found.end())
+    return Words(hand_class, cards, moves, board_first)
+
+
+def _skip(text: str, place: int) -> int:
+    gap = _GAP.match(text, place)
+    return gap.end() if gap else place
+
+
+def _rank(name: str) -> int:
+    return RANK_NAMES.index(name.replace("10", "t").upper())
+
+
+def _move(found: re.Match[str]) -> Move:
+    move = Move(found[0].strip(), next(kind for kind in _KINDS if found[kind]))
+    if named := found["named"] or found["bare"]:
+        return move._replace(size=0.5 if "half" in named else 1.0, unit="pot")
+    if not found["number"]:
+        return move
+    size = float(found["number"].replace(",", "")) / int(found["parts"] or 1)
+    unit = found["unit"] or ("chips" if found["to"] else "")
+    if "%" in unit or "pot" in unit:
+        return move._replace(size=size / 100 if "%" in unit else size, unit="pot")
+    return move._replace(size=size, unit=unit if unit == "chips" else unit.removesuffix("s"))

@@ -1,0 +1,88 @@
+"""The range charts along a betting tree, as the data that the page browses."""
+
+import heapq
+import shlex
+from collections import Counter
+from typing import Any
+
+from cfr.parallel import Threads
+from cfr.poker.study.analyst import Analyst, Effort
+from cfr.policies.policy import Policy
+from games.game import Report
+from games.poker.questions import Ranged
+from games.poker.table import PokerTable
+from sdcfr.poker.charts.layout import colours, grid
+from sdcfr.poker.queries import SmallQuery, TableQuery
+from sdcfr.results import QueryResult
+
+_MOST_SPOTS = 500
+_LEAST_SPOTS = 12
+_MOST_ROWS = 3e7  # that the networks answer for, over all spots
+_UNPLAYED = 1e-6  # so that lines which nobody plays come last, the shortest first
+
+
+def range_tree(
+    policy: Policy, game: Ranged, board: str | None, player: str, report: Report
+) -> dict[str, Any]:
+    """The most played lines, as many as can be had in seconds. `player` is in a shell's words.
+
+    A chart's likeliest move, folds aside, always has a chart too, until the hand ends.
+    """
+    first = game.ask("")
+    most = min(_MOST_SPOTS, max(_LEAST_SPOTS, _MOST_ROWS / policy.passes / len(first.keys)))
+    analyst = Analyst(policy, Effort(), Threads()) if isinstance(game, PokerTable) else None
+    waiting, results, later = [(-1.0, "")], dict[str, QueryResult](), dict[str, dict[str, str]]()
+    while waiting and len(results) < most:
+        line: tuple[float, str] | None = heapq.heappop(waiting)
+        while line:
+            chance, spot = line
+            results[spot] = result = _ask(policy, game, analyst, spot)
+            later[spot] = game.continuations(spot, board)
+            line, others = _onward(chance, result, later[spot])
+            for other in others:
+                heapq.heappush(waiting, other)
+        report("charting ranges", min(1, len(results) / most))
+    places = {spot: place for place, spot in enumerate(results)}
+    spots = [
+        _chart(result)
+        | {"later": [(label, places.get(to, shlex.quote(to))) for label, to in later[spot].items()]}
+        for spot, result in results.items()
+    ]
+    commands = {"query": f"sdcfr query {player}", "explore": analyst and f"sdcfr explore {player}"}
+    return {"grid": grid(first.hands), "spots": spots, **commands}
+
+
+def _ask(policy: Policy, game: Ranged, analyst: Analyst | None, spot: str) -> QueryResult:
+    if analyst:
+        return TableQuery(policy, analyst, analyst.game.spots.situation(spot)).result
+    return SmallQuery(policy, game.ask(spot)).result
+
+
+def _onward(
+    chance: float, result: QueryResult, later: dict[str, str]
+) -> tuple[tuple[float, str] | None, list[tuple[float, str]]]:
+    """The line to follow now, and those to wait. Chances are negative, as the heap wants them."""
+    played = dict(zip(result.actions, result.probabilities, strict=True))
+    likeliest = max(played, key=lambda action: played[action] * (action != "fold"))
+    actions = [label.partition(",")[0] for label in later]  # a label may go on to name a board
+    boards = Counter(actions)
+    lines = [
+        (chance * (played[action] + _UNPLAYED) / boards[action], spot)
+        for action, spot in zip(actions, later.values(), strict=True)
+    ]
+    return lines.pop(actions.index(likeliest)) if likeliest in actions else None, lines
+
+
+def _chart(result: QueryResult) -> dict[str, Any]:
+    return {
+        "spot": result.spot,
+        "seat": result.seat,
+        "actions": result.actions,
+        "colours": colours(result.actions),
+        "overall": _permille(result.probabilities),
+        "hands": {one.hand: _permille([one.reach, *one.probabilities]) for one in result.hands},
+    }
+
+
+def _permille(shares: list[float]) -> list[int]:
+    return [round(1000 * share) for share in shares]

@@ -1,0 +1,112 @@
+"""One seat's range as the page shows it: by holding, by hand, by kind and as a whole."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from games.game import Doubles, Indices
+from games.poker.engine.cards import subsets
+from games.poker.notation.hand_kinds import DRAWS, MADE_HANDS, draw, made_hand
+from games.poker.notation.spots import hand_class, holding_names
+from games.poker.table import PokerTable
+from sdcfr.poker.explore.positions import Position
+
+Json = dict[str, Any]
+
+
+class _Grouping(NamedTuple):
+    labels: list[str]
+    groups: Indices  # [H] places among the labels
+
+    @classmethod
+    def of(cls, names: Sequence[str], order: Sequence[str] = ()) -> "_Grouping":
+        present = dict.fromkeys(names)
+        labels = [label for label in order or present if label in present]
+        places = {label: place for place, label in enumerate(labels)}
+        return cls(labels, np.array([places[name] for name in names]))
+
+    def sums(self, values: Doubles) -> Doubles:
+        return np.bincount(self.groups, values, len(self.labels)).astype(np.float64)
+
+
+class RangeTables:
+    def __init__(self, position: Position, seat: int) -> None:
+        self._analyst, self._table = position.analyst, position.table
+        self._seat, real = position.seats.index(seat), position.table.real
+        holdings = self._table.ranges[self._seat].holdings
+        self._board = int(real.rules["first_board"]) + sum(self._table.board)
+        self._places = np.flatnonzero(holdings & self._board == 0)
+        self._moves = list(real.offers.values()) if real.seat == self._seat else None
+        draws = self._board.bit_count() > 2 and real.round + 1 < real.rules["rounds"]
+        self._groupings = _groupings(tuple(holdings[self._places].tolist()), self._board, draws)
+
+    def strategy(self) -> Json:
+        """A row has its combinations over the `peak`, its share of the range, and the moves'."""
+        table, places = self._table, self._places
+        weights = table.ranges[self._seat].weights[places]
+        met = (weights + 1e-12) * (table.room_for(self._seat)[places] + 1e-9)
+        played = list(self._analyst.strategy(table, self._moves)[:, places]) if self._moves else []
+
+        def columns(by: _Grouping) -> list[Doubles]:
+            shares = [by.sums(met * one) / by.sums(met) for one in played]
+            return [by.sums(weights), by.sums(met) / met.sum(), *shares]
+
+        members = defaultdict(list)
+        for holding in table.ranges[self._seat].holdings[places][::-1].tolist():
+            members[hand_class(holding)].append(holding_names(holding)[1])
+        possible, peak = _combinations(self._analyst.game, self._board), table.peaks[self._seat]
+        return self._rows(columns) | {"members": members, "possible": possible, "peak": peak}
+
+    def ev(self) -> Json:
+        """A row has its EV, that one's interval, and then each move's EV."""
+        appraisal = self._analyst.appraise(self._table, self._seat, self._places, self._moves)
+
+        def columns(by: _Grouping) -> list[Doubles]:
+            moves = appraisal.by_move(by.groups) if self._moves else []
+            return [*appraisal.overall(by.groups), *(one.mean for one in moves)]
+
+        return self._rows(columns) | {"exact": appraisal.samples.is_exact, "notes": appraisal.notes}
+
+    def equity(self) -> Json:
+        """A row has its equity, and that one's interval."""
+        found = self._analyst.equity(self._table, self._seat, self._places)
+        weights = self._table.ranges[self._seat].weights[self._places] + 1e-12
+        rows = self._rows(lambda by: [*found.means(found.values[0], weights, by.groups)])
+        return rows | {"exact": found.is_exact, "notes": []}
+
+    def text(self, move: int | None) -> str:
+        """Of the hands that make the move at that place, or of all."""
+        chosen = None if move is None or not self._moves else self._moves[move : move + 1]
+        return self._analyst.range_text(self._table, self._seat, chosen)
+
+    def _rows(self, columns: Callable[[_Grouping], list[Doubles]]) -> Json:
+        """Lists of pairs, which keep their order."""
+        tables = {}
+        for name, grouping in self._groupings.items():
+            rows = np.transpose(columns(grouping)).round(4)
+            cells = np.where(np.isfinite(rows), rows, np.array(None)).tolist()
+            tables[name] = list(zip(grouping.labels, cells, strict=True))
+        return tables
+
+
+@lru_cache(16)
+def _groupings(holdings: tuple[int, ...], board: int, draws: bool) -> dict[str, _Grouping]:
+    classes, names = zip(*map(holding_names, holdings), strict=True)
+    groupings = {
+        "all": _Grouping.of([""] * len(holdings)),
+        "hands": _Grouping.of(classes),
+        "holdings": _Grouping.of(names),
+        "kinds": _Grouping.of([made_hand(one, board) for one in holdings], MADE_HANDS),
+    }
+    if draws:
+        groupings["draws"] = _Grouping.of([draw(one, board) for one in holdings], DRAWS)
+    return groupings
+
+
+def _combinations(game: PokerTable, board: int) -> dict[str, int]:
+    """How many of each hand the board leaves."""
+    left = [card for card in game.deck.tolist() if not board >> card & 1]
+    return Counter(map(hand_class, subsets(left, int(game.rules["hole_cards"])).tolist()))

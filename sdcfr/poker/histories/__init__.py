@@ -1,0 +1,1 @@
+"""Hand histories, and the review of their decisions."""

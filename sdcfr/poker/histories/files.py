@@ -1,0 +1,99 @@
+"""Files of PHH and PokerStars hands. Each hand is read alone, so that damage loses no other."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from pokerkit import HandHistory
+
+from games.common.errors import UsageError
+from games.common.text import decoded
+from sdcfr.poker.histories.pokerstars import DEAL, HEADER, read_pokerstars
+
+_MAX_BYTES = 200_000_000
+_MAX_LETTERS = 100_000  # in one hand
+_SUFFIXES = (".phh", ".phhs", ".txt")
+_STARTS = re.compile(rb"^(?=PokerStars |\[)", re.MULTILINE)
+_PHH_HEADER = re.compile(r"^[ \t]*\[(?P<number>[^\[\],\n]+)\][ \t]*(#.*)?$", re.MULTILINE)
+_PHH_FIELD = re.compile(r"^[ \t]*(variant|actions)\s*=", re.MULTILINE)
+_PHH_NUMBER = re.compile(r"""^[ \t]*hand\s*=\s*['"]?(?P<number>[^'"\s#]+)""", re.MULTILINE)
+
+
+class WrittenHand(NamedTuple):
+    number: str
+    read: Callable[[], HandHistory]
+
+
+def history_files(names: Sequence[str | os.PathLike[str]]) -> list[Path]:
+    """A folder stands for the histories in it, at any depth."""
+    files: list[Path] = []
+    for path in (Path(os.path.expanduser(name)) for name in names):
+        inside = [one for one in sorted(path.rglob("*")) if one.suffix.lower() in _SUFFIXES]
+        if not path.is_file() and not inside:
+            problem = f"has no {', '.join(_SUFFIXES)} files" if path.is_dir() else "does not exist"
+            raise UsageError(f"{path} {problem}")
+        files += filter(Path.is_file, inside or [path])
+    for file in files:
+        if file.stat().st_size > _MAX_BYTES:
+            raise UsageError(f"{file} has over {_MAX_BYTES:,} bytes: split it")
+    return list({file.resolve(): file for file in files}.values())
+
+
+def written_hands(file: Path) -> list[WrittenHand]:
+    try:
+        content = file.read_bytes()
+    except OSError as error:
+        raise UsageError(f"it cannot be read: {error.strerror}") from None
+    text = "".join(map(decoded, _STARTS.split(content)))  # so a bad byte spoils one hand alone
+    # Files that were joined have a BOM each.
+    text = re.sub(r"\r+\n?", "\n", text).translate({0xFEFF: "", 0x1A: "", 0xA0: " "})
+    if HEADER.search(text):
+        parts = _split(text, HEADER)
+        hands = [WrittenHand(head["number"], _reader(read_pokerstars, one)) for head, one in parts]
+        lost = text.count(DEAL) - sum(DEAL in one for _, one in parts)
+        return hands + [WrittenHand("", _without_a_header)] * lost
+    if not _PHH_FIELD.search(text):
+        raise UsageError("it is neither PHH nor a PokerStars history in English")
+    tables = [(head["number"], one[len(head[0]) :]) for head, one in _split(text, _PHH_HEADER)]
+    if _PHH_FIELD.search(first := _PHH_HEADER.split(text, 1)[0]):
+        tables.insert(0, ("1", first))
+    return [
+        WrittenHand(
+            own[1] if (own := _PHH_NUMBER.search(one)) else name, _reader(HandHistory.loads, one)
+        )
+        for name, one in tables
+    ]
+
+
+def _without_a_header() -> HandHistory:
+    raise UsageError("it is damaged: its first line is missing")
+
+
+def _split(text: str, header: re.Pattern[str]) -> list[tuple[re.Match[str], str]]:
+    heads = list(header.finditer(text))
+    edges = pairwise([*(head.start() for head in heads), len(text)])
+    return [(head, text[start:stop]) for head, (start, stop) in zip(heads, edges, strict=True)]
+
+
+def _reader(read: Callable[[str], HandHistory], text: str) -> Callable[[], HandHistory]:
+    return partial(_guarded, read, text)
+
+
+def _guarded(read: Callable[[str], HandHistory], text: str) -> HandHistory:
+    if len(text) > _MAX_LETTERS:
+        raise UsageError(f"it has over {_MAX_LETTERS:,} letters")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of fields that PokerKit does not know
+            return read(text)
+    except UsageError:
+        raise
+    except KeyError as error:
+        raise UsageError(f"it is damaged: {error} has no seat") from None
+    except (ValueError, TypeError, IndexError, ArithmeticError, RecursionError) as error:
+        problem = str(error).replace("HandHistory.__init__() ", "it is ").partition("\n")[0]
+        raise UsageError(f"it is damaged: {problem[:200]}") from None

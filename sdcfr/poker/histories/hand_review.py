@@ -1,0 +1,133 @@
+"""Going through files of hands, and gathering the verdicts and the hands that were skipped."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cfr.parallel import Threads
+from cfr.poker.study.analyst import Analyst, Effort
+from cfr.poker.study.mistakes import Critic
+from cfr.policies.policy import Policy
+from games.common.errors import UsageError
+from games.game import Report
+from games.poker.engine.cards import card_names
+from games.poker.game import Poker
+from games.poker.notation.moves import moves_text
+from games.poker.notation.notes import stack_notes
+from sdcfr.poker.histories.files import written_hands
+from sdcfr.poker.histories.recorded_hand import RecordedHand
+from sdcfr.poker.queries import number
+from sdcfr.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
+
+_EFFORT = Effort(work=2e7, deals_a_hand=400)
+_OTHER_DEPTH = 4  # times as deep as the player's game, or as short
+_NAMES_LISTED = 12
+
+
+class HandReview:
+    def __init__(self, policy: Policy, hero: str | None, deals: int | None) -> None:
+        assert isinstance(policy.game, Poker)
+        self._policy, self._game, self._hero = policy, policy.game, hero
+        self._critic = Critic(Analyst(policy, _EFFORT._replace(deals=deals), Threads()))
+        self._decisions: list[ReviewedDecision] = []
+        self._skipped: list[SkippedHand] = []
+        self._hands, self._found = 0, 0
+        self._hands_of, self._seen = Counter[str](), Counter[str]()
+
+    def add(self, files: Sequence[Path], report: Report) -> None:
+        for place, file in enumerate(files):
+            try:
+                hands = written_hands(file)
+            except UsageError as error:
+                self._skipped.append(SkippedHand(str(file), "", str(error)))
+                continue
+            self._found += len(hands)
+            for done, (name, read) in enumerate(hands, 1):
+                try:
+                    self._add(RecordedHand(self._game, read()), str(file), name)
+                except UsageError as error:
+                    self._skipped.append(SkippedHand(str(file), name, str(error)))
+                report("reviewing", (place + done / len(hands)) / len(files))
+
+    def result(self) -> ReviewResult:
+        if not self._found:
+            first = self._skipped[:1]
+            raise UsageError(
+                "; ".join(["found no hands", *(f"{o.file}: {o.reason}" for o in first)])
+            )
+        if self._hero is not None and self._seen and not self._seats(dict(enumerate(self._seen))):
+            names = ", ".join(repr(name) for name, _ in self._seen.most_common(_NAMES_LISTED))
+            raise UsageError(f"no hand has {self._hero!r}. The most frequent players are {names}")
+        decisions = sorted(self._decisions, key=lambda one: -one.blinds_lost)
+        by_hero = defaultdict(list)
+        for decision in decisions:
+            by_hero[decision.hero].append(decision)
+        totals = [_totals(hero, n, by_hero[hero]) for hero, n in self._hands_of.most_common()]
+        facts = self._policy.name, self._policy.iteration, self._game.parameters.big_blind
+        return ReviewResult(*facts, self._hands, totals, decisions, self._skipped)
+
+    def _add(self, hand: RecordedHand, file: str, name: str) -> None:
+        self._seen.update(hand.names.values())
+        seats = hand.dealt if self._hero is None else self._seats(hand.names)
+        if self._hero is not None and not seats:
+            raise UsageError("the hero is not in it")
+        if not seats or any(seat not in hand.holes for seat in seats):
+            raise UsageError("the hero's cards are not known")
+        self._decisions += list(self._judge(hand, seats, file, name))
+        self._hands_of.update(hand.names[seat] for seat in seats)
+        self._hands += 1
+
+    def _seats(self, names: dict[int, str]) -> list[int]:
+        """The hero's. Letter case counts only between two who have the name."""
+        hero = str(self._hero)
+        alike = [seat for seat, name in names.items() if name.casefold() == hero.casefold()]
+        return [seat for seat in alike if names[seat] == hero][:1] or alike[:1]
+
+    def _judge(
+        self, hand: RecordedHand, seats: list[int], file: str, name: str
+    ) -> Iterator[ReviewedDecision]:
+        table = self._game.parameters
+        self._require_depth(hand, seats)
+        for real, made in zip(hand.real.earlier, hand.real.moves, strict=True):
+            if real.seat not in seats:
+                continue
+            board, hole = hand.board(real.round), hand.holes[real.seat]
+            verdict = self._critic.verdict(real, board, hole, made)
+            chances = verdict.strategy.tolist()
+            moves = [
+                ValuedMove(real.kind_of(to), real.round_total(to), chance, *map(number, value))
+                for to, chance, value in zip(verdict.moves, chances, verdict.values, strict=True)
+            ]
+            yield ReviewedDecision(
+                file=file,
+                hand=name,
+                hero=hand.names[real.seat],
+                spot=" ".join([*map(card_names, (hole, *board)), *moves_text(real)]),
+                stacks=hand.stacks,
+                moves=moves,
+                played=verdict.moves.index(made),
+                blinds_lost=verdict.lost / table.big_blind,
+                ci95=verdict.ci95 / table.big_blind,
+                money_lost=verdict.lost / table.big_blind * hand.big_blind,
+                currency=hand.currency,
+                notes=stack_notes(self._game.rules, real) + verdict.notes,
+            )
+
+    def _require_depth(self, hand: RecordedHand, seats: list[int]) -> None:
+        """Stacks hardly matter in limit poker."""
+        table = self._game.parameters
+        trained = sorted(table.stacks)[-2] / table.big_blind
+        for seat in seats if table.betting != "limit" else []:
+            others = (hand.stacks[other] for other in hand.names if other != seat)
+            depth = min(hand.stacks[seat], max(others)) / trained
+            if not 1 / _OTHER_DEPTH <= depth <= _OTHER_DEPTH:
+                how = "over four times" if depth > 1 else "under a quarter of"
+                raise UsageError(f"its effective stack is {how} the player's {trained:g}bb")
+
+
+def _totals(hero: str, hands: int, decisions: Sequence[ReviewedDecision]) -> HeroTotals:
+    money = defaultdict[str, float](float)
+    for decision in decisions:
+        money[decision.currency] += decision.money_lost
+    blinds = sum(decision.blinds_lost for decision in decisions)
+    return HeroTotals(hero, hands, len(decisions), blinds, dict(money))

@@ -1,0 +1,184 @@
+"""A hand from a history, replayed at the table of a player's game and in its chips."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+from pokerkit import HandHistory
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from games.common.errors import UsageError
+from games.poker.engine.betting import FOLDS
+from games.poker.engine.cards import mask_of
+from games.poker.game import Poker
+from games.poker.notation.spot_words import read_words
+from games.poker.parameters import MAX_CHIPS, MAX_ROUNDS
+from games.poker.real.hand import Board, RealHand
+from sdcfr.poker.histories.pokerstars import VENUE
+
+_BETTING = {"NT": "no_limit", "FT": "limit", "PT": "pot_limit"}
+_ROUNDING = 2  # chips, by which a legal raise may miss its limits once stakes are converted
+_ACTION = re.compile(
+    r"d db (?P<board>\S+)"
+    r"|(d dh )?p(?P<player>\d)( (?P<verb>f|cc|cbr|sm))?( (?P<what>\S+))?"
+    r"|"
+)
+_Amounts = list[Annotated[float, Field(allow_inf_nan=False)]]
+
+
+class _Fields(BaseModel):
+    """Those of a PHH that a replay needs, as PokerKit checks none of them in reading."""
+
+    model_config = ConfigDict(from_attributes=True, coerce_numbers_to_str=True)
+    antes: _Amounts
+    blinds_or_straddles: _Amounts
+    starting_stacks: list[Annotated[float, Field(ge=0)]]  # inf if unknown
+    actions: list[str]
+    players: list[str] | None
+    currency: str | None
+    currency_symbol: str | None
+    venue: str | None
+
+    @model_validator(mode="after")
+    def _are_by_player(self) -> Self:
+        lists = self.antes, self.blinds_or_straddles, self.players or self.antes
+        if any(len(one) != len(self.starting_stacks) for one in lists):
+            raise ValueError("its lists must have one entry for each player")
+        return self
+
+
+class RecordedHand:
+    """Seats are the game's. At a shorter table, those who would act first fold at once."""
+
+    def __init__(self, game: Poker, history: HandHistory) -> None:
+        self._game, table = game, game.parameters
+        if not (betting := _BETTING.get(str(history.variant))):
+            raise UsageError("it is not Texas hold'em")
+        if betting != table.betting:
+            raise UsageError(f"it is {betting} hold'em, and the player's game is {table.betting}")
+        fields = _checked(history)
+        self._seats = _seats_of(len(fields.starting_stacks), game.players)
+        names = fields.players or [f"p{place + 1}" for place in range(len(self._seats))]
+        self.names = dict(zip(self._seats, names, strict=True))
+        self.currency = fields.currency or fields.currency_symbol or ""
+        if table.payouts and len(names) < game.players:
+            raise UsageError(f"it has {len(names)} players, and the prizes are for {game.players}")
+        small, self.big_blind, *others = fields.blinds_or_straddles
+        if any(others) or not 0 <= small <= self.big_blind > 0:
+            raise UsageError("it has a straddle, or blinds out of turn")
+        self.holes: dict[int, int] = {}  # by seat, of those that are known
+        self.dealt: list[int] = []  # seats whose cards were known from the start
+        self._cards: list[int] = []
+        self.real = self._start(fields, small)
+        for number, action in enumerate(fields.actions, 1):
+            self._follow(" ".join(action.partition("#")[0].split()), number)
+        if not self.real.is_over and not _has_no_choice(self.real):
+            raise UsageError("it is damaged: it stops before the hand is over")
+        cards = [*self.holes.values(), *(1 << card for card in self._cards)]
+        if sum(cards).bit_count() != sum(map(int.bit_count, cards)):
+            raise UsageError("it is damaged: a card appears twice")
+
+    def board(self, round_: int) -> Board:
+        cards, sizes = iter(self._cards), self._game.parameters.board[:round_]
+        if len(self._cards) < sum(sizes):
+            raise UsageError(f"it has betting in round {round_ + 1} without that round's board")
+        return tuple(mask_of([next(cards) for _ in range(size)]) for size in sizes)
+
+    def _chips(self, amount: float) -> int:
+        chips = amount / self.big_blind * self._game.parameters.big_blind
+        return round(max(-1, min(chips, 2 * MAX_CHIPS)))
+
+    def _start(self, fields: _Fields, small: float) -> RealHand:
+        rules, table = self._game.rules.copy(), self._game.parameters
+        # Heads-up, PHH lists the big blind first among the players, and second among these.
+        ante, big_ante, *others = map(self._chips, fields.antes)
+        if any(other != ante for other in others) or not 0 <= ante <= big_ante:
+            raise UsageError("its antes are neither the same for all, nor the big blind's alone")
+        rules["ante"], rules["posted"], rules["paid"][1] = ante, 0, big_ante - ante
+        rules["posted"][self._seats] = ante
+        rules["posted"][:2] += self._chips(small), table.big_blind
+        stacks = list(table.stacks)
+        for seat, stack in zip(self._seats, fields.starting_stacks, strict=True):
+            stacks[seat] = self._chips(stack)
+        if min(stacks) <= ante or max(stacks) > MAX_CHIPS:
+            most = MAX_CHIPS // table.big_blind
+            raise UsageError(
+                f"a stack is unknown, no more than the ante, or over {most:,} big blinds"
+            )
+        self.stacks = [chips / table.big_blind for chips in stacks]
+        real = RealHand.start(rules, stacks)
+        if fields.venue == VENUE:  # there, a short big blind must still be called in full
+            real.hands["level"] = rules["posted"][1]
+            real = RealHand(real.rules, real.hands)
+        while real.seat not in self._seats:
+            real = real.after(FOLDS)
+        return real
+
+    def _follow(self, action: str, number: int) -> None:
+        named = f"action {number}, {action[:40]!r},"
+        found = _ACTION.fullmatch(action)
+        if not found or (found["player"] and not 0 < int(found["player"]) <= len(self._seats)):
+            raise UsageError(f"it is damaged: {named} cannot be read")
+        if found["board"] and "?" not in found["board"]:
+            self._cards += _cards(found["board"], named)
+        if not found["player"]:
+            return
+        seat, verb, what = self._seats[int(found["player"]) - 1], found["verb"], found["what"]
+        if verb in ("f", "cc", "cbr"):
+            self._move(seat, verb, what, named)
+        elif what and what != "-" and "?" not in what and len(cards := _cards(what, named)) == 2:
+            self.holes.setdefault(seat, mask_of(cards))
+            self.dealt += [seat] * (not verb)
+
+    def _move(self, seat: int, verb: str, amount: str | None, named: str) -> None:
+        real = self.real
+        if real.is_over and verb == "cc":  # some rooms let the last one with chips check
+            return
+        if real.is_over and len(real.live) > 1 and self._game.parameters.rounds < MAX_ROUNDS:
+            raise UsageError("it has more rounds than the player's game")
+        if real.is_over or seat != real.seat:
+            raise UsageError(f"it is damaged: {named} is out of turn")
+        total = FOLDS if verb == "f" else real.call
+        if verb == "cbr":
+            if not re.fullmatch(r"\d[\d,]*\.?\d*([eE]\+?\d)?", amount or ""):
+                raise UsageError(f"it is damaged: {named} has no amount")
+            total = real.floor + self._chips(float(str(amount).replace(",", "")))
+            least, most = min(real.full_raise, real.effective_stack), real.max_raise
+            if real.effective_stack <= real.level:  # nobody is left to call it
+                total = real.call
+            elif real.may_raise and least - _ROUNDING <= total <= most + _ROUNDING:
+                total = most if total >= most - _ROUNDING else max(total, least)
+            else:
+                raise UsageError(f"{named} is not a legal raise in the player's game")
+        self.real = real.after(total)
+
+
+def _has_no_choice(real: RealHand) -> bool:
+    """It has matched all that the others can put in, so a history may show no move."""
+    return real.committed[real.seat] >= real.effective_stack
+
+
+def _checked(history: HandHistory) -> _Fields:
+    try:
+        return _Fields.model_validate(history)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        where = "".join(f"in {name}, " for name in error["loc"][:1])
+        raise UsageError(f"it is damaged: {where}{error['msg'].lower()}") from None
+
+
+def _seats_of(players: int, seats: int) -> list[int]:
+    """By a history's order of the players. Heads-up, positions differ from any other table's."""
+    if players == seats == 2:
+        return [1, 0]
+    if not 2 < players <= seats:
+        raise UsageError(f"it has {players} players, and the player's game has {seats}")
+    return [0, 1, *range(2 + seats - players, seats)]
+
+
+def _cards(text: str, named: str) -> Sequence[int]:
+    if not re.fullmatch(r"((10|[2-9TJQKA])[shdc])+", text, re.IGNORECASE):
+        raise UsageError(f"it is damaged: {named} has cards that cannot be read")
+    if len(cards := read_words(text).cards) != len(set(cards)):
+        raise UsageError("it is damaged: a card appears twice")
+    return cards

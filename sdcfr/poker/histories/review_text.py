@@ -1,0 +1,78 @@
+"""A review in the terminal. Whatever comes from a file goes through `printable`."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from games.common.settings import Settings, Whole
+from sdcfr.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
+from sdcfr.terminal.result_text import counted, policy_text, value_text
+
+_MOST_REASONS = 10
+
+
+class Options(Settings):
+    top: Whole = Field(default=20, ge=0)
+
+
+def review_text(result: ReviewResult, shown: int) -> str:
+    lines = [line for one in result.decisions[:shown] for line in _decision(one, result.big_blind)]
+    if left := len(result.decisions[shown:]):
+        lines += [f"{counted(left, 'cheaper decision')} left out: raise --top, or use --json.", ""]
+    reviewed = counted(result.hands, "hand")
+    lines.append(f"Reviewed {reviewed} by {policy_text(result.policy, result.iteration)}.")
+    lines += map(_totals, result.totals)
+    if result.skipped:
+        lines += _skipped(result.skipped)
+    return "\n".join(map(printable, lines))
+
+
+def printable(text: str) -> str:
+    """Control characters are spelled out, so that a terminal does not obey them."""
+    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
+
+
+def _decision(decision: ReviewedDecision, big_blind: int) -> Iterator[str]:
+    lost = f"{decision.blinds_lost:.2f}" + f" ± {decision.ci95:.2f}" * (decision.ci95 > 0.005)
+    cost = f"Lost {lost} bb ({_money(decision.money_lost, decision.currency)})"
+    cost = cost if decision.blinds_lost else "No clear loss"
+    yield f"{cost}: {decision.hero} in hand {decision.hand} of {decision.file}"
+    yield f"  {decision.spot}"
+    for place, move in enumerate(decision.moves):
+        ev, ci95 = (None if one is None else one / big_blind for one in (move.ev, move.ci95))
+        mark = "  <- played" * (place == decision.played)
+        yield f"    {_label(move):<16}{move.probability:>7.1%}   EV {value_text(ev, ci95)} bb{mark}"
+    yield from (f"  {note}" for note in decision.notes)
+    yield ""
+
+
+def _label(move: ValuedMove) -> str:
+    return move.kind if move.to is None else f"{move.kind} to {move.to:,}"
+
+
+def _totals(totals: HeroTotals) -> str:
+    money = " and ".join(_money(lost, currency) for currency, lost in totals.money_lost.items())
+    return (
+        f"{totals.hero} lost {totals.blinds_lost:,.2f} bb{f' ({money})' * bool(money)} in"
+        f" {counted(totals.decisions, 'decision')}, or"
+        f" {100 * totals.blinds_lost / totals.hands:,.1f} bb in 100 hands."
+    )
+
+
+def _money(amount: float, currency: str) -> str:
+    if len(currency) == 1:
+        return f"{currency}{amount:,.2f}"
+    return f"{amount:,.2f} {currency or 'chips'}"
+
+
+def _skipped(skipped: list[SkippedHand]) -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for one in skipped:
+        by_reason[one.reason].append(one)
+    yield f"Skipped {len(skipped):,}:"
+    for first, *others in sorted(by_reason.values(), key=len, reverse=True)[:_MOST_REASONS]:
+        where = f"hand {first.hand} of " * bool(first.hand) + first.file
+        yield f"  {where}{f' and {len(others):,} more' * bool(others)}: {first.reason}"
+    if len(by_reason) > _MOST_REASONS:
+        yield "  --json has the other reasons."

@@ -1,0 +1,200 @@
+"""Queries in poker: the strategy, what its moves are worth, and ranges as text."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from cfr.poker.search.answers import RangeAnswer, answer, answer_at_table
+from cfr.poker.study.analyst import Analyst
+from cfr.poker.study.ranges import TableRanges
+from cfr.poker.study.samples import Appraisal, DealValues
+from cfr.poker.study.small_poker import ListedDeals
+from cfr.policies.policy import Policy
+from games.common.errors import UsageError
+from games.game import Indices
+from games.poker.notation.moves import total_of
+from games.poker.notation.range_text import write_range
+from games.poker.notation.spot_words import read_words
+from games.poker.notation.spots import Situation
+from games.poker.questions import Question
+from sdcfr.results import (
+    HandResult,
+    MoveResult,
+    PokerQueryResult,
+    QueryResult,
+    ValuedHand,
+    ValuedMove,
+    with_fields,
+)
+
+_HARDLY = 1e-9  # a hand that the others' ranges rule out still has a strategy
+
+
+class PokerQuery(ABC):
+    """Of H holdings, which the `question` groups into hands."""
+
+    policy: Policy
+    question: Question
+    result: QueryResult
+
+    def with_values(self, result: QueryResult) -> QueryResult:
+        appraisal, equity, groups = self._appraise()
+        whole = np.zeros_like(groups)
+        by_hand = np.transpose([one.mean for one in appraisal.by_move(groups)])
+        widths, shares = appraisal.overall(groups).ci95, appraisal.of_equity(equity, groups)
+        hands: list[HandResult] = [
+            ValuedHand(
+                **vars(hand),
+                evs=list(map(number, evs)),
+                ev=number(evs @ hand.probabilities),
+                ci95=number(ci95),
+                equity=number(share),
+            )
+            for hand, evs, ci95, share in zip(result.hands, by_hand, widths, shares, strict=True)
+        ]
+        evs, ci95s = np.transpose(appraisal.by_move(whole))[0]
+        moves = [
+            ValuedMove(**vars(move), ev=number(ev), ci95=number(ci95))
+            for move, ev, ci95 in zip(self._moves(), evs, ci95s, strict=True)
+        ]
+        fields = {
+            "ev": number(evs @ result.probabilities),
+            "ci95": number(appraisal.overall(whole).ci95[0]),
+            "equity": number(appraisal.of_equity(equity, whole)[0]),
+            "exact": appraisal.samples.is_exact,
+        }
+        result = replace(result, hands=hands, notes=result.notes + appraisal.notes)
+        if isinstance(result, PokerQueryResult):
+            return with_fields(replace(result, moves=[*moves]), fields)
+        return with_fields(result, {"moves": moves, **fields})
+
+    def range_of(self, move: str) -> str:
+        """The hands that get here and make a move. `raise` is any size, and `any` any move."""
+        if len(self.question.hands) == 1:
+            raise UsageError("a range needs a spot without hole cards")
+        name, actions = move.strip().lower(), self.result.actions
+        kinds = [one.kind.replace("bet", "raise") for one in self._moves()]
+        wanted = {"bet": "raise", "r": "raise", "f": "fold", "c": "call", "x": "check"}.get(name)
+        chosen = [
+            place
+            for place, names in enumerate(zip(actions, kinds, strict=True))
+            if name == "any" or (wanted or name) in names
+        ]
+        if not (chosen := chosen or self._named(move)):
+            raise UsageError(
+                f"{move[:40]!r} is none of the player's moves here. Choose from"
+                f" {', '.join(actions)}, or write any for the whole range"
+            )
+        return self._text(chosen)
+
+    @abstractmethod
+    def _appraise(self) -> tuple[Appraisal, DealValues, Indices]:
+        """With the equities, and [H] each holding's hand."""
+
+    @abstractmethod
+    def _moves(self) -> list[MoveResult]: ...
+
+    @abstractmethod
+    def _text(self, chosen: list[int]) -> str:
+        """The range that makes the moves at these places."""
+
+    def _named(self, move: str) -> list[int]:
+        """A move with its size, as a spot has it."""
+        return []
+
+    def _result(self, answered: RangeAnswer, notes: list[str]) -> QueryResult:
+        (legal, overall, by_hand, reach), policy, asked = answered, self.policy, self.question
+        names = [name for name, one in zip(policy.game.action_names, legal, strict=True) if one]
+        rows = zip(asked.hands, by_hand[:, legal].tolist(), reach.tolist(), strict=True)
+        notes = notes + ["The player's own strategy never leads here."] * (not reach.any())
+        facts = policy.name, policy.iteration, asked.spot, asked.seat, names
+        hands = [HandResult(*row) for row in rows]
+        return QueryResult(*facts, overall[legal].tolist(), hands, notes)
+
+
+class TableQuery(PokerQuery):
+    """In poker with blinds, and in solved spots."""
+
+    def __init__(self, policy: Policy, analyst: Analyst, situation: Situation) -> None:
+        self.policy, self._analyst, self._situation = policy, analyst, situation
+        real, _, holdings, self.question = situation
+        self._holdings, self._rows = np.unique(holdings, return_index=True)
+        own = analyst.game.ranges[real.seat].holdings
+        self._places, weights = np.searchsorted(own, self._holdings), self.question.weights
+        if len(self._holdings) > 1:
+            room = self._table.room_for(real.seat)[np.searchsorted(own, holdings)]
+            weights = weights * (room + _HARDLY)
+        weighted = situation._replace(question=self.question._replace(weights=weights))
+        translator = analyst.translator if len(self._holdings) > 1 else None
+        result = self._result(*answer_at_table(policy, weighted, translator))
+        moves = [
+            MoveResult(real.kind_of(total), real.round_total(total), chance)
+            for total, chance in zip(real.offers.values(), result.probabilities, strict=True)
+        ]
+        self.result: PokerQueryResult = PokerQueryResult(
+            **vars(result), pot=real.pot, to_call=real.to_call, stacks=real.behind, moves=moves
+        )
+
+    @cached_property
+    def _table(self) -> TableRanges:
+        hole = int(self._holdings[0]) * (len(self._holdings) == 1)
+        return self._analyst.table(self._situation.real, self._situation.board, hole)
+
+    def _appraise(self) -> tuple[Appraisal, DealValues, Indices]:
+        real = self._situation.real
+        asked = self._table, real.seat, self._places
+        appraisal = self._analyst.appraise(*asked, list(real.offers.values()))
+        return appraisal, self._analyst.equity(*asked), self.question.hand[self._rows]
+
+    def _moves(self) -> list[MoveResult]:
+        return self.result.moves
+
+    def _named(self, move: str) -> list[int]:
+        real, words = self._situation.real, read_words(move[:200])
+        totals = [total_of(real, one, on_menu=False) for one in words.moves]
+        return [place for place, total in enumerate(real.offers.values()) if [total] == totals]
+
+    def _text(self, chosen: list[int]) -> str:
+        real = self._situation.real
+        moves = [list(real.offers.values())[place] for place in chosen]
+        return self._analyst.range_text(self._table, real.seat, moves)
+
+
+class SmallQuery(PokerQuery):
+    """In Kuhn and Leduc."""
+
+    def __init__(self, policy: Policy, question: Question) -> None:
+        self.policy, self.question = policy, question
+        if len(question.hands) > 1:
+            question = question._replace(weights=self._deals.weights + _HARDLY)
+        self._answered = answer(policy, question)
+        self._actions = np.flatnonzero(self._answered.legal)
+        self.result = self._result(self._answered, question.notes)
+
+    @cached_property
+    def _deals(self) -> ListedDeals:
+        return ListedDeals(self.policy, self.question)
+
+    def _appraise(self) -> tuple[Appraisal, DealValues, Indices]:
+        deals, strategy = self._deals, self._answered.by_hand[:, self._actions].T
+        notes = ["The others' strategy never leads here, so they may hold any card."]
+        values, reach = deals.values(self._actions), self._answered.reach
+        appraisal = Appraisal(values, strategy, reach, notes * deals.is_stray)
+        return appraisal, deals.equity(), self.question.hand
+
+    def _moves(self) -> list[MoveResult]:
+        moves = zip(self._deals.moves(self._actions), self.result.probabilities, strict=True)
+        return [MoveResult(*move, chance) for move, chance in moves]
+
+    def _text(self, chosen: list[int]) -> str:
+        return write_range(
+            (one.hand, one.hand, one.reach * sum(one.probabilities[place] for place in chosen))
+            for one in self.result.hands
+        )
+
+
+def number(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
