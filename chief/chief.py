@@ -9,7 +9,7 @@ from dataclasses import replace
 import psutil
 
 from cfr.algorithms.reports import FitReport
-from cfr.networks.network_file import StoredNetworks, encode_networks
+from cfr.networks.network_file import StoredNetworks
 from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.policy_file import Kind
 from chief.checkpoints import Checkpoint, Ledger
@@ -95,9 +95,7 @@ class Chief:
         self._opened.close()
 
     def _store(self, kind: Kind, networks: StoredNetworks) -> None:
-        self._folder.write(kind, networks)
-        # A digest is of what was learned, so it stays the same from one file format to the next.
-        self._ledger = self._ledger.extended(kind, encode_networks(networks.without_specs()))
+        self._ledger = self._ledger.extended(kind, self._folder.write(kind, networks))
         self._unflushed.append((kind, networks.iteration))
 
 

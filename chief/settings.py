@@ -1,16 +1,16 @@
 """The training loop's part of the config, and the plan that gathers all parts."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from operator import attrgetter
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from arena.settings import MatchmakerSettings
 from cfr.algorithms.settings import AlgorithmSettings
+from cfr.method import Method
+from games.common.code_file import CodeFile
 from games.common.errors import UsageError
 from games.common.settings import AnyCase, Real, Settings, Whole
 from games.registry import EnvBuilder, as_text
@@ -104,10 +104,14 @@ class Plan:
     # How a response is trained, for `eval.method=learned`.
     responder: Callable[[], AlgorithmSettings] = field(default=AlgorithmSettings, compare=False)
     origin: Origin | None = field(default=None, compare=False)
+    notice: str | None = field(default=None, compare=False)  # why it lacks its game's own method
+    unread: frozenset[str] = field(default=frozenset(), compare=False)  # keys that were let pass
 
     def __post_init__(self) -> None:
-        if (needs := self.algorithm.needs()) and (unmet := unmet_needs(self.run, self.algorithm)):
-            raise UsageError(f"{needs.switch} needs {' and '.join(unmet)}, or else {needs.way_out}")
+        method = self.algorithm.method
+        if unmet := unmet_needs(method, self.run.by_key() | self.algorithm.by_key()):
+            needs = (as_setting(key, method.needs[key]) for key in unmet)
+            raise UsageError(f"{method.choice} needs {' and '.join(needs)}")
 
     def mixture(self, iteration: int) -> "Mixture | None":
         """What `single.memory` leaves of so many iterations, or None if it leaves them all."""
@@ -119,11 +123,10 @@ class Plan:
         return thinned(weights, capacity, self.run.seed)
 
 
-def unmet_needs(run: RunSettings, algorithm: AlgorithmSettings) -> list[str]:
-    """The settings that the algorithm or its sampler needs and these lack, as overrides."""
-    needs, sections = algorithm.needs(), SimpleNamespace(**dict(run), **dict(algorithm))
-    return [
-        f"{key.removesuffix('.name')}={as_text(value)}"
-        for key, value in (needs.values if needs else {}).items()
-        if attrgetter(key)(sections) != value
-    ]
+def unmet_needs(method: Method, values: Mapping[str, Any]) -> list[str]:
+    return [key for key, needed in method.needs.items() if values.get(key, needed) != needed]
+
+
+def as_setting(key: str, value: Any) -> str:
+    """As a user would type it."""
+    return f"{key.removesuffix('.name')}={value if isinstance(value, CodeFile) else as_text(value)}"

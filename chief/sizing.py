@@ -5,9 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from cfr.algorithms.settings import AlgorithmSettings
-from cfr.poker.blueprint.settings import MAX_HANDS, BlockSettings
 from cfr.samplers.registry import make_sampler
-from cfr.samplers.settings import OutcomeSettings
 from chief.memory_estimate import tightest
 from chief.placement import Layout, local_layout
 from chief.settings import Plan
@@ -15,7 +13,6 @@ from games.game import Report
 
 _USUAL_LEARNERS = 2  # that the presets are written for
 _MOST_WIDENING = 4
-_MOST_SLOWING = 4
 _MOST_MEMORY = 0.7  # of a node's
 
 
@@ -54,33 +51,11 @@ def grown(
     else:
         width = min(_MOST_WIDENING, (cores * minutes) ** (1 / 6))
         factors = {"advantage.hidden": width, "average.hidden": width}
-        # With blocks, every Learner takes all the traversals.
-        factors["sampler.traversals"] = minutes ** (1 / 3)
-        if not isinstance(settings.sampler, BlockSettings):
-            factors["sampler.traversals"] *= cores
-            factors |= dict.fromkeys(("advantage.batch", "average.batch"), cores)
-            factors["average.steps"] = minutes ** (1 / 2)
-            factors["average.memory"] = (cores * minutes) ** (1 / 2)
-        elif settings.sampler.temperature > 0:
-            factors |= _less_noise(settings.sampler, cores * minutes, minutes, kept)
-        if settings.regret.name == "linear":
-            factors["regret.memory"] = (cores * minutes) ** (1 / 2)
-        if isinstance(settings.sampler, OutcomeSettings):
-            factors["sampler.baseline.batch"] = cores
-    sizes = {key: _times(attrgetter(key)(settings), factors[key]) for key in factors.keys() - kept}
+        factors |= settings.sampler.growth(cores, minutes, kept)
+        factors["regret.memory"] = (cores * minutes) ** (1 / 2)
+    growing = (factors.keys() - kept).intersection(settings.keys_read())
+    sizes = {key: _times(attrgetter(key)(settings), factors[key]) for key in growing}
     return settings.with_values(sizes)
-
-
-def _less_noise(
-    sampler: BlockSettings, work: float, minutes: float, kept: frozenset[str]
-) -> dict[str, float]:
-    """Hedge levels off where the response answers the luck of the hands that were drawn."""
-    hands = 1 if "sampler.hands" in kept else min(MAX_HANDS / sampler.hands, work ** (1 / 2))
-    return {
-        "sampler.hands": hands,
-        "sampler.response": hands ** (2 / 3),
-        "advantage.learning_rate": 1 / min(_MOST_SLOWING, minutes ** (1 / 2)),
-    }
 
 
 def _times(size: Any, factor: float) -> Any:

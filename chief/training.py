@@ -80,14 +80,14 @@ class Training:
 
     def _goes_on(self, took: float) -> bool:
         budget, number = self._budget, self._progress.iterations
-        if number and budget.wants_average_cost():
+        if number and self._algorithm.method.fits_average and budget.wants_average_cost():
             budget.reserve(self._actors.all_learners(Learner.time_average, number)[0])
         return not number or budget.allows_another(number, took)
 
     def _between_iterations(self, took: float) -> None:
         number, settings = self._progress.iterations, self._run.checkpoint
         if self._average_is_due() and self._budget.allows_extra_average(took):
-            self._fit_average()
+            self._store_average()
         self._evaluation.offer(number, self._new_average, self._budget.elapsed())
         unsaved = self._budget.elapsed() - self._saved.progress.seconds
         if unsaved >= 60 * settings.minutes or (settings.every and number % settings.every == 0):
@@ -101,11 +101,11 @@ class Training:
         counted = settings.every is not None and progress.iterations % settings.every == 0
         return (timed or counted) and progress.averaged < progress.iterations
 
-    def _fit_average(self) -> None:
+    def _store_average(self) -> None:
         actors, progress, began = self._actors, self._progress, self._budget.elapsed()
         number, steps = progress.iterations, self._budget.average_steps
         fits = [
-            actors.all_learners(Learner.fit_average, player, number, steps)[0]
+            actors.all_learners(Learner.average, player, number, steps)[0]
             for player in range(actors.players)
         ]
         seconds = self._budget.elapsed() - began
@@ -139,11 +139,12 @@ class Training:
 
     def _finish(self) -> Checkpoint:
         if self._progress.averaged < self._progress.iterations:
-            self._watcher.phase("fitting the average network")
+            if self._algorithm.method.fits_average:
+                self._watcher.phase("fitting the average network")
             wanted, steps = self._algorithm.average.steps, self._budget.average_steps
             if steps < wanted:
                 self._watcher.notice(f"The time allows {steps:,} of the {wanted:,} average.steps.")
-            self._fit_average()
+            self._store_average()
             self._save()  # or a stop during the evaluation would lose the fit
         if self._actors.eval_master:
             self._watcher.phase("evaluating the last iteration")

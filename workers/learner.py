@@ -7,6 +7,7 @@ import torch
 
 from arena.pool import SELF_PLAY, Pool, PoolOpponents
 from cfr.algorithms.algorithm import ON_CPU, BaseAlgorithm, algorithm_for, warm_up
+from cfr.algorithms.deep_cfr import DeepCfr
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
@@ -66,10 +67,14 @@ class Learner:
             return algorithm.update(player, iteration)
         return UpdateReport(algorithm.report(algorithm.current(player), loss=0.0), learned=False)
 
-    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
-        return self.algorithm.fit_average(player, iteration, steps)
+    def average(self, player: int, iteration: int, steps: int | None = None) -> FitReport:
+        """`steps` are for a method that fits its average, as `time_average` is."""
+        if isinstance(self.algorithm, DeepCfr):
+            return self.algorithm.average(player, iteration, steps)
+        return self.algorithm.average(player, iteration)
 
     def time_average(self, iteration: int) -> AverageCost:
+        assert isinstance(self.algorithm, DeepCfr)
         return self.algorithm.average_cost(iteration)
 
     def snapshot(self, player: int) -> bytes:

@@ -4,13 +4,11 @@ import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from cfr.algorithms.registry import ALGORITHMS
-from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
+from cfr.algorithms.reports import FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
 from cfr.networks.spec import SavedNetwork
 from cfr.policies.policy import Opponents
-from cfr.samplers.registry import SAMPLERS
 from cfr.team import Solo, Team
 from games.common.code_file import CodeFile
 from games.game import Game
@@ -43,11 +41,8 @@ class BaseAlgorithm(ABC):
         """The network that the player now plays by. `single` mixes those of all iterations."""
 
     @abstractmethod
-    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
-        """The average network as of now. Later training is not affected."""
-
-    @abstractmethod
-    def average_cost(self, iteration: int) -> AverageCost: ...
+    def average(self, player: int, iteration: int) -> FitReport:
+        """The average network as of now. Asking for it does not affect later training."""
 
     @abstractmethod
     def snapshot(self, player: int) -> Snapshot:
@@ -65,10 +60,8 @@ class BaseAlgorithm(ABC):
 
 
 def algorithm_for(settings: AlgorithmSettings) -> type[BaseAlgorithm]:
-    if isinstance(settings.name, CodeFile):
-        return pkgutil.resolve_name("cfr.algorithms.own_algorithm:checked_class")(settings.name)
-    maker = ALGORITHMS[settings.name].maker or SAMPLERS[settings.sampler.name].algorithm
-    return pkgutil.resolve_name(maker)
+    made = pkgutil.resolve_name(settings.method.maker)
+    return made(settings.name) if isinstance(settings.name, CodeFile) else made
 
 
 def warm_up(game: Game, settings: AlgorithmSettings, devices: Devices = ON_CPU) -> None:
@@ -76,4 +69,4 @@ def warm_up(game: Game, settings: AlgorithmSettings, devices: Devices = ON_CPU) 
     rehearsal = algorithm_for(settings)(game, settings.smallest(), seed=0, devices=devices)
     rehearsal.update(player=0, iteration=1)
     rehearsal.update(player=game.players - 1, iteration=1)
-    rehearsal.fit_average(player=0, iteration=1, steps=1)
+    rehearsal.average(player=0, iteration=1)

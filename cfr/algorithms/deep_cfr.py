@@ -115,8 +115,9 @@ class DeepCfr(BaseAlgorithm):
             resident_bytes=psutil.Process().memory_info().rss,
         )
 
-    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
-        """From scratch."""
+    def average(self, player: int, iteration: int, steps: int | None = None) -> FitReport:
+        """It is fitted from scratch, with fewer `steps` if time is short."""
+        steps = steps or self._settings.average.steps
         network, loss = self.averaging.fit(player, iteration, steps)
         require_finite(loss, "average", player, iteration)
         return self.report(network.save(), loss)

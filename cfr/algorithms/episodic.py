@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from cfr.algorithms.algorithm import ALONE, ON_CPU, BaseAlgorithm
-from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
+from cfr.algorithms.reports import FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
 from cfr.draws import Stream
 from cfr.fitting.fit import require_finite
-from cfr.fitting.optimizers import Adam
+from cfr.fitting.optimizers import Adam, RunningMean
 from cfr.fitting.settings import FitSettings
 from cfr.memories.reservoir import SavedMemory
 from cfr.networks.building import choose_spec, make_row_network
@@ -58,7 +58,9 @@ class Algorithm(BaseAlgorithm):
         self._made: list[list[RowNetwork]] = []  # each by seat
         self._optimizers: dict[RowNetwork, Adam] = {}
         self.policies = self.new_networks()
-        self._means = [policy.flat.clone() for policy in self.policies]
+        self._means = [
+            RunningMean(policy.flat, settings.weight_exponent) for policy in self.policies
+        ]
         self.start()
 
     def start(self) -> None:
@@ -114,9 +116,7 @@ class Algorithm(BaseAlgorithm):
                 self._team.broadcast_(networks[player].flat)
         flat = self.policies[player].flat
         require_finite(float(flat.sum()), "advantage", player, iteration)
-        # To a close approximation, iteration t counts by t to the power of the exponent.
-        exponent = self._settings.weight_exponent
-        self._means[player].lerp_(flat, (1 + exponent) / (iteration + exponent))
+        self._means[player].add(iteration)
         seconds = time.perf_counter() - started
         playing = self._play_seconds or seconds / 2
         regrets, strategies = (memory.rows.size for memory in self._memories(player))
@@ -134,13 +134,11 @@ class Algorithm(BaseAlgorithm):
     def current(self, player: int) -> SavedNetwork:
         return self.policies[player].save()
 
-    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
+    def average(self, player: int, iteration: int) -> FitReport:
         """The running mean of the policy's parameters."""
-        (mean := self._copy_of(self.policies[player])).flat.copy_(self._means[player])
+        mean = make_row_network(self.game, self.policies[player].spec, self._device)
+        mean.flat.copy_(self._means[player].flat)
         return self.report(mean.save(), loss=0.0)
-
-    def average_cost(self, iteration: int) -> AverageCost:
-        return AverageCost(fixed=0.0, per_step=0.0)
 
     def snapshot(self, player: int) -> Snapshot:
         state = {_STATE + name: value for name, value in self.state.items() if player == 0}
@@ -176,10 +174,6 @@ class Algorithm(BaseAlgorithm):
         self._made.append(networks)
         return networks
 
-    def _copy_of(self, network: RowNetwork) -> RowNetwork:
-        (twin := make_row_network(self.game, network.spec, self._device)).flat.copy_(network.flat)
-        return twin
-
     def _play(self, player: int, profiles: Sequence[Profile], shares: Sequence[float]) -> Moves:
         started, team, parts = time.perf_counter(), self._team, []
         total = self._settings.sampler.traversals_in(self._iteration)
@@ -202,7 +196,7 @@ class Algorithm(BaseAlgorithm):
         return lambda profile: opponents.matches(player, episodes, profile, draw, self.rng)
 
     def _tensors(self, player: int) -> dict[str, Tensor]:
-        tensors = {"mean": self._means[player]}
+        tensors = {"mean": self._means[player].flat}
         for number, networks in enumerate(self._made):
             parts = {
                 "parameters": networks[player].flat,

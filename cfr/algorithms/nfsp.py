@@ -81,8 +81,7 @@ class Nfsp(Algorithm):
         self.policies[player].scale_outputs(_SHARP)
         return loss
 
-    def fit_average(self, player: int, iteration: int, steps: int) -> FitReport:
-        """It is always up to date."""
+    def average(self, player: int, iteration: int) -> FitReport:
         return self.report(self._averages[player].save(), loss=0.0)
 
     def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:

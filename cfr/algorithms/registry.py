@@ -1,28 +1,41 @@
 """The algorithms by name, each with its own settings. docs/config.md explains the keys."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
+from cfr.method import Method, keys_in
 from games.common.code_file import CodeFile
 from games.common.settings import AsWritten, Real, Settings, Variants, Whole, name_or_file
 
-
-class AlgorithmEntry(NamedTuple):
-    settings: type["AlgorithmChoice"]
-    maker: str | None  # a name, so that checking a config imports no torch. None: the sampler's
-
-
-ALGORITHMS: dict[str, AlgorithmEntry] = {}
+OWN_ALGORITHM = "cfr.algorithms.own_algorithm:checked_class"  # it takes the file
+_EPISODES = keys_in("sampler", "traversals schedule runouts stratified frontier")
+_POLICY = keys_in("advantage", "network hidden learning_rate clip")
+ALGORITHMS: dict[str, type["AlgorithmChoice"]] = {}
 
 
 class AlgorithmChoice(Settings):
     name: Annotated[str | CodeFile, name_or_file(ALGORITHMS, "algorithm"), AsWritten] = "deep_cfr"
 
+    def method(self) -> Method | None:
+        """None for Deep CFR, where the sampler decides."""
+        if self.name == "deep_cfr":
+            return None
+        return self._on_episodes("your own algorithm", OWN_ALGORITHM, *_POLICY)
+
+    def _on_episodes(self, title: str, maker: str, *reads: str) -> Method:
+        needs = {"sampler.name": "outcome", "regret.name": "discounted"}
+        return Method(title, f"algorithm={self.name}", maker, (*_EPISODES, *reads), needs=needs)
+
 
 class NfspSettings(AlgorithmChoice):
     anticipation: Real = Field(default=0.1, gt=0, le=1)
     replay: Whole = Field(default=20_000, ge=0, le=10**9)
+
+    def method(self) -> Method:
+        reads = "sampler.epsilon", "advantage", "average"
+        method = self._on_episodes("NFSP", "cfr.algorithms.nfsp:Nfsp", *reads)
+        return method._replace(ignores=keys_in("advantage", "start slack"))
 
 
 class MmdSettings(AlgorithmChoice):
@@ -33,29 +46,24 @@ class MmdSettings(AlgorithmChoice):
     cooling: Real = Field(default=0.5, ge=0, le=2)
     visit_exponent: Real = Field(default=1.0, ge=0, le=1)
 
+    def method(self) -> Method:
+        reads = *keys_in("sampler", "trace baseline"), *keys_in("advantage", "steps batch")
+        maker = "cfr.algorithms.mmd:MagneticMirrorDescent"
+        return self._on_episodes("magnetic mirror descent", maker, *_POLICY, *reads)
 
-ALGORITHMS |= {
-    "deep_cfr": AlgorithmEntry(AlgorithmChoice, None),
-    "nfsp": AlgorithmEntry(NfspSettings, "cfr.algorithms.nfsp:Nfsp"),
-    "mmd": AlgorithmEntry(MmdSettings, "cfr.algorithms.mmd:MagneticMirrorDescent"),
-}
+
+ALGORITHMS |= {"deep_cfr": AlgorithmChoice, "nfsp": NfspSettings, "mmd": MmdSettings}
 
 
 def _choice(given: Any) -> AlgorithmChoice:
     if isinstance(given, AlgorithmChoice):
         return given
     name = AlgorithmChoice(name=given.get("name", "deep_cfr")).name
-    own = AlgorithmChoice if isinstance(name, CodeFile) else ALGORITHMS[name].settings
-    for other, (settings, _) in ALGORITHMS.items():
-        for key in sorted((given.keys() & settings.model_fields.keys()) - own.model_fields.keys()):
-            raise ValueError(
-                f"algorithm.{key} needs algorithm={other}, and this is algorithm={name}"
-            )
-    return own.model_validate(given)
+    return ALGORITHMS.get(str(name), AlgorithmChoice).model_validate(given)
 
 
 AnyAlgorithmChoice = Annotated[
     SerializeAsAny[AlgorithmChoice],
     BeforeValidator(_choice),
-    Variants(lambda: [entry.settings for entry in ALGORITHMS.values()]),
+    Variants(ALGORITHMS.values),
 ]

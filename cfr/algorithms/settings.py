@@ -5,8 +5,9 @@ from typing import NamedTuple, Self
 from cfr.algorithms.registry import AlgorithmChoice, AnyAlgorithmChoice
 from cfr.fitting.settings import AdvantageSettings, AverageSettings
 from cfr.memories.settings import RegretSettings
+from cfr.method import Method
 from cfr.samplers.registry import AnySamplerSettings
-from cfr.samplers.settings import ExternalSettings, Needs
+from cfr.samplers.settings import ExternalSettings
 from games.common.code_file import CodeFile
 from games.common.settings import Settings
 
@@ -37,11 +38,17 @@ class AlgorithmSettings(Settings):
             dict.fromkeys(one for one in self.own_code().values() if one.role == "network")
         )
 
-    def needs(self) -> Needs | None:
-        if self.is_deep_cfr:
-            return self.sampler.needs()
-        values = {"sampler.name": "outcome", "regret.name": "discounted"}
-        return Needs(f"algorithm={self.name}", values, "choose algorithm=deep_cfr")
+    @property
+    def method(self) -> Method:
+        return self.algorithm.method() or self.sampler.method()
+
+    def keys_read(self) -> list[str]:
+        """Those that have an effect under its method and regret rule."""
+        return [
+            key
+            for key in filter(self.method.is_reading, self.by_key())
+            if key not in self.regret.ignores
+        ]
 
     @property
     def weight_exponent(self) -> float:

@@ -1,7 +1,7 @@
 """Fitting a network to weighted rows by squared loss or cross-entropy, alone or with a team."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from cfr.fitting.minibatches import Batch, Minibatches
-from cfr.fitting.optimizers import make_optimizer
+from cfr.fitting.optimizers import Adam
 from cfr.fitting.settings import FitSettings
+from cfr.fitting.soap import RotatedAdam
 from cfr.networks.layered import LayeredNetwork
 from cfr.networks.network import RowNetwork
 from cfr.samples import Samples
@@ -91,7 +92,7 @@ def _descend(
 ) -> float:
     """Returns this member's part of the last step's loss."""
     first = next(batches)
-    update = make_optimizer(settings.optimizer, network, first.inputs, team)
+    update = _optimizer(settings.optimizer, network, first.inputs, team)
     for step, batch in zip(range(settings.steps), chain([first], batches), strict=False):
         outputs = network(batch.inputs)
         errors, weights = _errors(network, outputs.detach(), batch, slack)
@@ -108,6 +109,18 @@ def _descend(
         if settings.sync > 1 and (settings.steps - 1 - step) % settings.sync == 0:
             team.sum_(network.flat.div_(team.size))
     return float((batch.weights * errors**2).sum()) / network.rows.decisions_a_row
+
+
+def _optimizer(
+    name: str, network: RowNetwork, inputs: Tensor, team: Team
+) -> Callable[[Tensor, float], object]:
+    """It starts afresh in every fit, and takes the flat gradient and the learning rate."""
+    if name == "sgd":
+        return lambda gradient, rate: network.flat.sub_(gradient, alpha=rate)
+    if name == "adam":
+        return Adam(network.flat)
+    assert isinstance(network, LayeredNetwork)
+    return RotatedAdam(network, inputs, team)
 
 
 def _errors(

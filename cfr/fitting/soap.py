@@ -1,6 +1,7 @@
-"""SOAP (Vyas et al. 2024): Adam along the principal axes of each layer's gradients.
+"""SOAP (Vyas et al. 2024): Adam along the principal axes of each layer.
 
-It has no momentum here, because against an opponent who learns too, momentum makes play cycle.
+A layer's inputs are strongly correlated, so plain Adam spends its steps on a few directions. Along
+these axes they are not, and it moves in all of them at once.
 """
 
 from collections.abc import Sequence
@@ -8,6 +9,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from cfr.fitting.optimizers import Adam
+from cfr.networks.layered import LayeredNetwork
+from cfr.team import Team
+
+_ROWS_FOR_AXES = 2048
 _WARM_UP = 30  # steps, over which the rate rises
 _OBSERVE_EVERY, _TURN_EVERY = 4, 100
 _MOMENTS_RECENCY, _SQUARES_RECENCY = 0.02, 0.06  # the newest gradient's share
@@ -15,8 +21,39 @@ _DAMPING = 0.01  # of a layer's mean gradient size
 _WIDEST_TURNED = 256  # outputs; more would cost more than turning them gains
 
 
+class RotatedAdam:
+    """For one fit, which is too short to learn its axes. They are those of a batch's inputs."""
+
+    @torch.no_grad()
+    def __init__(self, network: LayeredNetwork, inputs: Tensor, team: Team) -> None:
+        """The members of the team share the work, and all get the same axes."""
+        layers = list(network.layer_inputs(network.named, inputs[:_ROWS_FOR_AXES]))
+        widths = [rows.shape[1] for rows in layers]
+        joined = inputs.new_zeros(sum(width**2 for width in widths))
+        parts = joined.split([width**2 for width in widths])
+        self._axes = [part.view(width, width) for part, width in zip(parts, widths, strict=True)]
+        for rows, axes in list(zip(layers, self._axes, strict=True))[team.rank :: team.size]:
+            moments = (rows.T @ rows).nan_to_num_(0, 0, 0)  # a diverged fit is reported later
+            axes.copy_(_principal_axes(moments, 0.1 * moments.diagonal().mean()))
+        team.sum_(joined)
+        self._network, self._step = network, torch.zeros_like(network.flat)
+        self._adam, self._steps = Adam(self._step), network.weights_in(self._step)
+
+    def __call__(self, gradient: Tensor, rate: float) -> None:
+        for weight, axes in zip(self._network.weights_in(gradient), self._axes, strict=True):
+            weight.copy_(weight @ axes)
+        self._step.zero_()
+        self._adam(gradient, rate)
+        for step, axes in zip(self._steps, self._axes, strict=True):
+            step.copy_(step @ axes.T)
+        self._network.flat += self._step
+
+
 class Soap:
-    """For layers of shape [copies, outputs, inputs]. It lasts a whole run, so it has a state."""
+    """For a whole run, on layers of shape [copies, outputs, inputs]. Its axes follow the gradients.
+
+    It has no momentum, because against an opponent who learns too, momentum makes play cycle.
+    """
 
     def __init__(self, layers: Sequence[Tensor]) -> None:
         self._layers = [_Layer(layer) for layer in layers]
@@ -54,9 +91,7 @@ class _Layer:
     def turn(self) -> None:
         for side, (moments, axes) in enumerate(zip(self.moments, self.axes, strict=True)):
             sizes = moments.diagonal(dim1=1, dim2=2).mean(dim=1).clamp_min(1e-30)
-            scaled = moments / sizes[:, None, None]
-            scaled.diagonal(dim1=1, dim2=2).add_(1e-3)  # dead units trouble `eigh`
-            found = torch.linalg.eigh(scaled).eigenvectors
+            found = _principal_axes(moments / sizes[:, None, None], 1e-3)
             overlap = (axes.mT @ found).square_()
             self.squares.copy_(overlap.mT @ self.squares if side else self.squares @ overlap)
             axes.copy_(found)
@@ -67,3 +102,8 @@ class _Layer:
         sizes = self.squares.mul_(1 - share).addcmul_(turned, turned, value=share).sqrt()
         turned /= sizes.add_(_DAMPING * sizes.mean(dim=(1, 2), keepdim=True) + 1e-20)
         self.weights.baddbmm_(outputs[0] @ turned if outputs else turned, inputs.mT, alpha=rate)
+
+
+def _principal_axes(moments: Tensor, damping: float | Tensor) -> Tensor:
+    moments.diagonal(dim1=-2, dim2=-1).add_(damping)  # dead units trouble `eigh`
+    return torch.linalg.eigh(moments).eigenvectors

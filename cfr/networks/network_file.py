@@ -25,9 +25,6 @@ class StoredNetworks(NamedTuple):
     def with_code(self, named: Sequence[CodeFile]) -> "StoredNetworks":
         return self._replace(networks=[one.with_code(named) for one in self.networks])
 
-    def without_specs(self) -> "StoredNetworks":
-        return self._replace(networks=[SavedNetwork(None, one.weights) for one in self.networks])
-
 
 def encode_networks(stored: StoredNetworks) -> bytes:
     """Equal networks give equal bytes."""
@@ -37,8 +34,7 @@ def encode_networks(stored: StoredNetworks) -> bytes:
         for name, value in network.weights.items()
     }
     facts: dict[str, Any] = {"iteration": stored.iteration, "weight": stored.weight}
-    if specs := specs_to_json(stored.networks):
-        facts["networks"] = specs
+    facts["networks"] = specs_to_json(stored.networks)
     # One entry, as safetensors writes several in an order that changes from run to run.
     return save(tensors, {"sdcfr": json.dumps(facts | {"crc32": _checksum(stored)})})
 

@@ -31,12 +31,10 @@ def encode_policy(
 ) -> bytes:
     """The first of `policies` is the default. They rest on a table's `content`, or on networks."""
     tensors = {name: np.ascontiguousarray(value) for name, value in content.items()}
-    facts = {"format": 1, "game": game, "policies": list(policies), "iteration": iteration}
-    specs = {kind: specs_to_json(stored[-1].networks) for kind, stored in networks.items()}
-    if any(specs.values()):  # what needs nothing of format 2 stays readable by older versions
-        facts |= {"format": FORMAT, "networks": specs}
+    facts = {"format": FORMAT, "game": game, "policies": list(policies), "iteration": iteration}
+    facts["networks"] = {kind: specs_to_json(one[-1].networks) for kind, one in networks.items()}
     if by_ranges:
-        facts |= {"format": FORMAT, "solution": SOLUTION_FORMAT}
+        facts |= {"solution": SOLUTION_FORMAT}
     if fingerprint:
         facts |= {"fingerprint": fingerprint}
     for kind, stored in networks.items():

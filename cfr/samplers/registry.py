@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 class SamplerEntry(NamedTuple):
     settings: type[SamplerSettings]
     maker: str  # a name, so that checking a config compiles nothing
-    algorithm: str = "cfr.algorithms.deep_cfr:DeepCfr"  # that learns from it
 
 
 SAMPLERS = {
@@ -32,11 +31,7 @@ SAMPLERS = {
     "multi_outcome": SamplerEntry(MultiOutcomeSettings, "cfr.samplers.branching:BranchingSampler"),
     "outcome": SamplerEntry(OutcomeSettings, "cfr.samplers.outcome:OutcomeSampler"),
     "range": SamplerEntry(RangeSettings, "cfr.poker.blueprint.ranges.by_hand:make_range_sampler"),
-    "block": SamplerEntry(
-        BlockSettings,
-        "cfr.poker.blueprint.blocks.sampler:BlockSampler",
-        "cfr.poker.blueprint.blocks.algorithms:TowerCfr",
-    ),
+    "block": SamplerEntry(BlockSettings, "cfr.poker.blueprint.blocks.sampler:BlockSampler"),
 }
 
 
@@ -44,23 +39,15 @@ def make_sampler(game: Game, settings: SamplerSettings) -> BaseSampler[Any]:
     return pkgutil.resolve_name(SAMPLERS[settings.name].maker)(game, settings)
 
 
-class _Choice(Settings):
+class _SamplerChoice(Settings):
     name: Annotated[str, AnyCase, one_of(SAMPLERS)]
 
 
 def sampler_settings(given: Any) -> SamplerSettings:
-    """Another sampler's keys are checked and left out, as a preset may have set them."""
     if isinstance(given, SamplerSettings):
         return given
-    name = _Choice(name=given.get("name", "external")).name
-    own, kept = SAMPLERS[name].settings, given | {"name": name}
-    for other, (settings, *_) in SAMPLERS.items():
-        foreign = (kept.keys() & settings.model_fields.keys()) - own.model_fields.keys()
-        checked = settings.model_validate({"name": other} | {key: given[key] for key in foreign})
-        for key in checked.model_dump(include=set(settings.exclusive), exclude_defaults=True):
-            raise ValueError(f"sampler.{key} needs sampler={other}, and this is sampler={name}")
-        kept = {key: value for key, value in kept.items() if key not in foreign}
-    return own.model_validate(kept)
+    name = _SamplerChoice(name=given.get("name", "external")).name
+    return SAMPLERS[name].settings.model_validate(given | {"name": name})
 
 
 AnySamplerSettings = Annotated[

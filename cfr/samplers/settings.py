@@ -1,28 +1,21 @@
 """The settings that every sampler has, and those of each that suits any game."""
 
+from collections.abc import Container
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, field_validator
 
 from cfr.fitting.settings import FitSettings
+from cfr.method import DEEP_CFR, Method
 from games.common.settings import Real, Settings, Whole
 
 SchedulePoint = tuple[Annotated[Whole, Field(ge=0)], Annotated[Real, Field(gt=0, le=1e6)]]
 Traversals = Annotated[Whole, Field(ge=1, le=10**9)]
 
 
-class Needs(NamedTuple):
-    """What a sampler, or one of its keys, asks of the rest of the config."""
-
-    switch: str
-    values: dict[str, Any]  # by dotted key
-    way_out: str  # completes "or else"
-
-
 class SamplerSettings(Settings):
-    fixed: ClassVar[tuple[str, ...]] = ()  # further keys that a resumed run cannot change
-    exclusive: ClassVar[tuple[str, ...]] = ()  # own keys that another sampler refuses, not ignores
+    choices: ClassVar[tuple[str, ...]] = ()  # own keys that choose between methods
     traversal: ClassVar[str] = "episode"  # what `traversals` counts
     working_key: ClassVar[str] = "sampler.frontier"  # which limits its working memory
 
@@ -42,8 +35,19 @@ class SamplerSettings(Settings):
         multiplier = float(np.interp(iteration - 1, iterations, multipliers))
         return max(1, round(self.traversals * multiplier))
 
-    def needs(self) -> Needs | None:
-        return None
+    def method(self) -> Method:
+        """The one that learns from it, under `algorithm=deep_cfr`."""
+        choice, reads = f"sampler={self.name}", ("sampler", "regret", "advantage", "average")
+        return Method(f"Deep CFR with {choice}", choice, DEEP_CFR, reads)
+
+    def growth(self, cores: float, minutes: float, kept: Container[str]) -> dict[str, float]:
+        """Factors by key, for so many times a preset's cores and minutes. `kept` will not grow."""
+        return {
+            "sampler.traversals": minutes ** (1 / 3) * cores,
+            **dict.fromkeys(("advantage.batch", "average.batch", "sampler.baseline.batch"), cores),
+            "average.steps": minutes ** (1 / 2),
+            "average.memory": (cores * minutes) ** (1 / 2),
+        }
 
     def smallest(self) -> Self:
         """The least work that runs the same code."""
@@ -58,8 +62,6 @@ class SamplerSettings(Settings):
 
 
 class ExternalSettings(SamplerSettings):
-    fixed = ("explore",)
-
     name: str = "external"
     explore: Real = Field(default=1.0, gt=0, le=1)
 
@@ -69,8 +71,6 @@ class ExternalSettings(SamplerSettings):
 
 
 class MultiOutcomeSettings(ExternalSettings):
-    exclusive = ("actions", "depth")
-
     name: str = "multi_outcome"
     actions: Whole | None = Field(default=None, ge=1)
     depth: Whole | None = Field(default=None, ge=0)
@@ -87,8 +87,6 @@ class BaselineSettings(FitSettings):
 
 
 class OutcomeSettings(SamplerSettings):
-    fixed = ("baseline.network", "baseline.hidden")
-
     name: str = "outcome"
     epsilon: Real = Field(default=0.6, gt=0, le=1)
     trace: Real | None = Field(default=None, ge=0, le=1)

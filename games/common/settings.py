@@ -34,15 +34,19 @@ class Settings(BaseModel):
             changed = changed.model_copy(update={name: inner})
         return changed
 
-    def own_code(self) -> dict[str, CodeFile]:
-        """The user's files that it names, by dotted key."""
-        found = dict[str, CodeFile]()
+    def by_key(self) -> dict[str, Any]:
+        """Every value, by its dotted key."""
+        found = dict[str, Any]()
         for name, value in self:
             if isinstance(value, Settings):
-                found |= {f"{name}.{key}": file for key, file in value.own_code().items()}
-            elif isinstance(value, CodeFile):
+                found |= {f"{name}.{key}": inner for key, inner in value.by_key().items()}
+            else:
                 found[name] = value
         return found
+
+    def own_code(self) -> dict[str, CodeFile]:
+        """The user's files that it names, by dotted key."""
+        return {key: one for key, one in self.by_key().items() if isinstance(one, CodeFile)}
 
 
 class GameParameters(Settings):

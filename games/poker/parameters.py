@@ -141,11 +141,9 @@ class Holdem(GameParameters):
             return "nl_leduc"
         if self.rounds == 2 and not self.fractions and not self.limp:
             return "push_fold"
-        if self.rounds == 2 and self.cap is not None and self.cap <= 4 and len(self.fractions) == 1:
-            if self.board[0] > 3:
+        if self.rounds == 2:
+            if self.board[0] > 3 or self.betting != "limit":
                 return "flop5"
-            if self.betting != "limit":
-                return "fhp_by_decision"
             return "fhp_raw_cards" if self.encoder == "cards" else "fhp"
         if self.betting == "limit":
             return "limit_holdem"

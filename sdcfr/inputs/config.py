@@ -1,7 +1,7 @@
 """From a preset or a file, and overrides, to a checked plan."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,8 @@ from typing import Any
 import yaml
 
 from cfr.algorithms.settings import AlgorithmSettings
+from cfr.memories.settings import RegretSettings
+from cfr.method import keys_in
 from chief.machine import machine_memory
 from chief.settings import Origin, Plan, RunSettings
 from games.common.code_file import code_for
@@ -22,7 +24,7 @@ from sdcfr.inputs.game_spec import (
     names_a_game,
     parameters_of,
 )
-from sdcfr.inputs.layers import NAMED_SECTIONS, Layer, as_layer, stack
+from sdcfr.inputs.layers import NAMED_SECTIONS, Layer, as_layer, choices_in, stack, unread_key
 from sdcfr.inputs.own_code import Networks, named_networks, require_named, with_code_read
 from sdcfr.inputs.presets import PRESETS, adapted, preset_under, response_algorithm
 from sdcfr.inputs.validation import known_keys, nearest, unknown_key, validated
@@ -31,25 +33,37 @@ from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_yam
 DEFAULT_GAME = "leduc"
 # What a run's stored networks and memories rest on: keys, and whole sections.
 _FIXED = (
-    *("game", "seed", "algorithm.name", "sampler.name", "sampler.merge_rows", "regret"),
+    *("game", "seed", "algorithm.name", "regret", "single"),
+    *keys_in("sampler", "name merge_rows explore baseline.network baseline.hidden"),
     *("advantage.network", "advantage.hidden", "average.memory", "average.weight_exponent"),
-    *("matchmaker.name", "matchmaker.pool", "matchmaker.seats", "single"),
+    *keys_in("matchmaker", "name pool seats"),
 )
+_FIXED_UNLESS_FITTED = keys_in("average", "network hidden loss")  # it lasts through the run
 _BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any memory fills
 
 
-def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting] = ()) -> Plan:
-    """Overrides go over the config. Under a file or a game's name lies the preset for that game."""
+def load_plan(
+    config: str | os.PathLike[str] | None,
+    overrides: Iterable[Setting] = (),
+    must_read: Collection[str] | None = None,
+) -> Plan:
+    """Overrides go over the config. Under a file or a game's name lies the preset for that game.
+
+    A key that the user set and the method does not read is refused, unless `must_read` lacks it.
+    """
     given, name = as_layer(overrides), normal_key(config) if isinstance(config, str) else ""
+    written, notice = given, None
     if name in GAMES or (names_a_game(name) and not os.path.exists(str(config))):
-        layers = _over_the_games_preset(str(config), [given])
+        layers, notice = _over_the_games_preset(str(config), [given])
     elif name in PRESETS:
         layers = [as_layer(read_yaml(PRESETS[name])), given]
     else:
-        file = [] if config is None else [_file_layer(_config_file(config), given)]
-        layers = _over_the_games_preset(DEFAULT_GAME, [*file, given])
+        file, by_user = ({}, True) if config is None else _file_layer(_config_file(config), given)
+        written = file | given if by_user else given
+        layers, notice = _over_the_games_preset(DEFAULT_GAME, [file, given])
     layers[0] = adapted(layers[0], stack(layers[1:]))
-    plan = _plan(stack(layers))
+    plan = _plan(stack(layers), written if must_read is None else must_read)
+    plan = replace(plan, notice=notice, unread=plan.unread.intersection(written))
     plan = replace(plan, algorithm=with_code_read(plan.algorithm))
     _require_room_for_learners(plan.run)
     preset = validated(RunSettings, layers[0])
@@ -59,7 +73,7 @@ def load_plan(config: str | os.PathLike[str] | None, overrides: Iterable[Setting
 
 def stored_plan(path: Path) -> Plan:
     """A run's resolved config. Presets play no part: they may have changed since."""
-    return _plan(_stored_layer(path), game_by_user=False)
+    return _plan(_stored_layer(path), (), game_by_user=False)
 
 
 def resumed_plan(path: Path, overrides: Iterable[Setting], network: Networks = None) -> Plan:
@@ -72,14 +86,14 @@ def resumed_plan(path: Path, overrides: Iterable[Setting], network: Networks = N
     for key, file in own_code.items():
         if key not in given and file.role == "network" and (found := code_for(str(file), networks)):
             given[key] = Setting(key, str(found), "")
-    plan = _plan(stack([before, given]), game_by_user=named)
+    plan = _plan(stack([before, given]), given, game_by_user=named)
     plan = replace(plan, algorithm=with_code_read(plan.algorithm, given))
     for key, file in plan.algorithm.own_code().items():
         if key in own_code and file.name == own_code[key].name:  # it may have moved
             before[key] = Setting(key, str(file), "")
-    all_fixed = {*_FIXED, *stored.algorithm.sampler.fixed, *own_code, *plan.algorithm.own_code()}
-    if not stored.algorithm.is_deep_cfr:  # the networks that last through the run
-        all_fixed |= {"average.network", "average.hidden", "average.loss"}
+    all_fixed = {*_FIXED, *own_code, *plan.algorithm.own_code()}
+    all_fixed.update(f"sampler.{name}" for name in stored.algorithm.sampler.choices)
+    all_fixed.update(() if stored.algorithm.method.fits_average else _FIXED_UNLESS_FITTED)
     for key, setting in as_layer(read_mapping(_sections(plan))).items():
         fixed = key in all_fixed or key.partition(".")[0] in all_fixed
         if fixed and (key not in before or setting.value != before[key].value):
@@ -93,7 +107,7 @@ def resumed_plan(path: Path, overrides: Iterable[Setting], network: Networks = N
 
 
 def dump_plan(plan: Plan) -> str:
-    """YAML with every key, which `load_plan` reads back to the same plan."""
+    """YAML with every key that is read, which `load_plan` reads back to the same plan."""
     return yaml.dump(_sections(plan), Dumper=_ListsOnOneLine, sort_keys=False)
 
 
@@ -102,10 +116,19 @@ def flat_settings(plan: Plan) -> dict[str, Any]:
 
 
 def _sections(plan: Plan) -> dict[str, Any]:
-    parts = plan.run.model_dump(mode="json") | plan.algorithm.model_dump(mode="json")
+    read = plan.algorithm.keys_read()
+    parts = plan.run.model_dump(mode="json") | _only(plan.algorithm.model_dump(mode="json"), read)
     # A host outlives its cluster, and a run should never send our token to one that it names.
     address = "local" if plan.run.address == "local" else "auto"
     return {"game": game_section(plan.env)} | parts | {"address": address}
+
+
+def _only(values: dict[str, Any], keys: Collection[str], prefix: str = "") -> dict[str, Any]:
+    return {
+        name: _only(value, keys, f"{prefix}{name}.") if isinstance(value, dict) else value
+        for name, value in values.items()
+        if isinstance(value, dict) or prefix + name in keys
+    }
 
 
 def _stored_layer(path: Path) -> Layer:
@@ -124,25 +147,29 @@ _ListsOnOneLine.add_representer(
 )
 
 
-def _over_the_games_preset(default_game: str, layers: list[Layer]) -> list[Layer]:
+def _over_the_games_preset(
+    default_game: str, layers: list[Layer]
+) -> tuple[list[Layer], str | None]:
     layers = [as_layer([Setting("game", default_game, "")]), *layers]
     given = stack(layers)
-    preset = preset_under(env_builder(given), layers)
+    preset, notice = preset_under(env_builder(given), given)
     # On top, or a game of another name would discard it with the preset's other parameters.
     encoder = {key: preset[key] for key in preset.keys() & {"game.encoder"} - given.keys()}
-    return [preset, *layers, encoder]
+    return [preset, *layers, encoder], notice
 
 
-def _file_layer(path: Path, given: Layer) -> Layer:
-    """A run's own config is trusted no further here than when the run is loaded."""
+def _file_layer(path: Path, given: Layer) -> tuple[Layer, bool]:
+    """And whether a user wrote it. A run's is trusted no further than when the run is loaded."""
     if path.name != "config.yaml" or not path.with_name("run.json").exists():
-        return as_layer(read_yaml(path))
+        layer = as_layer(read_yaml(path))
+        # A copy of a stored config may have the keys of all regret rules, as no user's would.
+        return layer, not known_keys(RegretSettings, "regret.").keys() <= layer.keys()
     stored = stored_plan(path)
     if "game.name" not in given:
         stored.env.require_trust()
     named = dict.fromkeys(given.keys() & stored.algorithm.own_code().keys())
     require_named(stored.algorithm.with_values(named))
-    return as_layer(read_mapping(_sections(stored)))
+    return as_layer(read_mapping(_sections(stored))), False
 
 
 def _config_file(config: str | os.PathLike[str]) -> Path:
@@ -163,15 +190,21 @@ def _config_file(config: str | os.PathLike[str]) -> Path:
     return path
 
 
-def _plan(settings: Layer, *, game_by_user: bool = True) -> Plan:
+def _plan(settings: Layer, must_read: Collection[str], *, game_by_user: bool = True) -> Plan:
     known = [key for model in (RunSettings, AlgorithmSettings) for key in known_keys(model)]
     for key, setting in settings.items():
         if key not in known and not key.startswith("game."):
             parameters = known_keys(parameters_of(settings["game.name"].value), "game.")
             raise unknown_key(setting, [*NAMED_SECTIONS, *parameters, *known])
     env = env_builder(settings, by_user=game_by_user)
-    run, algorithm = validated(RunSettings, settings), validated(AlgorithmSettings, settings)
-    return Plan(env, run, algorithm, partial(response_algorithm, env))
+    run, chosen = validated(RunSettings, settings), choices_in(settings)
+    unread = (settings.keys() & known_keys(AlgorithmSettings).keys()).difference(chosen.keys_read())
+    for key in (key for key in must_read if key in unread):
+        raise unread_key(key, settings)
+    algorithm = validated(
+        AlgorithmSettings, {key: settings[key] for key in settings.keys() - unread}
+    )
+    return Plan(env, run, algorithm, partial(response_algorithm, env), unread=frozenset(unread))
 
 
 def _require_room_for_learners(run: RunSettings) -> None:

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from cfr.algorithms.registry import ALGORITHMS
+from cfr.algorithms.settings import AlgorithmSettings
+from cfr.memories.settings import REGRET_RULES
 from cfr.samplers.registry import SAMPLERS
 from cfr.samplers.settings import SamplerSettings
 from games.common.errors import UsageError
 from sdcfr.inputs.game_spec import expand_game
+from sdcfr.inputs.validation import validated
 from sdcfr.inputs.yaml_source import Setting, normal_key
 
 Layer = dict[str, Setting]
@@ -16,6 +20,7 @@ _OPTIONAL_SECTIONS = (
     *("sampler", "regret", "advantage", "average", "sampler.baseline", "eval"),
     *("device", "matchmaker", "checkpoint", "recovery", "cluster", "single", "algorithm"),
 )
+CHOICES = ("algorithm.name", "sampler.name", "regret.name", "advantage.network", "average.network")
 _LIMITS = ("iterations", "minutes")
 
 
@@ -45,13 +50,39 @@ def stack(layers: Sequence[Layer]) -> Layer:
             lifted += [key for key in merged if key.startswith("game.")]
         if "matchmaker.pool" in layer:  # it implies its matchmaker
             lifted.append("matchmaker.name")
-        if sampler_in(merged).traversal != sampler_in(merged | layer).traversal:
+        if _sampler_in(merged).traversal != _sampler_in(merged | layer).traversal:
             lifted.append("sampler.traversals")
         merged = {key: item for key, item in merged.items() if key not in lifted} | layer
     return merged
 
 
-def sampler_in(layer: Layer) -> type[SamplerSettings]:
+def choices_in(layer: Layer) -> AlgorithmSettings:
+    """The settings that choose a method and its networks, with every other at its default."""
+    own = [f"sampler.{name}" for name in _sampler_in(layer).choices]
+    return validated(
+        AlgorithmSettings, {key: layer[key] for key in layer.keys() & {*CHOICES, *own}}
+    )
+
+
+def _sampler_in(layer: Layer) -> type[SamplerSettings]:
     """A name that is unknown is refused later."""
     name = normal_key(str(layer["sampler.name"].value)) if "sampler.name" in layer else ""
     return SAMPLERS[name].settings if name in SAMPLERS else SamplerSettings
+
+
+def unread_key(key: str, layer: Layer) -> UsageError:
+    """With the keys of its section that are read, and the choices under which it would be."""
+    chosen, section = choices_in(layer), key.partition(".")[0]
+    reader = f"regret={chosen.regret.name}" if key in chosen.regret.ignores else chosen.method.title
+    own = ", ".join(one for one in chosen.keys_read() if one.startswith(f"{section}."))
+    names = {"sampler": SAMPLERS, "regret": REGRET_RULES, "algorithm": ALGORITHMS}
+    others = [
+        f"{part}={name}"
+        for part in names
+        for name in names[part]
+        if key in choices_in(layer | as_layer([Setting(part, name, "")])).keys_read()
+    ]
+    return UsageError(
+        f"{layer[key].origin}{key} is not read by {reader}, which reads {own}. Leave it out"
+        + "".join(f", or choose {other}" for other in others[:1])
+    )

@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -35,7 +35,7 @@ class Trial(NamedTuple):
     plan: Plan
 
 
-class _Choice(NamedTuple):
+class _GridValue(NamedTuple):
     label: str
     settings: list[Setting]
 
@@ -46,7 +46,7 @@ class _Seed(Settings):
 
 def read_sweep(path: Path) -> list[Trial]:
     """Seed by seed, so that a sweep that stops early has some of every case."""
-    fixed, axes, seeds = list[Setting](), dict[str, list[_Choice]](), None
+    fixed, axes, seeds = list[Setting](), dict[str, list[_GridValue]](), None
     for setting in read_yaml(path):
         section, _, key = setting.key.partition(".")
         if section == "grid" and key:
@@ -73,6 +73,9 @@ def read_sweep(path: Path) -> list[Trial]:
         raise UsageError(f"{one.origin}leave out seed, as the sweep has seeds")
     points = [dict(zip(axes, choices, strict=True)) for choices in product(*axes.values())]
     plans = [_plan(fixed, point, path) for point in points]
+    # A key for all runs need only be read by some of them.
+    if unread := frozenset.intersection(*(plan.unread for plan in plans)):
+        _plan(fixed, points[0], path, unread)
     return [
         _trial(point, plan, seed)
         for seed in seeds or [plans[0].run.seed]
@@ -88,25 +91,25 @@ _SHAPES = {
 }
 
 
-def _axis(setting: Setting) -> Iterator[_Choice]:
+def _axis(setting: Setting) -> Iterator[_GridValue]:
     key, values, origin, _ = setting
     _require_variable(setting)
     if not isinstance(values, list) or not values:
         raise UsageError(f"{origin}in the grid, {key} needs a list of values in brackets")
     for value in values:
-        yield _Choice(
+        yield _GridValue(
             _label(value), [one._replace(origin=origin) for one in read_mapping({key: value})]
         )
 
 
-def _cases(setting: Setting) -> Iterator[_Choice]:
+def _cases(setting: Setting) -> Iterator[_GridValue]:
     for entry in listed(setting.value) or [None]:
         if not isinstance(entry, dict):
             raise UsageError(f"{setting.origin}{_SHAPES['cases']}")
         values = {key: value for key, value in entry.items() if key != "name"}
         origin = getattr(entry, "origin", setting.origin)
         settings = [_require_variable(one._replace(origin=origin)) for one in read_mapping(values)]
-        yield _Choice(_label(entry.get("name") or values), settings)
+        yield _GridValue(_label(entry.get("name") or values), settings)
 
 
 def _require_variable(setting: Setting) -> Setting:
@@ -143,7 +146,12 @@ def _label(value: Any) -> str:
     return "null" if value is None else str(value)
 
 
-def _plan(fixed: Sequence[Setting], point: dict[str, _Choice], path: Path) -> Plan:
+def _plan(
+    fixed: Sequence[Setting],
+    point: dict[str, _GridValue],
+    path: Path,
+    must_read: Collection[str] = (),
+) -> Plan:
     varied = as_layer(one for choice in point.values() for one in choice.settings)
     given = stack([as_layer(fixed), varied])
     config = given.pop("config", Setting("config", None, ""))
@@ -153,7 +161,7 @@ def _plan(fixed: Sequence[Setting], point: dict[str, _Choice], path: Path) -> Pl
     given.setdefault("grow", Setting("grow", False, ""))  # or more minutes would change the sizes
     settings = [one._replace(value=_located(one.value, path)) for one in given.values()]
     try:
-        plan = load_plan(_located(config.value, path), settings)
+        plan = load_plan(_located(config.value, path), settings, {*varied, *must_read})
     except UsageError as error:
         case = ", ".join(f"{column}={choice.label}" for column, choice in point.items())
         raise UsageError(f"{error} (with {case})" if case else str(error)) from None
@@ -175,7 +183,7 @@ def _located(value: Any, sweep: Path) -> Any:
     return beside if any(map(os.path.isfile, (beside, beside.rpartition(":")[0]))) else value
 
 
-def _trial(point: dict[str, _Choice], plan: Plan, seed: int) -> Trial:
+def _trial(point: dict[str, _GridValue], plan: Plan, seed: int) -> Trial:
     labels = {column: choice.label for column, choice in point.items()}
     # The hash keeps apart the labels that read the same once they are safe in a folder's name.
     words = re.sub(r"[^A-Za-z0-9_.]+", "-", "-".join(labels[key] for key in sorted(labels)))[

@@ -18,7 +18,6 @@ from chief.placement import Layout
 from chief.progress import Progress
 from chief.settings import Plan
 from games.adapters.ruled import Ruled
-from sdcfr.inputs.presets import misses_blocks
 from sdcfr.terminal.next_steps import measure_command, tensorboard_command, use_command
 from sdcfr.terminal.result_text import counted, figure, interval
 from sdcfr.terminal.task_display import is_interactive
@@ -71,17 +70,15 @@ class Display:
         run, self._free_disk = self._plan.run, shutil.disk_usage(path).free
         limits = [counted(run.iterations, "iteration")] if run.iterations else []
         limits += [counted(run.minutes, "minute")] if run.minutes else []
-        by = "" if self._plan.algorithm.is_deep_cfr else f" by {self._plan.algorithm.name}"
-        self.notice(f"Training {self._plan.env}{by} for {' or '.join(limits)}, into {path}")
+        plan, limit = self._plan, " or ".join(limits)
+        self.notice(f"Training {plan.env} for {limit}, into {path}")
+        self.notice(f"The method is {plan.algorithm.method.title}.")
         if start.iterations:
             self.notice(
                 f"Resuming after iteration {start.iterations:,}, with {clock(start.seconds)} spent."
             )
-        elif misses_blocks(self._plan):
-            self.notice("These settings train without sampler=block, which is much stronger here.")
-        regret = self._plan.algorithm.regret
-        for key in regret.without_effect():
-            self.notice(f"regret.{key} has no effect with regret={regret.name}.")
+        elif plan.notice:
+            self.notice(plan.notice)
 
     def placed(self, layout: Layout, memory: int, disk: int) -> None:
         run, learners = self._plan.run, len(layout.places)

@@ -1,4 +1,7 @@
-"""What every algorithm on episodes must do, and the baselines' own mathematics."""
+"""What every method must do, and the baselines' own mathematics."""
+
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,18 +16,19 @@ from cfr.algorithms.registry import ALGORITHMS
 from cfr.memories.replay import Replay
 from cfr.policies.bots import make_bot
 from cfr.samplers.episodes import Moves, play_moves
+from cfr.samplers.registry import SAMPLERS
 from cfr.samplers.settings import OutcomeSettings
 from cfr.samplers.stepper import Stepper
-from tests.support.own_parts import IDEA, saved
+from tests.support.methods import METHODS, code_of, plan_of
 from tests.support.runs import metric, train_inline
+from workers.learner import Learner
 
 BASELINES = [name for name in ALGORITHMS if name != "deep_cfr"]
+POLICIES = ("single", "average", "current")
 FEW = {"sampler.traversals": 100, "eval.share": 0}
 
 
-@pytest.fixture(params=[*BASELINES, "own"])
-def algorithm(request, tmp_path):
-    return saved(tmp_path, IDEA, "Reinforce") if request.param == "own" else request.param
+every_method = pytest.mark.parametrize("method", METHODS)
 
 
 @pytest.mark.parametrize("name", BASELINES)
@@ -34,24 +38,48 @@ def test_a_baseline_learns_kuhn_by_openspiels_best_response(name, tmp_path):
     assert 1000 * exploitability(twin.game, twin) < 40  # uniform play has 458
 
 
-@pytest.mark.parametrize(("game", "learners"), [("kuhn", 2), ("leduc(players=3)", 1)])
-def test_it_resumes_exactly(algorithm, game, learners, tmp_path):
-    settings = FEW | {"algorithm": algorithm, "learners": learners, "average.every": 2}
-    whole = train_inline(tmp_path / "whole", game, **settings)
-    half = train_inline(tmp_path / "half", game, iterations=2, **settings)
-    assert sdcfr.resume(half, quiet=True, iterations=4, algorithm=algorithm).digest == whole.digest
-    assert (
-        sdcfr.resume(
-            half, quiet=True, iterations=5, algorithm=algorithm, learners=3 - learners
-        ).iterations
-        == 5
-    )
+def test_these_are_all_the_methods():
+    titles = {plan_of(method).algorithm.method.title for method in METHODS}
+    assert {one().method().title for name, one in ALGORITHMS.items() if name in BASELINES} < titles
+    assert {entry.settings().method().title for entry in SAMPLERS.values()} < titles
 
 
-def test_it_gives_three_policies_and_exports_them(algorithm, tmp_path):
-    run = train_inline(tmp_path / "run", algorithm=algorithm, sampler={"traversals": 100})
+@every_method
+@pytest.mark.parametrize("learners", [1, 2])
+def test_it_resumes_exactly(method, learners, tmp_path):
+    settings = METHODS[method] | {"learners": learners, "average.every": 2, "eval.share": 0}
+    if learners == 1:
+        settings = {"game": "leduc(players=3)"} | settings
+    whole = train_inline(tmp_path / "whole", **settings)
+    half = train_inline(tmp_path / "half", iterations=2, **settings)
+    resume = partial(sdcfr.resume, half, quiet=True, **code_of(method))
+    assert resume(iterations=4).digest == whole.digest
+    assert resume(iterations=5, learners=3 - learners).iterations == 5
+
+
+@every_method
+def test_asking_for_the_average_changes_no_later_network(method):
+    plan = plan_of(method)
+    asked, plain = (Learner(plan.env, plan.algorithm, seed=0) for _ in range(2))
+    for iteration, seat in product((1, 2), (0, 1)):
+        reports = [learner.update(seat, iteration) for learner in (asked, plain)]
+        asked.average(seat, iteration)
+        np.testing.assert_equal(*(report.fit.network.weights for report in reports))
+    np.testing.assert_equal(*(one.average(1, 2).network.weights for one in (asked, plain)))
+
+
+@pytest.mark.parametrize("method", ["block", "hedge", "mmd", "own_algorithm", "nfsp"])
+def test_no_time_is_set_aside_for_an_average_that_is_not_fitted(method, tmp_path, monkeypatch):
+    monkeypatch.setattr(Learner, "time_average", pytest.fail)
+    run = train_inline(tmp_path, minutes=0.002, **METHODS[method], eval={"share": 0})
+    assert sdcfr.load(f"{run.run}:average").iteration == run.iterations
+
+
+@every_method
+def test_it_gives_three_policies_and_exports_them(method, tmp_path):
+    run = train_inline(tmp_path / "run", **METHODS[method], eval={"policies": POLICIES})
     file = sdcfr.export(run, out=tmp_path / "x.sdcfr")
-    for policy in ("single", "average", "current"):
+    for policy in POLICIES:
         logged = metric(run, f"exploitability/{policy}")[4]
         assert sdcfr.evaluate(f"{file.file}:{policy}").exploitability == pytest.approx(
             logged, rel=1e-4
@@ -132,7 +160,7 @@ def test_a_replay_buffer_keeps_the_newest_visits():
     ("arguments", "message"),
     [
         ("algorithm=ppo", "must be deep_cfr or nfsp or mmd or your own"),
-        ("algorithm=NFSP algorithm.kl=1", "algorithm.kl needs algorithm=mmd"),
+        ("algorithm=NFSP algorithm.kl=1", "Leave it out, or choose algorithm=mmd"),
         ("algorithm=mmd algorithm.kl=-1", "algorithm.kl must be a number, at least 0"),
         ("algorithm=mmd sampler=external", "algorithm=mmd needs sampler=outcome"),
         ("algorithm=nfsp regret=linear", "needs regret=discounted"),

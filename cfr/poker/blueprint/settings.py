@@ -1,40 +1,42 @@
 """The settings of poker's own samplers. docs/config.md explains the keys."""
 
+from collections.abc import Container
 from typing import Self
 
 from pydantic import Field
 
-from cfr.samplers.settings import Needs, SamplerSettings, Traversals
+from cfr.method import Method, keys_in
+from cfr.samplers.settings import SamplerSettings, Traversals
 from games.common.settings import Real, Whole
 
-MAX_DECISIONS = 250_000
+MAX_DECISIONS = 2_000_000
 MAX_HANDS = 256
-# Of other sections, the keys that have an effect with this sampler.
-_READ = {
-    "advantage": ("network", "hidden", "learning_rate", "slack", "sync", "start"),
-    "average": ("network", "hidden", "learning_rate", "weight_exponent", "every", "at_minutes"),
-    "regret": ("name",),
-}
-_NEEDS = {
-    "regret.name": "discounted",
-    "advantage.start": "warm",
-    "matchmaker.name": "self_play",
-    "matchmaker.seats": (),
-}
-
-
-_FOR_HEADS = {
+_MOST_SLOWING = 4
+_SELF_PLAY = {"regret.name": "discounted", "matchmaker.name": "self_play"}
+_HEDGE = Method(
+    "Hedge on blocks",
+    "sampler=block",
+    "cfr.poker.blueprint.blocks.algorithms:BlockHedge",
+    reads=("sampler", *keys_in("advantage", "network hidden learning_rate sync")),
+    ignores=keys_in("sampler", "stratified merge_rows frontier"),
+    needs=_SELF_PLAY | {"matchmaker.seats": ()},
+    network="towers",
+)
+_REGRET_MATCHING = _HEDGE._replace(
+    title="regret matching on blocks",
+    maker="cfr.poker.blueprint.blocks.algorithms:BlockRegretMatching",
+    reads=(*_HEDGE.reads, "advantage.slack", *keys_in("average", "network hidden learning_rate")),
+)
+_FOR_HEADS = _SELF_PLAY | {
     "sampler.merge_rows": True,
-    "regret.name": "discounted",
     "advantage.start": "warm",
     "advantage.ridge": None,
     "average.loss": "cross_entropy",
-    "matchmaker.name": "self_play",
 }
 
 
 class BlockSettings(SamplerSettings):
-    fixed = ("average.hidden", "sampler.temperature")
+    choices = ("temperature",)
     traversal = "board"
     working_key = "sampler.boards"
 
@@ -49,24 +51,25 @@ class BlockSettings(SamplerSettings):
     whole_last_round: bool = False
     temperature: Real = Field(default=0.0, ge=0, le=100)
 
-    @classmethod
-    def reads(cls, key: str) -> bool:
-        """Whether a key of the config has an effect with this sampler."""
-        section, _, name = key.partition(".")
-        if section == "sampler":
-            return name in cls.model_fields.keys() - {"stratified", "merge_rows", "frontier"}
-        return section not in _READ or name in _READ[section]
+    def method(self) -> Method:
+        return _HEDGE if self.temperature else _REGRET_MATCHING
 
-    def needs(self) -> Needs:
-        return Needs("sampler=block", _NEEDS, "choose another sampler")
+    def growth(self, cores: float, minutes: float, kept: Container[str]) -> dict[str, float]:
+        factors = {"sampler.traversals": minutes ** (1 / 3)}  # every Learner takes them all
+        if self.temperature:
+            # Hedge levels off where the response answers the luck of the hands that were drawn.
+            hands = min(MAX_HANDS / self.hands, (cores * minutes) ** (1 / 2))
+            factors["sampler.hands"] = hands = 1 if "sampler.hands" in kept else hands
+            factors["sampler.response"] = hands ** (2 / 3)
+            factors["advantage.learning_rate"] = 1 / min(_MOST_SLOWING, minutes ** (1 / 2))
+        return factors
 
     def smallest(self) -> Self:
         return super().smallest().model_copy(update={"boards": 1, "hands": 1, "breadth": 1.0})
 
 
 class RangeSettings(SamplerSettings):
-    fixed = ("sampler.heads",)
-    exclusive = ("heads",)
+    choices = ("heads",)
     traversal = "board"
 
     name: str = "range"
@@ -74,8 +77,16 @@ class RangeSettings(SamplerSettings):
     hands: Whole = Field(default=24, ge=1, le=10**4)
     heads: bool = False
 
-    def needs(self) -> Needs | None:
-        return Needs("sampler.heads", _FOR_HEADS, "must be false") if self.heads else None
+    def method(self) -> Method:
+        plain = super().method()._replace(ignores=("sampler.runouts",))  # a board is dealt whole
+        if not self.heads:
+            return plain
+        return plain._replace(
+            title=f"{plain.title} and heads",
+            choice="sampler.heads=true",
+            needs=_FOR_HEADS,
+            network="heads",
+        )
 
     def smallest(self) -> Self:
         return super().smallest().model_copy(update={"hands": 2})

@@ -21,6 +21,8 @@ from games.game import Doubles, Floats, Game, Indices
 from games.poker.game import Poker, require_heads_up
 from games.size import Footprint
 
+_BYTES_A_NODE = 250  # of the tree and its lines
+
 
 class Decisions(NamedTuple):
     """[D] in the order of their rows."""
@@ -100,6 +102,10 @@ class BlockSampler(BaseSampler[BlockSettings]):
         block = self._dealer.deal(self.settings.boards, rng)
         return Draw(block, subtree, decisions, deciding, children)
 
+    def betting(self, nodes: Indices) -> Floats:
+        """[D, F'] their features. Those of a whole tree could take gigabytes."""
+        return self.rows.decision_features(self.tree.keys(nodes, self.game.key_words))
+
     def arrays(self, draw: Draw) -> Arrays:
         """Their memory is kept from draw to draw, as fresh memory is slow."""
         rows = len(draw.children)
@@ -166,5 +172,4 @@ class BlockSampler(BaseSampler[BlockSettings]):
     def working_bytes(self, traversals: float, row_bytes: float) -> float:
         tree, chances = self.tree, self.lines.chances
         rows = chances[tree.decisions] @ tree.flat.children[tree.decisions]
-        betting = self.rows.feature_size - self.rows.hand_size
-        return 4 * (2 * len(Arrays._fields) * rows * self.hands + len(chances) * betting)
+        return 4 * 2 * len(Arrays._fields) * rows * self.hands + _BYTES_A_NODE * len(chances)

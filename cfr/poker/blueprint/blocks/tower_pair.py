@@ -29,7 +29,7 @@ class TowerPair:
 
     def __init__(self, like: Network) -> None:
         """Both seats start with its parameters."""
-        self._spec, self._names = like.spec, list(like.named)
+        self._spec, self._names, self.softmax = like.spec, list(like.named), like.spec.softmax
         layers = [p if p.dim() == 3 else p.expand(2, -1, -1) for p in like.named.values()]
         self.flat = torch.cat([layer.detach().flatten() for layer in layers])
         self.gradient = torch.zeros_like(self.flat)
