@@ -163,7 +163,9 @@ def _file_layer(path: Path, given: Layer) -> tuple[Layer, bool]:
     if path.name != "config.yaml" or not path.with_name("run.json").exists():
         layer = as_layer(read_yaml(path))
         # A copy of a stored config may have the keys of all regret rules, as no user's would.
-        return layer, not known_keys(RegretSettings, "regret.").keys() <= layer.keys()
+        if not known_keys(RegretSettings, "regret.").keys() <= layer.keys():
+            return layer, True
+        return as_layer(read_mapping(_sections(_plan(layer, ())))), False
     stored = stored_plan(path)
     if "game.name" not in given:
         stored.env.require_trust()

@@ -8,7 +8,7 @@ import sdcfr
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.fitting.soap import Soap
 from cfr.networks.building import load_network
-from cfr.poker.blueprint.blocks.algorithms import TowerCfr
+from cfr.poker.blueprint.blocks.algorithms import BlockRegretMatching
 from cfr.poker.blueprint.blocks.errors import HandWeights, hedge_errors, regret_errors
 from cfr.poker.blueprint.blocks.tower_pair import whiten_
 from games.common.errors import TrainingError
@@ -36,8 +36,8 @@ def test_the_written_gradients_are_those_of_the_stored_networks():
     settings = AlgorithmSettings(
         sampler={"name": "block", "boards": 2}, advantage={"hidden": [6, 5]}
     )
-    algorithm = TowerCfr(game, settings, seed=0)
-    pair, tree, draw = algorithm._regrets, algorithm._sampler.tree, algorithm._sampler.draw(rng)
+    algorithm = BlockRegretMatching(game, settings, seed=0)
+    pair, tree, draw = algorithm._playing, algorithm._sampler.tree, algorithm._sampler.draw(rng)
     pair.flat[:] = torch.from_numpy(rng.normal(0, 0.3, len(pair.flat)))
     inputs, outputs = algorithm._inputs(draw), algorithm._sampler.arrays(draw).outputs
     errors = rng.normal(size=outputs.shape).astype(np.float32)
@@ -156,45 +156,27 @@ def test_a_game_gets_its_presets_encoder_wherever_it_is_named(game, tmp_path):
     assert (own.env.parameters.encoder, own.algorithm.sampler.name) == ("strength", "block")
 
 
-def test_training_without_blocks_says_so(run):
-    quick = "nl_leduc(stack=3)", "iterations=1", "backend=inline", "learners=1", "eval.share=0"
-    assert "sampler=block" in run("train", *quick, "average.steps=2", "sampler.traversals=9")[2]
-    assert "sampler=block" not in run("train", *quick, "--out", "blocks")[2]
-
-
 @pytest.mark.parametrize(
-    "overrides",
+    "game",
     [
-        {"sampler": "external"},
-        {"sampler.explore": 0.5},
-        {"sampler.merge_rows": False},
-        {"sampler.traversals": 6000},
-        {"matchmaker.seats": [0]},
-        {"regret": "linear"},
-        {"regret.rehearsal": 5},
-        {"advantage.steps": 7},
-        {"game.encoder": "cards"},
-        {"advantage.network": "mlp"},
-        {"advantage.start": "scratch"},
-        {"average.memory": 1000},
-        {"matchmaker.pool": ["always-call"]},
-        {"game.pot_fractions": [0.25, 0.5, 1]},
+        "holdem(stack=400)",
+        "holdem(pot_fractions=[0.5,0.75,1])",
+        pytest.param("holdem(pot_fractions=[0.25,0.5,1])", marks=pytest.mark.slow),
     ],
-    ids=str,
 )
-def test_settings_that_blocks_cannot_serve_get_the_stand_in(overrides):
-    plan, stand_in = load_plan("holdem", read_mapping(overrides)), load_plan("holdem_by_decision")
-    assert plan.algorithm.sampler.name == "external"
-    assert plan.env.parameters.encoder != "texture"
-    assert plan.algorithm.average.steps == stand_in.algorithm.average.steps
+def test_blocks_take_deep_stacks_and_three_sizes(game, tmp_path):
+    run = train_inline(tmp_path, game, iterations=1, sampler={"traversals": 8}, eval={"share": 0})
+    policy = sdcfr.load(f"{run.run}:current")
+    assert policy.networks[0].spec.architecture == "towers"
+    assert np.ptp(policy.probabilities(["AsAd", "7s2d"]), axis=0).max() > 0
 
 
 @pytest.mark.parametrize(
     ("game", "overrides", "message"),
     [
-        ("holdem", {"regret": "linear"}, "needs regret=discounted, or else choose another sampler"),
+        ("holdem", {"regret": "linear"}, "needs regret=discounted"),
         ("holdem", {"matchmaker.pool": ["uniform"]}, "needs matchmaker=self_play"),
-        ("holdem(pot_fractions=[0.25,0.5,1])", {}, "up to 250,000 betting decisions"),
+        ("holdem(stack=400,pot_fractions=[0.25,0.5,1])", {}, "up to 2,000,000 betting decisions"),
         ("nl_leduc", {"average.network": "mlp"}, "a sampler other than block"),
     ],
 )

@@ -162,7 +162,7 @@ def test_a_file_under_another_iterations_name_is_refused(run, leduc_run):
 
 
 def test_a_key_of_the_other_regret_rule_gets_a_notice(run):
-    assert "regret.memory has no effect" in run("train", *QUICK, "regret.memory=5")[2]
+    assert "regret.memory is not read" in run("train", *QUICK, "regret.memory=5")[2]
     status, _, err = run("train", *QUICK, "regret=linear", "regret.memory=5")
     assert (status, "no effect" in err) == (0, False)
 

@@ -41,7 +41,7 @@ def test_a_resolved_config_reads_back_the_same(preset, from_file):
 
 
 def test_scientific_notation_is_numbers():
-    algorithm = plan("regret.memory=1e6", "advantage.learning_rate=1e-3").algorithm
+    algorithm = plan("regret=linear", "regret.memory=1e6", "advantage.learning_rate=1e-3").algorithm
     assert (algorithm.regret.memory, algorithm.advantage.learning_rate) == (1_000_000, 0.001)
     assert plan("seed=9007199254740993").run.seed == 2**53 + 1
 
@@ -165,7 +165,7 @@ def test_a_bad_file_is_explained(content, message, from_file):
         ("advantage.hidden=[]", "layer widths"),
         ("advantage.hidden=[1,", "bracket"),
         ("sampler.schedule=[[5,1],[5,2]]", "must rise"),
-        ("sampler.actions=2", "needs sampler=multi_outcome"),
+        ("sampler.actions=2", "choose sampler=multi_outcome"),
         ("game=kun", "Did you mean kuhn?"),
         ("game=kuhn(player=3)", "Did you mean game.players?"),
         ("game=kuhn(3)", "as name=value"),
@@ -205,11 +205,6 @@ def test_a_number_of_boards_is_never_taken_for_a_number_of_traversals():
     assert traversals("limit_holdem", "sampler=Range") == 100
     assert traversals("fhp", "sampler=range") == traversals("fhp_heads")
     assert traversals("fhp", "sampler=external", "sampler.traversals=7") == 7
-
-
-@pytest.mark.parametrize("config", ["leduc", "holdem", "fhp"])
-def test_a_key_that_two_samplers_share_may_suit_either(config):
-    assert plan(config, "sampler.hands=500").algorithm.sampler.name != "block"
 
 
 def test_lists_can_be_one_item_or_unset():

@@ -266,7 +266,7 @@ def test_a_part_that_breaks_its_contract_is_told_how(key, text, message, tmp_pat
     assert not (tmp_path / "run/run.json").exists()
 
 
-def test_holdem_takes_its_stand_in_for_own_parts_and_baselines(tmp_path):
+def test_holdem_takes_another_preset_for_own_parts_and_baselines(tmp_path):
     choices = (
         both(saved(tmp_path, IDEA, "Gated")),
         {"regret": saved(tmp_path, IDEA, "Predictive")},
@@ -274,7 +274,7 @@ def test_holdem_takes_its_stand_in_for_own_parts_and_baselines(tmp_path):
     )
     for game in ("holdem", "fhp", "push_fold"):
         for chosen in choices:
-            assert load_plan(game, read_mapping(chosen)).algorithm.sampler.needs() is None
+            assert load_plan(game, read_mapping(chosen)).algorithm.method.network is None
 
 
 def test_a_slurm_job_names_the_parts_again_for_when_it_is_requeued(run, tmp_path):

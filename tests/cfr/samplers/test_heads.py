@@ -17,7 +17,6 @@ from games.keys import KeyIndex
 from games.poker.engine.infosets import CARD_BITS, LEGAL_SHIFT
 from games.tree import build_tree, sequence_reach
 from sdcfr.inputs.config import load_plan
-from sdcfr.inputs.yaml_source import read_mapping
 from tests.cfr.samplers.test_range_sampler import (
     GAMES,
     GAMES_MOSTLY_SLOW,
@@ -29,7 +28,12 @@ from tests.support.files import STORED_RUNS
 from tests.support.runs import train_inline
 
 SMALL = "fhp(ranks=3,suits=3,board=1,cap=2)"
-TINY_FITS = {"advantage.hidden": [32, 32], "average.hidden": [32, 32], "eval.share": 0}
+TINY_FITS = {
+    "sampler": "range",
+    "advantage.hidden": [32, 32],
+    "average.hidden": [32, 32],
+    "eval.share": 0,
+}
 
 
 class Table:
@@ -139,7 +143,7 @@ def test_exports_find_each_decisions_head(tmp_path, spec):
 
 def test_a_learner_may_have_no_board(tmp_path):
     few = {"sampler.traversals": 1, "average.steps": 5, "learners": 3}
-    run = train_inline(tmp_path, "fhp", iterations=8, **few, **TINY_FITS)
+    run = train_inline(tmp_path, "fhp_heads", iterations=8, **few, **TINY_FITS)
     assert sdcfr.load(run).probabilities(["AsKd"]).sum() == pytest.approx(1)
 
 
@@ -155,45 +159,13 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
         sdcfr.resume(whole, iterations=5, sampler={"heads": False})
 
 
-@pytest.mark.parametrize(
-    "overrides",
-    [
-        {"sampler": "External"},
-        {"sampler.heads": "No"},
-        {"matchmaker.pool": ["always-call"]},
-        {"regret": "linear"},
-        {"average.loss": "squared"},
-        {"sampler.merge_rows": False},
-        {"advantage.start": "scratch"},
-        {"advantage.ridge": 1e-3},
-        {"game.betting": "pot_limit", "game.pot_fractions": [1]},
-    ],
-)
-def test_settings_that_rule_out_heads_get_a_preset_without_them(overrides):
-    chosen = load_plan("fhp", read_mapping(overrides)).algorithm
-    assert not chosen.sampler.needs()
-    assert chosen.advantage.steps == load_plan("fhp_by_decision").algorithm.advantage.steps
-    assert load_plan("fhp", read_mapping({"sampler": "range"})).algorithm.sampler.heads
-
-
-@pytest.mark.parametrize("encoder", ["strength", "cards"])
-@pytest.mark.parametrize(
-    "overrides",
-    [{"sampler.heads": True}, {"sampler.hands": 500}, {"advantage.steps": 9}, {"average.batch": 9}],
-)
-def test_settings_that_only_heads_can_use_still_get_them(overrides, encoder):
-    game = f"fhp(encoder={encoder})"
-    assert load_plan(game).algorithm.sampler.name == "block"
-    assert load_plan(game, read_mapping(overrides)).algorithm.sampler.heads
-
-
 @pytest.mark.parametrize(("name", "heads"), [("format1_fhp", False), ("format1_heads", True)])
 def test_a_copy_of_a_runs_config_trains_as_that_run_did(tmp_path, name, heads):
     stored = STORED_RUNS / name / "config.yaml"
     copy = load_plan(shutil.copy(stored, tmp_path / "mine.yaml")).algorithm
     assert copy.sampler == load_plan(stored).algorithm.sampler
     assert (
-        bool(copy.sampler.needs()),
+        copy.sampler.heads,
         bool(copy.advantage.passes),
         bool(copy.advantage.slack),
     ) == (heads,) * 3
@@ -202,10 +174,11 @@ def test_a_copy_of_a_runs_config_trains_as_that_run_did(tmp_path, name, heads):
 @pytest.mark.parametrize(
     ("game", "overrides", "message"),
     [
-        ("fhp", {"sampler.name": "external"}, "needs sampler=range"),
-        ("fhp", {"matchmaker.pool": ["uniform"]}, "needs matchmaker=self_play"),
-        ("fhp", {"sampler.heads": "some"}, r"sampler\.heads"),
-        ("fhp", {"regret": "linear"}, "needs regret=discounted"),
+        ("fhp", {"sampler.name": "external"}, "choose sampler=range"),
+        ("fhp_heads", {"matchmaker.pool": ["uniform"]}, "needs matchmaker=self_play"),
+        ("fhp_heads", {"sampler.heads": "some"}, r"sampler\.heads"),
+        ("fhp_heads", {"regret": "linear"}, "needs regret=discounted"),
+        ("fhp_heads", {"advantage.start": "scratch"}, "needs advantage.start=warm"),
         ("big_leduc", {"sampler.name": "range", "average.loss": "cross_entropy"}, "heads-up poker"),
         ("limit_holdem", {"sampler.name": "range"}, "up to 1,000 betting decisions"),
     ],
