@@ -1,9 +1,7 @@
 """Rating a run's checkpoints as they come, against earlier ones and the pool."""
 
-from collections.abc import Mapping
-
-from arena.matchmakers import LATEST, Matchmaker
-from arena.ratings import Standing
+from arena.pool import Pool
+from arena.ratings import Ratings, Standing
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.match import play_block
 from cfr.parallel import Threads
@@ -14,18 +12,18 @@ _KEPT = 4  # earlier checkpoints
 
 
 class Ladder:
-    def __init__(self, matchmaker: Matchmaker, pool: Mapping[str, Policy], hands: int) -> None:
-        self._matchmaker, self._pool = matchmaker, pool
+    def __init__(self, pool: Pool, hands: int) -> None:
+        loaded = pool.load()
+        self._pool, self._ratings = {key: loaded[key] for key in pool.rated}, Ratings()
         self._hands = max(1, hands // _BLOCKS)
         self._earlier: dict[int, Policy] = {}
         self._blocks_played = 0
 
     def rate(self, iteration: int, policy: Policy, threads: Threads) -> Standing:
         """The policy is kept as an opponent, so it must not change later."""
-        ratings, newest = self._matchmaker.ratings, max(self._earlier, default=None)
+        ratings, newest = self._ratings, max(self._earlier, default=None)
         ratings.enter(iteration, like=newest)
-        keys = [str(pairing.seats[-1].key) for pairing in self._matchmaker.for_rating()]
-        opponents: dict[str | int, Policy] = {key: self._pool[key] for key in keys}
+        opponents = dict[str | int, Policy](self._pool.items())
         opponents.update(self._earlier.items())
         blocks: dict[str | int, list[Estimate]] = {name: [] for name in opponents}
         for _ in range(_BLOCKS):
@@ -36,9 +34,8 @@ class Ladder:
                 )
                 ratings.record(iteration, name, own.mean - other.mean)
                 blocks[name].append(own)
-        ratings.enter(LATEST.key, like=iteration)
         self._keep(iteration, policy)
-        winnings = {key: Estimate.pooled(blocks[key]) for key in keys}
+        winnings = {key: Estimate.pooled(blocks[key]) for key in self._pool}
         if newest is not None:
             winnings["@previous"] = Estimate.pooled(blocks[newest])
         return Standing(iteration, ratings[iteration], winnings)

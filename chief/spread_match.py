@@ -1,22 +1,40 @@
 """A match on Ray, with one worker on each free core."""
 
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager
+from functools import cached_property
 
+import torch
+
+from cfr.evaluators.duplicate import Schedule
 from chief.backends.backend import Backend, Call
 from chief.placement import local_layout
 from chief.settings import RunSettings
 from games.game import Doubles, Report
-from workers.match_worker import MatchWorker, Scheduler
 
+Scheduler = Callable[[], Schedule[Doubles]]  # that loads the players, on any node
 _PARTS_AHEAD = 8  # for each worker, so that a slow part keeps no other one waiting
 
 
-def play_parts(
-    run: RunSettings, scheduler: Scheduler, parts: int, report: Report
+class MatchWorker:
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+
+    @cached_property
+    def _schedule(self) -> Schedule[Doubles]:
+        torch.set_num_threads(1)
+        return self._scheduler()
+
+    def play(self, part: int) -> Doubles:
+        return self._schedule.play(part)
+
+
+def on_ray(
+    run: RunSettings, scheduler: Scheduler, report: Report, schedule: Schedule[Doubles]
 ) -> Generator[Doubles, None, None]:
-    """In order. The run's settings say where."""
+    """Given all but the schedule, it is a `Mapper`. The run's settings say where."""
+    parts = schedule.parts
     with _backend(run, report) as backend:
         workers = [
             backend.spawn(MatchWorker, scheduler, name=f"Worker {rank}", place=place)
@@ -30,7 +48,7 @@ def play_parts(
                 calls.append(workers[sent % len(workers)].submit(MatchWorker.play, sent))
                 sent += 1
             yield calls.popleft().result()
-            report("match", (part + 1) / parts)
+            report(schedule.task, (part + 1) / parts)
 
 
 def _backend(run: RunSettings, report: Report) -> AbstractContextManager[Backend]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import pkgutil
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from games.adapters.parameters import FreeParameters
 from games.common.code_file import CodeFile
@@ -60,6 +61,16 @@ LIBRARIES = {
     "gym": "games.adapters.gym:make_gym",
     "openspiel": "games.adapters.openspiel:make_openspiel",
 }
+EPISODES_BY_FAMILY = {
+    "poker": "games.poker.episode:PokerEpisode",
+    "small_poker": "games.poker.small.episode:SmallPokerEpisode",
+}
+
+
+def for_family(table: Mapping[str, str], game: Game) -> Any:
+    """What a table names for the game's family, which is imported only now, or else None."""
+    name = table.get(game.family or "")
+    return pkgutil.resolve_name(name) if name else None
 
 
 @dataclass(frozen=True)

@@ -17,17 +17,15 @@ if TYPE_CHECKING:
     from games.common.errors import TrainingError, UsageError
     from games.game import Game, Transition
     from games.outlaw.environment import OutlawEnvironment
-    from sdcfr.api.exporting import export
     from sdcfr.api.leagues import league
-    from sdcfr.api.loading import check_game, load, make_game
+    from sdcfr.api.loading import check_game, export, load, make_game
     from sdcfr.api.matches import match, play
     from sdcfr.api.measuring import evaluate
     from sdcfr.api.querying import query
     from sdcfr.api.solving import solve
     from sdcfr.api.sweeping import sweep
     from sdcfr.api.training import resume, train
-    from sdcfr.poker.acpc import acpc
-    from sdcfr.poker.histories.reviewing import review
+    from sdcfr.poker.api import acpc, review
 
 __version__ = "0.1.0"
 __all__ = [
@@ -55,22 +53,20 @@ __all__ = [
     "train",
 ]
 _HOMES = {
+    "cfr.algorithms.episodic": ("Algorithm",),
     "games.adapters.plain": ("State",),
     "games.common.errors": ("TrainingError", "UsageError"),
     "games.game": ("Game", "Transition"),
     "games.outlaw.environment": ("OutlawEnvironment",),
-    "sdcfr.api.loading": ("check_game", "load", "make_game"),
-    "sdcfr.api.training": ("resume", "train"),
+    "sdcfr.api.leagues": ("league",),
+    "sdcfr.api.loading": ("check_game", "export", "load", "make_game"),
     "sdcfr.api.matches": ("match", "play"),
     "sdcfr.api.measuring": ("evaluate",),
-    "sdcfr.api.exporting": ("export",),
     "sdcfr.api.querying": ("query",),
-    "sdcfr.poker.acpc": ("acpc",),
-    "sdcfr.poker.histories.reviewing": ("review",),
-    "sdcfr.api.leagues": ("league",),
-    "sdcfr.api.sweeping": ("sweep",),
-    "cfr.algorithms.episodic": ("Algorithm",),
     "sdcfr.api.solving": ("solve",),
+    "sdcfr.api.sweeping": ("sweep",),
+    "sdcfr.api.training": ("resume", "train"),
+    "sdcfr.poker.api": ("acpc", "review"),
 }
 
 

@@ -11,6 +11,7 @@ from chief.signals import STOP_SIGNALS, handling
 from games.common.errors import DealerError, TrainingError, UsageError
 from sdcfr import __version__
 from sdcfr.commands import measuring, training, using
+from sdcfr.poker import commands as poker
 
 app = typer.Typer(
     help="Deep CFR and Single Deep CFR for imperfect-information games.",
@@ -51,9 +52,9 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "league": measuring.league,
     "query": using.query,
     "play": using.play,
-    "acpc": using.acpc,
-    "review": using.review,
-    "explore": using.explore,
+    "acpc": poker.acpc,
+    "review": poker.review,
+    "explore": poker.explore,
     "report": using.report,
     "export": using.export,
     "games": measuring.games,

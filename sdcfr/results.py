@@ -1,10 +1,12 @@
 """What the functions return. The fields are those of the commands' JSON."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, make_dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 Result = TypeVar("Result")
+Lines = Sequence[tuple[str, str]]  # for a person: each has a label and a text
 
 
 @dataclass(frozen=True)
@@ -70,19 +72,6 @@ class SolveResult(EvalResult):
 
 
 @dataclass(frozen=True)
-class RangeSolveResult(SolveResult):
-    percent_of_pot: float  # the exploitability, against the pot at the start
-
-
-@dataclass(frozen=True)
-class SpotResult(RangeSolveResult):
-    """The lists are `[oop, ip]`."""
-
-    ev: list[float]  # with the starting pot as a prize
-    equity: list[float]
-
-
-@dataclass(frozen=True)
 class BoundResult:
     policy: str
     iteration: int | None
@@ -135,95 +124,7 @@ class QueryResult:
     hands: list[HandResult]  # in poker
     notes: list[str]
 
-
-@dataclass(frozen=True)
-class MoveResult:
-    kind: str  # fold, check, call, bet or raise
-    to: int | None  # for a bet or raise, the player's total for the round
-    probability: float
-
-
-@dataclass(frozen=True)
-class PokerQueryResult(QueryResult):
-    """Amounts are chips at the real table."""
-
-    pot: int  # with all bets so far
-    to_call: int
-    stacks: list[int]  # what each seat has left
-    moves: list[MoveResult]  # one for each of the `actions`
-
-
-@dataclass(frozen=True)
-class ValuedMove(MoveResult):
-    """Values are chips from this decision on, and None where no deal tells."""
-
-    ev: float | None  # for a range, over the hands that make the move
-    ci95: float | None  # 0 if it is exact
-
-
-@dataclass(frozen=True)
-class ValuedHand(HandResult):
-    evs: list[float | None]  # one for each of the query's `actions`
-    ev: float | None
-    ci95: float | None
-    equity: float | None
-
-
-@dataclass(frozen=True)
-class AcpcResult:
-    policy: str
-    iteration: int | None
-    unit: str
-    hands: int
-    chips: float  # won in all, with the blinds of the player's game
-    mean: float  # for one hand, in the unit
-    ci95: float | None  # one hand has no interval
-    invalid_actions: int  # that the dealer replaced
-
-
-@dataclass(frozen=True)
-class ReviewedDecision:
-    """Amounts are chips of the player's game, unless their names say otherwise."""
-
-    file: str
-    hand: str
-    hero: str
-    spot: str  # for a query, with the `stacks`
-    stacks: list[float]  # in big blinds, as the hand began
-    moves: list[ValuedMove]  # the player's, and the hero's if it is off the menu
-    played: int  # a place in `moves`
-    blinds_lost: float
-    ci95: float  # of that, and 0 if it is exact
-    money_lost: float  # in the hand's own `currency`, which is empty for chips
-    currency: str
-    notes: list[str]
-
-
-@dataclass(frozen=True)
-class HeroTotals:
-    hero: str
-    hands: int
-    decisions: int
-    blinds_lost: float
-    money_lost: dict[str, float]  # by currency
-
-
-@dataclass(frozen=True)
-class SkippedHand:
-    file: str
-    hand: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class ReviewResult:
-    policy: str
-    iteration: int | None
-    big_blind: int  # in the chips of the player's game
-    hands: int  # that were reviewed
-    totals: list[HeroTotals]
-    decisions: list[ReviewedDecision]  # the costliest first
-    skipped: list[SkippedHand]
+    shown_by: ClassVar[str] = "sdcfr.terminal.query_text:QueryText"
 
 
 @dataclass(frozen=True)
@@ -289,10 +190,20 @@ class SweepResult:
     scores: list[SweepScore]
 
 
-def with_fields(result: Result, added: dict[str, Any]) -> Result:
-    """As an instance of a subclass that also has the fields which a game adds."""
+def with_fields(result: Result, added: dict[str, Any], lines: Lines = ()) -> Result:
+    """As an instance of a subclass that also has the fields which a game adds.
+
+    The game's `lines` are no field, and so no part of the JSON.
+    """
     base: type = type(result)
-    return _extended(base, tuple(added))(**vars(result), **added) if added else result
+    extended = _extended(base, tuple(added))(**vars(result), **added)
+    object.__setattr__(extended, "game_lines", lines)
+    return extended
+
+
+def game_lines(result: object) -> Lines:
+    """In which the game itself describes a result, if it does."""
+    return getattr(result, "game_lines", ())
 
 
 @cache
@@ -302,6 +213,5 @@ def _extended(base: type, names: tuple[str, ...]) -> type:
         added = {name: values.pop(name) for name in names}
         return with_fields, (base(**values), added)
 
-    return make_dataclass(
-        base.__name__, names, bases=(base,), namespace={"__reduce__": for_pickle}, frozen=True
-    )
+    namespace = {"__reduce__": for_pickle, "__slots__": ("game_lines",)}
+    return make_dataclass(base.__name__, names, bases=(base,), namespace=namespace, frozen=True)

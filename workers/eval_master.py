@@ -8,7 +8,6 @@ from typing import Protocol
 import psutil
 
 from arena.ladder import Ladder
-from arena.matchmakers import make_matchmaker
 from arena.pool import SELF_PLAY, Pool
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.evaluator import Training, evaluator_named
@@ -61,8 +60,7 @@ class EvalMaster:
     def prepare(self) -> str | None:
         """Build any tree, and compile. Returns the reason if this game cannot be scored."""
         if self._rated:
-            matchmaker = make_matchmaker(self._pool.settings, self._game.players)
-            self._ladder = Ladder(matchmaker, self._pool.load(), self._settings.hands)
+            self._ladder = Ladder(self._pool, self._settings.hands)
         try:
             self._evaluator.prepare()
         except CannotEnumerateError as error:

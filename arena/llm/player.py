@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from arena.episodes import Reader
 from arena.llm.answers import chosen_action, last_box
 from arena.llm.servers import Message, Servers
 from arena.llm.settings import ModelSettings
-from arena.reader import Reader
 from cfr.parallel import concurrently
 from cfr.policies.policy import EpisodePlayer
 from games.adapters.episode import scenes_by_key
@@ -17,7 +17,7 @@ from games.adapters.flat import Flat
 from games.adapters.stepwise import Stepwise
 from games.common.errors import UsageError
 from games.episode import Episode
-from games.game import Doubles, Game, InfosetTree, Keys, Report, unreported
+from games.game import Chronicled, Doubles, Game, InfosetTree, Keys, Report, unreported
 from games.keys import group_keys
 from games.scenes import Scene, rules_text, scene_at
 
@@ -32,6 +32,7 @@ class LanguageModel(Reader):
         self._servers, self._report = Servers(settings, lambda text: report(text, 0)), report
         self._counting = threading.Lock()
         self.concurrency = self._servers.concurrency
+        self.usual_hands = 10 if isinstance(game, Chronicled) else 100  # such an episode is long
         once = settings.temperature == 0 or game.holds_out  # each case is asked once, as a test
         self._samples = settings.samples or (1 if once else _SAMPLES)
 

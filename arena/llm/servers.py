@@ -27,7 +27,7 @@ _REFUSAL = re.compile(r"unsupported|not support|only the default", re.IGNORECASE
 
 
 @dataclass
-class _Line:
+class _Connection:
     server: Server
     client: openai.OpenAI
     sampling: dict[str, Any]  # what this server takes
@@ -42,7 +42,7 @@ class Servers:
         self._settings, self._notice = settings, notice
         self._last_failure, self._gave_up_at = "", -math.inf
         sampling = settings.model_dump(include={*_SAMPLING}, exclude_none=True)
-        self._lines = [_Line(one, self._client(one), sampling) for one in settings.servers]
+        self._lines = [_Connection(one, self._client(one), sampling) for one in settings.servers]
         self._cut_off = 0
         self._change = threading.Condition()
         self.concurrency = sum(server.concurrency for server in settings.servers)
@@ -83,7 +83,7 @@ class Servers:
         options = {"timeout": self._settings.timeout, "max_retries": 0}
         return openai.OpenAI(base_url=server.url, api_key=key or "unused", **options)  # type: ignore[arg-type]
 
-    def _request(self, line: _Line, messages: Sequence[Message]) -> str:
+    def _request(self, line: _Connection, messages: Sequence[Message]) -> str:
         model, sampling = str(line.server.model or self._settings.model), line.sampling
         try:
             completion = line.client.chat.completions.create(
@@ -107,7 +107,7 @@ class Servers:
             self._note_a_cut()
         return "" + (choice.message.content or "")
 
-    def _adapt(self, line: _Line, sent: dict[str, Any], complaint: str) -> bool:
+    def _adapt(self, line: _Connection, sent: dict[str, Any], complaint: str) -> bool:
         """Reasoning models take `max_completion_tokens`, which some other servers would ignore.
 
         They also refuse sampling options, which are left out unless the user set them.
@@ -142,7 +142,7 @@ class Servers:
                     " file."
                 )
 
-    def _take(self, began: float, again: bool) -> _Line | None:
+    def _take(self, began: float, again: bool) -> _Connection | None:
         """The least busy server, or None if all were given up since the request began.
 
         One that has failed gets one request at a time, and no retry while another works.
@@ -163,7 +163,7 @@ class Servers:
                 self._change.wait(_FIRST_REST / 4)
         return None
 
-    def _give_back(self, line: _Line, wait: float | None, failure: str) -> None:
+    def _give_back(self, line: _Connection, wait: float | None, failure: str) -> None:
         with self._change:
             line.busy, now = line.busy - 1, time.monotonic()
             self._last_failure = failure or self._last_failure
@@ -188,7 +188,7 @@ def _seconds(retry_after: str) -> float:
     return 0.0
 
 
-def _told(error: openai.APIStatusError, line: _Line) -> str:
+def _told(error: openai.APIStatusError, line: _Connection) -> str:
     """Servers quote a wrong key back, whole or in part."""
     if error.status_code in (401, 403):
         return f"it refuses the key in {line.server.key_variable}"

@@ -3,35 +3,79 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from cfr.draws import sample_actions
 from cfr.evaluators.estimate import Estimate
-from cfr.policies.play import play_episodes
 from cfr.policies.policy import Policy
-from games.game import Doubles, Game, Indices, with_less_luck
+from games.game import Doubles, Facts, Game, Indices, with_less_luck
 
+Part = TypeVar("Part")
 RUNOUTS = 1000  # all there are after an all-in on the flop, and a sample before it
-_DEALS_A_CHUNK = 50_000  # large, as `single` pays for each of its networks once a chunk
+DEALS_A_CHUNK = 50_000  # large, as `single` pays for each of its networks once a chunk
 
 
 class Match(NamedTuple):
     winnings: list[Estimate]  # by player, for one seat in one hand, in the game's unit
     hands: int
+    facts: Facts | None = None  # of a `Chronicled` game, for the first player
 
 
-class Schedule(ABC):
+class Schedule(ABC, Generic[Part]):
     """A match in parts, which any thread or process can play."""
 
+    task = "match"  # as its progress is shown
+    least_deals = 2  # that give an interval
     parts: int
 
-    @abstractmethod
-    def play(self, part: int) -> Doubles: ...
+    def __init__(
+        self, players: Sequence[Policy], hands: int, seed: int, hands_a_deal: int | None = None
+    ) -> None:
+        self.players, self.seed, self.game = players, seed, players[0].game
+        self.turns = turns_of(self.game)
+        self._hands_a_deal = hands_a_deal or self.turns
+        self.deals = max(self.least_deals, math.ceil(hands / self._hands_a_deal))
 
     @abstractmethod
-    def result(self, played: Iterable[Doubles]) -> Match:
+    def play(self, part: int) -> Part: ...
+
+    @abstractmethod
+    def result(self, played: Iterable[Part]) -> Match:
         """From all parts, in order."""
+
+    def seating(self, turn: int) -> Indices:
+        """[P] who sits where. The first has seat `turn`, and the last all seats that are left."""
+        return np.roll(np.minimum(np.arange(self.game.players), len(self.players) - 1), turn)
+
+    def summed_up(self, winnings: Iterable[Doubles], facts: Facts | None = None) -> Match:
+        """From each player's [deals] winnings in the game's unit."""
+        return Match(list(map(Estimate.of, winnings)), self.deals * self._hands_a_deal, facts)
+
+
+class HandByHand(Schedule[Doubles]):
+    """A part is a chunk of deals in one seating."""
+
+    def __init__(self, players: Sequence[Policy], hands: int, seed: int) -> None:
+        super().__init__(players, hands, seed)
+        limits = (player.batch_limit or DEALS_A_CHUNK for player in players)
+        self._chunk = self.game.batch_limit or min(limits)
+        self.parts = math.ceil(self.deals / self._chunk) * self.turns
+
+    def play(self, part: int) -> Doubles:
+        """[deals, P] returns by place in the first seating."""
+        chunk, turn = divmod(part, self.turns)
+        seated = [self.players[place] for place in self.seating(turn)]
+        deals = min(self._chunk, self.deals - chunk * self._chunk)
+        return np.roll(play_deals(self.game, seated, deals, [self.seed, chunk]), -turn, axis=1)
+
+    def result(self, played: Iterable[Doubles]) -> Match:
+        by_deal, lineup = np.zeros((self.deals, len(self.players))), self.seating(0)
+        shares = np.eye(len(self.players))[lineup] / np.bincount(lineup) / self.turns
+        for part, returns in enumerate(played):
+            by_deal[part // self.turns * self._chunk :][: len(returns)] += returns @ shares
+        return self.summed_up(column * self.game.unit.per_payoff for column in by_deal.T)
 
 
 def turns_of(game: Game) -> int:
@@ -39,34 +83,38 @@ def turns_of(game: Game) -> int:
     return 1 if game.fixed_seats else game.players
 
 
-def lineup_of(game: Game, players: int) -> Indices:
-    """[P] who sits where at first. The last player also takes the seats that are left."""
-    return np.minimum(np.arange(game.players), players - 1)
+def play_deals(game: Game, seated: Sequence[Policy], count: int, seed: int | list[int]) -> Doubles:
+    """As `play_episodes`, without the luck that no decision follows."""
+    return play_episodes(with_less_luck(game, RUNOUTS), seated, count, np.random.default_rng(seed))
 
 
-class HandByHand(Schedule):
-    """A part is a chunk of deals in one seating."""
+def play_episodes(
+    game: Game, seated: Sequence[Policy], count: int, rng: np.random.Generator
+) -> Doubles:
+    """[count, P] each seat's return in independent episodes.
 
-    def __init__(self, players: Sequence[Policy], hands: int, seed: int) -> None:
-        self._players, self._seed, self._game = players, seed, players[0].game
-        limits = (player.batch_limit or _DEALS_A_CHUNK for player in players)
-        self._chunk = self._game.batch_limit or min(limits)
-        self._lineup, self._turns = lineup_of(self._game, len(players)), turns_of(self._game)
-        self._deals = max(2, math.ceil(hands / self._turns))
-        self.parts = math.ceil(self._deals / self._chunk) * self._turns
-
-    def play(self, part: int) -> Doubles:
-        """[deals, P] returns by place in the lineup, which sits some seats further on."""
-        chunk, turn = divmod(part, self._turns)
-        seated = [self._players[place] for place in np.roll(self._lineup, turn)]
-        deals = min(self._chunk, self._deals - chunk * self._chunk)
-        game, rng = with_less_luck(self._game, RUNOUTS), np.random.default_rng([self._seed, chunk])
-        return np.roll(play_episodes(game, seated, deals, rng), -turn, axis=1)
-
-    def result(self, played: Iterable[Doubles]) -> Match:
-        by_deal, lineup = np.zeros((self._deals, len(self._players))), self._lineup
-        shares = np.eye(len(self._players))[lineup] / np.bincount(lineup) / self._turns
-        for part, returns in enumerate(played):
-            by_deal[part // self._turns * self._chunk :][: len(returns)] += returns @ shares
-        winnings = [Estimate.of(column * self._game.unit.per_payoff) for column in by_deal.T]
-        return Match(winnings, self._deals * self._turns)
+    With the same seed, an episode has the same deal and the same draws whoever sits where.
+    """
+    limit = min(game.batch_limit or count, *(one.batch_limit or count for one in seated))
+    if count > limit:
+        sizes = np.diff([*range(0, count, limit), count]).tolist()
+        return np.concatenate([play_episodes(game, seated, size, rng) for size in sizes])
+    rng, *private = rng.spawn(1 + len(seated))
+    players = [
+        policy.begin_episodes(count, own) for policy, own in zip(seated, private, strict=True)
+    ]
+    returns = np.zeros((count, game.players))
+    episodes, states = np.arange(count), game.start(rng.random(count))
+    while len(episodes):
+        keys = game.keys(states)
+        seats = game.seats(keys)
+        strategy = np.empty((len(keys), game.actions), np.float32)
+        for seat in np.unique(seats):
+            rows = seats == seat
+            strategy[rows] = players[seat](episodes[rows], keys[rows])
+        choice, chance = (rng.random(count)[episodes] for _ in range(2))
+        actions = sample_actions(strategy, np.arange(len(keys)), choice)
+        states, rewards, done = game.step(states, actions, chance)
+        returns[episodes] += rewards
+        episodes, states = episodes[~done], states[~done]
+    return returns

@@ -13,8 +13,13 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, samples: Doubles) -> "Estimate":
-        """From independent samples, by the normal approximation."""
-        return cls(float(samples.mean()), float(1.96 * samples.std(ddof=1) / len(samples) ** 0.5))
+        """From independent samples, by the normal approximation. One has an interval of NaN."""
+        deviation = samples.std(ddof=1) if len(samples) > 1 else math.nan
+        return cls(float(samples.mean()), float(1.96 * deviation / len(samples) ** 0.5))
+
+    @property
+    def known_ci95(self) -> float | None:
+        return None if math.isnan(self.ci95) else self.ci95
 
     @classmethod
     def pooled(cls, parts: Sequence["Estimate"]) -> "Estimate":

@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,18 +11,14 @@ import torch
 
 from cfr.algorithms.algorithm import warm_up
 from cfr.algorithms.deep_cfr import DeepCfr
-from cfr.evaluators.duplicate import RUNOUTS
-from cfr.evaluators.estimate import Estimate
+from cfr.evaluators.duplicate import DEALS_A_CHUNK, Match, Schedule, play_deals
 from cfr.evaluators.evaluator import Evaluator, Measurement
-from cfr.evaluators.match import usual_hands
+from cfr.evaluators.match import on_threads, play_match, usual_hands
 from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy
-from cfr.policies.play import play_episodes
 from cfr.policies.policy import Greedy, Policy, Profile, TrainingMatch, by_seat
 from cfr.policies.table import tabulated
-from games.game import Doubles, Floats, Keys, Report, with_less_luck
-
-_DEALS_A_CHUNK = 50_000
+from games.game import Doubles, Floats, Keys, Report
 
 
 class LearnedResponse(Evaluator):
@@ -35,7 +33,10 @@ class LearnedResponse(Evaluator):
             response = self._learn(policy, threads.report)
         finally:
             torch.set_num_threads(before)
-        return self._gain(policy, response, threads)
+        hands, kind = self.settings.hands or usual_hands(self.game), partial(_Deviations, response)
+        match = play_match([policy], hands, self.settings.seed, on_threads(threads), kind)
+        gain, *own = match.winnings
+        return Measurement(gain, match.hands, [value.mean for value in own])
 
     def _learn(self, policy: Policy, report: Report) -> Policy:
         """It takes the last networks' best actions, as mixing gains nothing here."""
@@ -54,27 +55,32 @@ class LearnedResponse(Evaluator):
         networks = [one.fit.network for one in reports]
         return Greedy(NetworkPolicy(game, "response", iteration, networks))
 
-    def _gain(self, policy: Policy, response: Policy, threads: Threads) -> Measurement:
-        """Each deal is played by the policy alone, and then with the response in each seat."""
-        game, seed = with_less_luck(self.game, RUNOUTS), self.settings.seed
-        seats, limit = range(game.players), game.batch_limit or _DEALS_A_CHUNK
-        deals = max(2, math.ceil((self.settings.hands or usual_hands(game)) / game.players))
-        lineups = [[response if seat == own else policy for seat in seats] for own in (-1, *seats)]
 
-        def returns(first: int) -> Doubles:
-            """[1 + P, deals, P]"""
-            count = min(limit, deals - first)
-            return np.stack(
-                [
-                    play_episodes(game, one, count, np.random.default_rng([seed, first]))
-                    for one in lineups
-                ]
-            )
+class _Deviations(Schedule[Doubles]):
+    """Each deal is played by the policy alone, and then with the response in each seat."""
 
-        chunks = threads.map("playing the response", returns, range(0, deals, limit))
-        alone, *deviating = np.concatenate(list(chunks), axis=1) * game.unit.per_payoff
-        gains = np.mean([deviating[seat][:, seat] - alone[:, seat] for seat in seats], axis=0)
-        return Measurement(Estimate.of(gains), deals * game.players, alone.mean(axis=0).tolist())
+    task = "playing the response"
+
+    def __init__(self, response: Policy, players: Sequence[Policy], hands: int, seed: int) -> None:
+        seats = range(response.game.players)
+        super().__init__(players, hands, seed, hands_a_deal=len(seats))
+        self._lineups = [
+            [response if seat == own else players[0] for seat in seats] for own in (-1, *seats)
+        ]
+        self._chunk = self.game.batch_limit or DEALS_A_CHUNK
+        self.parts = math.ceil(self.deals / self._chunk)
+
+    def play(self, part: int) -> Doubles:
+        """[1 + P, deals, P]"""
+        first = part * self._chunk
+        deals, seed = min(self._chunk, self.deals - first), [self.seed, first]
+        return np.stack([play_deals(self.game, one, deals, seed) for one in self._lineups])
+
+    def result(self, played: Iterable[Doubles]) -> Match:
+        """The winnings are the response's gain, and then the policy's own by seat."""
+        alone, *deviating = np.concatenate(list(played), axis=1) * self.game.unit.per_payoff
+        gains = [returns[:, seat] - alone[:, seat] for seat, returns in enumerate(deviating)]
+        return self.summed_up([np.mean(gains, axis=0), *alone.T])
 
 
 class _FixedOpponent(NamedTuple):

@@ -17,6 +17,7 @@ EVALUATORS = {
 }
 # For `exact`, in a game that is too large to enumerate.
 EXACT_BY_FAMILY = {"poker": "cfr.poker.bounds.range_best_response:RangeBestResponse"}
+RANGE_MATCH_BY_FAMILY = {"poker": "cfr.poker.bounds.range_match:RangeMatch"}
 
 
 Hands = Annotated[Whole, Field(ge=100, le=10**8)]

@@ -11,7 +11,7 @@ from typing import TextIO
 
 from filelock import Timeout
 
-from arena.league import Fixture, LeagueTable, fixtures, league_table
+from arena.ratings import Fixture, LeagueTable, fixtures, league_table
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.match import play_block, usual_hands
 from cfr.parallel import Threads, usable_cores
@@ -22,9 +22,9 @@ from cfr.policies.table import tabulated
 from games.common.code_file import CodeFile
 from games.common.errors import UsageError
 from games.common.files import locked
-from sdcfr.inputs.league_file import League, located, read_league
+from sdcfr.inputs.league_file import League, read_league
 from sdcfr.inputs.own_code import Networks
-from sdcfr.inputs.players import AnyPlayer, Named, Player, find_players
+from sdcfr.inputs.players import AnyPlayer, Named, Player, find_players, located
 from sdcfr.inputs.validation import checked_options
 from sdcfr.results import LeaguePlayer, LeagueResult
 from sdcfr.terminal.task_display import show_tasks

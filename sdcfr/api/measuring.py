@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from sdcfr.inputs.players import AnyPlayer
 
 AnyResult = EvalResult | BoundResult | WinningsResult
-Lines = list[tuple[str, str]]
 
 
 @overload
@@ -52,11 +51,8 @@ def evaluate(  # type: ignore[misc]
     quiet: bool = False,
 ) -> AnyResult:
     """What a best response gains against a player, exactly or at least, or what it wins itself."""
-    return measure(
-        player,
-        game,
-        network,
-        quiet,
+    settings = checked_options(
+        MethodSettings,
         method=method,
         hands=hands,
         bets=bets,
@@ -65,15 +61,8 @@ def evaluate(  # type: ignore[misc]
         iterations=iterations,
         opponent=opponent,
         seed=seed,
-    )[0]
-
-
-def measure(
-    player: AnyPlayer, game: str | None, network: Networks, quiet: bool, **options: Any
-) -> tuple[AnyResult, Lines]:
-    """The result, and the lines in which the game itself describes it, if it does."""
-    settings = checked_options(MethodSettings, **options)
-    from arena.reader import Reader
+    )
+    from arena.episodes import Reader
     from cfr.evaluators.evaluator import evaluator_named
     from cfr.parallel import Threads, usable_cores
     from sdcfr.inputs.players import rules_of
@@ -94,12 +83,12 @@ def measure(
         measured = evaluator.evaluate(policy, Threads(usable_cores(), report))
     result = _result(evaluator, policy, measured)
     if not isinstance(result, EvalResult):
-        return result, []
+        return result
     facts = rules.evaluation_facts(result.value)
     if facts or isinstance(policy, Reader):  # a game's facts come with the same keys for any player
         answers, invalid = policy.answers - answers, policy.invalid_answers - invalid
         result = ModelResult(**vars(result), answers=answers, invalid_answers=invalid)
-    return (with_fields(result, facts.fields), facts.lines) if facts else (result, [])
+    return with_fields(result, *facts) if facts else result
 
 
 def _require_own_options(settings: MethodSettings) -> None:

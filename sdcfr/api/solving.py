@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from games.common.errors import UsageError
 from games.common.settings import Real, Settings, Whole
-from games.registry import SPOT, EnvBuilder
+from games.registry import SPOT, EnvBuilder, for_family
 from sdcfr.inputs.game_spec import game_section, parse_game
 from sdcfr.inputs.validation import checked_options
 from sdcfr.outputs import require_new_file, write_output
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from cfr.solvers.tabular import TabularSolver
     from games.game import Report
 
+_BY_RANGES = {"poker": "sdcfr.poker.solving:solve_by_ranges"}  # by family
 _ITERATIONS = 1000
 _SPOT_ACCURACY = 0.1
 _MOST_ITERATIONS = 100_000  # for an accuracy that is never reached, as may be with rake
@@ -44,7 +45,7 @@ def _without_percent_sign(given: Any) -> Any:
     return given.strip().removesuffix("%") if isinstance(given, str) else given
 
 
-class _Options(Settings):
+class _SolveOptions(Settings):
     algorithm: Annotated[
         Literal["cfr", "cfr+", "linear", "discounted"], BeforeValidator(_usual_name)
     ] = "cfr+"
@@ -71,20 +72,22 @@ def solve(
     `accuracy` is the exploitability to stop at, in percent of the starting pot.
     """
     options = checked_options(
-        _Options, algorithm=algorithm, iterations=iterations, minutes=minutes, accuracy=accuracy
+        _SolveOptions,
+        algorithm=algorithm,
+        iterations=iterations,
+        minutes=minutes,
+        accuracy=accuracy,
     )
     env = parse_game(os.fspath(game) if isinstance(game, os.PathLike) else game)
     path = require_new_file(out, overwrite)
     from cfr.solvers.tabular import TabularSolver
     from games.common.compiling import announcing_compiles
-    from games.poker.table import PokerTable
     from games.tree import CannotEnumerateError
-    from sdcfr.poker.solving import solve_by_ranges
     from sdcfr.terminal.task_display import show_tasks
 
     rules, limits = env.build(), _limits(options, env)
-    has_ranges = isinstance(rules, PokerTable) and rules.players == 2
-    if options.accuracy and not has_ranges:
+    by_ranges = for_family(_BY_RANGES, rules) if rules.players == 2 else None
+    if options.accuracy and not by_ranges:
         raise UsageError(
             "accuracy is for a spot file, or heads-up poker with blinds such as push_fold. For"
             " other games, give iterations or minutes"
@@ -96,17 +99,17 @@ def solve(
                 solver = TabularSolver(rules, options.algorithm)
                 return _solve_by_table(solver, env, limits, path, report)
         except CannotEnumerateError as error:
-            if not has_ranges:
+            if not by_ranges:
                 raise UsageError(
                     f"a tabular solver needs the whole game tree, but {error.reason}. Use"
                     " `sdcfr train`"
                 ) from None
-        assert isinstance(rules, PokerTable)
+        assert by_ranges
         name = options.algorithm if algorithm else "discounted"
-        return solve_by_ranges(rules, env, name, limits, path, report)
+        return by_ranges(rules, env, name, limits, path, report)
 
 
-def _limits(options: _Options, env: EnvBuilder) -> Limits:
+def _limits(options: _SolveOptions, env: EnvBuilder) -> Limits:
     from cfr.solvers.iterations import Limits
 
     if options.iterations or options.minutes:

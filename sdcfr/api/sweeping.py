@@ -1,19 +1,12 @@
 """`sweep`: many runs from one file. Heavy imports wait until needed."""
 
-from __future__ import annotations
-
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from sdcfr.inputs.sweep_file import Trial, read_sweep
-from sdcfr.outputs import warn_if_temporary, write_output
-from sdcfr.results import SweepResult, SweepRun, SweepScore
-
-if TYPE_CHECKING:
-    from sdcfr.sweeps.folder import SweepFolder
+from sdcfr.inputs.sweep_file import read_sweep
+from sdcfr.outputs import warn_if_temporary
+from sdcfr.results import SweepResult, SweepRun
 
 
 def sweep(
@@ -21,6 +14,7 @@ def sweep(
 ) -> SweepResult:
     """Train the runs that the folder lacks. A run that fails has an `error`, and raises nothing."""
     trials = read_sweep(path := Path(file).expanduser())
+    from sdcfr.sweeps.figures import write_figures
     from sdcfr.sweeps.folder import SweepFolder
     from sdcfr.sweeps.running import train_all
 
@@ -39,7 +33,7 @@ def sweep(
             stop.add_note(f"{folder.path} keeps the runs so far. The same command goes on.")
             raise
         finally:
-            scores = _write_figures(path.name, trials, folder, errors)
+            scores = write_figures(path.name, trials, folder, errors)
     runs = [
         SweepRun(
             str(folder.run(one)),
@@ -51,40 +45,3 @@ def sweep(
         for one in trials
     ]
     return SweepResult(str(folder.table), str(folder.plots), runs, scores)
-
-
-def _write_figures(
-    title: str, trials: Sequence[Trial], folder: SweepFolder, errors: dict[str, str]
-) -> list[SweepScore]:
-    """The table has all that was measured. The means leave out the runs that failed."""
-    import numpy as np
-
-    from cfr.evaluators.estimate import student_ci95
-    from chief.run_folder import RunFolder
-    from sdcfr.sweeps.figures import as_csv, by_case, read_series
-    from sdcfr.sweeps.page import plots_page
-
-    series = [
-        one for trial in trials for one in read_series(trial, RunFolder(folder.run(trial)).metrics)
-    ]
-    write_output(folder.table, as_csv(list(trials[0].labels), series))
-    sound = [one for one in series if one.trial.name not in errors]
-    write_output(folder.plots, plots_page(title, sound))
-    scores = []
-    for seeds in by_case(sound):
-        (trial, measure, policy, unit, _), last = (
-            seeds[0],
-            np.array([one.points[-1].value for one in seeds]),
-        )
-        scores.append(
-            SweepScore(
-                trial.labels,
-                measure,
-                policy,
-                unit,
-                len(last),
-                float(last.mean()),
-                student_ci95(last),
-            )
-        )
-    return scores

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import sdcfr
 from sdcfr.commands.options import (
     PLAYER_HELP,
     AsJson,
@@ -15,9 +16,11 @@ from sdcfr.commands.options import (
     Overwrite,
     PlayerArgument,
     SeedOption,
+    argument,
     option,
     print_result,
 )
+from sdcfr.terminal.result_text import evaluation_text, league_text, match_text
 
 
 def evaluate(
@@ -26,26 +29,20 @@ def evaluate(
     network: NetworkOption = None,
     method: Annotated[
         str,
-        typer.Option(
-            metavar="exact|lbr|subgame|learned|match",
-            help="lbr (local best response) and subgame give lower bounds in large heads-up poker."
+        option(
+            "exact|lbr|subgame|learned|match",
+            "lbr (local best response) and subgame give lower bounds in large heads-up poker."
             " learned trains a response, in any game. match plays against a bot.",
         ),
     ] = "exact",
     hands: HandsOption = None,
     bets: Annotated[
         str | None,
-        typer.Option(
-            metavar="LIST",
-            help="lbr: the raises it may make, such as pot,all-in or none. Default: all.",
-        ),
+        option("LIST", "lbr: the raises it may make, such as pot,all-in or none. Default: all."),
     ] = None,
     first_round: Annotated[
         str | None,
-        typer.Option(
-            metavar="N",
-            help="The round in which the response starts. Default: lbr 1, subgame the last.",
-        ),
+        option("N", "The round in which the response starts. Default: lbr 1, subgame the last."),
     ] = None,
     minutes: Annotated[str | None, option("N", "learned: how long it trains. Default: 1.")] = None,
     iterations: Annotated[str | None, option("N", "learned: or for so many iterations.")] = None,
@@ -56,14 +53,10 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure how much a best response gains against a player."""
-    from sdcfr.api import measuring
-    from sdcfr.terminal.result_text import evaluation_text
-
-    result, facts = measuring.measure(
+    result = sdcfr.evaluate(
         player,
-        game,
-        network,
-        quiet=False,
+        game=game,
+        network=network,
         method=method,
         hands=hands,
         bets=bets,
@@ -73,16 +66,13 @@ def evaluate(
         opponent=opponent,
         seed=seed,
     )
-    print_result(result, evaluation_text(result, method, facts), as_json)
+    print_result(result, evaluation_text(result, method), as_json)
 
 
 def match(
     players: Annotated[
         list[str],
-        typer.Argument(
-            metavar="PLAYER PLAYER...",
-            help=f"{PLAYER_HELP} The last also takes the seats that are left.",
-        ),
+        argument("PLAYER PLAYER...", f"{PLAYER_HELP} The last also takes the seats that are left."),
     ],
     game: GameOption = None,
     network: NetworkOption = None,
@@ -109,23 +99,25 @@ def match(
     as_json: AsJson = False,
 ) -> None:
     """Play every deal with each player in each seat, and report their winnings."""
-    from sdcfr.api import matches
-    from sdcfr.terminal.result_text import match_text
-
-    options = {
-        "hands": hands,
-        "seed": seed,
-        "group_size": group_size,
-        "ranges": ranges,
-        "address": address,
-    }
-    outputs = matches.Outputs(out, tokenizer, logs, overwrite)
-    result, facts = matches.run_match(players, game, network, options, outputs)
-    print_result(result, match_text(players, result, facts), as_json)
+    result = sdcfr.match(
+        players,
+        game=game,
+        network=network,
+        hands=hands,
+        seed=seed,
+        group_size=group_size,
+        out=out,
+        tokenizer=tokenizer,
+        logs=logs,
+        overwrite=overwrite,
+        address=address,
+        ranges=ranges,
+    )
+    print_result(result, match_text(players, result), as_json)
 
 
 def league(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="YAML that lists the players.")],
+    file: Annotated[str, argument("FILE", "YAML that lists the players.")],
     game: GameOption = None,
     network: NetworkOption = None,
     log: Annotated[
@@ -134,10 +126,7 @@ def league(
     as_json: AsJson = False,
 ) -> None:
     """Rate players in a round robin. It can be stopped and continued."""
-    from sdcfr.api import leagues
-    from sdcfr.terminal.result_text import league_text
-
-    result = leagues.league(file, game=game, network=network, log=log)
+    result = sdcfr.league(file, game=game, network=network, log=log)
     print_result(result, league_text(result), as_json)
 
 

@@ -18,9 +18,13 @@ def option(metavar: str, help: str) -> Any:
     return typer.Option(metavar=metavar, help=help)
 
 
+def argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help)
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
-PlayerArgument = Annotated[str, typer.Argument(metavar="PLAYER", help=PLAYER_HELP)]
+PlayerArgument = Annotated[str, argument("PLAYER", PLAYER_HELP)]
 GameOption = Annotated[
     str | None, typer.Option("--game", metavar="GAME", help="For bots, and a game in a file.")
 ]
@@ -33,6 +37,15 @@ HandsOption = Annotated[
     option("N", "Hands to play. Default: 100000, and fewer in a game that steps slowly."),
 ]
 SeedOption = Annotated[str | None, option("N", "For the deals. Default: 0.")]
+StacksOption = Annotated[
+    str | None,
+    option(
+        "LIST", "In big blinds by seat, as the hand began, such as 37,112. Default: as trained."
+    ),
+]
+DealsOption = Annotated[
+    str | None, option("N", "For each value that cannot be exact. More give a narrower interval.")
+]
 
 
 def print_result(result: Any, text: str, as_json: bool) -> None:

@@ -2,14 +2,14 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
-from games.common.text import to_json
-from sdcfr.commands.options import AsJson, NetworkOption, Overwrite, option, print_result
+import sdcfr
+from sdcfr.commands.options import AsJson, NetworkOption, Overwrite, argument, option, print_result
 from sdcfr.results import TrainResult
+from sdcfr.terminal.result_text import device_text, solution_text, sweep_text
 
 OutOption = Annotated[str | None, option("RUN", "A new folder. Default: one under runs/.")]
 
@@ -17,9 +17,9 @@ OutOption = Annotated[str | None, option("RUN", "A new folder. Default: one unde
 def train(
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="CONFIG KEY=VALUE",
-            help="A game, a preset such as leduc_paper, or a YAML file, then overrides"
+        argument(
+            "CONFIG KEY=VALUE",
+            "A game, a preset such as leduc_paper, or a YAML file, then overrides"
             " such as minutes=5 or game='kuhn(players=3)'.",
         ),
     ] = None,
@@ -37,12 +37,12 @@ def train(
 
 
 def resume(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")],
+    run: Annotated[str, argument("RUN", "The run's folder.")],
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="KEY=VALUE",
-            help="Overrides such as learners=4. minutes and iterations are totals for the run.",
+        argument(
+            "KEY=VALUE",
+            "Overrides such as learners=4. minutes and iterations are totals for the run.",
         ),
     ] = None,
     game: Annotated[
@@ -60,15 +60,12 @@ def resume(
 
 
 def sweep(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A config with a grid and seeds.")],
+    file: Annotated[str, argument("FILE", "A config with a grid and seeds.")],
     out: Annotated[str, option("FOLDER", "For the runs, the CSV and the plots.")],
     as_json: AsJson = False,
 ) -> None:
     """Train a grid of settings and seeds side by side, and plot them. It goes on after a stop."""
-    from sdcfr.api import sweeping
-    from sdcfr.terminal.result_text import sweep_text
-
-    result = sweeping.sweep(file, out=out)
+    result = sdcfr.sweep(file, out=out)
     print_result(result, sweep_text(result), as_json)
     if any(run.error for run in result.runs):
         raise typer.Exit(1)
@@ -76,17 +73,14 @@ def sweep(
 
 def sweep_run() -> None:
     """What `sweep` starts for each of its runs."""
-    from sdcfr.sweeps.worker import train_as_told
+    from sdcfr.sweeps.running import train_as_told
 
     _show_run(*train_as_told(), as_json=False)
 
 
 def slurm(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="CONFIG KEY=VALUE", help="As for train. A run as CONFIG is resumed."
-        ),
+        list[str] | None, argument("CONFIG KEY=VALUE", "As for train. A run as CONFIG is resumed.")
     ] = None,
     out: OutOption = None,
     nodes: Annotated[str, option("N", "Nodes to ask for.")] = "1",
@@ -105,11 +99,10 @@ def slurm(
     submit: Annotated[bool, typer.Option("--submit", help="Hand the script to sbatch.")] = False,
 ) -> None:
     """Print or submit a SLURM batch script that trains, and requeues until it is done."""
-    from sdcfr.slurm.script import Request, batch_script
-    from sdcfr.slurm.script import submit as submit_script
+    from sdcfr.slurm.script import Allocation, batch_script, submit_script
 
-    request = Request(nodes, cpus, gpus, memory, time, margin, partition, account, sbatch or [])
-    script, run = batch_script(arguments or [], out, request)
+    asked = Allocation(nodes, cpus, gpus, memory, time, margin, partition, account, sbatch or [])
+    script, run = batch_script(arguments or [], out, asked)
     if submit:
         print(f"Submitted job {submit_script(script)}, which trains into {run}")
     else:
@@ -126,15 +119,13 @@ def slurm_job(run: str, arguments: Annotated[list[str] | None, typer.Argument()]
 
 def check_device(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="CONFIG KEY=VALUE", help="As for train. Default: holdem on cuda."),
+        list[str] | None, argument("CONFIG KEY=VALUE", "As for train. Default: holdem on cuda.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check that the GPU learns what the CPU does, and time both."""
     from sdcfr.api import device_check
     from sdcfr.inputs.yaml_source import read_arguments
-    from sdcfr.terminal.result_text import device_text
 
     result = device_check.check_device(*read_arguments(arguments or []))
     print_result(result, device_text(result), as_json)
@@ -143,17 +134,13 @@ def check_device(
 
 
 def solve(
-    game: Annotated[
-        str,
-        typer.Argument(metavar="SPOT.yaml|GAME", help="A hold'em spot, or a small enough game."),
-    ],
+    game: Annotated[str, argument("SPOT.yaml|GAME", "A hold'em spot, or a small enough game.")],
     out: Annotated[str, option("FILE", "For the strategy, which is then a PLAYER.")],
     accuracy: Annotated[
         str | None, option("PERCENT", "Stop at this share of the pot. Default: 0.1 for a spot.")
     ] = None,
     algorithm: Annotated[
-        str | None,
-        option("cfr|cfr+|linear|discounted", "Default: cfr+, or discounted by ranges."),
+        str | None, option("cfr|cfr+|linear|discounted", "Default: cfr+, or discounted by ranges.")
     ] = None,
     iterations: Annotated[str | None, option("N", "Default: 1000 for a game.")] = None,
     minutes: Annotated[str | None, option("N", "Stop after so long.")] = None,
@@ -161,10 +148,7 @@ def solve(
     as_json: AsJson = False,
 ) -> None:
     """Solve a flop, turn or river between two ranges, or a small game, with CFR."""
-    from sdcfr.api import solving
-    from sdcfr.terminal.result_text import solution_text
-
-    result = solving.solve(
+    result = sdcfr.solve(
         game,
         out=out,
         algorithm=algorithm,
@@ -177,6 +161,6 @@ def solve(
 
 
 def _show_run(result: TrainResult, summary: Sequence[str], as_json: bool) -> None:
-    print("\n".join(summary), file=sys.stderr if as_json else sys.stdout)
     if as_json:
-        print(to_json(asdict(result)))
+        print("\n".join(summary), file=sys.stderr)
+    print_result(result, "\n".join(summary), as_json)

@@ -9,11 +9,10 @@ from games.adapters.parameters import FreeParameters
 from games.common.code_file import CodeFile, names_a_file
 from games.common.errors import UsageError
 from games.common.settings import GameParameters
-from games.poker.spot.parameters import Spot
 from games.registry import GAMES, LIBRARIES, SPOT, EnvBuilder
 from sdcfr.inputs.validation import known_keys, nearest, validated
 from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_value
-from sdcfr.poker.spot_file import names_a_spot, read_spot
+from sdcfr.poker.spot_file import names_a_spot, read_spot, stored_spot
 
 # A file's path may hold brackets, and OpenSpiel nests games in parameters.
 _SPEC = re.compile(
@@ -36,8 +35,7 @@ def game_section(env: EnvBuilder) -> dict[str, Any]:
 def stored_game(section: Mapping[str, Any]) -> EnvBuilder:
     """From `game_section`, as a file holds it."""
     if section.get("name") == SPOT:
-        spot = {key: value for key, value in section.items() if key != "name"}
-        return EnvBuilder(SPOT, Spot.model_validate(spot))
+        return EnvBuilder(SPOT, stored_spot(section))
     settings = {item.key: item for item in read_mapping(section, "game.")}
     settings |= {item.key: item for item in expand_game(settings["game.name"])}
     return env_builder(settings, by_user=False)

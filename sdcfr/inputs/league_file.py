@@ -1,6 +1,5 @@
 """The YAML file that describes a league."""
 
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,11 +8,9 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from cfr.evaluators.registry import Hands
-from cfr.policies.bots import bot_named
 from games.common.settings import Settings, Whole, listed
 from sdcfr.inputs.validation import known_keys, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, read_yaml
-from sdcfr.poker.search import split_search
 
 MOST_PLAYERS = 100
 
@@ -65,13 +62,3 @@ def read_league(path: Path, options: Mapping[str, Any] = {}) -> League:
         key: Setting(key, value, "") for key, value in options.items() if value is not None
     }
     return validated(League, settings)
-
-
-def located(player: str, league: Path) -> str:
-    """A relative path starts at the league's file if it can, and otherwise here."""
-    name, _ = split_search(player)
-    if bot_named(name) or name.lower().startswith("llm:"):
-        return player
-    beside, own = (os.path.join(league.parent, os.path.expanduser(one)) for one in (player, name))
-    paths = beside, own, own.rpartition(":")[0], own.rpartition("@")[0]
-    return beside if any(map(os.path.exists, paths)) else player

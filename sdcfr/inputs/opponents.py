@@ -1,8 +1,7 @@
 """A run's pool of opponents. The run keeps its own copy of each, as the originals may change."""
 
 from arena.llm.settings import ModelSettings
-from arena.matchmakers import make_matchmaker
-from arena.pool import Opponent, Pool
+from arena.pool import Opponent, Pool, require_suitable
 from cfr.policies.bots import bot_named
 from cfr.policies.outside import Outsider
 from chief.run_folder import RunFolder
@@ -15,7 +14,7 @@ from sdcfr.inputs.players import find_player
 def gather_pool(plan: Plan, run: RunFolder | None = None) -> Pool:
     """From the players that the config names, or from a run's copies."""
     settings, opponents = plan.run.matchmaker, {}
-    make_matchmaker(settings, plan.env.build().players)  # it refuses a game that does not suit
+    require_suitable(settings, plan.env.build().players)
     for place, entry in enumerate(settings.pool):
         player = entry.player if not run or bot_named(entry.player) else str(run.opponent(place))
         try:

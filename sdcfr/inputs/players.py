@@ -7,11 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from arena.episodes import Reader
 from arena.llm.settings import ModelSettings
-from arena.reader import Reader
-from cfr.poker.bounds.range_match import share_a_table
-from cfr.poker.search.searcher import Searcher, first_searched
-from cfr.poker.search.settings import SearchSettings
+from cfr.evaluators.match import share_a_table
 from cfr.policies.bots import BOTS, bot_named, make_bot
 from cfr.policies.outside import Outsider, is_outsider
 from cfr.policies.policy import Policy
@@ -26,7 +24,7 @@ from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
 from sdcfr.inputs.own_code import Networks, named_networks
 from sdcfr.inputs.player_file import model_named
-from sdcfr.poker.search import split_search
+from sdcfr.poker.search import Search, split_search
 
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/\\]*))?(:(?P<policy>[^@:/\\]*))?", re.DOTALL)
 Named = str | os.PathLike[str]
@@ -41,14 +39,14 @@ class Player(NamedTuple):
     env: EnvBuilder
     source: _Unattached | StoredPolicy
     chose_policy: bool = False  # or took the default
-    search: SearchSettings | None = None
+    search: Search | None = None
 
     def load(self, game: Game, report: Report) -> Policy:
         if isinstance(self.source, StoredPolicy):
             policy = self.source.load(game, report)
         else:
             policy = _made_for(game, self.source, report)
-        policy = _searching(policy, self.search, report)
+        policy = self.search.added_to(policy, report) if self.search else policy
         policy.env = self.env
         return policy
 
@@ -60,7 +58,7 @@ def find_searching_player(player: AnyPlayer, game: GameName, network: Networks =
     if search and isinstance(found.source, ModelSettings):
         raise UsageError("a language model cannot search")
     if search:
-        first_searched(found.env.build(), search)
+        search.require_suitable(found.env.build())
     return found._replace(search=search)
 
 
@@ -147,8 +145,8 @@ def load_players(
     for place in sorted(range(len(players)), key=lambda place: bool(sources[place])):
         known = next((policy.game for policy in loaded.values()), None)
         if known and (source := sources[place]):
-            search = _split_search(players[place])[1]
-            loaded[place] = _searching(_made_for(known, source, report), search, report)
+            policy, search = _made_for(known, source, report), _split_search(players[place])[1]
+            loaded[place] = search.added_to(policy, report) if search else policy
             continue
         rules, load = rules_of(players[place], game, network)
         if known and rules != known and not (any_menus and share_a_table(known, rules)):
@@ -157,13 +155,23 @@ def load_players(
     return [loaded[place] for place in range(len(loaded))]
 
 
+def located(player: str, league: Path) -> str:
+    """A relative path starts at the league's file if it can, and otherwise here."""
+    name, _ = split_search(player)
+    if bot_named(name) or name.lower().startswith("llm:"):
+        return player
+    beside, own = (os.path.join(league.parent, os.path.expanduser(one)) for one in (player, name))
+    paths = beside, own, own.rpartition(":")[0], own.rpartition("@")[0]
+    return beside if any(map(os.path.exists, paths)) else player
+
+
 def require_no_model(policy: Policy, what: str) -> Policy:
     if isinstance(policy, Reader):
         raise UsageError(f"{what} would ask a language model far too much")
     return policy
 
 
-def _split_search(player: AnyPlayer) -> tuple[AnyPlayer, SearchSettings | None]:
+def _split_search(player: AnyPlayer) -> tuple[AnyPlayer, Search | None]:
     return (
         split_search(os.fspath(player)) if isinstance(player, str | os.PathLike) else (player, None)
     )
@@ -184,15 +192,6 @@ def _for_any_game(player: AnyPlayer) -> _Unattached | None:
     if names_a_file(name) and not any(map(os.path.isdir, paths)):
         return Outsider(CodeFile.named(name, "player", by_user=True))
     return bot_named(name) or (None if search else model_named(player))
-
-
-def _searching(policy: Policy, search: SearchSettings | None, report: Report) -> Policy:
-    if not search:
-        return policy
-    searcher = Searcher(policy, search)
-    if policy.game.players > 2:
-        report("If three or more begin a round, the network plays it without a search.", 0)
-    return searcher
 
 
 def _made_for(game: Game, source: _Unattached, report: Report) -> Policy:

@@ -27,7 +27,7 @@ class Setting(NamedTuple):
     written: str = ""  # the key as a file has it, for where it holds a name
 
 
-class Entry(dict[str, Any]):
+class ListEntry(dict[str, Any]):
     """A mapping inside a list."""
 
     def __init__(self, origin: str, values: Mapping[str, Any]) -> None:
@@ -59,7 +59,7 @@ def read_yaml(path: Path, mend: Callable[[str], str] = str) -> list[Setting]:
     if not isinstance(root, yaml.MappingNode):
         line = root.start_mark.line + 1
         raise UsageError(f"{path}, line {line}: expected lines such as `game: leduc`")
-    return list(_Reader(str(path)).flatten(root, "", 0))
+    return list(_Flattener(str(path)).flatten(root, "", 0))
 
 
 def read_arguments(arguments: Sequence[str]) -> tuple[str | None, list[Setting]]:
@@ -93,7 +93,7 @@ def read_value(key: str, text: str) -> list[Setting]:
     except (yaml.YAMLError, RecursionError):
         raise UsageError(f"cannot read {key}={text}: a bracket or quote does not match") from None
     assert node  # the text is not blank
-    return list(_Reader("").under(key, node, "", 0))
+    return list(_Flattener("").under(key, node, "", 0))
 
 
 def read_mapping(values: Mapping[str, Any], prefix: str = "") -> Iterator[Setting]:
@@ -109,7 +109,7 @@ def normal_key(text: str) -> str:
     return text.strip().lower().replace("-", "_")
 
 
-class _Reader:
+class _Flattener:
     def __init__(self, file_name: str) -> None:
         self._file_name = file_name
         self._nodes = 0
@@ -152,7 +152,9 @@ class _Reader:
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, depth + 1) for item in node.value]
         assert isinstance(node, yaml.MappingNode)
-        return Entry(origin, {item.key: item.value for item in self.flatten(node, "", depth + 1)})
+        return ListEntry(
+            origin, {item.key: item.value for item in self.flatten(node, "", depth + 1)}
+        )
 
     def _visit(self, node: yaml.Node, depth: int) -> str:
         origin = self._file_name and f"{self._file_name}, line {node.start_mark.line + 1}: "

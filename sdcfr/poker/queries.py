@@ -2,35 +2,65 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from cfr.parallel import Threads, usable_cores
 from cfr.poker.search.answers import RangeAnswer, answer, answer_at_table
-from cfr.poker.study.analyst import Analyst
+from cfr.poker.study.analyst import Analyst, Effort
 from cfr.poker.study.ranges import TableRanges
 from cfr.poker.study.samples import Appraisal, DealValues
 from cfr.poker.study.small_poker import ListedDeals
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
-from games.game import Indices
+from games.game import Indices, Report
 from games.poker.notation.moves import total_of
 from games.poker.notation.range_text import write_range
 from games.poker.notation.spot_words import read_words
 from games.poker.notation.spots import Situation
-from games.poker.questions import Question
-from sdcfr.results import (
-    HandResult,
+from games.poker.questions import Question, Ranged
+from games.poker.table import PokerTable
+from sdcfr.inputs.players import require_no_model
+from sdcfr.poker.api import Stacks, chips_by_seat
+from sdcfr.poker.results import (
     MoveResult,
     PokerQueryResult,
-    QueryResult,
+    RangeQueryResult,
     ValuedHand,
     ValuedMove,
-    with_fields,
 )
+from sdcfr.results import HandResult, QueryResult, with_fields
 
 _HARDLY = 1e-9  # a hand that the others' ranges rule out still has a strategy
+
+
+def query(
+    game: Ranged,
+    load: Callable[[Report], Policy],
+    report: Report,
+    spot: str,
+    stacks: Stacks,
+    ev: bool,
+    move: str | None,
+    deals: int | None,
+) -> QueryResult:
+    """The spot is read before the player is loaded, so that a mistake shows at once."""
+    chips = chips_by_seat(game, stacks)
+    asked: PokerQuery
+    if isinstance(game, PokerTable):
+        situation, policy = game.spots.situation(spot, chips), load(report)
+        policy = require_no_model(policy, "ev") if ev else policy
+        analyst = Analyst(policy, Effort(deals=deals), Threads(usable_cores(), report))
+        asked = TableQuery(policy, analyst, situation)
+    else:
+        question = game.ask(spot)
+        asked = SmallQuery(load(report), question)
+    text = {} if move is None else {"range": asked.range_of(move)}
+    result = asked.with_values(asked.result) if ev else asked.result
+    return with_fields(result, text) if text else result
 
 
 class PokerQuery(ABC):
@@ -112,7 +142,7 @@ class PokerQuery(ABC):
         notes = notes + ["The player's own strategy never leads here."] * (not reach.any())
         facts = policy.name, policy.iteration, asked.spot, asked.seat, names
         hands = [HandResult(*row) for row in rows]
-        return QueryResult(*facts, overall[legal].tolist(), hands, notes)
+        return RangeQueryResult(*facts, overall[legal].tolist(), hands, notes)
 
 
 class TableQuery(PokerQuery):

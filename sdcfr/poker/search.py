@@ -1,11 +1,18 @@
 """The end of a PLAYER string that makes it search, such as `+river` or `+turn(seconds=3)`."""
 
+from __future__ import annotations
+
 import os
 import re
+from typing import TYPE_CHECKING
 
 from cfr.poker.search.settings import SearchSettings
 from games.common.errors import UsageError
 from sdcfr.inputs.validation import checked_options, nearest
+
+if TYPE_CHECKING:
+    from cfr.policies.policy import Policy
+    from games.game import Game, Report
 
 _SEARCH = re.compile(
     r"(?P<player>.+?)\s*\+\s*(?P<round>river|turn|flop)\s*(\((?P<limits>.*)\))?\s*",
@@ -14,7 +21,24 @@ _SEARCH = re.compile(
 _LIMITS = ("iterations", "seconds")
 
 
-def split_search(text: str) -> tuple[str, SearchSettings | None]:
+class Search(SearchSettings):
+    """The searcher is imported only for a player that has one."""
+
+    def require_suitable(self, game: Game) -> None:
+        from cfr.poker.search.searcher import first_searched
+
+        first_searched(game, self)
+
+    def added_to(self, policy: Policy, report: Report) -> Policy:
+        from cfr.poker.search.searcher import Searcher
+
+        searcher = Searcher(policy, self)
+        if policy.game.players > 2:
+            report("If three or more begin a round, the network plays it without a search.", 0)
+        return searcher
+
+
+def split_search(text: str) -> tuple[str, Search | None]:
     """A path that exists is taken whole."""
     if not (found := _SEARCH.fullmatch(text)) or os.path.exists(os.path.expanduser(text)):
         return text, None
@@ -28,4 +52,4 @@ def split_search(text: str) -> tuple[str, SearchSettings | None]:
                 f"in {text!r}, write each limit once, as in ({nearest(name, _LIMITS)}=100)"
             )
         limits[name] = value
-    return found["player"], checked_options(SearchSettings, round=found["round"].lower(), **limits)
+    return found["player"], checked_options(Search, round=found["round"].lower(), **limits)

@@ -20,7 +20,7 @@ from games.registry import EnvBuilder
 from games.tree import CannotEnumerateError
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.outputs import write_output
-from sdcfr.results import RangeSolveResult, SpotResult
+from sdcfr.poker.results import RangeSolveResult, SpotResult
 
 _MEMORY_SHARE = 0.9  # of what is free, which leaves room for the walks and for writing the file
 

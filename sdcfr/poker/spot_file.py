@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from games.common.errors import UsageError
 from games.poker.notation.range_text import HAND_PATTERN, without_groups
@@ -27,6 +28,10 @@ _STARTS_WITH_A_HAND = re.compile(rf"^(?={HAND_PATTERN}\b|\[[\d.]+\]\w)", re.IGNO
 
 def names_a_spot(text: str) -> bool:
     return text.lower().endswith((".yaml", ".yml"))
+
+
+def stored_spot(section: Mapping[str, Any]) -> Spot:
+    return Spot.model_validate({key: value for key, value in section.items() if key != "name"})
 
 
 def read_spot(file: str) -> Spot:

@@ -27,7 +27,7 @@ _UNITS = {
 }
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     seconds: float
     iteration: int
     value: float
@@ -39,12 +39,12 @@ class Curve(NamedTuple):
     run: str
     place: int  # of the run, for its colour
     policy: str
-    points: list[Point]
+    points: list[CurvePoint]
 
 
-def read_points(metrics: Path) -> dict[tuple[str, str], list[Point]]:
+def read_points(metrics: Path) -> dict[tuple[str, str], list[CurvePoint]]:
     """By measure and policy."""
-    points: dict[tuple[str, str], list[Point]] = {}
+    points: dict[tuple[str, str], list[CurvePoint]] = {}
     decisions: dict[float, float] = {}  # by iteration
     for line in _lines(metrics):
         visited = decisions.setdefault(line["iteration"], line.get("schedule/decisions_so_far", 0))
@@ -55,7 +55,9 @@ def read_points(metrics: Path) -> dict[tuple[str, str], list[Point]]:
                 ci95 = line.get(
                     width, 1.96 * line.get("rating/deviation", 0) * (measure == "rating")
                 )
-                point = Point(line["seconds"], int(line["iteration"]), value, ci95, int(visited))
+                point = CurvePoint(
+                    line["seconds"], int(line["iteration"]), value, ci95, int(visited)
+                )
                 points.setdefault(
                     (measure, "rated" if tag == "rating/mean" else policy), []
                 ).append(point)
@@ -71,11 +73,12 @@ def _lines(metrics: Path) -> Iterator[dict[str, float]]:
                     yield line
 
 
-def plot(curves: Sequence[Curve], label: str, logarithmic: bool, axis: str = "seconds") -> str:
+def plot(curves: Sequence[Curve], measure: str, unit: str, axis: str = "seconds") -> str:
     """`axis` is the field of the points that goes across."""
+    label = MEASURES[measure] + (f", {unit}" if unit else "")
     points = [point for curve in curves for point in curve.points]
     values = [point.value + side * point.ci95 for point in points for side in (-1, 1)]
-    if logarithmic := logarithmic and max(values) > 0:
+    if logarithmic := measure == "exploitability" and max(values) > 0:
         floor = max(min(point.value for point in points) / 2, 1e-7 * max(values))
         values = [max(value, floor) for value in values]  # a band may reach below zero
     longest = max(getattr(point, axis) for point in points) or 1
@@ -101,7 +104,7 @@ def plot(curves: Sequence[Curve], label: str, logarithmic: bool, axis: str = "se
     return f'<figure>{caption}{"".join(parts)}</svg><p class="legend">{legend}</p></figure>'
 
 
-def _line(curve: Curve, x: Callable[[Point], float], y: Callable[[float], float]) -> str:
+def _line(curve: Curve, x: Callable[[CurvePoint], float], y: Callable[[float], float]) -> str:
     points = curve.points[:: -math.ceil(len(curve.points) / _MOST_POINTS)]
     colour = _COLOURS[curve.place % len(_COLOURS)]
 

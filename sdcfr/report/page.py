@@ -1,22 +1,20 @@
 """The one HTML file around a report's parts."""
 
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from string import Template
 
-from sdcfr.poker.charts.layout import GRID_FILES
-
 _PAGE = Path(__file__).with_name("page.html")
 
 
-def as_page(title: str, body: str) -> bytes:
-    """`body` is HTML, and `title` is text."""
-    page = Template(_PAGE.read_text(encoding="utf-8")).substitute(
-        title=escape(title), body=body, style=_with_the_grid(".css"), script=_with_the_grid(".js")
+def as_page(title: str, body: str, files: Sequence[Path] = ()) -> bytes:
+    """`body` is HTML, and `title` is text. The files are the styles and scripts that it needs."""
+    used = _PAGE.with_suffix(".css"), *dict.fromkeys(files)
+    style, script = (
+        "".join(file.read_text(encoding="utf-8") for file in used if file.suffix == kind)
+        for kind in (".css", ".js")
     )
-    return page.encode(errors="replace")
-
-
-def _with_the_grid(kind: str) -> str:
-    files = GRID_FILES[kind], _PAGE.with_suffix(kind)
-    return "".join(file.read_text(encoding="utf-8") for file in files)
+    page = Template(_PAGE.read_text(encoding="utf-8"))
+    text = page.substitute(title=escape(title), body=body, style=style, script=script)
+    return text.encode(errors="replace")

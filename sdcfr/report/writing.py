@@ -1,25 +1,49 @@
-"""From runs to the page."""
+"""From runs to the page. All text that comes from a user or a file is escaped here."""
 
 import os
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
 from pathlib import Path
+from typing import NamedTuple
 
 from arena.llm.settings import ModelSettings
+from cfr.evaluators.match import on_threads, play_match, usual_hands
+from cfr.parallel import Threads, usable_cores
+from cfr.policies.bots import make_bot
+from cfr.policies.policy import Policy
 from cfr.policies.stored_policy import StoredPolicy
+from cfr.policies.table import tabulated
 from chief.run_folder import RunFolder
 from games.common.errors import UntrustedError, UsageError
 from games.game import Report
-from games.poker.table import PokerTable
+from games.outlaw.game import OutlawGame
+from games.outlaw.rules import MAX_POINTS
+from games.registry import for_family
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import find_player, split_player
 from sdcfr.outputs import require_new_file, write_output
-from sdcfr.report import sections
-from sdcfr.report.curves import read_points
+from sdcfr.report.curves import MEASURES, Curve, CurvePoint, plot, read_points
 from sdcfr.report.page import as_page
+from sdcfr.terminal.result_text import action_colours, figure, interval, policy_text
 from sdcfr.terminal.task_display import show_tasks
 
+# A module with `as_html`, `takes_a_board`, the page's `FILES` and the `BOTS` to play against.
+_CHARTS_BY_FAMILY = dict.fromkeys(("poker", "small_poker"), "sdcfr.poker.charts.tree")
+_MATCH_SHARE = 5  # of a usual match's hands
+_ENDGAME = 5  # steps whose rotation is shown besides mid-horizon's
+
+
 _MARK = b'<meta name="generator" content="sdcfr report">'
+
+
+class _Subject(NamedTuple):
+    name: str
+    game: str
+    unit: str
+    points: dict[tuple[str, str], list[CurvePoint]]  # by measure and policy
+    policy: Policy | None  # None if its game or network is code that the user did not name
 
 
 def write_report(
@@ -35,23 +59,25 @@ def write_report(
     with show_tasks() as report:
         subjects = [_subject(player, game, networks, report) for player in dict.fromkeys(players)]
         games = [subject.policy.game for subject in subjects if subject.policy]
-        if board and not any(isinstance(one, PokerTable) for one in games):
+        charted = [(one, own) for one in games if (own := for_family(_CHARTS_BY_FAMILY, one))]
+        if board and not any(own.takes_a_board(one) for one, own in charted):
             raise UsageError("--board is for poker such as fhp, holdem or a solved spot")
         named = ["--game", game] if game else []
         named += [word for network in networks for word in ("--network", network)]
-        charts = "".join(sections.strategies(subjects, named, board, report))  # it checks the board
+        charts = "".join(_strategies(subjects, named, board, report))  # it checks the board
         parts = {
-            "Learning curves": "".join(sections.curves(subjects)),
-            "Evaluations": "".join(sections.evaluations(subjects, report)),
+            "Learning curves": "".join(_curves(subjects)),
+            "Evaluations": "".join(_evaluations(subjects, report)),
             "Strategy": charts,
         }
     games_named = ", ".join(dict.fromkeys(subject.game for subject in subjects))
     body = "".join(f"<h2>{title}</h2>{part}" for title, part in parts.items() if part)
-    write_output(path, as_page(games_named, body))
+    files = [file for _, own in charted for file in own.FILES]
+    write_output(path, as_page(games_named, body, files))
     return path
 
 
-def _subject(name: str, game: str | None, network: Networks, report: Report) -> sections.Subject:
+def _subject(name: str, game: str | None, network: Networks, report: Report) -> _Subject:
     try:
         player = find_player(name, game, network)
         if isinstance(player.source, ModelSettings):
@@ -63,13 +89,13 @@ def _subject(name: str, game: str | None, network: Networks, report: Report) -> 
         folder = RunFolder.open(path)
         env = stored_plan(folder.config).env
         unit = "payoff" if env.is_users_code else env.build().unit.name
-        return sections.Subject(name, str(env), unit, read_points(folder.metrics), None)
+        return _Subject(name, str(env), unit, read_points(folder.metrics), None)
     store = player.source.store if isinstance(player.source, StoredPolicy) else None
     points = read_points(store.metrics) if isinstance(store, RunFolder) else {}
     if (last := split_player(name)[1] if store else None) is not None:
         earlier = ((key, [p for p in line if p.iteration <= last]) for key, line in points.items())
         points = {key: line for key, line in earlier if line}
-    return sections.Subject(name, str(player.env), policy.game.unit.name, points, policy)
+    return _Subject(name, str(player.env), policy.game.unit.name, points, policy)
 
 
 def _is_a_report(out: str) -> bool:
@@ -78,3 +104,86 @@ def _is_a_report(out: str) -> bool:
             return _MARK in file.read(1000)
     except OSError:
         return False
+
+
+def _curves(subjects: Sequence[_Subject]) -> Iterator[str]:
+    """Runs share a plot if they have the same measure in the same unit."""
+    plots: dict[tuple[str, str], list[Curve]] = {}
+    for place, subject in enumerate(subjects):
+        for (measure, policy), points in subject.points.items():
+            unit = "" if measure == "rating" else subject.unit
+            lines = plots.setdefault((measure, unit), [])
+            by_opponent = measure == "winnings_against"
+            lines.append(Curve(subject.name, len(lines) if by_opponent else place, policy, points))
+    for (measure, unit), lines in plots.items():
+        yield plot(lines, measure, unit)
+
+
+def _evaluations(subjects: Sequence[_Subject], report: Report) -> Iterator[str]:
+    rows = []
+    for subject in subjects:
+        for (measure, policy), (*_, last) in sorted(subject.points.items()):
+            rating = measure == "rating"
+            value = interval(last.value, last.ci95, "") if last.ci95 else figure(last.value)
+            unit = "" if rating else f" {subject.unit}" + " (exact)" * (measure == "exploitability")
+            which = policy_text(policy, last.iteration)
+            rows.append([subject.name, which, MEASURES[measure], value + unit])
+        if subject.policy:
+            rows += [[subject.name, *row] for row in _against_bots(subject.policy, report)]
+    if rows:
+        yield _table(["run", "policy", "measure", "result, with any 95% interval"], rows)
+
+
+def _strategies(
+    subjects: Sequence[_Subject], options: Sequence[str], board: str | None, report: Report
+) -> Iterator[str]:
+    for name, game, _, _, policy in subjects:
+        if not policy:
+            missing = "naming its code with --game or --network"
+            yield f"<p>{escape(name)} is a run of {escape(game)}: {missing} would let it play.</p>"
+            continue
+        heading = f"<h3>{escape(name)} ({escape(policy_text(policy.name, policy.iteration))})</h3>"
+        if charts := for_family(_CHARTS_BY_FAMILY, policy.game):
+            words = ["./" * name.startswith("-") + name, *options]
+            yield heading + charts.as_html(policy, board, shlex.join(words), report)
+        elif isinstance(policy.game, OutlawGame):
+            yield heading + "".join(_rotations(policy, policy.game))
+
+
+def _against_bots(policy: Policy, report: Report) -> Iterator[list[str]]:
+    game, which = policy.game, policy_text(policy.name, policy.iteration)
+    player, hands = tabulated(policy), usual_hands(game) // _MATCH_SHARE
+    charts = for_family(_CHARTS_BY_FAMILY, game)
+    for bot in ("uniform", *(charts.BOTS if charts else ())):
+        players = [player, make_bot(game, bot)][: game.players]
+        match = play_match(players, hands, 0, on_threads(Threads(usable_cores(), report)))
+        won = f"{interval(*match.winnings[0])} {game.unit.name}"
+        what = f"Winnings against {bot}" if game.players > 1 else "Return"
+        yield [which, f"{what}, {match.hands:,} hands", won]
+
+
+def _rotations(policy: Policy, game: OutlawGame) -> Iterator[str]:
+    middle, palette = (game.parameters.horizon + 1) // 2, action_colours(game.actions)
+    cells = [
+        f'<td style="background:{colour}">{name.replace("_", " ")}</td>'
+        for name, colour in zip(game.action_names, palette, strict=True)
+    ]
+    head = "".join(f"<th>{points}</th>" for points in range(MAX_POINTS + 1))
+    for left in (middle, *range(min(_ENDGAME, middle - 1), 0, -1)):
+        best = policy.at_keys(game.rotation_keys(left)).argmax(axis=1).reshape(-1, MAX_POINTS + 1)
+        rows = "".join(
+            f"<tr><th>{stacks}</th>{''.join(cells[action] for action in row)}</tr>"
+            for stacks, row in enumerate(best)
+        )
+        yield (
+            f"<details{' open' * (left == middle)}><summary>The rotation with steps left: {left}"
+            f'</summary><table class="rotation"><tr><th>stacks \\ points</th>{head}</tr>{rows}'
+            "</table></details>"
+        )
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    return f"<table>{line('th', head)}{''.join(line('td', row) for row in rows)}</table>"

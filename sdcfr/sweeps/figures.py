@@ -1,4 +1,4 @@
-"""A sweep's figures: the table of all evaluations, and their means over the seeds."""
+"""A sweep's figures: the table of all evaluations, their means over the seeds, and the plots."""
 
 import csv
 import io
@@ -6,18 +6,29 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from dataclasses import replace
+from html import escape
 from typing import NamedTuple
 
 import numpy as np
 
 from cfr.evaluators.estimate import student_ci95
+from chief.run_folder import RunFolder
+from games.registry import EnvBuilder
 from sdcfr.inputs.sweep_file import Trial
-from sdcfr.report.curves import Point, read_points
+from sdcfr.outputs import write_output
+from sdcfr.report.curves import Curve, CurvePoint, plot, read_points
+from sdcfr.report.page import as_page
+from sdcfr.results import SweepScore
+from sdcfr.sweeps.folder import SweepFolder
+from sdcfr.terminal.result_text import case_name
 
 AXES = ("seconds", "iteration", "decisions")
 _COLUMNS = ("seed", "run", *AXES, "measure", "policy", "value", "ci95", "unit")
 _POINTS = 200  # in a mean curve
+
+
+_ABOUT = "<p>Each line is the mean over the seeds, and its band is that mean's 95% interval.</p>"
 
 
 class Series(NamedTuple):
@@ -27,16 +38,34 @@ class Series(NamedTuple):
     measure: str
     policy: str
     unit: str
-    points: list[Point]
+    points: list[CurvePoint]
 
 
-def read_series(trial: Trial, metrics: Path) -> Iterator[Series]:
-    for (measure, policy), points in read_points(metrics).items():
+def write_figures(
+    title: str, trials: Sequence[Trial], folder: SweepFolder, errors: dict[str, str]
+) -> list[SweepScore]:
+    """The table has all that was measured. The means leave out the runs that failed."""
+    series = [one for trial in trials for one in _series(trial, RunFolder(folder.run(trial)))]
+    write_output(folder.table, _as_csv(list(trials[0].labels), series))
+    sound = [one for one in series if one.trial.name not in errors]
+    write_output(folder.plots, plots_page(title, sound))
+    return [_last_score(seeds) for seeds in _by_case(sound)]
+
+
+def _series(trial: Trial, run: RunFolder) -> Iterator[Series]:
+    for (measure, policy), points in read_points(run.metrics).items():
         unit = "" if measure == "rating" else trial.plan.env.build().unit.name
         yield Series(trial, measure, policy, unit, points)
 
 
-def by_case(series: Sequence[Series]) -> list[list[Series]]:
+def _last_score(seeds: Sequence[Series]) -> SweepScore:
+    trial, measure, policy, unit, _ = seeds[0]
+    last = np.array([one.points[-1].value for one in seeds])
+    mean, ci95 = float(last.mean()), student_ci95(last)
+    return SweepScore(trial.labels, measure, policy, unit, len(seeds), mean, ci95)
+
+
+def _by_case(series: Sequence[Series]) -> list[list[Series]]:
     """Those that differ only in their seeds."""
     groups = defaultdict(list)
     for one in series:
@@ -44,7 +73,7 @@ def by_case(series: Sequence[Series]) -> list[list[Series]]:
     return list(groups.values())
 
 
-def as_csv(columns: Sequence[str], series: Sequence[Series]) -> bytes:
+def _as_csv(columns: Sequence[str], series: Sequence[Series]) -> bytes:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     # A key such as `policy` would have the name of one of ours.
     writer.writerow(
@@ -60,7 +89,7 @@ def as_csv(columns: Sequence[str], series: Sequence[Series]) -> bytes:
     return text.getvalue().encode()
 
 
-def mean_curve(seeds: Sequence[Series], axis: str) -> list[Point]:
+def mean_curve(seeds: Sequence[Series], axis: str) -> list[CurvePoint]:
     """Over the stretch that all seeds cover. A point's place stands in for all of its axes."""
     places = [[getattr(point, axis) for point in one.points] for one in seeds]
     first, last = max(one[0] for one in places), min(one[-1] for one in places)
@@ -73,7 +102,7 @@ def mean_curve(seeds: Sequence[Series], axis: str) -> list[Point]:
         ]
     )
     return [
-        Point(place, place, float(column.mean()), student_ci95(column) or 0.0, place)
+        CurvePoint(place, place, float(column.mean()), student_ci95(column) or 0.0, place)
         for place, column in zip(grid, values.T, strict=True)
     ]
 
@@ -82,3 +111,29 @@ def _as_text(cell: str) -> str:
     """A spreadsheet would run these as formulas."""
     is_number = re.fullmatch(r"[+-]?[0-9.]+(e[+-]?[0-9]+)?", cell)
     return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") and not is_number else cell
+
+
+def plots_page(title: str, series: Sequence[Series]) -> bytes:
+    """Cases share a plot if they have the same game and measure."""
+    together = defaultdict(list)
+    for seeds in _by_case(series):
+        together[_rules(seeds[0].trial.plan.env), seeds[0].measure, seeds[0].unit].append(seeds)
+    parts = [_ABOUT]
+    for (game, measure, unit), cases in together.items():
+        parts.append(f"<h2>{escape(game)}</h2>")
+        names = [case_name(seeds[0].trial.labels) for seeds in cases]
+        places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+        for axis in AXES:
+            curves = [
+                Curve(name, places[name], seeds[0].policy, mean_curve(seeds, axis))
+                for name, seeds in zip(names, cases, strict=True)
+            ]
+            parts.append(plot(curves, measure, unit, axis))
+    return as_page(title, "".join(parts))
+
+
+def _rules(env: EnvBuilder) -> str:
+    """An encoder changes what the networks see, and not the game that is measured."""
+    if field := type(env.parameters).model_fields.get("encoder"):
+        env = replace(env, parameters=env.parameters.model_copy(update={"encoder": field.default}))
+    return str(env)

@@ -2,13 +2,16 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from cfr.parallel import usable_cores
@@ -18,8 +21,11 @@ from chief.plan_check import check_plan
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
 from games.common.errors import UsageError
+from sdcfr.api.runs import Outcome, resume_run, start_run
+from sdcfr.inputs.config import flat_settings
 from sdcfr.inputs.sweep_file import Trial
-from sdcfr.sweeps.folder import SweepFolder
+from sdcfr.inputs.yaml_source import read_mapping
+from sdcfr.sweeps.folder import FREE_KEYS, SweepFolder
 
 Notice = Callable[[str], None]
 _POLL_SECONDS = 0.1
@@ -136,3 +142,27 @@ def _error(job: _Job, folder: SweepFolder) -> str:
     lines = text.strip().splitlines() or [f"its process exited with {status}"]
     said = [line.removeprefix("error: ") for line in lines if line.startswith("error: ")]
     return (said or lines)[-1]
+
+
+def train_as_told() -> Outcome:
+    """In the process of one run. Its plan comes on stdin, and it stops when that closes."""
+    plan: Plan
+    path: Path
+    plan, path = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_stop_with_the_sweep, daemon=True).start()
+    if not RunFolder(path).marker.exists():
+        return start_run(plan, path, quiet=False)
+    named = {*plan.algorithm.own_code(), *["game.name"] * plan.env.is_users_code}
+    settings = flat_settings(plan) | {"address": plan.run.address}
+    kept = {
+        key: one
+        for key, one in settings.items()
+        if key in named or key.partition(".")[0] in FREE_KEYS
+    }
+    return resume_run(path, read_mapping(kept), quiet=False)
+
+
+def _stop_with_the_sweep() -> None:
+    """Also if the sweep is killed outright."""
+    os.read(sys.stdin.fileno(), 1)
+    signal.raise_signal(signal.SIGTERM)

@@ -1,43 +1,31 @@
 """`sdcfr play`: a person at the terminal against any player."""
 
-import os
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from itertools import count
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from pydantic import Field
 
-from arena.episodes import new_episode
-from arena.reader import Reader, mover
+from arena.episodes import mover, new_episode
 from cfr.evaluators.duplicate import turns_of
-from cfr.poker.search.answers import answer_at_table
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.common.settings import Settings, Whole
 from games.episode import Episode
 from games.game import Doubles
-from games.poker.episode import PokerEpisode
-from games.poker.hand_history import hand_history, require_recordable
-from games.poker.notation.moves import total_of
-from games.poker.notation.spot_words import read_words
-from sdcfr.outputs import require_new_file, write_output
+from games.registry import for_family
+from sdcfr.terminal.result_text import counted
 
+Followed = TypeVar("Followed", bound=Episode)
+_BY_FAMILY = {"poker": "sdcfr.poker.playing:TerminalPoker"}
 _HELP = "Type a move, the start of one, or its place in the list. Also: hint, quit."
-_SYNONYMS = {"x": "check", "call": "check", "raise": "bet", "bet": "raise", "limp": "call"}
-_SYNONYMS |= {
-    "r": "bet",
-    "b": "raise",
-    "allin": "all-in",
-    "shove": "all-in",
-    "push": "all-in",
-    "jam": "all-in",
-}
+_SYNONYMS = {"x": "check", "call": "check", "limp": "call"}
+_SYNONYMS |= {"raise": "bet", "r": "bet", "bet": "raise", "b": "raise"}
+_SYNONYMS |= dict.fromkeys(("allin", "shove", "push", "jam"), "all-in")
 
 
-class Options(Settings):
+class PlayOptions(Settings):
     hands: Whole | None = Field(default=None, ge=1)
     seat: Whole | None = Field(default=None, ge=0)
     seed: Whole | None = Field(default=None, ge=0)
@@ -47,17 +35,15 @@ class _Quit(Exception):
     pass
 
 
-class TerminalGame:
+class TerminalGame(Generic[Followed]):
     """The player takes all other seats, and gives the hints."""
 
     def __init__(self, policy: Policy, name: str, seed: int | None, save: str | None) -> None:
         self._policy, self._name, self._game = policy, name, policy.game
         self._rng = np.random.default_rng(seed)
-        self._folder = None if save is None else Path(os.path.expanduser(save))
         self._hands, self._score = 0, 0.0
-        if self._folder:
-            require_recordable(self._game)
-            require_new_file(self._next_file(), overwrite=False)
+        if save is not None:
+            self._begin_saving(save)
 
     def play(self, hands: int | None, seat: int | None) -> None:
         """Without a seat, the person moves one on after each hand."""
@@ -75,7 +61,8 @@ class TerminalGame:
     def _play_one(self, own: int) -> None:
         # Apart, so that a seed gives the same deals whatever is played.
         deal, choices = self._rng.spawn(2)
-        episode, answer = new_episode(self._game, deal), mover(self._policy, choices)
+        episode = cast(Followed, new_episode(self._game, deal))
+        answer = mover(self._policy, choices)
         names = ["you" if seat == own else f"seat {seat}" for seat in range(self._game.players)]
         print(f"\nHand {self._hands + 1}, in seat {own}")
         while not episode.done:
@@ -83,11 +70,7 @@ class TerminalGame:
             if seat == own:
                 self._ask(episode)
             else:
-                if _has_left_menu(episode):
-                    strategy = self._strategy(episode)
-                    episode.take(int(choices.choice(len(strategy), p=strategy)))
-                else:
-                    answer(episode)
+                self._answer(episode, answer, choices)
                 if episode.announcement:
                     print(f"  {names[seat]}: {episode.announcement}")
             if not episode.done and (earned := episode.returns[own] - before):
@@ -96,14 +79,9 @@ class TerminalGame:
         for line in episode.ending(names):
             print(f"  {line}")
         print(f"Result: {episode.returns[own]:+,.6g}. Score: {self._standing()}")
-        if self._folder and isinstance(episode, PokerEpisode):
-            players = ["you" if name == "you" else f"{self._name} ({name})" for name in names]
-            write_output(
-                file := self._next_file(), hand_history(episode, players, self._hands).encode()
-            )
-            print(f"Saved as {file}")
+        self._save(episode, names)
 
-    def _ask(self, episode: Episode) -> None:
+    def _ask(self, episode: Followed) -> None:
         """And make the move."""
         options = episode.options()
         print(episode.view().rstrip())
@@ -129,23 +107,27 @@ class TerminalGame:
                 except UsageError as error:
                     print(f"{typed!r} is no move here: {error}.")
 
-    def _bet(self, typed: str, episode: Episode) -> None:
-        """A move as a query takes it, such as raise 3bb."""
-        moves = []
-        with suppress(UsageError):
-            moves = read_words(typed).moves
-        if not isinstance(episode, PokerEpisode) or len(moves) != 1:
-            raise UsageError("type one of the list, or hint, or quit")
-        # A reader's scenes are made from keys, and a game of all-ins has no later rounds.
-        on_menu = isinstance(self._policy, Reader) or not episode.game.rules["sizes"]
-        episode.bet(total_of(episode.real, moves[0], on_menu))
+    def _bet(self, typed: str, episode: Followed) -> None:
+        """Make a move that is not on the list."""
+        raise UsageError("type one of the list, or hint, or quit")
 
-    def _strategy(self, episode: Episode) -> Doubles:
-        if isinstance(episode, PokerEpisode) and _has_left_menu(episode):
-            return answer_at_table(self._policy, episode.situation())[0].overall
+    def _answer(
+        self, episode: Followed, usual: Callable[[Episode], None], rng: np.random.Generator
+    ) -> None:
+        usual(episode)
+
+    def _strategy(self, episode: Followed) -> Doubles:
         return self._policy.at_last(episode.infoset_path())
 
-    def _hint(self, episode: Episode) -> str:
+    def _begin_saving(self, folder: str) -> None:
+        raise UsageError(
+            "PHH files hold hands of Texas hold'em, and the format has no variant for this game"
+        )
+
+    def _save(self, episode: Followed, names: Sequence[str]) -> None:
+        pass
+
+    def _hint(self, episode: Followed) -> str:
         try:
             strategy = self._strategy(episode)
         except UsageError as error:
@@ -154,16 +136,17 @@ class TerminalGame:
         return f"Hint: {', '.join(shares)}"
 
     def _standing(self) -> str:
-        unit, hands = self._game.unit, f"{self._hands:,} hand{'' if self._hands == 1 else 's'}"
+        unit, hands = self._game.unit, counted(self._hands, "hand")
         if not self._hands or unit.name == "payoff":
             return f"{self._score:+,.10g} in {hands}"
         rate = self._score / self._hands * unit.per_payoff
         return f"{self._score:+,.10g} in {hands} ({rate:+,.0f} {unit.name})"
 
-    def _next_file(self) -> Path:
-        assert self._folder
-        files = (self._folder / f"{number:05d}.phh" for number in count(1))
-        return next(file for file in files if not file.exists())
+
+def terminal_game(
+    policy: Policy, name: str, seed: int | None, save: str | None
+) -> TerminalGame[Any]:
+    return (for_family(_BY_FAMILY, policy.game) or TerminalGame)(policy, name, seed, save)
 
 
 def _meant(typed: str, options: dict[int, str], numbered: bool) -> Sequence[int]:
@@ -181,10 +164,6 @@ def _meant(typed: str, options: dict[int, str], numbered: bool) -> Sequence[int]
         if found:
             return found
     return []
-
-
-def _has_left_menu(episode: Episode) -> bool:
-    return isinstance(episode, PokerEpisode) and not episode.is_on_menu
 
 
 def _begins(word: str, part: str) -> bool:

@@ -1,113 +1,37 @@
-"""A query's answer in the terminal, with the 13 x 13 grid for a whole range."""
-
-import sys
-from collections.abc import Sequence
-from itertools import accumulate
+"""A query's answer in the terminal."""
 
 from rich.console import Console
 from rich.text import Text
 
-from sdcfr.poker.charts.layout import colours, grid
-from sdcfr.results import HandResult, MoveResult, PokerQueryResult, QueryResult, ValuedMove
-from sdcfr.terminal.result_text import policy_text, value_text
+from sdcfr.results import QueryResult
+from sdcfr.terminal.result_text import action_colours, policy_text
 
-_CELL = 5
 _BAR = 30
-_ABSENT = 0.005  # a hand that gets here less often is left out of the grid
 
 
-def show_query(result: QueryResult) -> None:
-    console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-    coloured = console.color_system is not None and not console.no_color
-    palette, whole_range = colours(result.actions), len(result.hands) > 1
-    added = vars(result)
-    if "range" in added and "ev" not in added:  # alone on stdout, for a file or another program
-        print(*result.notes, sep="\n", end="\n" * bool(result.notes), file=sys.stderr)
-        print(added["range"])
-        return
-    for note in result.notes:
-        console.print(note)
-    who = f"seat {result.seat} to act{', with its whole range' * whole_range}"
-    who += f" ({policy_text(result.policy, result.iteration)})"
-    spot = result.spot.rstrip() or "At the start"
-    console.print(f"{spot}\n{who}" if "\n" in spot else f"{spot}: {who}")
-    labels = result.actions
-    if isinstance(result, PokerQueryResult):
-        stacks = " and ".join(f"{chips:,}" for chips in result.stacks)
-        console.print(f"pot {result.pot:,}, to call {result.to_call:,}, stacks {stacks}")
-        labels = [_label(*pair, result.to_call) for pair in zip(labels, result.moves, strict=True)]
-    if whole_range:
-        console.print(_grid(result, palette if coloured else None))
-    width = max(map(len, labels))
-    values = _ev_column(added["moves"]) if "ev" in added else [""] * len(labels)
-    rows = zip(labels, result.probabilities, values, palette, strict=True)
-    for name, chance, value, colour in rows:
-        bar = Text("█" * max(whole_range, round(_BAR * chance)) if coloured else "", colour)
-        line = Text.assemble(f"{name:<{width}} {chance:>7.1%}  {value}", bar)
-        line.rstrip()
-        console.print(line)
-    if whole_range and not coloured:
-        letters = ", ".join(f"{_letter(name, result.actions)} {name}" for name in result.actions)
-        console.print(f"A cell has the likeliest action ({letters}) and its percentage.")
-        if len(result.hands[0].hand) > 1:
-            console.print("Suited hands are above the diagonal.")
-    if whole_range and any(hand.reach < _ABSENT for hand in result.hands):
-        console.print(f"Hands shown {'dim' if coloured else 'as a dot'} (almost) never get here.")
-    if "ev" in added:
-        how = "exact" if added["exact"] else "sampled, 95%"
-        equity = "" if added["equity"] is None else f", equity {added['equity']:.1%}"
-        console.print(f"EV {value_text(added['ev'], added['ci95'])} chips ({how}){equity}")
-    if "range" in added:
-        console.print(added["range"])
+class QueryText:
+    def __init__(self, result: QueryResult) -> None:
+        self.result, self.palette = result, action_colours(len(result.actions))
+        self.console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+        self.coloured = self.console.color_system is not None and not self.console.no_color
 
+    def show(self) -> None:
+        self.show_spot()
+        self.show_actions(self.result.actions, [""] * len(self.result.actions))
 
-def _ev_column(moves: Sequence[ValuedMove]) -> list[str]:
-    texts = [value_text(move.ev, move.ci95) for move in moves]
-    return [f"EV {text:>{max(map(len, texts))}}  " for text in texts]
+    def show_spot(self, holding: str = "") -> None:
+        result = self.result
+        for note in result.notes:
+            self.console.print(note)
+        who = f"seat {result.seat} to act{holding} ({policy_text(result.policy, result.iteration)})"
+        spot = result.spot.rstrip() or "At the start"
+        self.console.print(f"{spot}\n{who}" if "\n" in spot else f"{spot}: {who}")
 
-
-def _label(action: str, move: MoveResult, to_call: int) -> str:
-    if move.to is None:
-        return f"call {to_call:,}" if move.kind == "call" else move.kind
-    chips = f"bet {move.to:,}" if move.kind == "bet" else f"raise to {move.to:,}"
-    return chips if action == "raise" else f"{chips} ({action})"
-
-
-def _grid(result: QueryResult, palette: Sequence[str] | None) -> Text:
-    hands = {hand.hand: hand for hand in result.hands}
-    rows, text = grid(list(hands)), Text("\n")
-    if not palette:
-        heads = [hand[0] for hand in rows[0]] if len(rows) == 1 else [one[1] for one in rows[0]]
-        text.append("  " + "".join(f"{head:^{_CELL + 1}}" for head in heads).rstrip() + "\n")
-    for place, row in enumerate(rows):
-        text.append("" if palette else f"{row[place][0] if len(rows) > 1 else '':<2}")
-        for name in row:
-            hand = hands.get(name)
-            if hand is None or hand.reach < _ABSENT:
-                text.append(f"{name if palette else '.':^{_CELL}}", "dim")
-            elif palette:
-                text.append(_coloured_cell(hand, palette))
-            else:
-                text.append(_plain_cell(hand, result.actions))
-            text.append(" ")
-        text.rstrip()
-        text.append("\n")
-    return text
-
-
-def _coloured_cell(hand: HandResult, palette: Sequence[str]) -> Text:
-    cell, edges = Text(), list(accumulate(hand.probabilities))[:-1]
-    for place, letter in enumerate(f"{hand.hand:^{_CELL}}"):
-        action = sum(edge <= (place + 0.5) / _CELL for edge in edges)
-        cell.append(letter, f"bright_white on {palette[action]}")
-    return cell
-
-
-def _plain_cell(hand: HandResult, actions: Sequence[str]) -> str:
-    chance, best = max(zip(hand.probabilities, actions, strict=True))
-    return f"{f'{_letter(best, actions)}{100 * chance:.0f}':^{_CELL}}"
-
-
-def _letter(action: str, actions: Sequence[str]) -> str:
-    raises = [name for name in actions if name.startswith("raise")]
-    return "rRsStTuUvVwW"[raises.index(action)] if action in raises else action[0]
+    def show_actions(self, labels: list[str], values: list[str], least_bar: int = 0) -> None:
+        width = max(map(len, labels))
+        rows = zip(labels, self.result.probabilities, values, self.palette, strict=True)
+        for name, chance, value, colour in rows:
+            bar = Text("█" * max(least_bar, round(_BAR * chance)) if self.coloured else "", colour)
+            line = Text.assemble(f"{name:<{width}} {chance:>7.1%}  {value}", bar)
+            line.rstrip()
+            self.console.print(line)

@@ -2,31 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 
-from cfr.evaluators.evaluator import evaluator_named
-from sdcfr.inputs.yaml_source import normal_key
 from sdcfr.results import (
-    AcpcResult,
     BoundResult,
     DeviceResult,
     EvalResult,
     LeagueResult,
+    Lines,
     MatchResult,
     ModelResult,
-    RangeSolveResult,
     SolveResult,
-    SpotResult,
     SweepResult,
     WinningsResult,
+    game_lines,
 )
 
-Lines = Sequence[tuple[str, str]]  # a game's own, each with a label
+# No two differ by red against green alone.
+_COLOURS = ("#2468b4", "#d4622a", "#7b848f", "#6b3f98", "#b08a12", "#22858c", "#c2649a", "#333333")
 
 
 def evaluation_text(
-    result: EvalResult | BoundResult | WinningsResult, method: str = "exact", facts: Lines = ()
+    result: EvalResult | BoundResult | WinningsResult, method: str = "exact"
 ) -> str:
     unit, lines = result.unit, {"policy": policy_text(result.policy, result.iteration)}
-    if facts:
+    if facts := game_lines(result):
         lines |= facts
     elif isinstance(result, WinningsResult):
         against = f" against {result.opponent}" if result.opponent else ""
@@ -37,38 +35,43 @@ def evaluation_text(
         lines["lower bound"] = f"{bound} {unit} (the mean over seats, 95%)"
         lines["method"] = _method_text(method, result.hands)
         lines["value by seat"] = f"{_signed(result.value)} {unit} (sampled)"
-    elif len(result.value) == 1:
-        optimum = result.value[0] + result.nash_conv
-        share = f" ({result.value[0] / optimum:.3%} of the optimum)" if optimum > 0 else ""
-        lines["value"] = f"{figure(result.value[0])} {unit}{share}"
-        lines["optimum"] = f"{figure(optimum)} {unit} (exact)"
-        lines["NashConv"] = f"{figure(result.nash_conv)} {unit} (the distance between them)"
     else:
-        mean = figure(result.exploitability)
-        lines["exploitability"] = f"{mean} {unit} (exact, the mean over seats)"
-        lines["NashConv"] = f"{figure(result.nash_conv)} {unit} (the sum over seats)"
-        lines["value by seat"] = f"{_signed(result.value)} {unit}"
+        lines |= exact_lines(result)
     if isinstance(result, ModelResult) and result.answers:
         lines["invalid answers"] = f"{result.invalid_answers:,} of {result.answers:,}"
+    return labelled(lines)
+
+
+def exact_lines(result: EvalResult) -> Lines:
+    unit, nash_conv = result.unit, figure(result.nash_conv)
+    if len(result.value) > 1:
+        mean = figure(result.exploitability)
+        return [
+            ("exploitability", f"{mean} {unit} (exact, the mean over seats)"),
+            ("NashConv", f"{nash_conv} {unit} (the sum over seats)"),
+            ("value by seat", f"{_signed(result.value)} {unit}"),
+        ]
+    optimum = result.value[0] + result.nash_conv
+    share = f" ({result.value[0] / optimum:.3%} of the optimum)" if optimum > 0 else ""
+    return [
+        ("value", f"{figure(result.value[0])} {unit}{share}"),
+        ("optimum", f"{figure(optimum)} {unit} (exact)"),
+        ("NashConv", f"{nash_conv} {unit} (the distance between them)"),
+    ]
+
+
+def labelled(lines: Mapping[str, str]) -> str:
     return "\n".join(f"{name:<16}{text}" for name, text in lines.items())
 
 
 def solution_text(result: SolveResult) -> str:
-    lines = [evaluation_text(result)]
-    if isinstance(result, SpotResult):
-        ev, equity = result.ev, result.equity
-        facts = [
-            ("EV", f"oop {ev[0]:.2f}, ip {ev[1]:.2f} chips"),
-            ("equity", f"oop {equity[0]:.2%}, ip {equity[1]:.2%}"),
-            ("exploitability", f"{figure(result.exploitability)} chips (the mean over seats)"),
-        ]
-        lines = [evaluation_text(result, facts=facts)]
-    if isinstance(result, RangeSolveResult):
-        lines.append(f"{'accuracy':<16}{result.percent_of_pot:.3g}% of the pot")
-    return "\n".join([*lines, f"Solved in {result.seconds:.1f} seconds, into {result.file}"])
+    return f"{evaluation_text(result)}\nSolved in {result.seconds:.1f} seconds, into {result.file}"
 
 
 def _method_text(method: str, hands: int) -> str:
+    from cfr.evaluators.evaluator import evaluator_named
+    from sdcfr.inputs.yaml_source import normal_key
+
     return f"{evaluator_named(normal_key(method)).title}, {hands:,} hands"
 
 
@@ -76,33 +79,19 @@ def _signed(values: Sequence[float]) -> str:
     return ", ".join(figure(value, "+") for value in values)
 
 
-def match_text(players: Sequence[str], result: MatchResult, facts: Lines = ()) -> str:
+def match_text(players: Sequence[str], result: MatchResult) -> str:
     heading = f"Winnings for each seat in {result.unit}, from {result.hands:,} duplicate hands"
-    if facts:
+    if facts := game_lines(result):
         heading = f"Mean score for each seat, from {result.hands:,} episodes"
     lines = [*(f"{label}: {text}" for label, text in facts), f"{heading} (95%):"]
     for place, player in enumerate(players):
-        iteration, ci95, invalid = (
-            result.iteration[place],
-            result.ci95[place],
-            result.invalid_answers[place],
-        )
+        iteration, ci95 = result.iteration[place], result.ci95[place]
+        invalid = result.invalid_answers[place]
         which = "" if iteration is None else f" ({policy_text(result.policy[place], iteration)})"
         which += f" ({invalid:,} invalid answers)" if invalid else ""
         left, right = interval(result.mean[place], ci95 or 0).split(" ± ")
         lines.append(f"{left:>11} ± {'?' if ci95 is None else right:<7} {player}{which}")
     return "\n".join(lines)
-
-
-def acpc_text(result: AcpcResult) -> str:
-    rate = f"{result.mean:+.1f}" if result.ci95 is None else interval(result.mean, result.ci95)
-    lines = {
-        "policy": policy_text(result.policy, result.iteration),
-        "winnings": f"{result.chips:+,.10g} chips in {result.hands:,} hands",
-        "a hand": f"{rate} {result.unit} (95%)",
-        "invalid actions": f"{result.invalid_actions:,}",
-    }
-    return "\n".join(f"{name:<16}{text}" for name, text in lines.items())
 
 
 def league_text(result: LeagueResult) -> str:
@@ -139,6 +128,10 @@ def case_name(labels: Mapping[str, str]) -> str:
 
 def policy_text(policy: str, iteration: int | None) -> str:
     return policy if iteration is None else f"{policy}, after iteration {iteration:,}"
+
+
+def action_colours(actions: int) -> list[str]:
+    return [_COLOURS[place % len(_COLOURS)] for place in range(actions)]
 
 
 def counted(number: float, noun: str) -> str:

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import sdcfr
-from arena.matchmakers import LATEST, make_matchmaker, training_matches
-from arena.pool import Pool, PoolOpponents
+from arena.pool import LATEST, Matchmaker, Pool, PoolOpponents
 from arena.settings import MatchmakerSettings
 from cfr.evaluators.best_response import exploitability
 from games.tree import build_tree
@@ -33,28 +32,26 @@ def test_opponents_are_drawn_by_their_normalised_shares():
         {"key": "b", "player": "uniform", "prob": 2, "eval": False},
         {"key": "never", "player": "uniform", "prob": 0},
     ]
-    matchmaker = make_matchmaker(MatchmakerSettings(pool=pool, self_play=0.2), players=3)
+    matchmaker = Matchmaker(MatchmakerSettings(pool=pool, self_play=0.2), players=3)
     rng, met = np.random.default_rng(0), Counter()
     for traversals in (1, 7, 1000) * 50:
-        matches = training_matches(matchmaker, 1, traversals, rng.random())
+        matches = matchmaker.seatings(1, traversals, rng.random())
         assert matches.total() == traversals
         assert all(seats[1] == LATEST and seats[0] == seats[2] for seats in matches)
         met.update({seats[0]: count / 50_400 for seats, count in matches.items()})
     shares = {LATEST: 0.2, ("a", True): 0.15, ("a", False): 0.45, ("b", True): 0.2}
     assert met == pytest.approx(shares, abs=0.003)
 
-    first, second = matchmaker.for_rating()
-    assert (first.seats[1].key, second.seats[1].key, first.for_rating) == ("a", "never", True)
-    assert not matchmaker.for_training(0, 0.5).for_rating
+    assert Pool(MatchmakerSettings(pool=pool)).rated == ["a", "never"]
 
 
 def test_an_entry_may_have_a_seat_to_itself():
     pool = ["a", {"player": "b", "seat": 2, "p_deterministic_training": 0.3}]
-    matchmaker, rng = make_matchmaker(MatchmakerSettings(pool=pool), 4), np.random.default_rng(0)
-    matches = training_matches(matchmaker, 0, 1000, rng.random())
+    matchmaker, rng = Matchmaker(MatchmakerSettings(pool=pool), 4), np.random.default_rng(0)
+    matches = matchmaker.seatings(0, 1000, rng.random())
     assert {tuple(one.key for one in seats) for seats in matches} == {(None, "a", "b", "a")}
     assert abs(sum(count for seats, count in matches.items() if seats[2].deterministic) - 300) < 50
-    assert matchmaker.for_training(2, 0.5).seats[2] == LATEST
+    assert {seats[2] for seats in matchmaker.seatings(2, 1000, 0.5)} == {LATEST}
 
 
 @pytest.mark.parametrize("deterministic", [False, True])

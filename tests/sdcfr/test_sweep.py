@@ -15,10 +15,9 @@ import sdcfr
 from cfr.evaluators.estimate import student_ci95
 from chief.sizing import sized
 from sdcfr.inputs.sweep_file import read_sweep
-from sdcfr.report.curves import Point
+from sdcfr.report.curves import CurvePoint
 from sdcfr.sweeps import running
-from sdcfr.sweeps.figures import Series, mean_curve
-from sdcfr.sweeps.page import plots_page
+from sdcfr.sweeps.figures import Series, mean_curve, plots_page
 from tests.support.files import ROOT, manual_blocks
 from tests.support.runs import train_inline
 
@@ -146,7 +145,9 @@ def test_runs_that_would_not_fit_together_take_turns(tmp_path, monkeypatch):
 def test_cases_with_other_encoders_share_their_plots(tmp_path):
     found = trials(tmp_path, "config: holdem\ngrid: {algorithm: [deep_cfr, mmd]}")
     assert len({str(one.plan.env) for one in found}) == 2
-    series = [Series(one, "exploitability", "average", "", [Point(1, 1, 1, 0)]) for one in found]
+    series = [
+        Series(one, "exploitability", "average", "", [CurvePoint(1, 1, 1, 0)]) for one in found
+    ]
     assert plots_page("", series).count(b"<h2>") == 1
 
 
@@ -205,7 +206,7 @@ def test_a_mistake_is_named_before_anything_runs(text, message, tmp_path):
 
 def test_a_mean_curve_joins_each_seed_and_ends_with_the_shortest():
     def seed(*points):
-        return Series(None, "", "", "", [Point(x, 0, y, 0) for x, y in points])
+        return Series(None, "", "", "", [CurvePoint(x, 0, y, 0) for x, y in points])
 
     curve = mean_curve([seed((0, 10), (4, 2)), seed((1, 6), (2, 4), (9, 4))], "seconds")
     assert [(one.seconds, one.value) for one in curve] == [(1, 7), (2, 5), (4, 3)]

@@ -4,13 +4,11 @@ Only the board and a part of the betting are left to chance. Where the walk stop
 as checked down. Where it goes on, the difference from that is scaled up, which leaves no bias.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from cfr.evaluators.duplicate import Match, Schedule
-from cfr.evaluators.estimate import Estimate
 from cfr.poker.range_policy import by_ranges
 from cfr.poker.real_player import real_player
 from cfr.poker.walks.deals import deal_boards
@@ -29,45 +27,46 @@ _USUAL_POT = 8  # big blinds
 _MENU = {"pot_fractions", "all_in", "limp", "encoder"}
 
 
-def share_a_table(first: Game, second: Game) -> bool:
-    """Whether they are one heads-up game, but for their menus."""
-    if not (isinstance(first, Poker) and isinstance(second, Poker) and first.players == 2):
-        return False
-    menu = _MENU if first.parameters.betting == "limit" else _MENU | {"cap"}
-    return first.parameters.model_dump(exclude=menu) == second.parameters.model_dump(exclude=menu)
-
-
-def suits_ranges(players: Sequence[Policy]) -> bool:
-    """Whether a match is by ranges without being asked to be: a player searches or translates."""
-    first, second = players[0].game, players[-1].game
-    searches = any(by_ranges(player).search_round is not None for player in players)
-    return (searches or first != second) and share_a_table(first, second)
-
-
-class RangeMatch(Schedule):
+class RangeMatch(Schedule[Doubles]):
     """A part is one deal in both seatings."""
 
     def __init__(self, players: Sequence[Policy], hands: int, seed: int) -> None:
-        self.parts = max(2, math.ceil(hands / 2))
+        super().__init__(players, hands, seed)
+        self.parts = self.deals
         games = [require_heads_up(player.game, "a match by ranges") for player in players]
-        self._game, self._seed = games[0], seed
+        self._game = games[0]
         self._players = [real_player(player) for player in players]
         self._starts = [RealHand.start(game.rules) for game in games]
         self._has_one_menu = games[0] == games[1]
         rounds = (by_ranges(player).search_round or MAX_ROUNDS for player in players)
         self.search_round = min(rounds)
 
+    @staticmethod
+    def can_seat(first: Game, second: Game) -> bool:
+        """Whether they are one heads-up game, but for their menus."""
+        if not (isinstance(first, Poker) and isinstance(second, Poker) and first.players == 2):
+            return False
+        menu = _MENU if first.parameters.betting == "limit" else _MENU | {"cap"}
+        own, other = (game.parameters.model_dump(exclude=menu) for game in (first, second))
+        return own == other
+
+    @classmethod
+    def suits(cls, players: Sequence[Policy]) -> bool:
+        """Whether a match is by ranges without being asked to be: one searches or translates."""
+        first, second = players[0].game, players[-1].game
+        searches = any(by_ranges(player).search_round is not None for player in players)
+        return (searches or first != second) and cls.can_seat(first, second)
+
     def play(self, part: int) -> Doubles:
         """[2] each player's chips, as the mean over both seatings."""
         return (self.value(part, (0, 1)) + self.value(part, (1, 0))[::-1]) / 2
 
     def result(self, played: Iterable[Doubles]) -> Match:
-        by_player = np.transpose(list(played)) * self._game.unit.per_payoff
-        return Match([Estimate.of(own) for own in by_player], 2 * self.parts)
+        return self.summed_up(np.transpose(list(played)) * self.game.unit.per_payoff)
 
     def value(self, deal: int, seating: Sequence[int]) -> Doubles:
         """[2] chips by seat. A deal has the same board and the same draws in both seatings."""
-        game, draw = self._game, np.random.default_rng([self._seed, deal]).random(1)
+        game, draw = self._game, np.random.default_rng([self.seed, deal]).random(1)
         board = tuple(deal_boards(game, draw)[0, 1 : game.parameters.rounds].tolist())
         showdown = game.holdings, *sorted_holdings(sum(board), game.holdings)
         everything = np.ones(len(game.holdings), np.float32)
@@ -81,7 +80,7 @@ class RangeMatch(Schedule):
             weights = [[won - lost, met, won + lost], [lost - won, met, won + lost]]
             checked_down = np.vecdot(stakes, weights)
             goes_on = 0 if real.is_over else min(1, self._wanted(real, met) / chance)
-            path = [self._seed, deal, len(real.moves), *(move + 1 for move in real.moves)]
+            path = [self.seed, deal, len(real.moves), *(move + 1 for move in real.moves)]
             if goes_on <= 0 or (goes_on < 1 and np.random.default_rng(path).random() >= goes_on):
                 return checked_down
             strategy = self._players[seating[real.seat]].strategy(real, board[: real.round])

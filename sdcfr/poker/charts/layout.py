@@ -8,7 +8,6 @@ _RANKS = "AKQJT98765432"
 # No two differ by red against green alone.
 _FOLD, _CALL = "#7b848f", "#2468b4"
 _RAISES = ("#e0932a", "#d4622a", "#ad3a2c", "#7c1d3c", "#4c1340")
-_OTHERS = (_CALL, "#d4622a", _FOLD, "#6b3f98", "#b08a12", "#22858c", "#c2649a", "#333333")
 
 
 def grid(hands: Sequence[str]) -> list[list[str]]:
@@ -26,10 +25,8 @@ def grid(hands: Sequence[str]) -> list[list[str]]:
 
 
 def colours(actions: Sequence[str]) -> list[str]:
-    """In poker, grey folds, blue calls, and raises go from amber to a dark red by size."""
+    """Grey folds, blue calls, and raises go from amber to a dark red by size."""
     raises = [name for name in actions if name.startswith(("raise", "all_in"))]
-    if not set(actions) <= {"fold", "call", *raises}:
-        return [_OTHERS[place % len(_OTHERS)] for place in range(len(actions))]
     step = (len(_RAISES) - 2) / (len(raises) - 1) if len(raises) > 1 else 0
     shades = {name: _RAISES[round(step * at) + (not step)] for at, name in enumerate(raises)}
     return [{"fold": _FOLD, "call": _CALL, **shades}[name] for name in actions]

@@ -1,8 +1,10 @@
-"""The range charts along a betting tree, as the data that the page browses."""
+"""Poker's part of the report: range charts along a betting tree, which tree.js browses."""
 
 import heapq
+import json
 import shlex
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from cfr.parallel import Threads
@@ -11,7 +13,7 @@ from cfr.policies.policy import Policy
 from games.game import Report
 from games.poker.questions import Ranged
 from games.poker.table import PokerTable
-from sdcfr.poker.charts.layout import colours, grid
+from sdcfr.poker.charts.layout import GRID_FILES, colours, grid
 from sdcfr.poker.queries import SmallQuery, TableQuery
 from sdcfr.results import QueryResult
 
@@ -19,9 +21,22 @@ _MOST_SPOTS = 500
 _LEAST_SPOTS = 12
 _MOST_ROWS = 3e7  # that the networks answer for, over all spots
 _UNPLAYED = 1e-6  # so that lines which nobody plays come last, the shortest first
+FILES = (*GRID_FILES.values(), *(Path(__file__).with_suffix(kind) for kind in GRID_FILES))
+BOTS = ("always-call",)  # that the report measures a player against, besides uniform
 
 
-def range_tree(
+def takes_a_board(game: Ranged) -> bool:
+    return isinstance(game, PokerTable)
+
+
+def as_html(policy: Policy, board: str | None, player: str, report: Report) -> str:
+    assert isinstance(policy.game, Ranged)
+    tree = _range_tree(policy, policy.game, board, player, report)
+    data = json.dumps(tree, separators=(",", ":")).replace("<", "\\u003c")
+    return f'<div class="ranges"><script type="application/json">{data}</script></div>'
+
+
+def _range_tree(
     policy: Policy, game: Ranged, board: str | None, player: str, report: Report
 ) -> dict[str, Any]:
     """The most played lines, as many as can be had in seconds. `player` is in a shell's words.

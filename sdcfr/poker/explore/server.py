@@ -36,7 +36,7 @@ _HEADERS = {
 }
 
 
-class _Options(Settings):
+class _ServerOptions(Settings):
     port: Whole = Field(default=8765, ge=0, le=65_535)
 
 
@@ -44,7 +44,7 @@ class _Options(Settings):
 def serving(
     player: str, game: str | None, port: int | str | None, network: Networks = None
 ) -> Iterator[BaseWSGIServer]:
-    port = checked_options(_Options, port=port).port
+    port = checked_options(_ServerOptions, port=port).port
     rules, load = rules_of(player, game, network)
     if not isinstance(rules, PokerTable):
         raise UsageError(

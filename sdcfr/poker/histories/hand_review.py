@@ -17,7 +17,7 @@ from games.poker.notation.notes import stack_notes
 from sdcfr.poker.histories.files import written_hands
 from sdcfr.poker.histories.recorded_hand import RecordedHand
 from sdcfr.poker.queries import number
-from sdcfr.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
+from sdcfr.poker.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
 
 _EFFORT = Effort(work=2e7, deals_a_hand=400)
 _OTHER_DEPTH = 4  # times as deep as the player's game, or as short

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from games.common.settings import Settings, Whole
-from sdcfr.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
+from sdcfr.poker.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
 from sdcfr.terminal.result_text import counted, policy_text, value_text
 
 _MOST_REASONS = 10
 
 
-class Options(Settings):
+class ReviewOptions(Settings):
     top: Whole = Field(default=20, ge=0)
 
 

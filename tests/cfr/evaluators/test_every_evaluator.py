@@ -8,7 +8,7 @@ import pytest
 import sdcfr
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement, evaluator_named
-from cfr.evaluators.match import play_match
+from cfr.evaluators.match import on_threads, play_match
 from cfr.evaluators.registry import EVALUATORS, MethodSettings
 from cfr.parallel import Threads
 from cfr.policies.bots import make_bot
@@ -26,7 +26,7 @@ class Toy(Evaluator):
 
     def evaluate(self, policy, threads):
         players = [make_bot(self.game, "always-raise"), policy]
-        winnings, hands = play_match(players, self.settings.hands, 0, threads)
+        winnings, hands, _ = play_match(players, self.settings.hands, 0, on_threads(threads))
         return Measurement(Estimate(*winnings[0]), hands)
 
 

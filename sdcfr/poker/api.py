@@ -1,0 +1,141 @@
+"""`acpc` and `review`, and the stacks at a real table. Heavy imports wait until needed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from games.common.errors import UsageError
+from games.common.settings import Settings, Whole
+from games.poker.parameters import MAX_CHIPS, Amounts
+from sdcfr.api.querying import SampleOptions
+from sdcfr.inputs.validation import checked_options
+from sdcfr.poker.results import AcpcResult, ReviewResult
+
+if TYPE_CHECKING:
+    from games.game import Game
+    from sdcfr.inputs.own_code import Networks
+    from sdcfr.inputs.players import AnyPlayer
+
+Named = str | os.PathLike[str]
+Stacks = Sequence[float] | float | str | None  # as `--stacks 37,112` gives them
+
+
+class _AcpcOptions(Settings):
+    host: str
+    port: Whole = Field(ge=1, le=65_535)
+    seed: Whole | None = Field(default=None, ge=0)
+
+
+def acpc(
+    player: AnyPlayer,
+    host: str,
+    port: int | str,
+    *,
+    stacks: Stacks = None,
+    seed: int | str | None = None,
+    game: str | None = None,
+    network: Networks = None,
+    quiet: bool = False,
+) -> AcpcResult:
+    """Play until the dealer ends the match. If that fails, it raises a `ConnectionError`."""
+    options = checked_options(_AcpcOptions, host=host, port=port, seed=seed)
+    import numpy as np
+
+    from arena.poker.competitor import Competitor
+    from arena.poker.dealer import connect
+    from cfr.evaluators.estimate import Estimate
+    from games.poker.game import Poker
+    from sdcfr.inputs.players import rules_of
+    from sdcfr.terminal.task_display import show_tasks
+
+    rules, load = rules_of(player, game, network)
+    if not isinstance(rules, Poker):
+        raise UsageError("acpc plays poker with blinds, such as acpc_holdem or limit_holdem")
+    if (table := rules.parameters).rake or table.big_blind_ante or table.payouts:
+        raise UsageError("the dealer's games have no rake, big-blind ante or payouts")
+    chips = chips_by_seat(rules, stacks)
+    with show_tasks(quiet) as report:
+        policy = load(report)
+        competitor = Competitor(policy, chips, np.random.default_rng(options.seed))
+        with connect(options.host, options.port) as dealer:
+            report(f"Playing at {options.host}, port {options.port}.", 0)
+            competitor.play(dealer)
+    won = np.array(competitor.winnings)
+    rate = Estimate.of(won * rules.unit.per_payoff)
+    return AcpcResult(
+        policy=policy.name,
+        iteration=policy.iteration,
+        unit=rules.unit.name,
+        hands=len(won),
+        chips=float(won.sum()),
+        mean=rate.mean,
+        ci95=rate.known_ci95,
+        invalid_actions=competitor.invalid_actions,
+    )
+
+
+def review(
+    player: AnyPlayer,
+    files: Sequence[Named] | Named,
+    *,
+    hero: str | None = None,
+    deals: int | str | None = None,
+    game: str | None = None,
+    network: Networks = None,
+    quiet: bool = False,
+) -> ReviewResult:
+    """Each of the hero's decisions in PHH or PokerStars files, and the EV that it lost.
+
+    Without a `hero`, it is whoever has their cards shown at the deal.
+    """
+    options = checked_options(SampleOptions, deals=deals)
+    from games.poker.game import Poker
+    from sdcfr.inputs.players import require_no_model, rules_of
+    from sdcfr.poker.histories.files import history_files
+    from sdcfr.poker.histories.hand_review import HandReview
+    from sdcfr.terminal.task_display import show_tasks
+
+    paths = history_files([files] if isinstance(files, str | os.PathLike) else files)
+    rules, load = rules_of(player, game, network)
+    if not isinstance(rules, Poker) or len(rules.holdings) != 52 * 51 // 2:
+        raise UsageError("review needs a player of hold'em with 52 cards, such as holdem_6max")
+    with show_tasks(quiet) as report:
+        reviewed = HandReview(require_no_model(load(report), "a review"), hero, options.deals)
+        reviewed.add(paths, report)
+    return reviewed.result()
+
+
+class _StackOptions(Settings):
+    stacks: Amounts
+
+
+def chips_by_seat(game: Game, stacks: Stacks) -> list[int] | None:
+    """From big blinds, as one number or one for each seat."""
+    from games.poker.game import Poker
+
+    if stacks is None:
+        return None
+    if not isinstance(game, Poker):
+        raise UsageError("stacks are for poker with blinds, such as holdem")
+    given = (
+        re.findall(r"([^\s,;\[\]]+?)(?:\s*bb)?(?=[\s,;\]]|$)", stacks.lower())
+        if isinstance(stacks, str)
+        else stacks
+    )
+    rules, blinds = game.parameters, checked_options(_StackOptions, stacks=given).stacks
+    if len(blinds) not in (1, game.players):
+        raise UsageError(
+            f"give one stack for all, or {game.players}, one for each seat, not {len(blinds)}"
+        )
+    chips = [round(one * rules.big_blind) for one in blinds] * (game.players // len(blinds))
+    if min(chips) <= rules.ante or max(chips) > MAX_CHIPS:
+        raise UsageError(
+            f"stacks count big blinds of {rules.big_blind} chips, and must come to between"
+            f" {rules.ante + 1} and {MAX_CHIPS:,} chips"
+        )
+    return chips

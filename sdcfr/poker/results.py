@@ -1,0 +1,129 @@
+"""What the functions return in poker. The fields are those of the commands' JSON."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sdcfr.results import HandResult, Lines, QueryResult, SolveResult
+from sdcfr.terminal.result_text import exact_lines, figure
+
+
+@dataclass(frozen=True)
+class RangeSolveResult(SolveResult):
+    percent_of_pot: float  # the exploitability, against the pot at the start
+
+    @property
+    def game_lines(self) -> Lines:
+        return [*self._figures(), ("accuracy", f"{self.percent_of_pot:.3g}% of the pot")]
+
+    def _figures(self) -> Lines:
+        return exact_lines(self)
+
+
+@dataclass(frozen=True)
+class SpotResult(RangeSolveResult):
+    """The lists are `[oop, ip]`."""
+
+    ev: list[float]  # with the starting pot as a prize
+    equity: list[float]
+
+    def _figures(self) -> Lines:
+        return [
+            ("EV", f"oop {self.ev[0]:.2f}, ip {self.ev[1]:.2f} chips"),
+            ("equity", f"oop {self.equity[0]:.2%}, ip {self.equity[1]:.2%}"),
+            ("exploitability", f"{figure(self.exploitability)} chips (the mean over seats)"),
+        ]
+
+
+@dataclass(frozen=True)
+class RangeQueryResult(QueryResult):
+    shown_by: ClassVar[str] = "sdcfr.poker.charts.terminal:RangeText"
+
+
+@dataclass(frozen=True)
+class MoveResult:
+    kind: str  # fold, check, call, bet or raise
+    to: int | None  # for a bet or raise, the player's total for the round
+    probability: float
+
+
+@dataclass(frozen=True)
+class PokerQueryResult(RangeQueryResult):
+    """Amounts are chips at the real table."""
+
+    pot: int  # with all bets so far
+    to_call: int
+    stacks: list[int]  # what each seat has left
+    moves: list[MoveResult]  # one for each of the `actions`
+
+
+@dataclass(frozen=True)
+class ValuedMove(MoveResult):
+    """Values are chips from this decision on, and None where no deal tells."""
+
+    ev: float | None  # for a range, over the hands that make the move
+    ci95: float | None  # 0 if it is exact
+
+
+@dataclass(frozen=True)
+class ValuedHand(HandResult):
+    evs: list[float | None]  # one for each of the query's `actions`
+    ev: float | None
+    ci95: float | None
+    equity: float | None
+
+
+@dataclass(frozen=True)
+class AcpcResult:
+    policy: str
+    iteration: int | None
+    unit: str
+    hands: int
+    chips: float  # won in all, with the blinds of the player's game
+    mean: float  # for one hand, in the unit
+    ci95: float | None  # one hand has no interval
+    invalid_actions: int  # that the dealer replaced
+
+
+@dataclass(frozen=True)
+class ReviewedDecision:
+    """Amounts are chips of the player's game, unless their names say otherwise."""
+
+    file: str
+    hand: str
+    hero: str
+    spot: str  # for a query, with the `stacks`
+    stacks: list[float]  # in big blinds, as the hand began
+    moves: list[ValuedMove]  # the player's, and the hero's if it is off the menu
+    played: int  # a place in `moves`
+    blinds_lost: float
+    ci95: float  # of that, and 0 if it is exact
+    money_lost: float  # in the hand's own `currency`, which is empty for chips
+    currency: str
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class HeroTotals:
+    hero: str
+    hands: int
+    decisions: int
+    blinds_lost: float
+    money_lost: dict[str, float]  # by currency
+
+
+@dataclass(frozen=True)
+class SkippedHand:
+    file: str
+    hand: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class ReviewResult:
+    policy: str
+    iteration: int | None
+    big_blind: int  # in the chips of the player's game
+    hands: int  # that were reviewed
+    totals: list[HeroTotals]
+    decisions: list[ReviewedDecision]  # the costliest first
+    skipped: list[SkippedHand]
