@@ -12,46 +12,30 @@ from games.outlaw.registration import register_outlaw  # noqa: E402 - only now i
 register_outlaw()
 
 if TYPE_CHECKING:
-    from cfr.algorithms.episodic import Algorithm
-    from games.adapters.plain import State
-    from games.common.errors import TrainingError, UsageError
-    from games.game import Game, Transition
-    from games.outlaw.environment import OutlawEnvironment
-    from sdcfr.api.leagues import league
-    from sdcfr.api.loading import check_game, export, load, make_game
-    from sdcfr.api.matches import match, play
-    from sdcfr.api.measuring import evaluate
-    from sdcfr.api.querying import query
-    from sdcfr.api.solving import solve
-    from sdcfr.api.sweeping import sweep
-    from sdcfr.api.training import resume, train
-    from sdcfr.poker.api import acpc, review
+    from cfr.algorithms.episodic import Algorithm as Algorithm
+    from games.adapters.plain import State as State
+    from games.common.errors import TrainingError as TrainingError
+    from games.common.errors import UsageError as UsageError
+    from games.game import Game as Game
+    from games.game import Transition as Transition
+    from games.outlaw.environment import OutlawEnvironment as OutlawEnvironment
+    from sdcfr.api.leagues import league as league
+    from sdcfr.api.loading import check_game as check_game
+    from sdcfr.api.loading import export as export
+    from sdcfr.api.loading import load as load
+    from sdcfr.api.loading import make_game as make_game
+    from sdcfr.api.matches import match as match
+    from sdcfr.api.matches import play as play
+    from sdcfr.api.measuring import evaluate as evaluate
+    from sdcfr.api.querying import query as query
+    from sdcfr.api.solving import solve as solve
+    from sdcfr.api.sweeping import sweep as sweep
+    from sdcfr.api.training import resume as resume
+    from sdcfr.api.training import train as train
+    from sdcfr.poker.api import acpc as acpc
+    from sdcfr.poker.api import review as review
 
 __version__ = "0.1.0"
-__all__ = [
-    "Algorithm",
-    "Game",
-    "OutlawEnvironment",
-    "State",
-    "TrainingError",
-    "Transition",
-    "UsageError",
-    "acpc",
-    "check_game",
-    "evaluate",
-    "export",
-    "league",
-    "load",
-    "make_game",
-    "match",
-    "play",
-    "query",
-    "resume",
-    "review",
-    "solve",
-    "sweep",
-    "train",
-]
 _HOMES = {
     "cfr.algorithms.episodic": ("Algorithm",),
     "games.adapters.plain": ("State",),
@@ -68,6 +52,7 @@ _HOMES = {
     "sdcfr.api.training": ("resume", "train"),
     "sdcfr.poker.api": ("acpc", "review"),
 }
+__all__ = sorted(name for names in _HOMES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:

@@ -47,19 +47,17 @@ class DeviceResult:
 
 
 @dataclass(frozen=True)
-class EvalResult:
+class PolicyResult:
     policy: str
     iteration: int | None
     unit: str
-    value: list[float]  # by seat
-    nash_conv: float  # summed over seats
-    exploitability: float  # the mean over seats
 
 
 @dataclass(frozen=True)
-class ModelResult(EvalResult):
-    answers: int
-    invalid_answers: int
+class EvalResult(PolicyResult):
+    value: list[float]  # by seat
+    nash_conv: float  # summed over seats
+    exploitability: float  # the mean over seats
 
 
 @dataclass(frozen=True)
@@ -72,10 +70,7 @@ class SolveResult(EvalResult):
 
 
 @dataclass(frozen=True)
-class BoundResult:
-    policy: str
-    iteration: int | None
-    unit: str
+class BoundResult(PolicyResult):
     value: list[float]  # by seat, sampled
     lower_bound: float  # on the exploitability, the mean over seats
     ci95: float  # half the interval's width
@@ -83,10 +78,7 @@ class BoundResult:
 
 
 @dataclass(frozen=True)
-class WinningsResult:
-    policy: str
-    iteration: int | None
-    unit: str
+class WinningsResult(PolicyResult):
     opponent: str | None  # a lone player has none
     winnings: float  # for one seat in one hand
     ci95: float

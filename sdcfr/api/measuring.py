@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from cfr.evaluators.registry import EVALUATORS, MethodSettings
 from games.common.errors import UsageError
 from sdcfr.inputs.validation import checked_options
-from sdcfr.results import BoundResult, EvalResult, ModelResult, WinningsResult, with_fields
+from sdcfr.results import BoundResult, EvalResult, WinningsResult, with_fields
 
 if TYPE_CHECKING:
     from cfr.algorithms.settings import AlgorithmSettings
@@ -85,10 +85,15 @@ def evaluate(  # type: ignore[misc]
     if not isinstance(result, EvalResult):
         return result
     facts = rules.evaluation_facts(result.value)
-    if facts or isinstance(policy, Reader):  # a game's facts come with the same keys for any player
-        answers, invalid = policy.answers - answers, policy.invalid_answers - invalid
-        result = ModelResult(**vars(result), answers=answers, invalid_answers=invalid)
-    return with_fields(result, *facts) if facts else result
+    if not facts and not isinstance(policy, Reader):
+        return result
+    # A game's facts come with the same keys for any player.
+    counts = {
+        "answers": policy.answers - answers,
+        "invalid_answers": policy.invalid_answers - invalid,
+    }
+    fields, lines = facts or ({}, [])
+    return with_fields(result, counts | fields, lines)
 
 
 def _require_own_options(settings: MethodSettings) -> None:

@@ -75,17 +75,14 @@ def play(
     save: Annotated[str | None, option("FOLDER", "Write each hand there as a PHH file.")] = None,
 ) -> None:
     """Play against a player in the terminal."""
-    from sdcfr.inputs.players import load_players
     from sdcfr.inputs.validation import checked_options
     from sdcfr.terminal.playing import PlayOptions, terminal_game
-    from sdcfr.terminal.task_display import show_tasks
 
     options = checked_options(PlayOptions, hands=hands, seat=seat, seed=seed)
     others = [player for player in players if player.strip().lower() != "human"]
     if len(others) != 1:
         raise UsageError("name one PLAYER besides yourself, such as a run or uniform")
-    with show_tasks() as report:
-        (policy,) = load_players(others, game, report, network)
+    policy = sdcfr.load(others[0], game=game, network=network)
     terminal_game(policy, others[0], options.seed, save).play(options.hands, options.seat)
 
 

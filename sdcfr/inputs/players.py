@@ -23,7 +23,8 @@ from games.registry import EnvBuilder
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
 from sdcfr.inputs.own_code import Networks, named_networks
-from sdcfr.inputs.player_file import model_named
+from sdcfr.inputs.validation import known_keys, unknown_key, validated
+from sdcfr.inputs.yaml_source import Setting, read_mapping, read_yaml
 from sdcfr.poker.search import Search, split_search
 
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/\\]*))?(:(?P<policy>[^@:/\\]*))?", re.DOTALL)
@@ -31,6 +32,9 @@ Named = str | os.PathLike[str]
 AnyPlayer = Named | Policy | Callable[..., Any]  # or an OpenSpiel policy
 GameName = str | EnvBuilder | None
 _Unattached = str | ModelSettings | Outsider  # it has no game of its own. A string is a bot's name
+
+
+_MODEL_KEYS = {"server": "servers", "url": "servers", "base_url": "servers", "time_out": "timeout"}
 
 
 class Player(NamedTuple):
@@ -191,7 +195,7 @@ def _for_any_game(player: AnyPlayer) -> _Unattached | None:
     paths = map(os.path.expanduser, (name, name.rpartition(":")[0]))
     if names_a_file(name) and not any(map(os.path.isdir, paths)):
         return Outsider(CodeFile.named(name, "player", by_user=True))
-    return bot_named(name) or (None if search else model_named(player))
+    return bot_named(name) or (None if search else _model_named(player))
 
 
 def _made_for(game: Game, source: _Unattached, report: Report) -> Policy:
@@ -270,3 +274,30 @@ def _listed(iterations: Sequence[int]) -> str:
     if len(listed) > 20:
         listed[10:-5] = ["..."]
     return ", ".join(listed)
+
+
+def _model_named(player: Named) -> ModelSettings | None:
+    """`llm:MODEL@URL`, or the YAML file that gives such a player its options."""
+    text = os.fspath(player)
+    if text.lower().startswith("llm:"):
+        model, url = re.match(r"(.*?)(?:@(\w+://.*))?$", text[4:], re.DOTALL).groups()  # type: ignore[union-attr]
+        return _model_settings(list(read_mapping({"model": model.strip(), "servers": url})))
+    path = Path(os.path.expanduser(text))
+    is_yaml = path.suffix.lower() in (".yaml", ".yml") and not path.is_dir()
+    return _model_settings(read_yaml(path)) if is_yaml else None
+
+
+def _model_settings(given: list[Setting]) -> ModelSettings:
+    settings = {_MODEL_KEYS.get(one.key, one.key): one for one in given}
+    if len(settings) < len(given):
+        raise UsageError(f"{given[0].origin.partition(',')[0]} names its servers or timeout twice")
+    known = list(known_keys(ModelSettings))
+    for key, setting in settings.items():
+        if "key" in key:
+            raise UsageError(
+                f"{setting.origin}keys come from the environment: set OPENAI_API_KEY, or give a"
+                " server's entry a key_variable"
+            )
+        if key not in known:
+            raise unknown_key(setting, known)
+    return validated(ModelSettings, settings)

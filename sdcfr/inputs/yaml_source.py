@@ -152,9 +152,8 @@ class _Flattener:
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, depth + 1) for item in node.value]
         assert isinstance(node, yaml.MappingNode)
-        return ListEntry(
-            origin, {item.key: item.value for item in self.flatten(node, "", depth + 1)}
-        )
+        items = self.flatten(node, "", depth + 1)
+        return ListEntry(origin, {item.key: item.value for item in items})
 
     def _visit(self, node: yaml.Node, depth: int) -> str:
         origin = self._file_name and f"{self._file_name}, line {node.start_mark.line + 1}: "

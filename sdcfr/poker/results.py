@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sdcfr.results import HandResult, Lines, QueryResult, SolveResult
+from sdcfr.results import HandResult, Lines, PolicyResult, QueryResult, SolveResult
 from sdcfr.terminal.result_text import exact_lines, figure
 
 
@@ -73,10 +73,7 @@ class ValuedHand(HandResult):
 
 
 @dataclass(frozen=True)
-class AcpcResult:
-    policy: str
-    iteration: int | None
-    unit: str
+class AcpcResult(PolicyResult):
     hands: int
     chips: float  # won in all, with the blinds of the player's game
     mean: float  # for one hand, in the unit

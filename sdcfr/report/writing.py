@@ -24,8 +24,7 @@ from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import find_player, split_player
 from sdcfr.outputs import require_new_file, write_output
-from sdcfr.report.curves import MEASURES, Curve, CurvePoint, plot, read_points
-from sdcfr.report.page import as_page
+from sdcfr.report.page import MEASURES, Curve, CurvePoint, as_page, plot, read_points
 from sdcfr.terminal.result_text import action_colours, figure, interval, policy_text
 from sdcfr.terminal.task_display import show_tasks
 
@@ -33,8 +32,6 @@ from sdcfr.terminal.task_display import show_tasks
 _CHARTS_BY_FAMILY = dict.fromkeys(("poker", "small_poker"), "sdcfr.poker.charts.tree")
 _MATCH_SHARE = 5  # of a usual match's hands
 _ENDGAME = 5  # steps whose rotation is shown besides mid-horizon's
-
-
 _MARK = b'<meta name="generator" content="sdcfr report">'
 
 

@@ -94,16 +94,14 @@ def time_limit_seconds(text: str) -> int:
     return 86_400 * int(days or 0) + sum(n * unit for n, unit in zip(parts, units, strict=False))
 
 
-def batch_script(
-    arguments: Sequence[str], out: str | None, allocation: Allocation
-) -> tuple[str, str]:
+def batch_script(arguments: Sequence[str], out: str | None, asked: Allocation) -> tuple[str, str]:
     """The script, and the folder of its run. The config is checked now, not hours from now."""
     config, given = read_arguments(arguments)
     keys = {setting.key.removesuffix(".name") for setting in given}
     if taken := keys & {"address", "backend", "cluster.nodes"}:
         raise UsageError(f"a SLURM job sets {min(taken)} itself: leave it out")
     added = [] if "learners" in keys else ["learners=auto"]
-    added += ["device=cuda"] if allocation.gpus and "device" not in keys else []
+    added += ["device=cuda"] if asked.gpus and "device" not in keys else []
     given += [Setting("address", "auto", ""), Setting("backend", "ray", "")]
 
     if config is not None and (folder := RunFolder(Path(config).expanduser())).marker.is_file():
@@ -129,7 +127,7 @@ def batch_script(
     lines = [
         "#!/bin/bash",
         f"#SBATCH --job-name=sdcfr-{plan.env.label}",
-        *(f"#SBATCH {directive}" for directive in allocation.directives()),
+        *(f"#SBATCH {directive}" for directive in asked.directives()),
         "",
         "set -euo pipefail",
         f"cd {shlex.quote(os.getcwd())}",

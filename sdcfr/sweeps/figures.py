@@ -17,8 +17,7 @@ from chief.run_folder import RunFolder
 from games.registry import EnvBuilder
 from sdcfr.inputs.sweep_file import Trial
 from sdcfr.outputs import write_output
-from sdcfr.report.curves import Curve, CurvePoint, plot, read_points
-from sdcfr.report.page import as_page
+from sdcfr.report.page import Curve, CurvePoint, as_page, plot, read_points
 from sdcfr.results import SweepScore
 from sdcfr.sweeps.folder import SweepFolder
 from sdcfr.terminal.result_text import case_name

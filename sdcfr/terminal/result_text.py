@@ -9,7 +9,6 @@ from sdcfr.results import (
     LeagueResult,
     Lines,
     MatchResult,
-    ModelResult,
     SolveResult,
     SweepResult,
     WinningsResult,
@@ -37,8 +36,8 @@ def evaluation_text(
         lines["value by seat"] = f"{_signed(result.value)} {unit} (sampled)"
     else:
         lines |= exact_lines(result)
-    if isinstance(result, ModelResult) and result.answers:
-        lines["invalid answers"] = f"{result.invalid_answers:,} of {result.answers:,}"
+    if (added := vars(result)).get("answers"):
+        lines["invalid answers"] = f"{added['invalid_answers']:,} of {added['answers']:,}"
     return labelled(lines)
 
 

@@ -199,6 +199,18 @@ print("ray" in sys.modules)
     assert python(code, tmp_path).stdout == "False\n"
 
 
+def test_a_game_of_no_family_loads_no_poker_engine(tmp_path):
+    code = """
+import sys
+from sdcfr.cli import app
+for command in ("query", "eval", "match", "report"):
+    app([command, "uniform", "--game", "outlaw(horizon=3)"], standalone_mode=False)
+app(["solve", "outlaw(horizon=3)", "--out", "x", "--iterations", "2"], standalone_mode=False)
+print([name for name in sys.modules if name.startswith(("games.poker.engine", "sdcfr.poker.ch"))])
+"""
+    assert python(code, tmp_path).stdout.endswith("into x\n[]\n")
+
+
 def test_a_mistaken_key_is_named_before_any_heavy_import(tmp_path):
     code = """
 import sdcfr, sys

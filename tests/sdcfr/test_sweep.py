@@ -15,7 +15,7 @@ import sdcfr
 from cfr.evaluators.estimate import student_ci95
 from chief.sizing import sized
 from sdcfr.inputs.sweep_file import read_sweep
-from sdcfr.report.curves import CurvePoint
+from sdcfr.report.page import CurvePoint
 from sdcfr.sweeps import running
 from sdcfr.sweeps.figures import Series, mean_curve, plots_page
 from tests.support.files import ROOT, manual_blocks
