@@ -7,11 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from arena.episodes import Reader
 from arena.llm.settings import ModelSettings
-from arena.reader import Reader
-from cfr.poker.bounds.range_match import share_a_table
-from cfr.poker.search.searcher import Searcher, first_searched
-from cfr.poker.search.settings import SearchSettings
+from cfr.evaluators.match import share_a_table
 from cfr.policies.bots import BOTS, bot_named, make_bot
 from cfr.policies.outside import Outsider, is_outsider
 from cfr.policies.policy import Policy
@@ -25,8 +23,9 @@ from games.registry import EnvBuilder
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
 from sdcfr.inputs.own_code import Networks, named_networks
-from sdcfr.inputs.player_file import model_named
-from sdcfr.poker.search import split_search
+from sdcfr.inputs.validation import known_keys, unknown_key, validated
+from sdcfr.inputs.yaml_source import Setting, read_mapping, read_yaml
+from sdcfr.poker.search import Search, split_search
 
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/\\]*))?(:(?P<policy>[^@:/\\]*))?", re.DOTALL)
 Named = str | os.PathLike[str]
@@ -35,20 +34,23 @@ GameName = str | EnvBuilder | None
 _Unattached = str | ModelSettings | Outsider  # it has no game of its own. A string is a bot's name
 
 
+_MODEL_KEYS = {"server": "servers", "url": "servers", "base_url": "servers", "time_out": "timeout"}
+
+
 class Player(NamedTuple):
     """A player that is known to exist."""
 
     env: EnvBuilder
     source: _Unattached | StoredPolicy
     chose_policy: bool = False  # or took the default
-    search: SearchSettings | None = None
+    search: Search | None = None
 
     def load(self, game: Game, report: Report) -> Policy:
         if isinstance(self.source, StoredPolicy):
             policy = self.source.load(game, report)
         else:
             policy = _made_for(game, self.source, report)
-        policy = _searching(policy, self.search, report)
+        policy = self.search.added_to(policy, report) if self.search else policy
         policy.env = self.env
         return policy
 
@@ -60,7 +62,7 @@ def find_searching_player(player: AnyPlayer, game: GameName, network: Networks =
     if search and isinstance(found.source, ModelSettings):
         raise UsageError("a language model cannot search")
     if search:
-        first_searched(found.env.build(), search)
+        search.require_suitable(found.env.build())
     return found._replace(search=search)
 
 
@@ -147,8 +149,8 @@ def load_players(
     for place in sorted(range(len(players)), key=lambda place: bool(sources[place])):
         known = next((policy.game for policy in loaded.values()), None)
         if known and (source := sources[place]):
-            search = _split_search(players[place])[1]
-            loaded[place] = _searching(_made_for(known, source, report), search, report)
+            policy, search = _made_for(known, source, report), _split_search(players[place])[1]
+            loaded[place] = search.added_to(policy, report) if search else policy
             continue
         rules, load = rules_of(players[place], game, network)
         if known and rules != known and not (any_menus and share_a_table(known, rules)):
@@ -157,13 +159,23 @@ def load_players(
     return [loaded[place] for place in range(len(loaded))]
 
 
+def located(player: str, league: Path) -> str:
+    """A relative path starts at the league's file if it can, and otherwise here."""
+    name, _ = split_search(player)
+    if bot_named(name) or name.lower().startswith("llm:"):
+        return player
+    beside, own = (os.path.join(league.parent, os.path.expanduser(one)) for one in (player, name))
+    paths = beside, own, own.rpartition(":")[0], own.rpartition("@")[0]
+    return beside if any(map(os.path.exists, paths)) else player
+
+
 def require_no_model(policy: Policy, what: str) -> Policy:
     if isinstance(policy, Reader):
         raise UsageError(f"{what} would ask a language model far too much")
     return policy
 
 
-def _split_search(player: AnyPlayer) -> tuple[AnyPlayer, SearchSettings | None]:
+def _split_search(player: AnyPlayer) -> tuple[AnyPlayer, Search | None]:
     return (
         split_search(os.fspath(player)) if isinstance(player, str | os.PathLike) else (player, None)
     )
@@ -183,16 +195,7 @@ def _for_any_game(player: AnyPlayer) -> _Unattached | None:
     paths = map(os.path.expanduser, (name, name.rpartition(":")[0]))
     if names_a_file(name) and not any(map(os.path.isdir, paths)):
         return Outsider(CodeFile.named(name, "player", by_user=True))
-    return bot_named(name) or (None if search else model_named(player))
-
-
-def _searching(policy: Policy, search: SearchSettings | None, report: Report) -> Policy:
-    if not search:
-        return policy
-    searcher = Searcher(policy, search)
-    if policy.game.players > 2:
-        report("If three or more begin a round, the network plays it without a search.", 0)
-    return searcher
+    return bot_named(name) or (None if search else _model_named(player))
 
 
 def _made_for(game: Game, source: _Unattached, report: Report) -> Policy:
@@ -271,3 +274,30 @@ def _listed(iterations: Sequence[int]) -> str:
     if len(listed) > 20:
         listed[10:-5] = ["..."]
     return ", ".join(listed)
+
+
+def _model_named(player: Named) -> ModelSettings | None:
+    """`llm:MODEL@URL`, or the YAML file that gives such a player its options."""
+    text = os.fspath(player)
+    if text.lower().startswith("llm:"):
+        model, url = re.match(r"(.*?)(?:@(\w+://.*))?$", text[4:], re.DOTALL).groups()  # type: ignore[union-attr]
+        return _model_settings(list(read_mapping({"model": model.strip(), "servers": url})))
+    path = Path(os.path.expanduser(text))
+    is_yaml = path.suffix.lower() in (".yaml", ".yml") and not path.is_dir()
+    return _model_settings(read_yaml(path)) if is_yaml else None
+
+
+def _model_settings(given: list[Setting]) -> ModelSettings:
+    settings = {_MODEL_KEYS.get(one.key, one.key): one for one in given}
+    if len(settings) < len(given):
+        raise UsageError(f"{given[0].origin.partition(',')[0]} names its servers or timeout twice")
+    known = list(known_keys(ModelSettings))
+    for key, setting in settings.items():
+        if "key" in key:
+            raise UsageError(
+                f"{setting.origin}keys come from the environment: set OPENAI_API_KEY, or give a"
+                " server's entry a key_variable"
+            )
+        if key not in known:
+            raise unknown_key(setting, known)
+    return validated(ModelSettings, settings)
