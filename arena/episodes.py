@@ -15,8 +15,7 @@ from games.adapters.ruled import Ruled
 from games.episode import Episode
 from games.game import Doubles, Game, Report
 from games.poker.episode import PokerEpisode
-from games.poker.small.episode import SmallPokerEpisode
-from games.poker.small.game import SmallPoker
+from games.poker.small.game import SmallPoker, SmallPokerEpisode
 from games.poker.table import PokerTable
 
 

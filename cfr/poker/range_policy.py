@@ -8,11 +8,13 @@ from cfr.policies.bots import Bot
 from cfr.policies.policy import Policy
 from games.game import Doubles, Floats, Indices, Keys
 from games.poker.engine.infosets import with_hands
+from games.poker.table import PokerTable
 
 RangePlayer = Callable[[Keys, Indices], Floats]  # [N, A] at one decision, [K], for N chosen hands
 
 
 class RangePolicy(Policy):
+    game: PokerTable
     is_quick = False  # `at_legal` costs far less than `at_keys` for as many
     search_round: int | None = None  # from which it solves while it plays
 
@@ -40,6 +42,10 @@ class KeyByKey(RangePolicy):
     def __init__(self, policy: Policy) -> None:
         super().__init__(policy.game, policy.name, policy.iteration)
         self._policy = policy
+
+    @property
+    def passes(self) -> int:
+        return self._policy.passes
 
     def at_keys(self, keys: Keys) -> Doubles:
         return self._policy.at_keys(keys)

@@ -9,12 +9,9 @@ from cfr.poker.range_policy import RangePlayer, by_ranges
 from cfr.poker.walks.deals import card_words
 from cfr.policies.policy import Policy
 from games.game import Floats, Indices
-from games.poker.engine.betting import decision_after
-from games.poker.engine.infosets import keys_of, without_cards
 from games.poker.real.hand import Board, RealHand, by_round
 from games.poker.real.lines import Line
 from games.poker.real.translation import translate
-from games.poker.table import PokerTable
 
 _BOARDS_KEPT, _DECISIONS_KEPT = 32, 1024
 
@@ -33,9 +30,9 @@ class RealPlayer(ABC):
 
 class Translator(RealPlayer):
     def __init__(self, policy: Policy) -> None:
-        assert isinstance(policy.game, PokerTable)
-        self._policy, self._game = by_ranges(policy), policy.game
-        self._translated = lru_cache(_DECISIONS_KEPT)(partial(translate, policy.game.rules))
+        self._policy = by_ranges(policy)
+        self._game = self._policy.game
+        self._translated = lru_cache(_DECISIONS_KEPT)(partial(translate, self._game.rules))
         self._holding = lru_cache(_BOARDS_KEPT)(self._hold)
         self._played = lru_cache(_DECISIONS_KEPT)(self._ask)
 
@@ -68,9 +65,8 @@ class Translator(RealPlayer):
 
     def _ask(self, actions: tuple[int, ...], seat: int, board: Board) -> Floats:
         game, (possible, player) = self._game, self._holding(seat, board)
-        keys = keys_of(decision_after(game.rules, actions), game.key_words).view(np.uint64)
         played = np.zeros((game.actions, len(game.ranges[seat].holdings)), np.float32)
-        played[:, possible] = player(without_cards(keys)[0], np.arange(len(possible))).T
+        played[:, possible] = player(game.decision_key(actions)[0], np.arange(len(possible))).T
         return played
 
     def _hold(self, seat: int, board: Board) -> tuple[Indices, RangePlayer]:

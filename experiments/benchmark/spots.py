@@ -17,9 +17,7 @@ from typing import Any
 
 import sdcfr
 from cfr.poker.solver.by_ranges import RangeSolver
-from cfr.solvers.iterations import VARIANTS
 from experiments.benchmark.machine import CORES, processor
-from games.game import unreported
 from games.poker.spot.game import SpotGame
 from games.poker.spot.parameters import SEATS, Spot
 from sdcfr.poker.spot_file import read_spot
@@ -68,8 +66,8 @@ def _ours(file: Path, accuracy: float) -> dict[str, Any]:
 
 
 def _bytes(spot: Spot) -> int:
-    solver = RangeSolver(SpotGame(spot), VARIANTS["cfr"])
-    solver.prepare(unreported)
+    solver = RangeSolver(SpotGame(spot))
+    solver.prepare()
     return int(solver.bytes)
 
 

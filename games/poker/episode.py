@@ -1,7 +1,6 @@
 """One hand of poker in words. A person may leave the menu, and the hand goes on in real chips."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +10,10 @@ from games.poker.engine.betting import Hand, move
 from games.poker.engine.cards import card_names
 from games.poker.engine.showdown import settle
 from games.poker.notation.moves import moves_text
-from games.poker.notation.narration import label
+from games.poker.notation.narration import options
 from games.poker.notation.spots import Situation
 from games.poker.real.hand import RealHand
 from games.poker.table import PokerTable
-
-
-class MadeMove(NamedTuple):
-    seat: int
-    round: int
-    kind: str  # fold, check, call, bet or raise
-    total: int  # for a bet or raise, all that the player has then bet in the round
 
 
 class PokerEpisode(Episode):
@@ -37,28 +29,19 @@ class PokerEpisode(Episode):
     def hand(self) -> Hand:
         return as_hands(self.states)[0]
 
-    @property
-    def played(self) -> list[MadeMove]:
-        return [
-            MadeMove(before.seat, before.round, before.kind_of(total), total - before.floor)
-            for before, total in zip(self.real.earlier, self.real.moves, strict=True)
-        ]
-
     def situation(self) -> Situation:
         """Of the seat that acts."""
         cards = card_names(int(self.hand["hole"][self.seat])), self._board(self.real.round)
         return self.game.spots.situation(" ".join([*cards, *moves_text(self.real)]))
 
     def options(self) -> dict[int, str]:
-        rules, names = self.game.rules, self.game.action_names
-        return {one: label(self.hand, rules, names[one], one) for one in self.real.offers}
+        return options(self.real, self.game.action_names)
 
     def view(self) -> str:
         real, board = self.real, self._board(self.real.round)
         hole = card_names(int(self.hand["hole"][real.seat]))
-        behind = real.stacks[real.seat] - real.committed[real.seat]
         parts = f"cards {hole}", board and f"board {board}", f"pot {real.pot:,}"
-        return "   ".join(filter(None, [*parts, f"stack {behind:,}"]))
+        return "   ".join(filter(None, [*parts, f"stack {real.behind[real.seat]:,}"]))
 
     def announce(self, action: int) -> str:
         return self.options()[action]

@@ -23,9 +23,8 @@ from games.game import (
 from games.keys import group_keys
 from games.poker.encoders.betting_features import betting_features
 from games.poker.encoders.card_features import cards_with_strength, plain_cards
-from games.poker.encoders.stock_ranges import stock_range_features
 from games.poker.encoders.strength import StrengthTable, load_strength
-from games.poker.encoders.texture import texture_features
+from games.poker.encoders.texture import stock_range_features, texture_features
 from games.poker.engine import batches, infosets
 from games.poker.engine.batches import as_hands, as_rows
 from games.poker.engine.betting import ACTIONS_A_WORD, count_histories, first_decision, rules_of

@@ -56,10 +56,10 @@ def _actions(episode: PokerEpisode, order: list[int]) -> list[str]:
     deals = [f"d db {cards}" for cards in (board[:6], board[6:8], board[8:])]
     player = {seat: f"p{place}" for place, seat in enumerate(order, 1)}
     actions, dealt = [f"d dh {player[seat]} {holes[seat]}" for seat in order], 0
-    for seat, street, kind, total in episode.played:
-        actions += deals[dealt:street]
-        dealt = street
-        actions.append(f"{player[seat]} " + _PASSIVE.get(kind, f"cbr {total}"))
+    for before, total in episode.real.played:
+        actions += deals[dealt : before.round]
+        dealt, move = before.round, _PASSIVE.get(before.kind_of(total))
+        actions.append(f"{player[before.seat]} " + (move or f"cbr {before.round_total(total)}"))
     if len(live := episode.real.live) > 1:
         actions += [f"{player[seat]} sm {holes[seat]}" for seat in order if seat in live]
         actions += deals[dealt:]

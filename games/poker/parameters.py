@@ -1,13 +1,13 @@
 """The engine's parameters, and the games that are made of them. docs/poker.md explains each."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from games.common.settings import AnyCase, GameParameters, Real, Whole, listed
+from games.poker.spelling import read_size
 
 MAX_PLAYERS = 6
 MAX_ENTRANTS = 10  # who are left in a tournament: the time for ICM doubles with each
@@ -24,8 +24,8 @@ def _by_round(value: Any) -> Any:
 
 
 def _share(value: Any) -> Any:
-    percent = re.fullmatch(r"(\d*\.?\d+)\s*%", value) if isinstance(value, str) else None
-    return float(percent[1]) / 100 if percent else value
+    percent = read_size(value) if isinstance(value, str) and value.endswith("%") else None
+    return percent.number if percent else value
 
 
 Rake = Annotated[Real, BeforeValidator(_share), Field(ge=0, le=0.5)]

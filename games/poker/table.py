@@ -1,6 +1,7 @@
 """What all poker on the engine shares, whether a hand starts with the blinds or on a board."""
 
 import copy
+import sys
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
@@ -11,13 +12,12 @@ from games.common.errors import UsageError
 from games.game import AveragesLuck, Doubles, Indices, Keys, Mask, States, Transition
 from games.poker.engine import batches, infosets
 from games.poker.engine.batches import as_hands
-from games.poker.engine.betting import Rules, action_names
+from games.poker.engine.betting import Rules, action_names, decision_after
 from games.poker.engine.cards import mask_of
 from games.poker.notation import narration
 from games.poker.notation.spots import Spots
-from games.poker.parameters import MAX_ROUNDS
 from games.poker.public.symmetry import Range, representatives, symmetries_of
-from games.poker.public.tree import MAX_NODES, PublicTree
+from games.poker.public.tree import PublicTree
 from games.poker.questions import Question, Ranged
 from games.scenes import Narrated, Scene
 from games.tree import CannotEnumerateError
@@ -53,12 +53,9 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
     def tree_within(self, decisions: int) -> PublicTree | None:
         """None if it has more."""
         try:
-            tree = PublicTree(
-                self.rules, min(decisions * (self.actions + 1) * MAX_ROUNDS, MAX_NODES)
-            )
+            return PublicTree(self.rules, sys.maxsize, most_decisions=decisions)
         except CannotEnumerateError:
             return None
-        return tree if len(tree.decisions) <= decisions else None
 
     def require_tree(self, decisions: int, setting: str, instead: str) -> PublicTree:
         """For a `setting` that takes up to so many decisions."""
@@ -91,6 +88,10 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
 
     def keys(self, states: States) -> Keys:
         return infosets.keys_of(as_hands(states), self.key_words).view(np.uint64)
+
+    def decision_key(self, actions: Sequence[int]) -> Keys:
+        """[1, K] without cards."""
+        return infosets.without_cards(self.keys(decision_after(self.rules, actions)))
 
     def seats(self, keys: Keys) -> Indices:
         return signed(keys)[:, 0] >> infosets.SEAT_SHIFT & 7

@@ -1,14 +1,14 @@
 """`solve` for spots and other heads-up poker: size it up, solve it by ranges, and write it."""
 
 import time
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 from cfr.evaluators.best_response import Exploitability
-from cfr.parallel import kernel_threads
-from cfr.poker.solver.by_ranges import RangeSolver, Size, equity
-from cfr.poker.solver.range_table import as_tensors
+from cfr.poker.solver.by_ranges import RangeSolver, SolverSize, equity, solve_subgame
 from cfr.policies.policy_file import encode_policy
-from cfr.solvers.iterations import RANGE_VARIANTS, Limits, iterate_within
+from cfr.solvers.iterations import Limits
 from chief.machine import free_memory
 from chief.signals import signals_held
 from games.common.errors import UsageError
@@ -26,44 +26,39 @@ _MEMORY_SHARE = 0.9  # of what is free, which leaves room for the walks and for 
 
 
 def solve_by_ranges(
-    game: PokerTable,
-    env: EnvBuilder,
-    name: str,
-    limits: Limits,
-    path: Path,
-    report: Report,
+    game: PokerTable, env: EnvBuilder, name: str, limits: Limits, path: Path, report: Report
 ) -> RangeSolveResult:
-    started = time.monotonic()
-    with kernel_threads() as spread:
+    started, needed = time.monotonic(), _require_room(game, env, report)
+    with ExitStack() as stack:
+        # Once there is a strategy, a signal waits until what was reached is written.
+        signals = cache(lambda: stack.enter_context(signals_held()))
         try:
-            solver = RangeSolver(game, RANGE_VARIANTS[name], spread)
-        except CannotEnumerateError as error:
-            raise UsageError(f"{env} is too large: {error.reason}. {_remedy(game)}") from None
-        _prepare(solver, env, report)
-        solver.iterate()
-        with signals_held() as signals:  # what was reached is written, and the stop then follows
-            iterate_within(limits, solver.iterate, report, signals, solver.percent_of_pot)
-            chips, percent = solver.responses(), solver.percent_of_pot()
-            spent, tensors = time.monotonic() - started, as_tensors(solver.finish())
-            content = encode_policy(game_section(env), [name], solver.iteration, tensors, {}, True)
-            write_output(path, content)
-            reached = f"iteration {solver.iteration:,}, at {percent:.3g}% of the pot"
-            if signals:
-                report(f"{path} has the strategy of {reached}.", 0)
-            elif limits.accuracy and percent > limits.accuracy:
-                report(f"It ended at {reached}, short of {limits.accuracy:g}%.", 0)
-        measured = Exploitability(*chips.times(game.unit.per_payoff))
-        figures = list(measured.value), measured.nash_conv, measured.exploitability
-        fields = name, solver.iteration, game.unit.name, *figures, str(path), spent, percent
-        if not isinstance(game, SpotGame):
-            return RangeSolveResult(*fields)
-        ev = [value + game.spot.pot / 2 for value in chips.played]
-        return SpotResult(*fields, ev, equity(game, spread))
+            solved = solve_subgame(game, limits, variant=name, report=report, stops=signals)
+        except MemoryError:
+            raise UsageError(f"{env} needs {needed}, which was refused. {_remedy(game)}") from None
+        chips, percent = solved.responses(), solved.percent_of_pot()
+        spent, tensors = time.monotonic() - started, solved.finish()
+        content = encode_policy(game_section(env), [name], solved.iteration, tensors, {}, True)
+        write_output(path, content)
+        reached = f"iteration {solved.iteration:,}, at {percent:.3g}% of the pot"
+        if signals():
+            report(f"{path} has the strategy of {reached}.", 0)
+        elif limits.accuracy and percent > limits.accuracy:
+            report(f"It ended at {reached}, short of {limits.accuracy:g}%.", 0)
+    measured = Exploitability(*chips.times(game.unit.per_payoff))
+    figures = list(measured.value), measured.nash_conv, measured.exploitability
+    fields = name, solved.iteration, game.unit.name, *figures, str(path), spent, percent
+    if not isinstance(game, SpotGame):
+        return RangeSolveResult(*fields)
+    return SpotResult(*fields, [value + game.spot.pot / 2 for value in chips.played], equity(game))
 
 
-def _prepare(solver: RangeSolver, env: EnvBuilder, report: Report) -> None:
-    game, free = solver.game, free_memory()
-    size = solver.size(free)
+def _require_room(game: PokerTable, env: EnvBuilder, report: Report) -> str:
+    """State the tree's size. Returns the memory that it needs, in words."""
+    try:
+        size = RangeSolver(game).size(free := free_memory())
+    except CannotEnumerateError as error:
+        raise UsageError(f"{env} is too large: {error.reason}. {_remedy(game)}") from None
     needed = f"{'about' if size.is_listed else 'over'} {_in_units(sum(size.bytes))}"
     stated = f"{_size_text(game, size)}, and needs {needed} of memory"
     if sum(size.bytes) > _MEMORY_SHARE * free:
@@ -71,13 +66,10 @@ def _prepare(solver: RangeSolver, env: EnvBuilder, report: Report) -> None:
     report(f"The tree has {stated}.", 0)
     for note in _notes(game.spot) if isinstance(game, SpotGame) else []:
         report(note, 0)
-    try:
-        solver.prepare(report)
-    except MemoryError:
-        raise UsageError(f"{env} needs {needed}, which was refused. {_remedy(game)}") from None
+    return needed
 
 
-def _size_text(game: PokerTable, size: Size) -> str:
+def _size_text(game: PokerTable, size: SolverSize) -> str:
     hands = " and ".join(f"{len(own.holdings):,}" for own in game.ranges)
     boards = f"{sum(size.boards):,} boards" if sum(size.boards) > 1 else "one board"
     over = "" if size.is_listed else "over "

@@ -7,7 +7,7 @@ import sdcfr
 from cfr.evaluators.exact import TreeBestResponse
 from cfr.parallel import Threads, kernel_threads
 from cfr.poker.solver.by_ranges import RangeSolver, equity
-from cfr.poker.solver.range_table import RangeTable, as_tensors
+from cfr.poker.solver.range_table import RangeTable
 from cfr.solvers.iterations import VARIANTS, Limits, iterate_within
 from cfr.solvers.tabular import TabularSolver
 from games.game import unreported
@@ -18,10 +18,10 @@ RAKE = {"rake": 0.05, "rake_cap": 30}
 
 
 def solved(game, iterations, variant="discounted", spread=map):
-    solver = RangeSolver(sdcfr.make_game(game), VARIANTS[variant], spread)
-    solver.prepare(unreported)
+    solver = RangeSolver(sdcfr.make_game(game), VARIANTS[variant])
+    solver.prepare(unreported, spread)
     for _ in range(iterations):
-        solver.iterate()
+        solver.iterate(spread)
     return solver
 
 
@@ -77,7 +77,7 @@ def test_it_agrees_with_the_tabular_solver(game, variant):
     for _ in range(400):
         table.iterate()
     truth, claimed = table.exploitability(table.policy()), solver.responses().times(10)
-    policy = RangeTable(solver.game, variant, 400, as_tensors(solver.finish()))
+    policy = RangeTable(solver.game, variant, 400, solver.finish())
     measured = TreeBestResponse(solver.game).exploitability(policy, Threads())
     assert measured.best_response == pytest.approx(claimed.best, abs=0.02)
     assert measured.value == pytest.approx(claimed.played, abs=0.02)
@@ -133,11 +133,13 @@ def test_merging_suits_changes_nothing_but_the_size(tmp_path):
     assert np.array(merged.responses()) == pytest.approx(np.array(apart.responses()), abs=0.01)
 
 
-def test_threads_change_no_result_and_the_size_is_as_stated(tmp_path):
+def test_threads_change_no_result_and_the_size_is_as_stated(tmp_path, monkeypatch):
     spot = spot_file(tmp_path, "turn")
     with kernel_threads() as spread:
         alone, together = solved(spot, 3), solved(spot, 3, spread=spread)
-        assert alone.responses() == together.responses()
+    threaded = together.responses()
+    monkeypatch.setattr("cfr.parallel.usable_cores", lambda: 1)
+    assert alone.responses() == threaded
     assert sum(alone.size(1e9).bytes) == pytest.approx(alone.bytes, rel=0.05)
 
 

@@ -89,8 +89,8 @@ def test_it_can_be_reported_played_and_exported(run, flop, monkeypatch, tmp_path
 def test_ctrl_c_writes_what_was_reached(run, monkeypatch):
     iterate = RangeSolver.iterate
 
-    def interrupted(solver):
-        iterate(solver)
+    def interrupted(solver, spread):
+        iterate(solver, spread)
         if solver.iteration == 5:
             os.kill(os.getpid(), signal.SIGINT)
 

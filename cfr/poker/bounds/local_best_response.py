@@ -8,8 +8,8 @@ policy is asked about a board's holdings once for all of them.
 import math
 import re
 from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,21 +20,23 @@ from cfr.evaluators.evaluator import Evaluator, Measurement, Training
 from cfr.evaluators.match import self_play, usual_hands
 from cfr.evaluators.registry import MethodSettings
 from cfr.parallel import Threads
-from cfr.poker.range_policy import by_ranges
+from cfr.poker.range_policy import RangePolicy, by_ranges
 from cfr.poker.walks.deals import card_words, deal_boards, deal_holdings
 from cfr.poker.walks.equity import against_ranges, equities
-from cfr.poker.walks.nodes import Node
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
-from games.game import Doubles, Floats, Game, Indices, Mask
+from games.game import Doubles, Floats, Game, Indices, Keys, Mask
 from games.poker.engine.betting import CALL, FIRST_RAISE, FOLD
 from games.poker.engine.hand_rank import hand_ranks
+from games.poker.engine.showdown import heads_up_stakes
 from games.poker.game import Poker, require_heads_up
+from games.poker.real.hand import RealHand
+from games.poker.real.translation import actions_on_menu
+from games.poker.spelling import ALL_IN, read_size
 
 _LEAST_BOARDS = 500  # the interval rests on their number
 _MOST_DEALS_A_BOARD = 100
 _BOARDS_A_CHUNK = 50
-_SIZE_NAMES = {"pot": "1", "half": "0.5", "half_pot": "0.5", "allin": "all_in"}
 
 
 class LocalBestResponse(Evaluator):
@@ -49,7 +51,8 @@ class LocalBestResponse(Evaluator):
         super().__init__(require_heads_up(game, self.title), settings, training)
         self.first_round = settings.first_of(self.game.parameters.rounds, usual=1)
         self.raises = _raises_named(self.game, settings.bets)
-        self._root = Node(self.game)
+        self._root = RealHand.start(self.game.rules)
+        self.key_of = cache(self._key_of)
 
     def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
         """Each deal is played from both seats."""
@@ -62,7 +65,7 @@ class LocalBestResponse(Evaluator):
         unseen = equities(game.holdings, game.holdings, 0, cards, game.deck)
         if policy.passes > 1:
             threads.report(f"Each query of this policy runs {policy.passes:,} networks", 0)
-        play = partial(self._play, policy, unseen, deals)
+        play = partial(self._play, by_ranges(policy), unseen, deals)
         by_board = np.concatenate(list(threads.map(self.title, play, chunks)))
         bound = Estimate.of(by_board * game.unit.per_payoff)
         if not game.parameters.is_zero_sum:  # the gain is over what the policy wins from itself
@@ -71,14 +74,21 @@ class LocalBestResponse(Evaluator):
         return Measurement(bound, 2 * deals * boards)
 
     def _play(
-        self, policy: Policy, unseen: Floats, deals: int, chunk: tuple[int, np.random.Generator]
+        self,
+        policy: RangePolicy,
+        unseen: Floats,
+        deals: int,
+        chunk: tuple[int, np.random.Generator],
     ) -> Doubles:
-        table = _Table(self, policy, unseen, deals, *chunk)
-        won = [table.play(self._root, seat) for seat in (0, 1)]
+        boards = _Chunk(self, policy, unseen, deals, *chunk)
+        won = [boards.play(self._root, seat) for seat in (0, 1)]
         return np.reshape(won, (2, -1, deals)).mean(axis=(0, 2))
 
+    def _key_of(self, node: RealHand) -> Keys:
+        return self.game.decision_key(actions_on_menu(self.game.rules, node) or ())[0]
 
-class _Spot(NamedTuple):
+
+class _Arrivals(NamedTuple):
     """The hands that reached one betting node, on R different boards."""
 
     hands: Indices
@@ -86,18 +96,18 @@ class _Spot(NamedTuple):
     boards: Indices  # [R]
     reach: Floats  # [R, holdings] the policy's
 
-    def only(self, chosen: Mask) -> tuple["_Spot", Indices]:
+    def only(self, chosen: Mask) -> tuple["_Arrivals", Indices]:
         kept, rows = np.unique(self.rows[chosen], return_inverse=True)
-        return _Spot(self.hands[chosen], rows, self.boards[kept], self.reach[kept]), kept
+        return _Arrivals(self.hands[chosen], rows, self.boards[kept], self.reach[kept]), kept
 
 
-class _Table:
+class _Chunk:
     """A chunk of boards, with `deals` hands on each."""
 
     def __init__(
         self,
         responder: LocalBestResponse,
-        policy: Policy,
+        policy: RangePolicy,
         unseen: Floats,
         deals: int,
         boards: int,
@@ -117,7 +127,7 @@ class _Table:
         self._possible = [everyone & board[:, None] == 0 for board in shown.T]
         self._places = [mask.cumsum().reshape(mask.shape) - 1 for mask in self._possible]
         self._players = [
-            by_ranges(policy).holding(card_words(dealt, everyone, index)[possible])
+            policy.holding(card_words(dealt, everyone, index)[possible])
             for index, possible in enumerate(self._possible)
         ]
         self._equity = {0: (unseen, np.searchsorted(game.holdings, own))}
@@ -128,73 +138,82 @@ class _Table:
             ]
             self._equity[index] = np.concatenate(by_board), np.arange(len(own))
 
-    def play(self, root: Node, seat: int) -> Doubles:
+    def play(self, root: RealHand, seat: int) -> Doubles:
         """What the responder wins in each hand, from this seat."""
         won, everyone = np.zeros(len(self._own)), self._possible[0].astype(np.float32)
-        start = _Spot(np.arange(len(won)), self._board_of, np.arange(len(everyone)), everyone)
+        start = _Arrivals(np.arange(len(won)), self._board_of, np.arange(len(everyone)), everyone)
         self._visit(root, seat, start, won)
         return won
 
     def _visit(
-        self, node: Node, seat: int, spot: _Spot, won: Doubles, strategy: Floats | None = None
+        self,
+        node: RealHand,
+        seat: int,
+        here: _Arrivals,
+        won: Doubles,
+        strategy: Floats | None = None,
     ) -> None:
-        if node.done:
+        if node.is_over:
             # A showdown is scored against the whole range: the same mean, with less luck.
-            edge = 0 if node.is_folded else self._edge(len(self._players) - 1, spot)[1]
-            won[spot.hands] = node.payoff(seat, edge, self._is_decided[spot.hands])
+            edge = 0 if len(node.live) == 1 else self._edge(len(self._players) - 1, here)[1]
+            won[here.hands] = _payoff(node, seat, edge, self._is_decided[here.hands])
             return
         if node.seat == seat:
-            actions, answers = self._respond(node, spot)
+            actions, answers = self._respond(node, here)
         else:
-            strategy = self._strategy(node, spot) if strategy is None else strategy
-            own = strategy[spot.rows, self._other[spot.hands]]
+            strategy = self._strategy(node, here) if strategy is None else strategy
+            own = strategy[here.rows, self._other[here.hands]]
             actions = sample_actions(own, np.arange(len(own)), self._rng.random(len(own)))
         for action in np.unique(actions).tolist():
-            below, kept = spot.only(actions == action)
+            below, kept = here.only(actions == action)
             if strategy is not None:
                 below = below._replace(reach=below.reach * strategy[kept, :, action])
             answer = answers[action][kept] if node.seat == seat and action in answers else None
             self._visit(node.children[action], seat, below, won, answer)
 
-    def _respond(self, node: Node, spot: _Spot) -> tuple[Indices, dict[int, Floats]]:
+    def _respond(self, node: RealHand, here: _Arrivals) -> tuple[Indices, dict[int, Floats]]:
         """Each hand's action, and the policy's answer to each raise that was considered."""
         children, seat = node.children, node.seat
         if node.round < self._responder.first_round:
-            return np.full(len(spot.hands), min(set(children) - {FOLD})), {}
-        met, edge = self._edge(node.round, spot)
-        worth = np.full((len(spot.hands), self._game.actions), -np.inf)
+            return np.full(len(here.hands), min(set(children) - {FOLD})), {}
+        met, edge = self._edge(node.round, here)
+        worth = np.full((len(here.hands), self._game.actions), -np.inf)
         if FOLD in children:
-            worth[:, FOLD] = children[FOLD].payoff(seat, 0)
+            worth[:, FOLD] = _payoff(children[FOLD], seat, 0)
         if CALL in children:
-            worth[:, CALL] = children[CALL].payoff(seat, edge)
+            worth[:, CALL] = _payoff(children[CALL], seat, edge)
         answers = {}
         for action in self._responder.raises & children.keys():
             raised = children[action]
-            answers[action] = answer = self._strategy(raised, spot)
-            staying = spot._replace(reach=spot.reach * (1 - answer[:, :, FOLD]))
+            answers[action] = answer = self._strategy(raised, here)
+            staying = here._replace(reach=here.reach * (1 - answer[:, :, FOLD]))
             called, edge = self._edge(node.round, staying)
             called, ends = called / np.maximum(met, 1e-300), raised.children
-            worth[:, action] = (1 - called) * ends[FOLD].payoff(seat, 0)
-            worth[:, action] += called * ends[CALL].payoff(seat, edge)
+            worth[:, action] = (1 - called) * _payoff(ends[FOLD], seat, 0)
+            worth[:, action] += called * _payoff(ends[CALL], seat, edge)
         return worth.argmax(axis=1), answers
 
-    def _edge(self, round_: int, spot: _Spot) -> tuple[Doubles, Doubles]:
+    def _edge(self, round_: int, here: _Arrivals) -> tuple[Doubles, Doubles]:
         """The range that each hand can meet, and its chance to win less its chance to lose."""
-        (equity, rows), reach = (
-            self._equity[round_],
-            spot.reach * self._possible[round_][spot.boards],
-        )
-        own = self._own[spot.hands], equity, rows[spot.hands]
-        met, beaten = against_ranges(*own, self._game.holdings, reach, spot.rows)
+        equity, rows = self._equity[round_]
+        reach = here.reach * self._possible[round_][here.boards]
+        own = self._own[here.hands], equity, rows[here.hands]
+        met, beaten = against_ranges(*own, self._game.holdings, reach, here.rows)
         return met, 2 * beaten / np.maximum(met, 1e-300) - 1
 
-    def _strategy(self, node: Node, spot: _Spot) -> Floats:
+    def _strategy(self, node: RealHand, here: _Arrivals) -> Floats:
         """[R, holdings, A], and 0 outside the range."""
-        held = (spot.reach > 0) & self._possible[node.round][spot.boards]
+        held = (here.reach > 0) & self._possible[node.round][here.boards]
         strategy = np.zeros((*held.shape, self._game.actions), np.float32)
-        chosen = self._places[node.round][spot.boards][held]
-        strategy[held] = self._players[node.round](node.public_key, chosen)
+        chosen = self._places[node.round][here.boards][held]
+        strategy[held] = self._players[node.round](self._responder.key_of(node), chosen)
         return strategy
+
+
+def _payoff(node: RealHand, seat: int, edge: Any, is_decided: Any = True) -> Any:
+    """If nobody bets again, given its chance to win less its chance to lose, and of no tie."""
+    stake, share, skew = heads_up_stakes(node.hand, node.rules, seat)
+    return stake * edge + share + skew * is_decided
 
 
 def _raises_named(game: Poker, bets: Sequence[str] | None) -> set[int]:
@@ -203,8 +222,9 @@ def _raises_named(game: Poker, bets: Sequence[str] | None) -> set[int]:
     chosen = set()
     for bet in menu if bets is None else bets:
         name = re.sub(r"^(raise_|r(?=[\d.]))", "", bet.lower().replace("-", "_"))
-        name = f"{float(name):g}" if name.replace(".", "", 1).isdecimal() else name
-        if (name := _SIZE_NAMES.get(name, name)) not in menu:
+        if (size := read_size("half pot" if name == "half" else name)) and size.unit in ("", "pot"):
+            name = f"{size.number:g}"
+        if (name := re.sub(ALL_IN, "all_in", name)) not in menu:
             raise UsageError(
                 f"the policy knows only its game's bets, {', '.join(menu)}, and {bet!r} is not one"
             )

@@ -17,19 +17,20 @@ from cfr.evaluators.match import usual_hands
 from cfr.evaluators.registry import MethodSettings
 from cfr.parallel import Threads
 from cfr.poker.bounds.range_best_response import RangeBestResponse
-from cfr.poker.range_policy import by_ranges
+from cfr.poker.range_policy import RangePolicy, by_ranges
 from cfr.poker.walks.deals import card_words
-from cfr.poker.walks.nodes import Node
 from cfr.poker.walks.walk import Subgame
 from cfr.policies.bots import make_bot
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
-from games.game import Doubles, Game, Indices, States
+from games.game import Doubles, Game, States
 from games.poker.engine.batches import as_hands
+from games.poker.engine.betting import decision_after
 from games.poker.engine.infosets import history_of
 from games.poker.game import Poker, require_heads_up
 from games.poker.parameters import MAX_ROUNDS
 from games.poker.public.tree import PublicTree
+from games.poker.real.hand import RealHand
 from games.poker.table import signed
 from games.tree import CannotEnumerateError
 
@@ -37,7 +38,7 @@ _HANDS_A_GROUP = 200  # of which one is solved
 _LEAST_GROUPS = 20  # the interval rests on their number
 _GROUPS_A_CHUNK = 500
 
-Line = tuple[tuple[int, ...], tuple[int, ...]]  # the board by round, and the actions so far
+BoardLine = tuple[tuple[int, ...], tuple[int, ...]]  # the board by round, and the actions so far
 
 
 class SubgameBound(Evaluator):
@@ -51,18 +52,20 @@ class SubgameBound(Evaluator):
     ) -> None:
         super().__init__(require_heads_up(game, "the subgame bound"), settings, training)
         rounds = self.game.parameters.rounds
-        self._round, self._root = settings.first_of(rounds, usual=rounds), Node(self.game)
+        self._round = settings.first_of(rounds, usual=rounds)
+        self._root = RealHand.start(self.game.rules)
         self._require_bearable()
 
     def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
+        ranged = by_ranges(policy)
         # Most hands are only played up to the round, so a search from there on costs little.
-        searches_early = (by_ranges(policy).search_round or MAX_ROUNDS) < self._round
+        searches_early = (ranged.search_round or MAX_ROUNDS) < self._round
         hands = self.settings.hands or usual_hands(self.game, *[policy] * searches_early)
         size = min(_HANDS_A_GROUP, hands // _LEAST_GROUPS)
         groups, rng = math.ceil(hands / size), np.random.default_rng(self.settings.seed)
         chunks = np.diff([*range(0, groups, _GROUPS_A_CHUNK), groups]).tolist()
         drawn = [one for chunk in chunks for one in self._draw(policy, chunk, size, rng)]
-        gains = self._gains(policy, sorted({line for line, _ in drawn}), threads)
+        gains = self._gains(ranged, sorted({line for line, _ in drawn}), threads)
         by_group = np.zeros(groups)  # a group whose hands all end early has no gain
         by_group[: len(drawn)] = [gains[line] * weight for line, weight in drawn]
         return Measurement(Estimate.of(by_group * self.game.unit.per_payoff), groups * size)
@@ -82,7 +85,7 @@ class SubgameBound(Evaluator):
 
     def _draw(
         self, policy: Policy, groups: int, size: int, rng: np.random.Generator
-    ) -> list[tuple[Line, float]]:
+    ) -> list[tuple[BoardLine, float]]:
         """From each group, one hand that gets to the round, and the share that it stands for.
 
         Gains grow with the pot, so a hand is drawn in proportion to its pot.
@@ -107,12 +110,14 @@ class SubgameBound(Evaluator):
             arrived[early[done]] = 0
         return states, arrived
 
-    def _line(self, state: States) -> Line:
+    def _line(self, state: States) -> BoardLine:
         hand, key = as_hands(state)[0], signed(self.game.keys(state))
         board = hand["board"] * (np.arange(MAX_ROUNDS) <= self._round)
         return tuple(board.tolist()), history_of(key[0])
 
-    def _gains(self, policy: Policy, lines: list[Line], threads: Threads) -> dict[Line, float]:
+    def _gains(
+        self, policy: RangePolicy, lines: list[BoardLine], threads: Threads
+    ) -> dict[BoardLine, float]:
         """In chips, as the mean over seats."""
         if lines:
             queries = sum(self._responder(line).queries for line in lines)
@@ -120,26 +125,21 @@ class SubgameBound(Evaluator):
         gains = threads.map(self.title, partial(self._gain, policy), lines)
         return dict(zip(lines, gains, strict=True))
 
-    def _gain(self, policy: Policy, line: Line) -> float:
+    def _gain(self, policy: RangePolicy, line: BoardLine) -> float:
         return Exploitability(*self._responder(line, policy).responses(policy)).exploitability
 
-    def _responder(self, line: Line, policy: Policy | None = None) -> RangeBestResponse:
+    def _responder(self, line: BoardLine, policy: RangePolicy | None = None) -> RangeBestResponse:
         """Against the ranges that the policy brings here, or else against all holdings."""
-        game, node, board = self.game, self._root, np.array(line[0])
+        game, real, board, actions = self.game, self._root, np.array(line[0]), line[1]
         possible = np.flatnonzero(game.holdings & board.sum() == 0)
         weights = np.zeros((2, len(game.holdings)))
         weights[:, possible] = 1
-        for action in line[1]:
+        for place, action in enumerate(actions):
             if policy:
-                played = _played(policy, node, board, game.holdings[possible])
-                weights[node.seat, possible] *= played[list(node.children).index(action)]
-            node = node.children[action]
+                hands = card_words(board[None], game.holdings[None, possible], real.round)[0]
+                played = policy.at_legal(game.decision_key(actions[:place]), hands)
+                weights[real.seat, possible] *= played[list(real.offers).index(action)]
+            real = real.children[action]
         weights /= weights.max(axis=1, keepdims=True)
-        tree = PublicTree(game.rules, root=node.hand)
+        tree = PublicTree(game.rules, root=decision_after(game.rules, actions)[0])
         return RangeBestResponse(game, Subgame(tree, board, list(weights)))
-
-
-def _played(policy: Policy, node: Node, board: Indices, holdings: Indices) -> Doubles:
-    """[legal actions, holdings]"""
-    hands = card_words(board[None], holdings[None], node.round)[0]
-    return by_ranges(policy).at_legal(node.public_key[None], hands).astype(np.float64)

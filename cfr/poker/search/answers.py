@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cfr.poker.range_policy import by_ranges
 from cfr.poker.real_player import RealPlayer
 from cfr.poker.search.searcher import Searcher
 from cfr.policies.policy import Policy
@@ -58,7 +59,7 @@ def answer_at_table(
     """
     real, question = situation.real, situation.question
     if translator and not isinstance(policy, Searcher):
-        return _by_ranges(policy, translator, situation), question.notes
+        return _of_player(by_ranges(policy).game, translator, situation), question.notes
     if not isinstance(policy, Searcher):
         return answer(policy, question), question.notes
     if not policy.searches(real):
@@ -68,12 +69,12 @@ def answer_at_table(
     note = (
         "This round was solved with the real chips, from the ranges of the player's own strategy."
     )
-    return _by_ranges(policy, policy, situation), [*stack_notes(policy.game.rules, real), note]
+    game = policy.game
+    return _of_player(game, policy, situation), [*stack_notes(game.rules, real), note]
 
 
-def _by_ranges(policy: Policy, player: RealPlayer, situation: Situation) -> RangeAnswer:
-    (real, board, holdings, question), game = situation, policy.game
-    assert isinstance(game, PokerTable)
+def _of_player(game: PokerTable, player: RealPlayer, situation: Situation) -> RangeAnswer:
+    real, board, holdings, question = situation
     columns = np.searchsorted(game.ranges[real.seat].holdings, holdings)
     played = player.strategy(real, board)[:, columns].T.astype(np.float64)
     reach = player.reach(real, real.seat, board)[columns].astype(np.float64)

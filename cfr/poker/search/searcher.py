@@ -10,9 +10,8 @@ import numpy as np
 
 from cfr.poker.range_policy import RangePlayer, RangePolicy, by_ranges
 from cfr.poker.real_player import RealPlayer, Translator
-from cfr.poker.search.lookahead import seats_of
+from cfr.poker.search.lookahead import SolvedDecision, seats_of, solve_round
 from cfr.poker.search.settings import SearchSettings
-from cfr.poker.search.solution import Place, Solution
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask
@@ -43,6 +42,7 @@ class Searcher(RangePolicy, RealPlayer):
     def __init__(self, network: Policy, settings: SearchSettings) -> None:
         super().__init__(network.game, f"{network.name}{settings}", network.iteration)
         self.network, self._settings = network, settings
+        self._by_ranges = by_ranges(network)
         self.search_round = first_searched(self.game, settings)
         self.usual_hands = 1000 if settings.round == "river" else 100
         self._translator, self._start = Translator(network), RealHand.start(self.game.rules)
@@ -57,12 +57,12 @@ class Searcher(RangePolicy, RealPlayer):
     def strategy(self, real: RealHand, board: Board) -> Floats:
         if not self.searches(real):
             return self._translator.strategy(real, board)
-        return self._place(real, board).strategy(real, self.game.actions)
+        return self._decision(real, board).strategy(real, self.game.actions)
 
     def reach(self, real: RealHand, seat: int, board: Board) -> Floats:
         if not self.searches(real) or seat not in real.live:
             return self._translator.reach(real, seat, board)
-        return self._place(real, board).reaches[seats_of(real).index(seat)]
+        return self._decision(real, board).reaches[seats_of(real).index(seat)]
 
     def at_keys(self, keys: Keys) -> Doubles:
         game, strategy = self.game, np.zeros((len(keys), self.game.actions))
@@ -85,34 +85,33 @@ class Searcher(RangePolicy, RealPlayer):
     def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
         if self._is_late(decisions)[0]:
             return super().at_legal(decisions, hands)
-        return by_ranges(self.network).at_legal(decisions, hands)
+        return self._by_ranges.at_legal(decisions, hands)
 
     def holding(self, hands: Indices) -> RangePlayer:
-        early, late = by_ranges(self.network).holding(hands), super().holding(hands)
+        early, late = self._by_ranges.holding(hands), super().holding(hands)
         return lambda key, chosen: (late if self._is_late(key[None])[0] else early)(key, chosen)
 
     def _is_late(self, keys: Keys) -> Mask:
         return signed(keys)[:, 0] >> ROUND_SHIFT & 3 >= self.search_round
 
-    def _place(self, real: RealHand, board: Board) -> Place:
+    def _decision(self, real: RealHand, board: Board) -> SolvedDecision:
         if real.opens_round:
             return self._solved(real, board, None)
         return self._after_last_move(real, board)
 
-    def _after_last_move(self, real: RealHand, board: Board) -> Place:
+    def _after_last_move(self, real: RealHand, board: Board) -> SolvedDecision:
         before, total = real.earlier[-1], real.moves[-1]
-        place = self._place(before, board[: before.round]).after(total)
-        place = place or self._solved(before, board, total).after(total)
-        assert place
-        return place
+        decision = self._decision(before, board[: before.round]).after(total)
+        decision = decision or self._solved(before, board, total).after(total)
+        assert decision
+        return decision
 
-    def _solve(self, real: RealHand, board: Board, extra: int | None) -> Place:
+    def _solve(self, real: RealHand, board: Board, extra: int | None) -> SolvedDecision:
         if extra:
-            reaches = self._place(real, board).reaches
+            reaches = self._decision(real, board).reaches
         elif self.searches(real.earlier[-1]):
             possible = self.game.holdings & sum(board) == 0
             reaches = [reach * possible for reach in self._after_last_move(real, board).reaches]
         else:
             reaches = [self._translator.reach(real, seat, board) for seat in seats_of(real)]
-        limits = self._settings.limits
-        return Place(Solution(self._cards, real, board, reaches, extra, limits), 0, reaches)
+        return solve_round(self._cards, real, board, reaches, extra, self._settings.limits)

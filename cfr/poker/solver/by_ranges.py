@@ -1,19 +1,26 @@
 """CFR on the public tree of heads-up poker, for both ranges at once, with alternating updates."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Sized
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from cfr.parallel import usable_cores
-from cfr.poker.solver.range_table import WHOLE, SeatTable
-from cfr.poker.walks.all_in import AllIns
+from cfr.parallel import kernel_threads, usable_cores
+from cfr.poker.solver.range_table import WHOLE, SeatTable, Tensors, as_tensors
 from cfr.poker.walks.boards import BYTES_A_HAND, Boards, SeatHands, usual_hands
 from cfr.poker.walks.passes import LEARNED, StrategyTable
-from cfr.poker.walks.walk import Mapper, RangeWalk, Responses, SeatStrategies, Subgame
-from cfr.solvers.iterations import VARIANTS, Variant
+from cfr.poker.walks.walk import (
+    Leaves,
+    Mapper,
+    RangeWalk,
+    Responses,
+    RootValues,
+    SeatStrategies,
+    Subgame,
+)
+from cfr.solvers.iterations import RANGE_VARIANTS, Limits, Variant, iterate_within
 from games.common.compiling import kernel
 from games.common.lanes import LANES, if_greater, load, splat, store
 from games.game import Floats, Indices, Report, unreported
@@ -23,38 +30,61 @@ from games.poker.table import PokerTable
 _HANDS_A_BATCH = 3_000_000
 
 
-class Size(NamedTuple):
+class SolverSize(NamedTuple):
     decisions: int  # in the betting, which is the same on every board
     boards: list[int]  # by round, up to suits
     bytes: list[int]  # by round
     is_listed: bool  # if not, these are lower bounds
 
 
-class _Tables(NamedTuple):
+class _BatchTables(NamedTuple):
     """Of a batch of boards, by seat."""
 
-    sides: Sequence[SeatHands]
+    hands: Sequence[SeatHands]
     regrets: list[Floats]
     plans: list[Floats]  # weighted sums of the reach after each action
 
 
+def solve_subgame(
+    game: PokerTable,
+    limits: Limits,
+    subgame: Subgame | None = None,
+    leaves: Leaves | None = None,
+    *,
+    variant: str = "discounted",
+    report: Report = unreported,
+    stops: Callable[[], Sized] = tuple,
+) -> "RangeSolver":
+    """From the subgame's root and ranges, or else the game's, down to any leaves.
+
+    The result has the strategy, and finds both seats' values when asked. `stops` is called after
+    the first iteration, which may compile, and the solve ends once what it gave has an entry.
+    """
+    solver = RangeSolver(game, RANGE_VARIANTS[variant], subgame, leaves)
+    with kernel_threads() as spread:
+        solver.prepare(report, spread)
+        iterate = partial(solver.iterate, spread)
+        iterate()
+        iterate_within(limits, iterate, report, stops(), solver.percent_of_pot)
+    return solver
+
+
 class RangeSolver:
-    """Look at its `size`, then `prepare` it, and `iterate` until its `responses` will do."""
+    """It takes its memory only in `prepare`, so its `size` can be looked at first."""
 
     def __init__(
         self,
         game: PokerTable,
-        variant: Variant,
-        spread: Mapper = map,
+        variant: Variant = RANGE_VARIANTS["discounted"],
         subgame: Subgame | None = None,
+        leaves: Leaves | None = None,
     ) -> None:
-        self.iteration, self.game, self._variant, self._spread = 0, game, variant, spread
-        self._all_ins = None if subgame else AllIns.if_all(game, game.tree)
-        self._walk = RangeWalk(game, _HANDS_A_BATCH, self._all_ins, usable_cores(), subgame)
-        self._tables: dict[Boards, _Tables] = {}
-        self._responses: Responses | None = None
+        self.iteration, self.game, self._variant = 0, game, variant
+        self._walk = RangeWalk(game, _HANDS_A_BATCH, subgame, leaves, usable_cores())
+        self._tables: dict[Boards, _BatchTables] = {}
+        self._values: list[RootValues] | None = None
 
-    def size(self, most_bytes: float) -> Size:
+    def size(self, most_bytes: float) -> SolverSize:
         """Boards that surely need more than `most_bytes` are not listed."""
         game, walk = self.game, self._walk
         a_board = [
@@ -67,100 +97,105 @@ class RangeSolver:
         is_listed = bool(np.dot(a_board, walk.fewest_boards()) <= most_bytes)
         boards = walk.boards if is_listed else list(map(math.ceil, walk.fewest_boards()))
         in_bytes = [round(each * count) for each, count in zip(a_board, boards, strict=True)]
-        return Size(len(walk.tree.decisions), boards, in_bytes, is_listed)
+        return SolverSize(len(walk.tree.decisions), boards, in_bytes, is_listed)
 
     @property
     def bytes(self) -> int:
         """What its tables and its lists of hands take."""
         return sum(
             sum(part.nbytes for part in (*own.regrets, *own.plans))
-            + sum(side.starts[-1] * BYTES_A_HAND for side in own.sides)
+            + sum(held.starts[-1] * BYTES_A_HAND for held in own.hands)
             for own in self._tables.values()
         )
 
-    def prepare(self, report: Report) -> None:
-        if self._all_ins:
-            self._all_ins.prepare(report)
+    def prepare(self, report: Report = unreported, spread: Mapper = map) -> None:
+        self._walk.prepare(report)
         batches = list(self._walk.first.up_to(self._walk.last_round))
-        sides, rounds = list(self._spread(Boards.sides, batches)), self._walk.tree.rounds
+        hands, rounds = list(spread(Boards.seat_hands, batches)), self._walk.tree.rounds
         sizes = [
             rounds[boards.round].rows[seat] * own[seat].starts[-1]
-            for boards, own in zip(batches, sides, strict=True)
+            for boards, own in zip(batches, hands, strict=True)
             for seat in (0, 1)
         ]
         regrets, plans = _zero_tables(sizes), _zero_tables(sizes)
-        for boards, own, at in zip(batches, sides, range(0, len(sizes), 2), strict=True):
-            self._tables[boards] = _Tables(own, regrets[at : at + 2], plans[at : at + 2])
+        for boards, own, at in zip(batches, hands, range(0, len(sizes), 2), strict=True):
+            self._tables[boards] = _BatchTables(own, regrets[at : at + 2], plans[at : at + 2])
 
-    def iterate(self) -> None:
+    def iterate(self, spread: Mapper = map) -> None:
         self.iteration = number = self.iteration + 1
-        variant, self._responses = self._variant, None
+        variant, self._values = self._variant, None
         keep = ((number - 1) / number) ** variant.weight_exponent
         factors = float(keep), float(variant.positive(number)), float(variant.negative(number))
         for seat in (0, 1):
-            self._walk.values(partial(self._current, factors), [seat], [LEARNED], self._spread)
+            self._walk.values(partial(self._current, factors), [seat], [LEARNED], spread)
+
+    def values(self) -> list[RootValues]:
+        """By seat, of the average strategy."""
+        if self._values is None:
+            with kernel_threads() as spread:
+                self._values = self._walk.root_values(self._average, spread)
+        return self._values
 
     def responses(self) -> Responses:
-        """To the average strategy."""
-        self._responses = self._responses or self._walk.responses(self._average, self._spread)
-        return self._responses
+        return self._walk.per_hand(self.values())
 
     def percent_of_pot(self) -> float:
-        """The average strategy's exploitability."""
+        """The average strategy's exploitability, if any leaves' values are taken as true."""
         played, best = self.responses()
-        return max(0, 100 * (sum(best) - sum(played)) / 2 / self.game.starting_pot)
+        return max(0, 100 * (sum(best) - sum(played)) / 2 / self._walk.tree.starting_pot)
 
-    def finish(self) -> list[SeatTable]:
-        """The average strategy. The solver gives up its memory for it, and cannot go on."""
-        batches = list(self._tables)
-        sides, plans = zip(*self._spread(self._take_strategy, batches), strict=True)
-        return [
-            self._seat_table(
-                seat, batches, [own[seat] for own in sides], [own[seat] for own in plans]
-            )
-            for seat in (0, 1)
-        ]
-
-    def finish_first_round(self) -> list[Floats]:
-        """As `finish`. By seat, [rows of that round, holdings] in proportion to the strategy."""
-        sides, plans = self._take_strategy(self._walk.first)
+    def first_round(self) -> list[Floats]:
+        """By seat, [rows of that round, holdings] in proportion to the average strategy."""
+        hands, _, plans = self._tables[self._walk.first]
+        by_seat = self._as_shares(self._walk.first, [own.copy() for own in plans])
         strategies = []
-        for side, shares in zip(sides, plans, strict=True):
-            count, rows = side.counts[0], np.floor(shares.reshape(-1, side.starts[1]))
-            strategies.append(np.zeros((len(rows), len(side.holdings)), np.float32))
-            strategies[-1][:, side.places[:count]] = rows[:, :count]
+        for held, shares in zip(hands, by_seat, strict=True):
+            count, rows = held.counts[0], np.floor(shares.reshape(-1, held.starts[1]))
+            strategies.append(np.zeros((len(rows), len(held.holdings)), np.float32))
+            strategies[-1][:, held.places[:count]] = rows[:, :count]
         return strategies
 
+    def finish(self) -> Tensors:
+        """The average strategy, for a `RangeTable`. Then only the values are left to ask for."""
+        self.values()
+        batches = list(self._tables)
+        with kernel_threads() as spread:
+            by_batch = spread(lambda one: self._as_shares(one, self._tables[one].plans), batches)
+            shares = list(zip(*by_batch, strict=True))
+        # The regrets are let go first, which makes room for the table.
+        hands = list(zip(*(self._tables.pop(one).hands for one in batches), strict=True))
+        return as_tensors([self._seat_table(at, batches, hands[at], shares[at]) for at in (0, 1)])
+
     def _current(self, factors: tuple[float, float, float], boards: Boards) -> SeatStrategies:
-        sides, regrets, plans = self._tables[boards]
-        return sides, [StrategyTable(regrets[seat], True, plans[seat], *factors) for seat in (0, 1)]
+        hands, regrets, plans = self._tables[boards]
+        return hands, [StrategyTable(regrets[seat], True, plans[seat], *factors) for seat in (0, 1)]
 
     def _average(self, boards: Boards) -> SeatStrategies:
-        sides, _, plans = self._tables[boards]
-        return sides, [StrategyTable(own, True) for own in plans]
+        hands, _, plans = self._tables[boards]
+        return hands, [StrategyTable(own, True) for own in plans]
 
-    def _take_strategy(self, boards: Boards) -> tuple[Sequence[SeatHands], list[Floats]]:
-        (sides, regrets, plans), tree = self._tables.pop(boards), self._walk.tree
+    def _as_shares(self, boards: Boards, plans: list[Floats]) -> list[Floats]:
+        (hands, regrets, _), tree = self._tables[boards], self._walk.tree
         part = tree.rounds[boards.round]
-        for seat, side in enumerate(sides):
+        for seat, held in enumerate(hands):
             own = part.first + np.flatnonzero(tree.flat.kind[part.first : part.last] == seat)
-            _to_shares(plans[seat], regrets[seat], side.starts, tree.flat.children[own])
-        return sides, plans
+            _to_shares(plans[seat], regrets[seat], held.starts, tree.flat.children[own])
+        return plans
 
     def _seat_table(
-        self, seat: int, batches: list[Boards], sides: list[SeatHands], shares: list[Floats]
+        self, seat: int, batches: list[Boards], hands: Sequence[SeatHands], shares: Sequence[Floats]
     ) -> SeatTable:
         game, tree = self.game, self._walk.tree
         decisions, holdings = tree.decisions_of(seat), game.ranges[seat].holdings
         first_rows = np.array([part.first_rows[seat] for part in tree.rounds])
         rows = tree.rows(decisions, game.actions) - first_rows[tree.round[decisions], None]
-        widths = np.concatenate([np.diff(side.starts) for side in sides])
+        widths = np.concatenate([np.diff(held.starts) for held in hands])
         heights = [tree.rounds[one.round].rows[seat] for one in batches for _ in one.cards]
         columns = np.full((len(widths), len(holdings)), -1, np.int16)
         by_board = (
-            side.places[start : start + count]
-            for side in sides
-            for start, count in zip(side.starts, side.counts, strict=False)
+            held.places[start : start + count]
+            for held in hands
+            for start, count in zip(held.starts, held.counts, strict=False)
         )
         for own, places in zip(columns, by_board, strict=True):
             own[places] = np.arange(len(places))
@@ -176,10 +211,11 @@ class RangeSolver:
         )
 
 
-def equity(game: SpotGame, spread: Mapper = map) -> list[float]:
+def equity(game: SpotGame) -> list[float]:
     """By seat, its share of the pot if nobody bets."""
-    checks = RangeSolver(SpotGame(game.spot.without_bets()), VARIANTS["cfr"], spread)
-    checks.prepare(unreported)
+    checks = RangeSolver(SpotGame(game.spot.without_bets()))
+    with kernel_threads() as spread:
+        checks.prepare(spread=spread)
     return [0.5 + value / game.starting_pot for value in checks.responses().played]
 
 

@@ -33,7 +33,6 @@ class SeatTable(NamedTuple):
 
 
 class RangeTable(RangePolicy):
-    game: PokerTable
     is_quick = True
 
     def __init__(self, game: PokerTable, name: str, iteration: int, tensors: Tensors) -> None:

@@ -2,25 +2,30 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from cfr.parallel import Threads
+from cfr.poker.range_policy import by_ranges
 from cfr.poker.real_player import Translator
 from cfr.poker.search.searcher import Searcher
 from cfr.poker.study.ranges import TableRanges, table_at
 from cfr.poker.study.rollouts import Rollouts
 from cfr.poker.study.samples import Appraisal, DealValues
-from cfr.poker.study.walking import walked_equity, walked_values
+from cfr.poker.study.walking import ExactValues
 from cfr.policies.policy import Policy
 from games.game import Doubles, Indices
+from games.poker.engine.cards import canonical
 from games.poker.real.hand import Board, RealHand
-from games.poker.table import PokerTable
 from games.tree import CannotEnumerateError
 
 _FEW_NETWORKS = 16  # with more, there are fewer deals in proportion
 _LEAST_DEALS = 200
+
+
+_KEPT = 4096  # many hands share their first decisions
 
 
 class Effort(NamedTuple):
@@ -32,9 +37,9 @@ class Effort(NamedTuple):
 
 class Analyst:
     def __init__(self, policy: Policy, effort: Effort, threads: Threads) -> None:
-        assert isinstance(policy.game, PokerTable)
-        self.game, self._policy, self._effort, self._threads = policy.game, policy, effort, threads
-        self._network = policy.network if isinstance(policy, Searcher) else policy
+        self._policy, self._effort, self._threads = policy, effort, threads
+        self._network = by_ranges(policy.network if isinstance(policy, Searcher) else policy)
+        self.game = self._network.game
         self.translator = Translator(self._network)
         self._player = policy if isinstance(policy, Searcher) else self.translator
 
@@ -69,7 +74,7 @@ class Analyst:
 
     def equity(self, table: TableRanges, seat: int, places: Indices) -> DealValues:
         if self.game.players == 2:
-            return _only(walked_equity(self._network, table, seat, self._threads), places)
+            return _only(ExactValues(self._network, table, seat, self._threads).equity(), places)
         return Rollouts(self.game, table, seat, places, self._deals(places, 1)).equity()
 
     def _values(
@@ -80,11 +85,12 @@ class Analyst:
         searches = isinstance(policy, Searcher) and policy.searches(real) and is_last
         unsearched = ["The values are for play that goes on by the network, without a search."]
         unsearched *= isinstance(policy, Searcher)
-        asked = (policy, self._player) if searches else (self._network, self.translator)
+        asked = by_ranges(policy) if searches else self._network
+        player = self._player if searches else self.translator
         with suppress(CannotEnumerateError):
             if self.game.players == 2:
-                limits = self._effort.work, self._threads
-                walked = walked_values(*asked, table, seat, moves, *limits)
+                exact = ExactValues(asked, table, seat, self._threads)
+                walked = exact.values(player, moves, self._effort.work)
                 return _only(walked, places), [] if searches else unsearched
         deals = self._deals(places, self._network.passes)
         rollouts = Rollouts(self.game, table, seat, places, deals)
@@ -99,3 +105,35 @@ class Analyst:
 
 def _only(samples: DealValues, places: Indices) -> DealValues:
     return DealValues(np.arange(len(places)), samples.weights[places], samples.values[:, places])
+
+
+class Verdict(NamedTuple):
+    moves: list[int]  # the player's, and then the one that was made if it is none of them
+    strategy: Doubles
+    values: Doubles  # [moves, 2] each with its interval
+    lost: float  # in chips
+    ci95: float
+    notes: list[str]
+
+
+class Critic:
+    """What one move of one hand cost, beside the best that the player has."""
+
+    def __init__(self, analyst: Analyst) -> None:
+        self._analyst, self._judged = analyst, lru_cache(_KEPT)(self._judge)
+
+    def verdict(self, real: RealHand, board: Board, hole: int, made: int) -> Verdict:
+        """A sampled loss counts only if it is outside its interval. Otherwise luck would add up."""
+        return self._judged(real, board, hole if board else canonical(hole), made)
+
+    def _judge(self, real: RealHand, board: Board, hole: int, made: int) -> Verdict:
+        analyst, moves = self._analyst, list(dict.fromkeys([*real.offers.values(), made]))
+        table, alone = analyst.table(real, board, hole), np.zeros(1, np.int64)
+        place = np.searchsorted(table.ranges[real.seat].holdings, [hole])
+        appraisal = analyst.appraise(table, real.seat, place, moves)
+        samples = appraisal.samples
+        gains = samples.values - samples.values[moves.index(made)]
+        found = np.array([samples.means(gain, np.ones(1), alone) for gain in gains])[:, :, 0]
+        lost, ci95 = max(((mean, width) for mean, width in found if mean > width), default=(0, 0))
+        strategy, values = appraisal.strategy[:, 0], np.array(appraisal.by_move(alone))[:, :, 0]
+        return Verdict(moves, strategy, values, float(lost), float(ci95), appraisal.notes)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cfr.poker.real_player import RealPlayer
-from games.common.compiling import kernel
 from games.game import Doubles, Indices
-from games.poker.engine.cards import card_pair
+from games.poker.engine.hand_rank import sweep
 from games.poker.public.symmetry import Range
 from games.poker.real.hand import Board, RealHand
 from games.poker.table import PokerTable
@@ -27,7 +26,7 @@ class TableRanges(NamedTuple):
         """
         holdings = self.ranges[seat].holdings
         others = self.ranges[:seat] + self.ranges[seat + 1 :]
-        return np.prod([_apart(holdings, *other) / other.weights.sum() for other in others], axis=0)
+        return np.prod([_apart(holdings, other) for other in others], axis=0)
 
 
 def table_at(
@@ -48,18 +47,10 @@ def table_at(
     return TableRanges(real, board, ranges, peaks, strays)
 
 
-@kernel
-def _apart(own: Indices, holdings: Indices, weights: Doubles) -> Doubles:
-    """The weight of the holdings that share no card with each of `own`."""
-    by_card, total = np.zeros(64), weights.sum()
-    for place, holding in enumerate(holdings):
-        low, high = card_pair(holding)
-        by_card[low] += weights[place]
-        by_card[high] += weights[place] * (high != low)
-    apart = np.empty(len(own))
-    for row, holding in enumerate(own):
-        (low, high), place = card_pair(holding), np.searchsorted(holdings[:-1], holding)
-        same = weights[place] * (holdings[place] == holding)  # it goes out with both cards
-        left = total - by_card[low] - by_card[high] + same if high != low else total - by_card[low]
-        apart[row] = left if left > 1e-9 * total else 0
-    return apart
+def _apart(own: Indices, other: Range) -> Doubles:
+    """The share of a range that has no card in common with each of `own`."""
+    holdings, total = np.union1d(own, other.holdings), other.weights.sum()
+    weights = np.zeros(len(holdings))
+    weights[np.searchsorted(holdings, other.holdings)] = other.weights
+    met, _ = sweep(holdings, np.arange(len(holdings)), np.zeros_like(holdings), weights)
+    return np.where(met > 1e-9 * total, met, 0)[np.searchsorted(holdings, own)] / total

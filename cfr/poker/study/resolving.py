@@ -4,14 +4,12 @@ from collections.abc import Iterator, Sequence, Sized
 from contextlib import suppress
 from typing import NamedTuple
 
-from cfr.parallel import kernel_threads
-from cfr.poker.solver.by_ranges import RangeSolver
-from cfr.poker.solver.range_table import RangeTable, as_tensors
+from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
+from cfr.poker.solver.range_table import RangeTable
 from cfr.poker.study.ranges import TableRanges
-from cfr.poker.walks.walk import Mapper
-from cfr.solvers.iterations import RANGE_VARIANTS, Limits, iterate_within
+from cfr.solvers.iterations import Limits
 from games.common.errors import UsageError
-from games.game import Report
+from games.game import Indices, Report
 from games.poker.engine.betting import Rules
 from games.poker.public.symmetry import Range
 from games.poker.real.heads_up import first_to_act, from_here, keep_one_size
@@ -41,16 +39,12 @@ def resolve(
     ranges = [_common(table.ranges[seat], table.peaks[seat]) for seat in seats]
     if not (ranges[0].holdings[:, None] & ranges[1].holdings == 0).any():
         raise UsageError("These two ranges cannot meet, as they hold each other's cards.")
-    with kernel_threads() as spread:
-        solver, menu = _solver(rules, game, ranges, most_bytes, spread)
-        solver.prepare(report)
-        solver.iterate()
-        iterate_within(_LIMITS, solver.iterate, report, stops, solver.percent_of_pot)
-        if stops:
-            return None
-        percent, tensors = solver.percent_of_pot(), as_tensors(solver.finish())
-    policy = RangeTable(solver.game, "solved", solver.iteration, tensors)
-    return Resolved(policy, seats, percent, menu)
+    rest, menu = _bearable(rules, game.deck, ranges, most_bytes)
+    solved = solve_subgame(rest, _LIMITS, report=report, stops=lambda: stops)
+    if stops:
+        return None
+    policy = RangeTable(rest, "solved", solved.iteration, solved.finish())
+    return Resolved(policy, seats, solved.percent_of_pot(), menu)
 
 
 def _common(own: Range, peak: float) -> Range:
@@ -59,17 +53,16 @@ def _common(own: Range, peak: float) -> Range:
     return Range(holdings, weights * max(peak, 1e-6))
 
 
-def _solver(
-    rules: Rules, game: PokerTable, ranges: Sequence[Range], most_bytes: float, spread: Mapper
-) -> tuple[RangeSolver, str]:
+def _bearable(
+    rules: Rules, deck: Indices, ranges: Sequence[Range], most_bytes: float
+) -> tuple[FromBoard, str]:
     """With the first menu that is quick, or else the smallest."""
     found, size = None, float("inf")
     for thinned, menu in _menus(rules):
         with suppress(CannotEnumerateError):
-            subgame = FromBoard(thinned, game.deck, ranges)
-            solver = RangeSolver(subgame, RANGE_VARIANTS["discounted"], spread)
-            if (needed := sum(solver.size(most_bytes).bytes)) < size:
-                found, size = (solver, menu), needed
+            rest = FromBoard(thinned, deck, ranges)
+            if (needed := sum(RangeSolver(rest).size(most_bytes).bytes)) < size:
+                found, size = (rest, menu), needed
         if size <= _QUICK_BYTES:
             break
     if not found or size > most_bytes:

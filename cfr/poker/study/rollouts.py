@@ -16,7 +16,7 @@ from games.poker.engine.hand_rank import hand_ranks
 from games.poker.engine.infosets import keys_of
 from games.poker.engine.showdown import forfeit
 from games.poker.real.hand import RealHand, by_round
-from games.poker.real.shadowing import keep_in_step, payoffs, take_actions
+from games.poker.real.lines import keep_in_step, payoffs, take_actions
 from games.poker.real.translation import translate
 from games.poker.table import PokerTable
 

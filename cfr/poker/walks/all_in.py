@@ -1,6 +1,7 @@
 """Leaves for a game whose only bets come before the board, as in push or fold."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -20,39 +21,41 @@ _BOARDS_A_STEP = 4096
 class AllIns:
     """Holdings of one kind differ only by suits, and are played alike."""
 
-    round = 0
-
     def __init__(self, game: PokerTable, tree: PublicTree) -> None:
-        self._game, self._links, holdings = game, tree.flat, game.ranges[0].holdings
-        self._kinds = np.unique(least_images(holdings, game.symmetries), return_inverse=True)[1]
-        self._members = np.eye(self._kinds.max() + 1)[self._kinds]
-        self._sizes = self._members.sum(axis=0)
-        self._meetings = self._members.T @ (holdings[:, None] & holdings == 0) @ self._members
+        self._game, self._flat, self._is_prepared = game, tree.flat, False
         self._cards = int(game.rules["board_cards"].sum())
-        self._is_prepared = False
 
     @classmethod
     def if_all(cls, game: PokerTable, tree: PublicTree) -> "AllIns | None":
         has_later_bets = tree.round[0] or tree.round[tree.decisions].any()
         return None if has_later_bets or game.rules["first_board"] else cls(game, tree)
 
-    def values(self, board: Indices, seat: int, deals: Indices, reach: Floats) -> Doubles:
+    def values(
+        self, board: Indices, deals: Indices, seats: Sequence[int], reach: Callable[[int], Floats]
+    ) -> list[Doubles]:
         self.prepare(unreported)
-        flat, by_kind = self._links, reach @ self._members / self._sizes
-        net, met = by_kind @ self._net, by_kind @ self._meetings
-        worth = flat.stake[seat, deals, None] * net + flat.share[seat, deals, None] * met
-        worth += flat.skew[seat, deals, None] * (by_kind @ self._decided)
-        return (worth / self._sizes)[:, self._kinds]
+        return [self._against(reach(1 - seat), seat, deals) for seat in seats]
 
     def prepare(self, report: Report) -> None:
         if self._is_prepared:
             return
-        deck, held = self._game.deck, int(self._game.rules["hole_cards"])
-        suits = len(set((deck >> 4).tolist()))
-        name = f"all-in1-{len(deck) // suits}x{suits}-{held}+{self._cards}"
+        game, holdings = self._game, self._game.ranges[0].holdings
+        self._kinds = np.unique(least_images(holdings, game.symmetries), return_inverse=True)[1]
+        self._members = np.eye(self._kinds.max() + 1)[self._kinds]
+        self._sizes = self._members.sum(axis=0)
+        self._meetings = self._members.T @ (holdings[:, None] & holdings == 0) @ self._members
+        suits, held = len(set((game.deck >> 4).tolist())), int(game.rules["hole_cards"])
+        name = f"all-in1-{len(game.deck) // suits}x{suits}-{held}+{self._cards}"
         wins = cached_table(name, partial(self._count_wins, report))
         self._net, self._decided = wins.T - wins, wins.T + wins
         self._is_prepared = True
+
+    def _against(self, reach: Floats, seat: int, deals: Indices) -> Doubles:
+        flat, by_kind = self._flat, reach @ self._members / self._sizes
+        net, met = by_kind @ self._net, by_kind @ self._meetings
+        worth = flat.stake[seat, deals, None] * net + flat.share[seat, deals, None] * met
+        worth += flat.skew[seat, deals, None] * (by_kind @ self._decided)
+        return (worth / self._sizes)[:, self._kinds]
 
     def _count_wins(self, report: Report) -> Doubles:
         """[kinds, kinds] in how many of their meetings the row's kind wins, on average."""
@@ -82,11 +85,7 @@ def _add_wins(
                 by_card[second, kind] += second != first
                 passed += 1
             first, second = card_pair(holdings[place])
-            own, one, two, weight = (
-                wins[kinds[place]],
-                by_card[first],
-                by_card[second],
-                float(ways[row]),
-            )
+            own, weight = wins[kinds[place]], float(ways[row])
+            one, two = by_card[first], by_card[second]
             for kind in range(len(own)):
                 own[kind] += weight * np.int32(weaker[kind] - one[kind] - two[kind])

@@ -17,14 +17,14 @@ from games.game import Doubles, Floats, Indices
 from games.poker.public.tree import FlatTree, TreePart
 
 
-class Round(NamedTuple):
+class BettingRound(NamedTuple):
     flat: FlatTree
     part: TreePart
     seat: int
     own: SeatHands
     other: SeatHands
-    own_play: StrategyTable  # its tables hold one board after another
-    other_play: StrategyTable
+    own_strategy: StrategyTable  # its tables hold one board after another
+    other_strategy: StrategyTable
 
 
 class NodeRows(NamedTuple):
@@ -36,7 +36,7 @@ class NodeRows(NamedTuple):
 
 @kernel
 def walk_last_round(
-    round_: Round, goals: Indices, chances: Doubles, arriving: Floats, sums: Floats
+    round_: BettingRound, goals: Indices, chances: Doubles, arriving: Floats, sums: Floats
 ) -> None:
     """Add each board's values at the roots, times its chance, to `sums`, which are by goal."""
     rows = make_rows(round_)
@@ -47,16 +47,24 @@ def walk_last_round(
 
 
 @kernel
-def make_rows(round_: Round) -> NodeRows:
+def make_rows(round_: BettingRound) -> NodeRows:
     nodes = round_.part.last - round_.part.first
     own, other = padded(len(round_.own.holdings)), padded(len(round_.other.holdings))
     return NodeRows(aligned(nodes * other), aligned(nodes * own))
 
 
 @kernel
-def enter(round_: Round, board: int, arriving: Floats, rows: NodeRows) -> None:
+def enter(round_: BettingRound, board: int, arriving: Floats, rows: NodeRows) -> None:
     """Bring the other seat's reach down from the roots, and value the ends."""
-    flat, part, seat, own, other, _, play = round_
+    flat, part, seat, own, other, _, _ = round_
+    bring_down(round_, board, arriving, rows)
+    hands = hands_on(own, board), hands_on(other, board)
+    value_ends(flat, part, seat, *hands, rows.reach, rows.values)
+
+
+@kernel
+def bring_down(round_: BettingRound, board: int, arriving: Floats, rows: NodeRows) -> None:
+    flat, part, seat, _, other, _, strategy = round_
     start, count = other.starts[board], other.counts[board]
     places, width = other.places[start : start + count], padded(count)
     for index, root in enumerate(part.roots):
@@ -65,20 +73,18 @@ def enter(round_: Round, board: int, arriving: Floats, rows: NodeRows) -> None:
             target[hand] = source[np.uint16(places[hand])]
         for hand in range(count, width):
             target[hand] = 0
-    descend(flat, part, 1 - seat, play, start * part.rows[1 - seat], width, rows.reach)
-    hands = hands_on(own, board), hands_on(other, board)
-    value_ends(flat, part, seat, *hands, rows.reach, rows.values)
+    descend(flat, part, 1 - seat, strategy, start * part.rows[1 - seat], width, rows.reach)
 
 
 @kernel
 def leave(
-    round_: Round, board: int, goal: int, chance: float, rows: NodeRows, sums: Floats
+    round_: BettingRound, board: int, goal: int, chance: float, rows: NodeRows, sums: Floats
 ) -> None:
     """Bring the values up to the roots, and add them to `sums`."""
-    flat, part, seat, own, _, play, _ = round_
+    flat, part, seat, own, _, strategy, _ = round_
     start, count = own.starts[board], own.counts[board]
     places, width = own.places[start : start + count], padded(count)
-    ascend(flat, part, seat, goal, play, start * part.rows[seat], width, rows.values)
+    ascend(flat, part, seat, goal, strategy, start * part.rows[seat], width, rows.values)
     for index, root in enumerate(part.roots):
         source, target = rows.values[(root - part.first) * width :], sums[index]
         for hand in range(count):
@@ -86,7 +92,7 @@ def leave(
 
 
 @kernel
-def reach_at_deals(round_: Round, rows: NodeRows) -> Floats:
+def reach_at_deals(round_: BettingRound, rows: NodeRows) -> Floats:
     """What arrives at the next round, from a batch of one board."""
     flat, part, seat, _, other, _, _ = round_
     reach = np.zeros((len(part.deals), len(other.holdings)), np.float32)
@@ -98,7 +104,7 @@ def reach_at_deals(round_: Round, rows: NodeRows) -> Floats:
 
 
 @kernel
-def value_deals(round_: Round, later: Doubles, rows: NodeRows) -> None:
+def value_deals(round_: BettingRound, later: Doubles, rows: NodeRows) -> None:
     """Take the next round's sums. A board there stood for others, so twins share their mean."""
     part, own = round_.part, round_.own
     count, width = own.counts[0], own.starts[1]

@@ -82,16 +82,16 @@ class Boards:
         images = len(keeping(game.symmetries, self.cards[0]))
         return [0.0] * self.round + [max(1, count / images) for count in ways]
 
-    def sides(self) -> Sequence[SeatHands]:
+    def seat_hands(self) -> Sequence[SeatHands]:
         first, second = (own.holdings for own in self._game.ranges)
-        side = _side(self.cards, first, self._game.symmetries)
+        held = _seat_hands(self.cards, first, self._game.symmetries)
         if np.array_equal(first, second):
-            return side, side
-        return side, _side(self.cards, second, self._game.symmetries)
+            return held, held
+        return held, _seat_hands(self.cards, second, self._game.symmetries)
 
-    def card_words(self, side: SeatHands) -> Indices:
+    def card_words(self, held: SeatHands) -> Indices:
         """The cards' part of the keys. A board's first holding fills its lanes up."""
-        return _card_words(self.cards, side, self.round)
+        return _card_words(self.cards, held, self.round)
 
 
 def usual_hands(game: PokerTable, seat: int, round_: int) -> float:
@@ -102,18 +102,18 @@ def usual_hands(game: PokerTable, seat: int, round_: int) -> float:
 
 
 @kernel
-def hands_on(side: SeatHands, board: int) -> Hands:
-    start, count = side.starts[board], side.counts[board]
+def hands_on(held: SeatHands, board: int) -> Hands:
+    start, count = held.starts[board], held.counts[board]
     holdings, ranks = np.empty(count, np.int64), np.empty(count, np.int64)
     twins = np.empty(count, np.int64)
     for hand in range(count):
-        holdings[hand] = side.holdings[side.places[start + hand]]
-        ranks[hand], twins[hand] = side.ranks[start + hand], side.twins[start + hand]
+        holdings[hand] = held.holdings[held.places[start + hand]]
+        ranks[hand], twins[hand] = held.ranks[start + hand], held.twins[start + hand]
     return Hands(holdings, ranks, twins)
 
 
 @kernel
-def _side(cards: Indices, holdings: Indices, symmetries: Indices) -> SeatHands:
+def _seat_hands(cards: Indices, holdings: Indices, symmetries: Indices) -> SeatHands:
     starts, counts = np.zeros(len(cards) + 1, np.int64), np.zeros(len(cards), np.int64)
     for board in range(len(cards)):
         shown = cards[board].sum()
@@ -127,21 +127,18 @@ def _side(cards: Indices, holdings: Indices, symmetries: Indices) -> SeatHands:
         least = least_images(holdings, keeping(symmetries, cards[board]))
         for hand, place in enumerate(order):
             at, position[place] = starts[board] + hand, hand
-            twin = (
-                place
-                if least[place] == holdings[place]
-                else np.searchsorted(holdings, least[place])
-            )
+            is_least = least[place] == holdings[place]
+            twin = place if is_least else np.searchsorted(holdings, least[place])
             places[at], ranks[at], twins[at] = place, sorted_ranks[hand], position[twin]
     return SeatHands(holdings, starts, counts, places, ranks, twins)
 
 
 @kernel
-def _card_words(cards: Indices, side: SeatHands, round_: int) -> Indices:
-    words = np.empty(side.starts[-1], np.int64)
+def _card_words(cards: Indices, held: SeatHands, round_: int) -> Indices:
+    words = np.empty(held.starts[-1], np.int64)
     for board in range(len(cards)):
-        start, dealt = side.starts[board], cards[board]
-        for at in range(start, side.starts[board + 1]):
-            place = side.places[at if at - start < side.counts[board] else start]
-            words[at] = card_word(side.holdings[place], dealt, round_)
+        start, dealt = held.starts[board], cards[board]
+        for at in range(start, held.starts[board + 1]):
+            place = held.places[at if at - start < held.counts[board] else start]
+            words[at] = card_word(held.holdings[place], dealt, round_)
     return words

@@ -85,8 +85,6 @@ def _spread(
         for seat in range(2):
             for index in range(count):
                 place = (index * len(order) + int(offsets[seat, row] * len(order))) // count
-                columns[seat, row, index], ranks[seat, row, index] = (
-                    order[place],
-                    sorted_ranks[place],
-                )
+                columns[seat, row, index] = order[place]
+                ranks[seat, row, index] = sorted_ranks[place]
     return columns, ranks

@@ -1,11 +1,11 @@
-"""The chance that one holding beats each other one, once the board is complete."""
+"""Who wins once the board is complete: one holding against each other one, or whole ranges."""
 
 import numpy as np
 
 from games.common.compiling import kernel
 from games.game import Doubles, Floats, Indices
 from games.poker.engine.cards import count, runouts
-from games.poker.engine.hand_rank import hand_rank
+from games.poker.engine.hand_rank import hand_rank, sweep
 
 RUNOUTS = 10_000  # all there are after the flop, and a sample before it
 
@@ -49,3 +49,21 @@ def against_ranges(
             won += weight * chances[column]
         met[hand], beaten[hand] = total, won
     return met, beaten
+
+
+@kernel
+def meetings(
+    holdings: Indices, order: Indices, ranks: Indices, first: Floats, second: Floats
+) -> tuple[float, float, float]:
+    """The weight of the pairs that share no card, and of those that `first` wins, and loses.
+
+    `order` and `ranks` are from `sorted_holdings`, and the weights are by holding.
+    """
+    meets, beats = sweep(holdings, order, ranks, second)
+    _, is_beaten = sweep(holdings, order, ranks, first)
+    met = won = lost = 0.0
+    for place, hand in enumerate(order):
+        met += first[hand] * meets[place]
+        won += first[hand] * beats[place]
+        lost += second[hand] * is_beaten[place]
+    return met, won, lost

@@ -1,7 +1,7 @@
 """The two passes over the betting on one board: reaches go down, and values come up.
 
-Reaches and values have a row for each node of the part, and plays a row for each action. A row has
-`width` numbers, one for each holding, filled up to whole lanes. All are flat arrays.
+Reaches and values have a row for each node of the part, and strategies one for each action. A row
+has `width` numbers, one for each holding, filled up to whole lanes. All are flat arrays.
 """
 
 from typing import NamedTuple
@@ -35,13 +35,13 @@ def descend(
     flat: FlatTree,
     part: TreePart,
     seat: int,
-    play: StrategyTable,
+    strategy: StrategyTable,
     start: int,
     width: int,
     reach: Floats,
 ) -> None:
     """Fill the seat's `reach` from the roots' rows. Its table for this board is at `start`."""
-    table, plans, keep, zero = play.table, play.plans, splat(play.keep), splat(0)
+    table, plans, keep, zero = strategy.table, strategy.plans, splat(strategy.keep), splat(0)
     ahead = _ROWS_AHEAD * width
     for node in range(part.first, part.last):
         kind, child, count = flat.kind[node], flat.child[node], flat.children[node]
@@ -49,7 +49,7 @@ def descend(
         if kind == seat:
             first = start + (flat.row[node] - part.first_rows[seat]) * width
             for hand in range(0, width, LANES):
-                even, scale = _matching(table, first + hand, count, width, play.matched)
+                even, scale = _matching(table, first + hand, count, width, strategy.matched)
                 arriving = load(reach, here + hand) * scale
                 for action in range(count):
                     at = action * width + hand
@@ -72,14 +72,14 @@ def ascend(
     part: TreePart,
     seat: int,
     goal: int,
-    play: StrategyTable,
+    strategy: StrategyTable,
     start: int,
     width: int,
     values: Floats,
 ) -> None:
     """Fill the seat's `values` from those of the ends, and of the deals that leave the part."""
-    table, zero, ahead = play.table, splat(0), _ROWS_AHEAD * width
-    positive, negative = splat(play.positive), splat(play.negative)
+    table, zero, ahead = strategy.table, splat(0), _ROWS_AHEAD * width
+    positive, negative = splat(strategy.positive), splat(strategy.negative)
     for node in range(part.last - 1, part.first - 1, -1):
         child, count = flat.child[node], flat.children[node]
         if not count or child >= part.last:
@@ -94,7 +94,7 @@ def ascend(
                     later = load(values, below + action * width + hand)
                     value = if_greater(later, value, later, value) if acts else value + later
             else:
-                even, scale = _matching(table, first + hand, count, width, play.matched)
+                even, scale = _matching(table, first + hand, count, width, strategy.matched)
                 value = zero
                 for action in range(count):
                     weight = load(table, first + action * width + hand)

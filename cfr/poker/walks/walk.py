@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from cfr.poker.walks import board_walk
-from cfr.poker.walks.board_walk import Round
+from cfr.poker.walks.all_in import AllIns
+from cfr.poker.walks.board_walk import BettingRound
 from cfr.poker.walks.boards import Batching, Boards, SeatHands, usual_hands
 from cfr.poker.walks.passes import BEST, PLAYED, StrategyTable
-from games.game import Doubles, Floats, Indices
-from games.poker.parameters import MAX_ROUNDS
+from games.game import Doubles, Floats, Indices, Report
 from games.poker.public.tree import PublicTree
+from games.poker.real.hand import by_round
 from games.poker.table import PokerTable
 
 SeatStrategies = tuple[Sequence[SeatHands], Sequence[StrategyTable]]  # by seat
@@ -21,12 +22,23 @@ Mapper = Callable[[Callable[[Boards], Any], Sequence[Boards]], Iterable[Any]]  #
 
 
 class Leaves(Protocol):
-    """Values the deals that follow a round, so that a walk can stop there."""
+    """Values the deals that end a subgame's first round, so that a walk can stop there."""
 
-    round: int
+    def values(
+        self, board: Indices, deals: Indices, seats: Sequence[int], reach: Callable[[int], Floats]
+    ) -> Sequence[Doubles]:
+        """For each of the `seats`, [deals, holdings] in chips, summed over the other's reach.
 
-    def values(self, board: Indices, seat: int, deals: Indices, reach: Floats) -> Doubles:
-        """[deals, holdings] for the seat, given the other's reach in that shape."""
+        `deals` are nodes of the tree. `reach` gives either seat's range in that shape, as both
+        now play. That of a seat which is valued alone takes a pass of its own, and only if asked.
+        """
+
+
+class RootValues(NamedTuple):
+    """[holdings] a seat's counterfactual values: chips, summed over the other's weights."""
+
+    played: Floats
+    best: Floats  # by a best response
 
 
 class Responses(NamedTuple):
@@ -40,7 +52,7 @@ class Responses(NamedTuple):
 
 
 class Subgame(NamedTuple):
-    """The rest of a hand, from the start of a round."""
+    """The rest of a hand. Suits that are alike in its game and board must be so in the weights."""
 
     tree: PublicTree
     board: Indices  # [4] by the round that shows the cards
@@ -48,8 +60,7 @@ class Subgame(NamedTuple):
 
     @classmethod
     def whole(cls, game: PokerTable) -> "Subgame":
-        board = np.zeros(MAX_ROUNDS, np.int64)
-        board[0] = game.rules["first_board"]
+        board = by_round((), int(game.rules["first_board"]))
         return cls(game.tree, board, [own.weights for own in game.ranges])
 
 
@@ -58,17 +69,23 @@ class RangeWalk:
         self,
         game: PokerTable,
         hands_a_batch: int,
+        subgame: Subgame | None = None,
         leaves: Leaves | None = None,
         threads: int = 1,
-        subgame: Subgame | None = None,
     ) -> None:
         """A batch of boards has up to `hands_a_batch` holdings, summed over its decisions."""
-        self.game, self._leaves = game, leaves
+        self.game = game
         self.tree, board, self._weights = subgame or Subgame.whole(game)
-        self.last_round = leaves.round if leaves else len(self.tree.rounds) - 1
+        self._leaves = leaves or AllIns.if_all(game, self.tree)
+        first_round = int(self.tree.round[0])
+        self.last_round = first_round if self._leaves else len(self.tree.rounds) - 1
         a_batch = hands_a_batch / max(self.decisions_a_board(self.last_round), 2000)
         batching = Batching(max(1, int(a_batch)), threads)
-        self.first = Boards(game, batching, int(self.tree.round[0]), board[None], np.ones(1))
+        self.first = Boards(game, batching, first_round, board[None], np.ones(1))
+
+    def prepare(self, report: Report) -> None:
+        if isinstance(self._leaves, AllIns):
+            self._leaves.prepare(report)
 
     def decisions_a_board(self, round_: int) -> float:
         """Counting one for each holding."""
@@ -89,33 +106,30 @@ class RangeWalk:
         return counts
 
     def values(
-        self, strategies: Strategies, seats: Sequence[int], goals: Sequence[int], spread: Mapper
+        self,
+        strategies: Strategies,
+        seats: Sequence[int],
+        goals: Sequence[int],
+        spread: Mapper,
+        nodes: Indices | None = None,
     ) -> dict[int, Floats]:
-        """By seat, [goals, 1, holdings] at the root. `spread` runs the second round's batches."""
-        arriving = {seat: self._weights[1 - seat][None].astype(np.float32) for seat in seats}
-        return self._visit(strategies, np.array(goals), arriving, self.first, spread)
+        """By seat, [goals, nodes, holdings] at nodes of the first round, or else at the root.
 
-    def values_at(
-        self, nodes: Indices, seat: int, strategies: Strategies, spread: Mapper
-    ) -> Floats:
-        """[nodes, holdings] as both play, at nodes of the first round."""
-        boards, goals = self.first, np.array([PLAYED])
-        round_ = self._round(boards, strategies(boards), seat)
-        rows, part = board_walk.make_rows(round_), round_.part
-        board_walk.enter(round_, 0, self._weights[1 - seat][None].astype(np.float32), rows)
-        if len(part.deals):
-            onward = {seat: board_walk.reach_at_deals(round_, rows)}
-            (later,) = self._after_deals(strategies, goals, onward, boards, spread)[seat]
-            board_walk.value_deals(round_, later, rows)
-        values = np.zeros((len(nodes), len(round_.own.holdings)), np.float32)
-        wanted = round_._replace(part=part._replace(roots=nodes))
-        board_walk.leave(wanted, 0, PLAYED, 1.0, rows, values)
-        return values
+        `spread` runs the second round's batches.
+        """
+        arriving = {seat: self._range(1 - seat) for seat in seats}
+        return self._visit(strategies, np.array(goals), arriving, self.first, spread, nodes)
 
-    def responses(self, strategies: Strategies, spread: Mapper) -> Responses:
+    def root_values(self, strategies: Strategies, spread: Mapper) -> list[RootValues]:
         values = self.values(strategies, (0, 1), (PLAYED, BEST), spread)
-        means = [values[seat][:, 0] @ self._weights[seat] / self._pairs for seat in (0, 1)]
+        return [RootValues(*values[seat][:, 0]) for seat in (0, 1)]
+
+    def per_hand(self, values: Sequence[RootValues]) -> Responses:
+        means = [np.array(values[seat]) @ self._weights[seat] / self._pairs for seat in (0, 1)]
         return Responses(*map(tuple, np.transpose(means).tolist()))
+
+    def _range(self, seat: int) -> Floats:
+        return self._weights[seat][None].astype(np.float32)
 
     @cached_property
     def _pairs(self) -> float:
@@ -129,15 +143,17 @@ class RangeWalk:
         arriving: Mapping[int, Floats],
         boards: Boards,
         spread: Mapper = map,
+        nodes: Indices | None = None,
     ) -> dict[int, Floats]:
         """`arriving` has the other seat's reach at the roots, for each seat that is valued."""
-        part, seated = self.tree.rounds[boards.round], strategies(boards)
-        rounds = {seat: self._round(boards, seated, seat) for seat in arriving}
+        part, by_seat = self.tree.rounds[boards.round], strategies(boards)
+        rounds = {seat: self._round(boards, by_seat, seat) for seat in arriving}
+        wanted = part if nodes is None else part._replace(roots=nodes)
         sums = {
-            seat: np.zeros((len(goals), len(part.roots), len(round_.own.holdings)), np.float32)
+            seat: np.zeros((len(goals), len(wanted.roots), len(round_.own.holdings)), np.float32)
             for seat, round_ in rounds.items()
         }
-        if not len(part.deals):
+        if not len(part.deals) and nodes is None:
             for seat, round_ in rounds.items():
                 board_walk.walk_last_round(
                     round_, goals, boards.chances, arriving[seat], sums[seat]
@@ -151,15 +167,16 @@ class RangeWalk:
             onward[seat] = board_walk.reach_at_deals(round_, rows[seat])
         later = self._after_deals(strategies, goals, onward, boards, spread)
         for seat, round_ in rounds.items():
+            round_ = round_._replace(part=wanted)
             for goal, values, own in zip(goals.tolist(), later[seat], sums[seat], strict=True):
                 board_walk.value_deals(round_, values, rows[seat])
                 board_walk.leave(round_, 0, goal, boards.chances[0], rows[seat], own)
         return sums
 
-    def _round(self, boards: Boards, seated: SeatStrategies, seat: int) -> Round:
-        (sides, plays), part = seated, self.tree.rounds[boards.round]
-        own_first = sides[seat], sides[1 - seat], plays[seat], plays[1 - seat]
-        return Round(self.tree.flat, part, seat, *own_first)
+    def _round(self, boards: Boards, by_seat: SeatStrategies, seat: int) -> BettingRound:
+        (hands, tables), part = by_seat, self.tree.rounds[boards.round]
+        own_first = hands[seat], hands[1 - seat], tables[seat], tables[1 - seat]
+        return BettingRound(self.tree.flat, part, seat, *own_first)
 
     def _after_deals(
         self,
@@ -174,11 +191,28 @@ class RangeWalk:
             seat: np.zeros((len(goals), len(deals), len(self.game.ranges[seat].holdings)))
             for seat in arriving
         }
-        if self._leaves and board.round == self._leaves.round:
-            for seat, reach in arriving.items():
-                sums[seat] += self._leaves.values(board.cards[0], seat, deals, reach)
+        if not len(deals):
+            return sums
+        if self._leaves:
+            reach = partial(self._reach_at_leaves, strategies, arriving)
+            by_seat = self._leaves.values(board.cards[0], deals, list(arriving), reach)
+            for seat, values in zip(arriving, by_seat, strict=True):
+                sums[seat] += values
             return sums
         for batch in spread(partial(self._visit, strategies, goals, arriving), board.later):
             for seat, values in batch.items():
                 sums[seat] += values
         return sums
+
+    def _reach_at_leaves(
+        self, strategies: Strategies, arriving: Mapping[int, Floats], seat: int
+    ) -> Floats:
+        if 1 - seat in arriving:
+            return arriving[1 - seat]
+        hands, tables = strategies(self.first)
+        # Without the sums of the average strategy, which this pass must not add to.
+        tables = [StrategyTable(own.table, own.matched) for own in tables]
+        round_ = self._round(self.first, (hands, tables), 1 - seat)
+        rows = board_walk.make_rows(round_)
+        board_walk.bring_down(round_, 0, self._range(seat), rows)
+        return board_walk.reach_at_deals(round_, rows)

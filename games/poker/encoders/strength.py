@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from games.common.compiling import kernel
 from games.common.table_cache import cached_table
 from games.game import Floats, Indices, Report
-from games.poker.encoders.strength_sweep import against_range
 from games.poker.engine.cards import (
     canonical,
     canonical_boards,
@@ -25,7 +24,7 @@ from games.poker.engine.cards import (
     subsets,
     suit_order,
 )
-from games.poker.engine.hand_rank import hand_rank
+from games.poker.engine.hand_rank import hand_rank, sweep
 
 Bytes = NDArray[np.uint8]
 CHANNELS = 3
@@ -46,7 +45,7 @@ def load_strength(
     ranks: int, suits: int, hole_cards: int, board_cards: int, report: Report
 ) -> StrengthTable:
     deck = np.array(deck_of(ranks, suits))
-    builder = _Builder(deck, subsets(deck.tolist(), hole_cards), board_cards, report)
+    builder = _StrengthBuilder(deck, subsets(deck.tolist(), hole_cards), board_cards, report)
     name = f"strength1-{ranks}x{suits}-{hole_cards}+{board_cards}"
     final_boards = cached_table(f"{name}-final-boards", lambda: builder.boards(board_cards))
     early_boards = cached_table(f"{name}-early-boards", builder.early_boards)
@@ -75,7 +74,7 @@ def _encoded(values: Floats) -> Bytes:
     return np.rint(255 * np.sqrt(np.clip(1 - values, 0, 1))).astype(np.uint8)
 
 
-class _Builder:
+class _StrengthBuilder:
     def __init__(self, deck: Indices, holdings: Indices, board_cards: int, report: Report) -> None:
         self._deck = deck
         self._holdings = holdings
@@ -161,12 +160,15 @@ def _strengths_in_order(ranked: Indices, holdings: Indices, ranges: Floats) -> F
     for row in range(len(ranked)):
         possible = ranked[row, np.searchsorted(ranked[row], 0) :]
         order, ranks = possible & (1 << _COLUMN_BITS) - 1, possible >> _COLUMN_BITS
-        masks = holdings[order]
+        backwards = order[::-1].copy(), ranks[::-1].copy()
         for channel in range(ranges.shape[1]):
-            reach = ranges[:, channel][order]
-            met, net = against_range(masks, ranks, masks, ranks, reach)
+            reach = ranges[:, channel].copy()
+            met, beaten = sweep(holdings, order, ranks, reach)
+            beating = sweep(holdings, *backwards, reach)[1][::-1]
             for index, column in enumerate(order):
-                edge = net[index] / met[index] if met[index] > 0.5 else 0.0
+                # Stored networks rest on the table's bytes, and so on a division in 32 bits.
+                net = np.float32(beaten[index] - beating[index])
+                edge = net / np.float32(met[index]) if met[index] > 0.5 else 0.0
                 strengths[row, column, channel] = (1 + edge) / 2
     return strengths
 

@@ -10,9 +10,8 @@ from numba.extending import intrinsic
 
 from games.common.compiling import kernel
 from games.game import Indices
+from games.poker.spelling import RANK_NAMES, SUIT_NAMES
 
-RANK_NAMES = "23456789TJQKA"
-SUIT_NAMES = "shdc"
 ALL_RANKS = 0x1FFF
 
 
@@ -58,6 +57,14 @@ def count(mask: int) -> int:
 @kernel
 def lowest(mask: int) -> int:
     return count((mask & -mask) - 1)
+
+
+@kernel
+def highest(mask: int, wanted: int) -> int:
+    """With only so many of its bits."""
+    while count(mask) > wanted:
+        mask &= mask - 1
+    return mask
 
 
 @kernel

@@ -8,6 +8,7 @@ A hand that starts on a board leaves that board out of its keys, and keeps its o
 from itertools import count, takewhile
 
 import numpy as np
+from numba import int64
 
 from games.common.compiling import kernel
 from games.game import Indices, Keys, Mask
@@ -40,19 +41,16 @@ def history_of(key: Indices) -> tuple[int, ...]:
 
 
 @kernel
-def pack_cards(cards: Cards) -> int:
-    return _pack(cards, suit_order(*cards))
+def public_word(seat: int, round_: int, legal: int) -> int:
+    """The part of a key's first word that is above the cards."""
+    return int64(seat) << SEAT_SHIFT | int64(round_) << ROUND_SHIFT | int64(legal) << LEGAL_SHIFT
 
 
 @kernel
 def card_word(hole: int, board: Indices, round_: int) -> int:
     """The cards' part of a key, given a board by round."""
     cards = hole, board[1] * (round_ > 0), board[2] * (round_ > 1), board[3] * (round_ > 2)
-    return _pack(cards, (0, 1, 2, 3) if board[0] else suit_order(*cards))
-
-
-@kernel
-def _pack(cards: Cards, order: tuple[int, int, int, int]) -> int:
+    order = (0, 1, 2, 3) if board[0] else suit_order(*cards)
     word = shift = 0
     for group in cards:
         group = in_order(group, order)
@@ -120,8 +118,7 @@ def previous_of(keys: Indices, rules: Rules) -> tuple[Indices, Indices]:
 
 @kernel
 def _write_key(hand: Hand, cards: int, keys: Indices, row: int) -> None:
-    public = np.int64(hand.seat) << SEAT_SHIFT | np.int64(hand.round) << ROUND_SHIFT
-    keys[row, 0] = cards | public | np.int64(hand.legal) << LEGAL_SHIFT
+    keys[row, 0] = cards | public_word(hand.seat, hand.round, hand.legal)
     for word in range(1, keys.shape[1]):
         keys[row, word] = hand.history[word - 1]
 

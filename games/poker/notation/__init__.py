@@ -1,1 +1,1 @@
-"""Poker in words: spots, narration and hand histories."""
+"""Poker in words: spots, ranges, moves and narration."""

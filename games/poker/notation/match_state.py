@@ -11,9 +11,10 @@ from typing import NamedTuple
 from games.common.errors import UsageError
 from games.poker.engine.betting import Rules
 from games.poker.engine.cards import card_name
-from games.poker.notation.spot_words import Move, Words, read_words
+from games.poker.notation.spot_words import Move, Words
+from games.poker.spelling import CARD, read_cards
 
-_CARDS = "(?:[2-9tjqka][shdc])*"
+_CARDS = f"(?:{CARD})*"
 _STATE = re.compile(
     r"matchstate:(?P<position>[0-9]):[0-9]{1,12}:(?P<moves>(?:[fc/]|r[0-9]{0,12})*)"
     rf":(?P<holes>{_CARDS}(?:\|{_CARDS})+)(?P<board>(?:/{_CARDS})*)"
@@ -39,7 +40,7 @@ def read_match_state(text: str, rules: Rules) -> MatchState:
     players = int(rules["players"])
     if not (found := _STATE.fullmatch(text.strip().lower())):
         raise UsageError("it is not of the form MATCHSTATE:position:hand:betting:cards")
-    holes = [read_words(cards).cards for cards in found["holes"].split("|")]
+    holes = [read_cards(cards) for cards in found["holes"].split("|")]
     if len(holes) != players:
         raise UsageError(f"it has {len(holes)} seats, and the player's game has {players}")
     if (position := int(found["position"])) >= players:
@@ -50,7 +51,7 @@ def read_match_state(text: str, rules: Rules) -> MatchState:
     ]
     if players == 2:
         position, holes = 1 - position, holes[::-1]
-    deals = [read_words(cards).cards for cards in found["board"].split("/")[1:]]
+    deals = [read_cards(cards) for cards in found["board"].split("/")[1:]]
     _check_cards(rules, holes, position, deals)
     return MatchState(position, moves, holes, list(chain(*deals)))
 

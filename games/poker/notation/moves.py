@@ -7,8 +7,7 @@ from games.poker.engine.betting import FOLDS, Rules, action_names
 from games.poker.notation.spot_words import Move
 from games.poker.real.hand import RealHand
 from games.poker.real.lines import raises_of
-
-_LARGEST_BARE_FRACTION = 10
+from games.poker.spelling import LARGEST_BARE_FRACTION
 
 
 def short_names(rules: Rules) -> list[str]:
@@ -78,7 +77,7 @@ def _raised_to(real: RealHand, size: float, unit: str, named: str) -> int:
     rules, most, level, floor = real.rules, real.max_raise, real.level, real.floor
     blind, size = big_blind_of(rules), min(size, 1e9)
     sizes, fractions = rules["size"][: rules["sizes"]].tolist(), int(rules["fractions"])
-    if not unit and size > _LARGEST_BARE_FRACTION and size not in sizes[:fractions]:
+    if not unit and size > LARGEST_BARE_FRACTION and size not in sizes[:fractions]:
         if size < blind:
             raise UsageError(f"{named}: write {size:g}bb for blinds, or {size:g}% of the pot")
         unit = "chips"

@@ -3,20 +3,11 @@
 from collections.abc import Sequence
 
 from games.game import Indices
-from games.poker.engine.betting import (
-    CALL,
-    FOLD,
-    Hand,
-    Rules,
-    act,
-    first_decision,
-    legal_actions,
-    pot,
-    raise_to,
-)
+from games.poker.engine.betting import CALL, FOLD, Rules
 from games.poker.engine.cards import card_names
-from games.poker.engine.infosets import SEAT_SHIFT, action_at, unpack_cards
+from games.poker.engine.infosets import SEAT_SHIFT, history_of, unpack_cards
 from games.poker.parameters import Holdem
+from games.poker.real.hand import RealHand
 from games.scenes import Scene
 
 
@@ -49,28 +40,27 @@ def _goal(game: Holdem) -> str:
     return f"{rake}Win as many chips as you can."
 
 
-def label(hand: Hand, rules: Rules, name: str, action: int) -> str:
-    owed = min(hand["level"], rules["stacks"][hand["seat"]]) - hand["committed"][hand["seat"]]
+def options(real: RealHand, names: Sequence[str]) -> dict[int, str]:
+    return {action: _label(real, names[action], action) for action in real.offers}
+
+
+def _label(real: RealHand, name: str, action: int) -> str:
     if action in (FOLD, CALL):
-        return name if action == FOLD else f"call {owed:,}" if owed else "check"
-    total = raise_to(hand, rules, action) - hand["floor"]
+        return name if action == FOLD else f"call {real.to_call:,}" if real.to_call else "check"
+    total = real.offers[action] - real.floor
     if name == "all_in":
         return f"all-in {total:,}"
-    return f"raise to {total:,}" if hand["bets"] else f"bet {total:,}"
+    return f"raise to {total:,}" if real.hand["bets"] else f"bet {total:,}"
 
 
 def scene(rules: Rules, names: Sequence[str], key: Indices) -> Scene:
-    hand, own = first_decision(rules)[0], key[0, 0] >> SEAT_SHIFT & 7
+    real, own = RealHand.start(rules), key[0, 0] >> SEAT_SHIFT & 7
     hole, *board = map(card_names, unpack_cards(key[0, 0], rules))
     lines = [f"You are player {own + 1}, and your cards are {hole}."]
-    while (action := action_at(key, 0, int(hand["length"]))) >= 0:
-        who, street = "You" if hand["seat"] == own else f"Player {hand['seat'] + 1}", hand["round"]
-        lines.append(f"{who}: {label(hand, rules, names[action], action)}.")
-        act(hand, rules, action)
-        if hand["round"] > street:
-            lines.append(f"The board gets {board[street]}.")
-    behind = rules["stacks"][own] - hand["committed"][own]
-    lines.append(f"The pot is {pot(hand, rules):,}, and you have {behind:,} left.")
-    legal = [action for action in range(len(names)) if legal_actions(hand, rules) >> action & 1]
-    options = {action: label(hand, rules, names[action], action) for action in legal}
-    return Scene("\n".join(lines), options, legal[0])
+    for action in history_of(key[0]):
+        who = "You" if real.seat == own else f"Player {real.seat + 1}"
+        lines.append(f"{who}: {_label(real, names[action], action)}.")
+        if (real := real.after(real.offers[action])).opens_round:
+            lines.append(f"The board gets {board[real.round - 1]}.")
+    lines.append(f"The pot is {real.pot:,}, and you have {real.behind[own]:,} left.")
+    return Scene("\n".join(lines), options(real, names), min(real.offers))

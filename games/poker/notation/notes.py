@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from games.poker.engine.betting import Rules
 from games.poker.notation.moves import big_blind_of, short_names
@@ -17,17 +18,15 @@ _FAR_STACKS = 1.5  # times as deep, or as short
 def line_text(line: Line) -> str:
     """Such as `rc/c`, or with a bet menu `r0.5 c / all-in`."""
     names, node, words = short_names(line.node.rules), line.node, []
-    for before, after, action in zip(
-        node.earlier, (*node.earlier, node)[1:], line.actions, strict=True
-    ):
+    for (before, after), action in zip(pairwise((*node.earlier, node)), line.actions, strict=True):
         words += [names[action], *"/" * (after.round - before.round)]
     return ("" if "r" in names else " ").join(words)
 
 
 def translation_notes(translation: Translation, moves: Sequence[Move]) -> list[str]:
     """From the lines that are left, so that they tell what the answer rests on."""
-    lines, is_retold = translation
-    if is_retold:
+    lines, is_nearest = translation
+    if is_nearest:
         return [
             "The player's menu cannot follow these moves. It answers for the likest hand that it"
             f" knows: {line_text(lines[0]) or 'the start'}."

@@ -1,6 +1,6 @@
 """Boards and ranges as other solvers write them, such as `TT+, A5s-A2s:0.5, AsKh`.
 
-A card is `16 * suit + rank` here too, and a holding the mask of its two cards.
+A holding is the mask of its two cards.
 """
 
 import math
@@ -10,30 +10,26 @@ from collections.abc import Iterable
 from itertools import product
 
 from games.common.errors import UsageError
+from games.poker.spelling import CARD, RANK, RANK_NAMES, plain, read_cards, read_rank
 
-_RANKS, _SUITS = "23456789TJQKA", "SHDC"
-_SPELLINGS = str.maketrans("♠♥♦♣♤♡♢♧\N{EN DASH}\N{EM DASH}", "SHDCSHDC--", "\ufe0f")
-_RANK = "(?:10|[2-9TJQKA])"
-_CARD = re.compile(rf"({_RANK})([SHDC])")
-_KIND = re.compile(rf"({_RANK})({_RANK})([SO]?)")
-HAND_PATTERN = rf"{_RANK}[SHDC]?{_RANK}[SHDCO]?"
+_DASHES = str.maketrans("\N{EN DASH}\N{EM DASH}", "--")
+_KIND = re.compile(rf"({RANK})({RANK})([so]?)")
+HAND_PATTERN = rf"{RANK}[shdc]?{RANK}[shdco]?"
 _GROUP = re.compile(r"\[([\d.]+)\]([^\[\]]*)\[/[\d.]*\]")
 _DECIMAL_COMMA = re.compile(r"[^\s,;]+:0,\d+(?![^\s,;])")
 _EXAMPLES = "TT+, QQ-88, A5s-A2s, K9s+, AK or AsKh, with any weight as in AKo:0.5"
 _DIGITS = 3  # of the largest weight that is written
 
-Kind = tuple[int, int, str]  # the higher rank, the lower, and S, O or nothing for both
+Kind = tuple[int, int, str]  # the higher rank, the lower, and s, o or nothing for both
 
 
 def read_board(text: str) -> list[int]:
-    letters = re.sub(r"[\s,;|/\[\]-]", "", text.translate(_SPELLINGS).upper())
-    if _CARD.sub("", letters):
+    letters = re.sub(r"[\s,;|/\[\]-]", "", plain(text).translate(_DASHES))
+    if not (cards := read_cards(letters)) and letters:
         raise UsageError(f"the board {text!r} must be cards with their suits, such as Ks9h4d")
-    found = _CARD.findall(letters)
-    cards = [_card(*card) for card in found]
-    for place, (rank, suit) in enumerate(found):
+    for place, name in enumerate(re.findall(CARD, letters)):
         if cards[place] in cards[:place]:
-            raise UsageError(f"the board {text!r} has {rank}{suit.lower()} twice")
+            raise UsageError(f"the board {text!r} has {name.capitalize()} twice")
     if not 3 <= len(cards) <= 5:
         raise UsageError(f"the board {text!r} must have three to five cards, not {len(cards)}")
     return cards
@@ -41,7 +37,7 @@ def read_board(text: str) -> list[int]:
 
 def read_range(text: str) -> dict[int, float]:
     """Weights by holding. Where one is named twice, the first weight holds."""
-    text = re.sub(r"\s*([-:])\s*", r"\1", text.translate(_SPELLINGS))
+    text = re.sub(r"\s*([-:])\s*", r"\1", text.translate(_DASHES))
     if doubtful := _DECIMAL_COMMA.search(text):
         raise UsageError(
             f"{doubtful[0]!r} may be one weight or two hands. Write a weight with a point, as in"
@@ -49,7 +45,7 @@ def read_range(text: str) -> dict[int, float]:
         )
     weights: dict[int, float] = {}
     for token in _tokens(without_groups(text)):
-        hands, colon, weight = token.upper().partition(":")
+        hands, colon, weight = plain(token).partition(":")
         holdings = _holdings(hands)
         if not holdings:
             raise UsageError(f"{token[:40]!r} is not a hand or a run of hands, such as {_EXAMPLES}")
@@ -77,9 +73,8 @@ def _weight(text: str, token: str) -> float:
 
 
 def _holdings(text: str) -> list[int]:
-    if len(cards := _CARD.findall(text)) == 2 and not _CARD.sub("", text):
-        first, second = (_card(*card) for card in cards)
-        return [1 << first | 1 << second] if first != second else []
+    if len(cards := read_cards(text)) == 2:
+        return [1 << cards[0] | 1 << cards[1]] if cards[0] != cards[1] else []
     return [holding for kind in _kinds(text) for holding in _suited_as(*kind)]
 
 
@@ -90,7 +85,7 @@ def _kinds(text: str) -> list[Kind]:
     if "-" in text:
         end = _kind(text.partition("-")[2])
     elif text.endswith("+"):  # pairs and connectors rise together, and other kickers alone
-        top = len(_RANKS) - 1
+        top = len(RANK_NAMES) - 1
         end = (top, top - high + low, suits) if high - low <= 1 else (high, high - 1, suits)
     else:
         end = start
@@ -107,7 +102,7 @@ def _kinds(text: str) -> list[Kind]:
 def _kind(text: str) -> Kind | None:
     if not (found := _KIND.fullmatch(text)):
         return None
-    low, high = sorted(map(_rank, found.group(1, 2)))
+    low, high = sorted(map(read_rank, found.group(1, 2)))
     return high, low, found[3]
 
 
@@ -115,16 +110,8 @@ def _suited_as(high: int, low: int, suits: str) -> list[int]:
     return [
         1 << 16 * first + high | 1 << 16 * second + low
         for first, second in product(range(4), repeat=2)
-        if (high != low or first < second) and suits in ("", "S" if first == second else "O")
+        if (high != low or first < second) and suits in ("", "s" if first == second else "o")
     ]
-
-
-def _rank(name: str) -> int:
-    return _RANKS.index(name.replace("10", "T"))
-
-
-def _card(rank: str, suit: str) -> int:
-    return 16 * _SUITS.index(suit) + _rank(rank)
 
 
 def write_range(hands: Iterable[tuple[str, str, float]]) -> str:
@@ -150,4 +137,4 @@ def write_range(hands: Iterable[tuple[str, str, float]]) -> str:
 
 def _chart_order(kind: str) -> tuple[bool, bool, list[int]]:
     """Pairs, then suited hands, then the others."""
-    return len(kind) > 2, kind.endswith("o"), [-_rank(rank) for rank in kind[:2]]
+    return len(kind) > 2, kind.endswith("o"), [-read_rank(rank) for rank in kind[:2]]

@@ -4,31 +4,24 @@ import re
 from typing import NamedTuple
 
 from games.common.errors import UsageError
-from games.poker.engine.cards import RANK_NAMES, SUIT_NAMES
+from games.poker import spelling
+from games.poker.spelling import ALL_IN, CARD, NAMED_SIZE, NUMBER, RANK, RANK_NAMES, SIZE
 
-_SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧|", "shdcshdc/", "\ufe0f")
-_RANK = "(10|[2-9tjqka])"
 _GAP = re.compile(r"([\s,;:\[\]()?]|(?<![a-z])-|\b(pre-?flop|then)\b)*")
 _LABEL = re.compile(r"\b(flop|turn|river|board|on)\b")
-_CARD = re.compile(rf"{_RANK}([shdc])")
-_HAND_CLASS = re.compile(rf"\b{_RANK}{_RANK}([so])?\b(?!\s*(bb|%|chips))")
-_NUMBER = r"[0-9]{1,3}(?:,[0-9]{3})+\b|[0-9]*\.?[0-9]+"
-_SIZE = (
-    rf"(?P<number>{_NUMBER})(/(?P<parts>[1-9])\b)?"
-    r"\s*(?P<unit>bbs?|%(\s*pot)?|(x\s*)?pots?|chips|x\b)?"
-)
-_NO_CARD = rf"(?!{_CARD.pattern}(?!hips))"  # after a space, 7h is the board and no size
-_AMOUNT = rf"(\s+{_NO_CARD}({_NUMBER})(?![\w-])|\s+{_NO_CARD}({_NUMBER})bb)?"  # it adds nothing
-_POT = r"half[-_ ]?pot|pot"
+_CARD = re.compile(CARD)
+_HAND_CLASS = re.compile(rf"\b({RANK})({RANK})([so])?\b(?!\s*(bb|%|chips))")
+_NO_CARD = rf"(?!{CARD}(?!hips))"  # after a space, 7h is the board and no size
+_AMOUNT = rf"(\s+{_NO_CARD}({NUMBER})(?![\w-])|\s+{_NO_CARD}({NUMBER})bb)?"  # it adds nothing
 # Words stand alone, and single letters may be run together, as in rc/cr.
 _MOVE = re.compile(
     r"(?P<all_in>(\b(raises?|bets?|goes)\s+)?"
-    rf"(all[-_ ]?in|\b(shove|jam)s?\b|\bpush(es)?\b){_AMOUNT})"
+    rf"({ALL_IN}|\b(shove|jam)s?\b|\bpush(es)?\b){_AMOUNT})"
     r"|(?P<fold>\bfolds?\b|f)|(?P<check>\bchecks?\b|x)"
     rf"|(?P<call>\b(calls?|limps?)\b{_AMOUNT}|c(?!-?bet))|(?P<slash>/)"
     r"|(?P<raise>(\b(raises?|([3-9c]-?)?bets?|opens?)(?![a-z])|r|\bb(?![a-z]))"
-    rf"((_|\s*(?P<to>to)\s*|\s+{_NO_CARD}(?![3-9]-?bet)|){_SIZE}|[\s_-]*(?P<named>{_POT}))?"
-    rf"|\b(?P<bare>{_POT})\b)"
+    rf"((_|\s*(?P<to>to)\s*|\s+{_NO_CARD}(?![3-9]-?bet)|)(?P<size>{SIZE})"
+    rf"|[\s_-]*(?P<named>{NAMED_SIZE}))?|\b(?P<bare>{NAMED_SIZE})\b)"
 )
 # Slumbot's betting, as in b200c/kb100. Alone, kk is a pair of kings, and kc is always a card.
 _SLUMBOT = re.compile(
@@ -42,7 +35,7 @@ class Move(NamedTuple):
     text: str
     kind: str  # one of _KINDS
     size: float | None = None
-    unit: str = ""  # pot, bb, chips, x, total (chips for the whole hand), or none for a bare number
+    unit: str = ""  # as in a `BetSize`, or total (chips for the whole hand)
 
 
 class Words(NamedTuple):
@@ -53,12 +46,8 @@ class Words(NamedTuple):
 
 
 def read_words(spot: str) -> Words:
-    text, hand_class, cards, moves = (
-        spot.lower().translate(_SYMBOLS),
-        None,
-        list[int](),
-        list[Move](),
-    )
+    text = spelling.plain(spot).replace("|", "/")
+    hand_class, cards, moves = None, list[int](), list[Move]()
     place, board_first = _skip(text, 0), False
     while place < len(text):
         if found := _LABEL.match(text, place):
@@ -69,9 +58,9 @@ def read_words(spot: str) -> Words:
                 for word in re.findall("[kcf/]|b[0-9]+", found[0])
             ]
         elif found := _CARD.match(text, place):
-            cards.append(16 * SUIT_NAMES.index(found[2]) + _rank(found[1]))
+            cards += spelling.read_cards(found[0])
         elif not hand_class and (found := _HAND_CLASS.match(text, place)):
-            ranks = sorted(map(_rank, found.group(1, 2)), reverse=True)
+            ranks = sorted(map(spelling.read_rank, found.group(1, 2)), reverse=True)
             hand_class = "".join(RANK_NAMES[rank] for rank in ranks) + (found[3] or "")
         elif found := _MOVE.match(text, place):
             moves.append(_move(found))
@@ -90,18 +79,8 @@ def _skip(text: str, place: int) -> int:
     return gap.end() if gap else place
 
 
-def _rank(name: str) -> int:
-    return RANK_NAMES.index(name.replace("10", "t").upper())
-
-
 def _move(found: re.Match[str]) -> Move:
     move = Move(found[0].strip(), next(kind for kind in _KINDS if found[kind]))
-    if named := found["named"] or found["bare"]:
-        return move._replace(size=0.5 if "half" in named else 1.0, unit="pot")
-    if not found["number"]:
+    if not (size := spelling.read_size(found["size"] or found["named"] or found["bare"] or "")):
         return move
-    size = float(found["number"].replace(",", "")) / int(found["parts"] or 1)
-    unit = found["unit"] or ("chips" if found["to"] else "")
-    if "%" in unit or "pot" in unit:
-        return move._replace(size=size / 100 if "%" in unit else size, unit="pot")
-    return move._replace(size=size, unit=unit if unit == "chips" else unit.removesuffix("s"))
+    return move._replace(size=size.number, unit=size.unit or ("chips" if found["to"] else ""))

@@ -10,7 +10,7 @@ import numpy as np
 from games.common.errors import UsageError
 from games.game import Doubles, Indices
 from games.poker.engine.betting import Rules, action_names, decision_after
-from games.poker.engine.cards import RANK_NAMES, card_name, card_names, cards_in, mask_of, subsets
+from games.poker.engine.cards import card_name, card_names, cards_in, mask_of, subsets
 from games.poker.engine.infosets import history_of, keys_of, unpack_cards
 from games.poker.notation.match_state import is_match_state, read_match_state
 from games.poker.notation.moves import play_moves, short_names
@@ -19,13 +19,13 @@ from games.poker.notation.range_text import write_range
 from games.poker.notation.spot_words import Words, read_words
 from games.poker.public.symmetry import Range
 from games.poker.questions import Offered, Question
-from games.poker.real.hand import Board, RealHand
+from games.poker.real.hand import Board, RealHand, without_disputed_raises
 from games.poker.real.lines import Line
-from games.poker.real.reopening import without_disputed_raises
 from games.poker.real.translation import translate
+from games.poker.spelling import RANK_NAMES, read_cards
 
 _MOST_LETTERS = 2000
-_EXAMPLE_BOARD = "Ks9h4d2cJs"
+_EXAMPLE_BOARD = read_cards("Ks9h4d2cJs")
 
 
 class Situation(NamedTuple):
@@ -92,7 +92,7 @@ class Spots:
             chosen = self._cards(example := read_words(board or ""))
             if example.moves or example.hand_class:
                 raise UsageError("a board is only cards, such as Ks9h4d")
-        spare = filter(self.can_come, [*read_words(_EXAMPLE_BOARD).cards, *self._deck[::-1]])
+        spare = filter(self.can_come, [*_EXAMPLE_BOARD, *self._deck[::-1]])
         cards, later = list(dict.fromkeys([*words.cards, *chosen, *spare])), {}
         for action, total in real.offers.items():
             if not (child := real.after(total)).is_over:

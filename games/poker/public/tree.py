@@ -3,25 +3,44 @@
 The betting is the same on every board, so a deal has one child, which stands for all its cards.
 """
 
+import sys
+from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
+from numpy.typing import NDArray
 
 from games.common.compiling import kernel
 from games.game import Floats, Indices, Keys
 from games.keys import group_keys
-from games.poker.engine.betting import HAND, Hand, Rules, act, first_decision, legal_actions
-from games.poker.engine.cards import count, lowest
-from games.poker.engine.infosets import keys_of, without_cards
+from games.poker.engine.betting import (
+    ACTIONS_A_WORD,
+    FOLD,
+    FOLDS,
+    HAND,
+    Hand,
+    Rules,
+    act,
+    first_decision,
+    legal_actions,
+)
+from games.poker.engine.cards import count, highest, lowest
+from games.poker.engine.infosets import public_word
 from games.poker.engine.showdown import heads_up_stakes
-from games.poker.parameters import MAX_ACTIONS_IN_A_HAND
+from games.poker.parameters import MAX_ACTIONS_IN_A_HAND, MAX_ROUNDS
 from games.tree import CannotEnumerateError
 
 MAX_NODES = 2_000_000
 DEAL, FOLDED, SHOWDOWN = 2, 3, 4  # kinds of node, after the two seats
-_KIND, _ROUND, _PARENT, _ACTION, _CHILD, _CHILDREN, _VISIT, _FIELDS = range(8)
+_FIELDS = 6  # of a node: its kind, round, parent, action, first child and number of children
 _TOO_MANY, _TOO_LONG = -1, -2
+# What a node keeps of its `HAND`, which is far larger.
+_KEPT = np.dtype(
+    [("committed", "i4", 2), ("legal", "u2"), ("length", "u1"), ("round", "u1"), ("live", "u1")],
+    align=True,
+)
 
 
 class FlatTree(NamedTuple):
@@ -52,37 +71,48 @@ class TreePart(NamedTuple):
 
 
 class PublicTree:
-    def __init__(self, rules: Rules, most_nodes: int = MAX_NODES, root: Hand | None = None) -> None:
-        """A larger tree is refused in well under a second. Rounds before the `root` are empty."""
-        hands, nodes = np.empty(most_nodes, HAND), np.empty((most_nodes, _FIELDS), np.int64)
-        hands[0] = first_decision(rules)[0] if root is None else root
-        size = _grow(hands, nodes, rules)
-        if size == _TOO_MANY:
+    def __init__(
+        self,
+        rules: Rules,
+        most_nodes: int = MAX_NODES,
+        root: Hand | None = None,
+        most_decisions: int = sys.maxsize,
+    ) -> None:
+        """A larger tree is only counted, and refused. Rounds before the `root` are empty."""
+        self._root = first_decision(rules) if root is None else np.array([root], HAND)
+        sizes, nowhere = np.zeros(MAX_ROUNDS, np.int64), _room(0, 0)
+        decisions = _grow(self._root, rules, most_nodes, most_decisions, sizes, *nowhere)
+        if decisions == _TOO_MANY:
             raise CannotEnumerateError(f"its betting alone has over {most_nodes:,} nodes")
-        if size == _TOO_LONG:
+        if decisions == _TOO_LONG:
             raise CannotEnumerateError(f"a hand could take over {MAX_ACTIONS_IN_A_HAND} actions")
-        order = np.argsort(nodes[:size, _ROUND], kind="stable")
-        place = np.argsort(order)
-        kind, self.round, parent, self.action, child, children, visit = nodes[order].T.copy()
-        self._hands, self.parent = hands[order], place[parent]
-        self.longest_hand = int(self._hands["length"].max())
+        edges = [0, *sizes.cumsum().tolist()]
+        nodes, self._kept, self.decisions = room = _room(edges[-1], decisions)
+        _grow(self._root, rules, most_nodes, most_decisions, np.array(edges[:-1]), *room)
 
-        depth_first = np.argsort(visit)
-        self.decisions = depth_first[kind[depth_first] < DEAL]  # parents first
-        own = np.where(kind == np.arange(2)[:, None], children, 0)
-        row = np.where(kind, *(own.cumsum(axis=1) - own)[::-1])
-        payoffs = _payoffs(self._hands, rules)
-        self.flat = FlatTree(
-            kind, place[child], children, row, _sources(kind, self.parent), *payoffs
-        )
-        edges = np.searchsorted(self.round, np.arange(rules["rounds"] + 1)).tolist()
-        self.rounds = [self._part(*pair) for pair in pairwise(edges)]
-        self.whole = self._part(0, size)
+        kind, self.round, self.parent, self.action, child, children = nodes
+        self.longest_hand = int(self._kept["length"].max())
+        self.starting_pot = int(rules["dead_pot"] + self._kept["committed"][0].sum())
+        payoffs = _payoffs(self._kept, rules)
+        row, source = _rows_and_sources(kind, children, self.parent)
+        self.flat = FlatTree(kind, child, children, row, source, *payoffs)
+        self.rounds = [self._part(*pair) for pair in pairwise(edges[: rules["rounds"] + 1])]
+
+    @cached_property
+    def whole(self) -> TreePart:
+        return self._part(0, len(self.round))
 
     @property
     def committed(self) -> Indices:
         """[N, 2] each seat's chips in the pot."""
-        return self._hands["committed"][:, :2].astype(np.int64)
+        return self._kept["committed"].astype(np.int64)
+
+    def moves(self, decision: int) -> list[int]:
+        """For each child, as a `RealHand` takes it."""
+        flat = self.flat
+        children = slice(flat.child[decision], flat.child[decision] + flat.children[decision])
+        totals = self._kept["committed"][children, flat.kind[decision]]
+        return np.where(self.action[children] == FOLD, FOLDS, totals).tolist()
 
     def decisions_of(self, seat: int, round_: int | None = None) -> Indices:
         """Round by round, and depth first within a round."""
@@ -93,81 +123,136 @@ class PublicTree:
 
     def rows(self, decisions: Indices, actions: int) -> Indices:
         """[D, A] each action's row among those of its seat, or -1 if it is not legal."""
-        legal = self._hands["legal"][decisions, None] >> np.arange(actions) & 1
+        legal = self._kept["legal"][decisions, None] >> np.arange(actions) & 1
         return np.where(legal, self.flat.row[decisions, None] + legal.cumsum(axis=1) - 1, -1)
 
     def keys(self, decisions: Indices, words: int) -> Keys:
         """[D, K] without cards."""
-        return without_cards(keys_of(self._hands[decisions], words).view(np.uint64))
+        keys = np.zeros((len(decisions), words), np.int64)
+        keys[:, 1:] = self._root["history"][:, : words - 1]
+        _write_keys(decisions, self._kept, self.flat.kind, self.parent, self.action, keys)
+        return keys.view(np.uint64)
 
     def _part(self, first: int, last: int) -> TreePart:
         flat, nodes = self.flat, np.arange(first, last)
         kind, child = flat.kind[first:last], flat.child[first:last]
-        own = [np.where(flat.kind == seat, flat.children, 0) for seat in (0, 1)]
         return TreePart(
             first,
             last,
-            roots=nodes[(self.parent[nodes] < first) | (nodes == 0)],
+            roots=nodes[(self.parent[first:last] < first) | (nodes == 0)],
             ends=np.concatenate([nodes[kind == SHOWDOWN], nodes[kind == FOLDED]]),
             deals=(deals := nodes[(kind == DEAL) & (child >= last)])[flat.child[deals].argsort()],
-            first_rows=(int(own[0][:first].sum()), int(own[1][:first].sum())),
-            rows=(int(own[0][first:last].sum()), int(own[1][first:last].sum())),
+            first_rows=self._actions(slice(first)),
+            rows=self._actions(slice(first, last)),
         )
+
+    def _actions(self, nodes: slice) -> tuple[int, int]:
+        """How many each seat has there."""
+        by_kind = np.bincount(self.flat.kind[nodes], self.flat.children[nodes], minlength=2)
+        return int(by_kind[0]), int(by_kind[1])
+
+
+def _room(nodes: int, decisions: int) -> tuple[Indices, NDArray[Any], Indices]:
+    fields = np.zeros((_FIELDS, nodes), np.int64)
+    return fields, np.empty(nodes, _KEPT), np.empty(decisions, np.int64)
 
 
 @kernel
-def _grow(hands: Hand, nodes: Indices, rules: Rules) -> int:
-    """Depth first from `hands[0]`. Returns the number of nodes, if they fit."""
-    nodes[0, _ROUND], nodes[0, _PARENT], nodes[0, _ACTION] = hands[0].round, 0, 0
-    waiting, size, visits = np.zeros(16 * MAX_ACTIONS_IN_A_HAND, np.int64), 1, 0
-    depth = 1
-    while depth:
-        depth -= 1
-        node = waiting[depth]
-        hand, round_ = hands[node], nodes[node, _ROUND]
+def _grow(
+    root: Hand,
+    rules: Rules,
+    most_nodes: int,
+    most_decisions: int,
+    free: Indices,
+    nodes: Indices,
+    kept: NDArray[Any],
+    decisions: Indices,
+) -> int:
+    """Depth first. Returns the number of decisions. Given no room, it only counts.
+
+    `free` has the place of each round's next node, and moves on as they are taken. Decisions
+    are listed in the order of the visits, and so parents first.
+    """
+    hands = np.empty(16 * MAX_ACTIONS_IN_A_HAND, HAND)  # of the waiting nodes; the last is scratch
+    hands[0], hand = root[0], hands[-1]
+    waiting, size, decided = [(0, int64(root[0].round), 0, 0)], 1, 0
+    free[root[0].round] += 1
+    while waiting:
+        node, round_, parent, action = waiting.pop()
+        hands[-1] = hands[len(waiting)]
         kind, actions = FOLDED if count(hand.live) == 1 else SHOWDOWN, 0
         if hand.pending and hand.round == round_:
-            kind, actions = int(hand.seat), int(hand.legal)
+            kind, actions = int64(hand.seat), int64(hand.legal)
         elif kind == SHOWDOWN and round_ + 1 < rules.rounds:
             kind, actions = DEAL, 1
-        children = count(actions)
-        if size + children > len(hands):
+        children, later = count(actions), round_ + (kind == DEAL)
+        first, size, decided = free[later], size + children, decided + (kind < DEAL)
+        if size > most_nodes or decided > most_decisions:
             return _TOO_MANY
         if kind < DEAL and hand.length == MAX_ACTIONS_IN_A_HAND:
             return _TOO_LONG
-        nodes[node, _KIND], nodes[node, _VISIT] = kind, visits
-        nodes[node, _CHILD], nodes[node, _CHILDREN] = size if children else 0, children
-        for child in range(size, size + children):
-            hands[child], action = hand, lowest(actions)
+        free[later] += children
+        if len(kept):
+            fields = kind, round_, parent, action, first if children else 0, children
+            for field in range(_FIELDS):
+                nodes[field, node] = fields[field]
+            own = kept[node]
+            own.committed[0], own.committed[1] = hand.committed[0], hand.committed[1]
+            own.legal, own.length = hand.legal, hand.length
+            own.round, own.live = hand.round, hand.live
+            if kind < DEAL:
+                decisions[decided - 1] = node
+        for child in range(first + children - 1, first - 1, -1):
+            action, below = lowest(highest(actions, 1)), hands[len(waiting)]
+            hands[len(waiting)] = hand
             if kind != DEAL:
-                act(hands[child], rules, action)
-                hands[child].legal = legal_actions(hands[child], rules)
-            nodes[child, _ROUND], nodes[child, _PARENT] = round_ + (kind == DEAL), node
-            nodes[child, _ACTION] = action
-            waiting[depth + size + children - 1 - child] = child
-            actions &= actions - 1
-        size, depth, visits = size + children, depth + children, visits + 1
-    return size
+                act(below, rules, action)
+                below.legal = legal_actions(below, rules)
+            waiting.append((child, later, node, action))
+            actions ^= 1 << action
+    return decided
 
 
 @kernel
-def _sources(kind: Indices, parent: Indices) -> Indices:
-    source = np.zeros((2, len(kind)), np.int64)
-    for node in range(1, len(kind)):
-        above = parent[node]
+def _rows_and_sources(kind: Indices, children: Indices, parent: Indices) -> tuple[Indices, Indices]:
+    row, source = np.empty_like(kind), np.zeros((2, len(kind)), np.int64)
+    actions = np.zeros(SHOWDOWN + 1, np.int64)  # so far, by kind
+    for node, above in enumerate(parent):
+        row[node] = actions[min(kind[node], 1)]
+        actions[kind[node]] += children[node]
         for seat in range(2):
             changes = kind[above] == seat or kind[above] == DEAL
             source[seat, node] = node if changes else source[seat, above]
-    return source
+    return row, source
 
 
-def _payoffs(hands: Hand, rules: Rules) -> Floats:
+@kernel
+def _write_keys(
+    decisions: Indices,
+    kept: NDArray[Any],
+    kind: Indices,
+    parent: Indices,
+    action: Indices,
+    keys: Indices,
+) -> None:
+    """They come with the root's history. The rest of it is read off the way back to the root."""
+    for row, node in enumerate(decisions):
+        keys[row, 0] = public_word(kind[node], kept[node].round, kept[node].legal)
+        while node:
+            word, place = divmod(int64(kept[parent[node]].length), ACTIONS_A_WORD)
+            if kind[parent[node]] != DEAL and 1 + word < keys.shape[1]:
+                keys[row, 1 + word] |= action[node] + 1 << 4 * place
+            node = parent[node]
+
+
+def _payoffs(kept: NDArray[Any], rules: Rules) -> Floats:
     """[3, 2, N] Few of the nodes differ in what they pay."""
-    called = hands["committed"][:, :2].min(axis=1).astype(np.int64)
-    kinds = group_keys(
-        (called << 3 | hands["live"] << 1 | (hands["round"] > 0))[:, None].view("u8")
-    )
-    return _stakes(hands[kinds.first_row], rules).take(kinds.of_row, axis=2)
+    called = np.minimum(*kept["committed"].T).astype(np.int64)
+    kinds = group_keys((called << 3 | kept["live"] << 1 | (kept["round"] > 0))[:, None].view("u8"))
+    few, hands = kept[kinds.first_row], np.zeros(len(kinds.keys), HAND)
+    hands["committed"][:, :2] = few["committed"]
+    hands["live"], hands["round"] = few["live"], few["round"]
+    return _stakes(hands, rules).take(kinds.of_row, axis=2)
 
 
 @kernel

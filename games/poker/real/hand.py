@@ -36,11 +36,8 @@ class RealHand:
         """`hands` is [1], and `earlier` has the hand before each of the `moves`."""
         self.rules, self.hands, self.earlier, self.moves = rules, hands, earlier, moves
         self.hand = hand = hands[0]
-        self.seat, self.round, self.level = (
-            int(hand["seat"]),
-            int(hand["round"]),
-            int(hand["level"]),
-        )
+        self.seat, self.round = int(hand["seat"]), int(hand["round"])
+        self.level = int(hand["level"])
         self.stacks: list[int] = rules["stacks"][: rules["players"]].tolist()
         self.committed: list[int] = hand["committed"][: len(self.stacks)].tolist()
         self.is_over = not hand["pending"]
@@ -90,6 +87,11 @@ class RealHand:
         actions = (action for action in range(legal.bit_length()) if legal >> action & 1)
         return {action: total_after(self.hand, self.rules, action) for action in actions}
 
+    @cached_property
+    def children(self) -> dict[int, "RealHand"]:
+        """After each of the offers."""
+        return {action: self.after(total) for action, total in self.offers.items()}
+
     def action_of(self, total: int) -> int | None:
         """None if the move is not on offer."""
         return next((action for action, to in self.offers.items() if to == total), None)
@@ -98,6 +100,11 @@ class RealHand:
     def live(self) -> list[int]:
         mask = int(self.hand["live"])
         return [seat for seat in range(len(self.stacks)) if mask >> seat & 1]
+
+    @property
+    def played(self) -> list[tuple["RealHand", int]]:
+        """Each move so far, with the hand before it."""
+        return list(zip(self.earlier, self.moves, strict=True))
 
     @property
     def with_offers(self) -> Hand:
@@ -190,3 +197,24 @@ class RealHand:
 def by_round(board: Board, first: int = 0) -> Indices:
     """[4] as the engine has it, with any board that the game starts on."""
     return np.array([first, *board, *[0] * MAX_ROUNDS][:MAX_ROUNDS])
+
+
+def without_disputed_raises(real: RealHand) -> RealHand:
+    """Where rules differ on whether several short all-ins reopen the betting, no raise is offered.
+
+    They reopen it for us once they add up to a full raise. PokerKit then starts the sum afresh, so
+    that one more short all-in closes the betting again.
+    """
+    acted, short, largest = set[int](), 0, 0
+    for before, total in real.played:
+        if before.round == real.round and (raised := total - before.level) > 0:
+            acted = set() if raised >= largest else acted
+            largest = max(largest, raised)
+            is_all_in = total == real.stacks[before.seat]
+            short = short + raised if is_all_in and short + raised < largest else 0
+        acted |= {before.seat} if before.round == real.round else set()
+    if not (short and real.seat in acted and real.may_raise):
+        return real
+    rules = real.rules.copy()
+    rules["cap"] = real.hand["bets"]
+    return RealHand(rules, real.hands, real.earlier, real.moves)

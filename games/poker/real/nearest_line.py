@@ -15,20 +15,20 @@ _MOST_RAISES = 4  # in a round
 _FOR_ODDS, _FOR_A_RAISE = 8.0, 0.15
 
 
-def retell(root: Line, real: RealHand) -> Line | None:
+def nearest_line(root: Line, real: RealHand) -> Line | None:
     """None if the tree has no decision in the real hand's round."""
     line = root
     for round_ in range(real.round + 1):
         goal = real if round_ == real.round else real.start_of(round_ + 1)
         raisers = [
             before.seat
-            for before, total in zip(real.earlier, real.moves, strict=True)
+            for before, total in real.played
             if before.round == round_ and total > before.level
         ]
         costs = {
-            told: _distance(told.node, goal) + _FOR_A_RAISE * abs(len(script) - len(raisers))
-            for script in _scripts(raisers, goal)
-            for told in _tellings(line, script, goal)
+            near: _distance(near.node, goal) + _FOR_A_RAISE * abs(len(order) - len(raisers))
+            for order in _raise_orders(raisers, goal)
+            for near in _lines_with(line, order, goal)
         }
         if not costs:
             return None
@@ -40,7 +40,7 @@ def _distance(node: RealHand, real: RealHand) -> float:
     return pot_gap(node, real) + _FOR_ODDS * odds_gap(node, real)
 
 
-def _scripts(raisers: list[int], goal: RealHand) -> list[list[int]]:
+def _raise_orders(raisers: list[int], goal: RealHand) -> list[list[int]]:
     """Who raises in turn: the last few that did, or they and some made up before them."""
     padded = list(raisers)
     while 0 < len(padded) < _MOST_RAISES:
@@ -48,17 +48,17 @@ def _scripts(raisers: list[int], goal: RealHand) -> list[list[int]]:
     return [padded[len(padded) - count :] for count in range(min(len(padded), _MOST_RAISES) + 1)]
 
 
-def _tellings(line: Line, script: Sequence[int], goal: RealHand) -> Iterator[Line]:
+def _lines_with(line: Line, order: Sequence[int], goal: RealHand) -> Iterator[Line]:
     """All raises but the last have one size. Each line ends at the goal, or at its round."""
     round_, lines = line.node.round, [line]
-    for place, raiser in enumerate(script):
-        ready = [_until(one, raiser, script[place:], goal) for one in lines]
+    for place, raiser in enumerate(order):
+        ready = [_until(one, raiser, order[place:], goal) for one in lines]
         options = [(one, raises_of(one.node)) for one in ready if one.node.round == round_]
         lines = [
             one.after(action)
             for one, raises in options
             for action in raises
-            if place in (0, len(script) - 1) or action == _last_raise(one)
+            if place in (0, len(order) - 1) or action == _last_raise(one)
         ]
     for one in lines:
         if goal.round == round_:

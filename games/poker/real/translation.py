@@ -8,7 +8,7 @@ from games.common.errors import UsageError
 from games.poker.engine.betting import CALL, FOLD, FOLDS, Rules
 from games.poker.real.hand import RealHand
 from games.poker.real.lines import Line, Reading, odds_against, pot_gap, raises_of
-from games.poker.real.nearest_line import retell
+from games.poker.real.nearest_line import nearest_line
 
 _MOST_LINES = 32
 _FAR_POTS = math.log(3)
@@ -17,7 +17,7 @@ _LIKE_ODDS = 0.03  # two all-ins that differ by less are the same move
 
 class Translation(NamedTuple):
     lines: list[Line]  # in the real hand's round, with its seat to act
-    is_retold: bool = False
+    is_nearest: bool = False  # the tree could not follow move by move
 
 
 def pseudo_harmonic(size: float, smaller: float, larger: float) -> float:
@@ -29,7 +29,7 @@ def actions_on_menu(rules: Rules, real: RealHand) -> tuple[int, ...] | None:
     """None unless the tree has this very hand."""
     if real.rules.tobytes() != rules.tobytes():
         return None
-    known = tuple(one.action_of(to) for one, to in zip(real.earlier, real.moves, strict=True))
+    known = tuple(one.action_of(to) for one, to in real.played)
     return None if None in known else cast(tuple[int, ...], known)
 
 
@@ -37,10 +37,9 @@ def translate(rules: Rules, real: RealHand) -> Translation:
     """Move by move if the tree can keep up, and otherwise as the likest hand that it has."""
     if (actions := actions_on_menu(rules, real)) is not None:
         return Translation([Line(real, actions)])
-    steps = zip(real.earlier, real.moves, strict=True)
     root = Line(RealHand.start(rules))
     lines = [root]
-    for place, (before, total) in enumerate(steps):
+    for place, (before, total) in enumerate(real.played):
         children = [
             child
             for line in _in_step(lines, before)
@@ -49,8 +48,8 @@ def translate(rules: Rules, real: RealHand) -> Translation:
         lines = sorted(children, key=lambda line: -line.chance)[:_MOST_LINES]
     lines = list(_in_step(lines, real))
     gap = min((pot_gap(line.node, real) for line in lines), default=math.inf)
-    if gap > _FAR_POTS and (retold := retell(root, real)) and pot_gap(retold.node, real) < gap:
-        return Translation([retold], is_retold=True)
+    if gap > _FAR_POTS and (near := nearest_line(root, real)) and pot_gap(near.node, real) < gap:
+        return Translation([near], is_nearest=True)
     if not lines:
         raise UsageError(f"in the player's game, nobody gets to bet in round {real.round + 1}")
     return Translation(lines)

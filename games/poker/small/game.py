@@ -1,4 +1,4 @@
-"""The family's engine, with its spots in words and the bridge to OpenSpiel."""
+"""The family's engine, with its spots and hands in words, and the bridge to OpenSpiel."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,15 +6,12 @@ from typing import Any
 import numpy as np
 
 from games.common.errors import UsageError
-from games.game import (
-    Keys,
-    OpenSpielTwin,
-    States,
-)
+from games.episode import Episode
+from games.game import Keys, OpenSpielTwin, States
 from games.poker.questions import Question, Ranged
-from games.poker.small import narration
+from games.poker.small import kernels
 from games.poker.small.engine import Engine
-from games.poker.small.spots import SmallSpot, describe
+from games.poker.small.spots import SmallSpot, describe, rules_text, scene
 from games.scenes import Narrated, Scene
 
 
@@ -34,10 +31,10 @@ class SmallPoker(Engine, Ranged, Narrated, OpenSpielTwin):
         return SmallSpot(self, spot).continuations()
 
     def rules_text(self) -> str:
-        return narration.rules_text(self)
+        return rules_text(self)
 
     def scene(self, key: Keys) -> Scene:
-        return narration.scene(self, key)
+        return scene(self, key)
 
     def openspiel_name(self) -> str:
         if self._rounds == 1:
@@ -59,3 +56,22 @@ class SmallPoker(Engine, Ranged, Narrated, OpenSpielTwin):
         legal = np.flatnonzero(self.legal(self.keys(state))[0]).tolist()
         # OpenSpiel's Kuhn has only "pass" and "bet", whose meaning depends on the spot.
         return dict(enumerate(legal)) if self._rounds == 1 else {move: move for move in legal}
+
+
+class SmallPokerEpisode(Episode):
+    game: SmallPoker
+
+    def view(self) -> str:
+        state, names = self.states[0], self.game.rank_names
+        board = f"   board {names[state[kernels.BOARD]]}" if state[kernels.ROUND] else ""
+        pot = state[kernels.CARDS + self.game.players :].sum()
+        return f"card {names[state[kernels.CARDS + self.seat]]}{board}   pot {pot}"
+
+    def announce(self, action: int) -> str:
+        return self.options()[action]
+
+    def ending(self, names: Sequence[str]) -> list[str]:
+        state, ranks = self.states[0], self.game.rank_names
+        live = [seat for seat in range(self.game.players) if not state[kernels.FOLDED] >> seat & 1]
+        shown = [f"{names[seat]}: {ranks[state[kernels.CARDS + seat]]}" for seat in live]
+        return ["Showdown", *shown] if len(live) > 1 else []

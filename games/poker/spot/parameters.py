@@ -10,11 +10,10 @@ from games.common.errors import UsageError
 from games.common.settings import GameParameters, Real, Settings, Whole, listed
 from games.poker.notation.range_text import read_board, read_range
 from games.poker.parameters import MAX_CHIPS, MAX_SIZES, Rake
+from games.poker.spelling import ALL_IN, LARGEST_BARE_FRACTION, read_size
 
 SEATS = ("oop", "ip")
 ROUNDS = ("flop", "turn", "river")
-_LARGEST_BARE_FRACTION = 10
-_SIZE = re.compile(r"(?P<number>[\d.]+(e-?\d+)?)(/(?P<parts>[1-9]))?\s*(?P<unit>%|x|)")
 
 
 def _as_text(value: Any) -> Any:
@@ -28,24 +27,23 @@ def _sizes(value: Any) -> list[str]:
 
 
 def _size(word: str) -> str:
-    if re.fullmatch(r"a|all[-_]?in", word):
+    if re.fullmatch(f"a|{ALL_IN}", word):
         raise ValueError(f"{word!r} is no size. To offer all-in, write all_in: true")
-    found = _SIZE.fullmatch("1" if word == "pot" else word)
-    if not found or found["number"].count(".") > 1 or found["number"] == ".":
+    if not (size := read_size(word)) or size.unit in ("bb", "chips"):
         raise ValueError(f"{word[:40]!r} is not a size, such as 0.5, 75% or, for a raise, 2.5x")
-    number, unit = float(found["number"]) / int(found["parts"] or 1), found["unit"]
+    number, unit = size
     if unit == "x":
         if not 1 < number <= 100:
             raise ValueError(f"the size {word} must be above 1x, and at most 100x")
         return f"{number:.4g}x"
-    if not unit and _LARGEST_BARE_FRACTION < number <= 10_000:
+    if not unit and LARGEST_BARE_FRACTION < number <= 10_000:
         raise ValueError(
             f"the size {word} would be {word} times the pot. Write {word}% or {number / 100:g}, or"
             f" {number * 100:g}% if you do mean that"
         )
-    if not 0.01 <= (fraction := number / (100 if unit else 1)) <= 100:
+    if not 0.01 <= number <= 100:
         raise ValueError(f"the size {word} must be from 0.01 to 100 times the pot")
-    return f"{fraction:.4g}"
+    return f"{number:.4g}"
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]

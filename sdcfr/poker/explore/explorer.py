@@ -7,13 +7,14 @@ from cfr.parallel import Threads, usable_cores
 from cfr.poker.study.analyst import Analyst, Effort
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
-from games.poker.engine.cards import RANK_NAMES, card_name, cards_in
+from games.poker.engine.cards import card_name, cards_in
 from games.poker.notation.moves import short_names
 from games.poker.notation.spots import hand_class
 from games.poker.real.hand import RealHand
+from games.poker.spelling import RANK_NAMES
 from sdcfr.poker.charts.layout import colours, grid
 from sdcfr.poker.explore.positions import Point, Position, Solved, position_at, read_point
-from sdcfr.poker.explore.solving import Solver
+from sdcfr.poker.explore.solving import BackgroundSolver
 from sdcfr.poker.explore.tables import Json, RangeTables
 from sdcfr.terminal.result_text import policy_text
 
@@ -24,7 +25,7 @@ _VALUES_KEPT = 64
 
 class Explorer:
     def __init__(self, policy: Policy, title: str) -> None:
-        self._player, self.solver = _analyst(policy), Solver(_analyst)
+        self._player, self.solver = _analyst(policy), BackgroundSolver(_analyst)
         self._game = game = self._player.game
         self._values = lru_cache(_VALUES_KEPT)(self._find_values)
         ranks = [RANK_NAMES[rank] for rank in set((game.deck & 15).tolist())]

@@ -15,7 +15,7 @@ _KEPT = 3
 _MEMORY_SHARE = 0.6  # of what is free
 
 
-class Solver:
+class BackgroundSolver:
     def __init__(self, analyst_of: Callable[[Policy], Analyst]) -> None:
         self.solutions: dict[Point, Solved] = {}
         self.status: dict[str, Any] = {"state": "idle"}

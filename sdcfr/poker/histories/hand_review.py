@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cfr.parallel import Threads
-from cfr.poker.study.analyst import Analyst, Effort
-from cfr.poker.study.mistakes import Critic
+from cfr.poker.study.analyst import Analyst, Critic, Effort
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Report

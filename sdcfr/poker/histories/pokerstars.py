@@ -31,7 +31,7 @@ def _move(text: str) -> re.Pattern[str]:
     return re.compile(rf"^(?P<player>.+): {text}( and is all-in| and has reached the cap)?$")
 
 
-class _Parser(PokerStarsParser):
+class _StarsParser(PokerStarsParser):
     """It adds antes, limit games and large numbers, and takes only whole lines for moves."""
 
     VARIANT, VARIANTS = re.compile("(?P<variant>)"), {"": "NT"}
@@ -73,7 +73,7 @@ def read_pokerstars(text: str) -> HandHistory:
         raise UsageError("it has a straddle, or blinds out of turn")
     if ": posts big blind " in text and ": posts small blind " not in text:
         raise UsageError("nobody posted a small blind")
-    history = _Parser().read(text)
+    history = _StarsParser().read(text)
     small, big, *others = history.blinds_or_straddles or []
     if game["betting"] != "Limit" and big:  # a short stack posts less
         big = _number(game["blind"])

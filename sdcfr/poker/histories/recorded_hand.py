@@ -11,9 +11,9 @@ from games.common.errors import UsageError
 from games.poker.engine.betting import FOLDS
 from games.poker.engine.cards import mask_of
 from games.poker.game import Poker
-from games.poker.notation.spot_words import read_words
 from games.poker.parameters import MAX_CHIPS, MAX_ROUNDS
 from games.poker.real.hand import Board, RealHand
+from games.poker.spelling import read_cards
 from sdcfr.poker.histories.pokerstars import VENUE
 
 _BETTING = {"NT": "no_limit", "FT": "limit", "PT": "pot_limit"}
@@ -26,7 +26,7 @@ _ACTION = re.compile(
 _Amounts = list[Annotated[float, Field(allow_inf_nan=False)]]
 
 
-class _Fields(BaseModel):
+class _PhhFields(BaseModel):
     """Those of a PHH that a replay needs, as PokerKit checks none of them in reading."""
 
     model_config = ConfigDict(from_attributes=True, coerce_numbers_to_str=True)
@@ -88,7 +88,7 @@ class RecordedHand:
         chips = amount / self.big_blind * self._game.parameters.big_blind
         return round(max(-1, min(chips, 2 * MAX_CHIPS)))
 
-    def _start(self, fields: _Fields, small: float) -> RealHand:
+    def _start(self, fields: _PhhFields, small: float) -> RealHand:
         rules, table = self._game.rules.copy(), self._game.parameters
         # Heads-up, PHH lists the big blind first among the players, and second among these.
         ante, big_ante, *others = map(self._chips, fields.antes)
@@ -158,9 +158,9 @@ def _has_no_choice(real: RealHand) -> bool:
     return real.committed[real.seat] >= real.effective_stack
 
 
-def _checked(history: HandHistory) -> _Fields:
+def _checked(history: HandHistory) -> _PhhFields:
     try:
-        return _Fields.model_validate(history)
+        return _PhhFields.model_validate(history)
     except ValidationError as failure:
         error = failure.errors()[0]
         where = "".join(f"in {name}, " for name in error["loc"][:1])
@@ -177,8 +177,8 @@ def _seats_of(players: int, seats: int) -> list[int]:
 
 
 def _cards(text: str, named: str) -> Sequence[int]:
-    if not re.fullmatch(r"((10|[2-9TJQKA])[shdc])+", text, re.IGNORECASE):
+    if not (cards := read_cards(text)):
         raise UsageError(f"it is damaged: {named} has cards that cannot be read")
-    if len(cards := read_words(text).cards) != len(set(cards)):
+    if len(cards) != len(set(cards)):
         raise UsageError("it is damaged: a card appears twice")
     return cards

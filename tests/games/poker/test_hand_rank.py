@@ -15,7 +15,7 @@ from games.poker.engine.cards import (
     subsets,
 )
 from games.poker.engine.hand_rank import CATEGORY_SHIFT, hand_rank
-from games.poker.engine.infosets import pack_cards
+from games.poker.engine.infosets import card_word
 
 DECK = deck_of(13, 4)
 CARDS = {card_name(card): card for card in DECK}
@@ -59,7 +59,8 @@ def test_seven_cards_are_ordered_as_pokerkit_orders_them():
 
 @njit
 def count_pairs(flops, holdings):
-    words = [pack_cards((h, f, 0, 0)) for f in flops for h in holdings if not h & f]
+    boards = [np.array([0, flop, 0, 0]) for flop in flops]
+    words = [card_word(h, b, 1) for b in boards for h in holdings if not h & b[1]]
     return len(np.unique(np.array(words)))
 
 
@@ -77,5 +78,6 @@ def test_renaming_suits_changes_neither_key_nor_rank(cards, suits):
         (mask_of(deal[:2]), mask_of(deal[2:5]), mask_of(deal[5:6]), mask_of(deal[6:7]))
         for deal in (cards, renamed)
     )
-    assert pack_cards(one) == pack_cards(other)
+    words = [card_word(hole, np.array([0, *board]), 3) for hole, *board in (one, other)]
+    assert words[0] == words[1]
     assert hand_rank(sum(one)) == hand_rank(sum(other))

@@ -147,7 +147,7 @@ def test_a_short_all_in_is_judged_by_its_pot_odds():
     assert asked.probabilities == pytest.approx([fold, 1 - fold])
 
 
-def test_a_retold_hand_keeps_its_pot_and_its_last_raiser():
+def test_the_nearest_line_keeps_its_pot_and_its_last_raiser():
     result = sdcfr.query(player("holdem"), "AsKd raise 27bb call 7h8h9c")
     assert result.notes[0].endswith("knows: r1 r1 r1 c /.")
     twin = player("holdem").probabilities(["AsKd 7h8h9c r1 r1 r1 c"])[0]
