@@ -11,7 +11,6 @@ import numpy as np
 import sdcfr
 from cfr.evaluators.estimate import Estimate
 from cfr.poker.bounds.range_match import RangeMatch
-from cfr.poker.range_policy import by_ranges
 
 _REPORTS = 10
 
@@ -25,7 +24,7 @@ def main() -> None:
     opponent, deals, chips = sdcfr.load(options.against), options.deals, []
     matches = [RangeMatch([sdcfr.load(name), opponent], 2 * deals, 0) for name in options.players]
     for match in matches:  # all walk the same lines, so what comes before a search cancels
-        match.search_round = min(by_ranges(one).search_round for one in matches)
+        match.search_round = min(one.search_round for one in matches)
     for deal in range(deals):
         chips.append([match.play(deal)[0] for match in matches])
         if deal and (deals - 1 - deal) % max(1, deals // _REPORTS) == 0:
