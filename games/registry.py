@@ -63,7 +63,7 @@ LIBRARIES = {
 }
 EPISODES_BY_FAMILY = {
     "poker": "games.poker.episode:PokerEpisode",
-    "small_poker": "games.poker.small.episode:SmallPokerEpisode",
+    "small_poker": "games.poker.small.game:SmallPokerEpisode",
 }
 
 
