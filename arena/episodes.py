@@ -11,7 +11,7 @@ from cfr.evaluators.duplicate import lineup_of
 from cfr.parallel import concurrently
 from cfr.policies.policy import Policy
 from games.adapters.episode import RuledEpisode
-from games.adapters.ruled import Ruled
+from games.adapters.rules import Ruled
 from games.episode import Episode
 from games.game import Doubles, Game, Report
 from games.poker.episode import PokerEpisode

@@ -1,11 +1,15 @@
-"""How much memory this machine has."""
+"""This machine's memory, and its addresses."""
 
+import socket
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 PROCESS_BYTES = 330 * 2**20  # Python with torch and numba
+
+
+LOOPBACK = "127.0.0.1"
 
 
 def machine_memory() -> int:
@@ -20,3 +24,26 @@ def free_memory() -> int:
     """What this process could still take."""
     room = machine_memory() - psutil.Process().memory_info().rss
     return min(room, psutil.virtual_memory().available)
+
+
+def answers(address: str) -> bool:
+    """Whether anything listens at `HOST:PORT`."""
+    host, _, port = address.rpartition(":")
+    try:
+        with socket.create_connection((host.strip("[]"), int(port)), timeout=5):
+            return True
+    except (OSError, ValueError, OverflowError):
+        return False
+
+
+def own_host_towards(host: str) -> str:
+    """This machine's address on the way there. Nothing is sent."""
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.connect((host, 9))
+        return probe.getsockname()[0]
+
+
+def free_port(host: str) -> int:
+    with socket.socket() as probe:
+        probe.bind((host, 0))
+        return probe.getsockname()[1]

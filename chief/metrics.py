@@ -9,8 +9,7 @@ from tensorboard.plugins.text.summary_v2 import text_pb
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
 from chief.run_folder import RunFolder
-from games.common.files import flush_to_disk
-from games.common.text import to_json
+from games.common.files import flush_to_disk, to_json
 
 
 class Metrics:

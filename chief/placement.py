@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from cfr.algorithms.settings import Devices
 from cfr.parallel import usable_cores
-from chief.backends.addresses import LOOPBACK
-from chief.machine import PROCESS_BYTES, machine_memory
+from chief.machine import LOOPBACK, PROCESS_BYTES, machine_memory
 from chief.settings import RunSettings
 from games.common.errors import UsageError
 from workers.settings import TeamShape
@@ -18,7 +17,7 @@ from workers.settings import TeamShape
 FIRST_NODE = "SDCFR_FIRST_NODE"
 
 
-class Node(NamedTuple):
+class ComputeNode(NamedTuple):
     id: str
     host: str
     cpus: int  # that are free
@@ -26,18 +25,18 @@ class Node(NamedTuple):
     memory: int | None = None  # None for this machine's
 
 
-class Place(NamedTuple):
-    node: Node
+class Placement(NamedTuple):
+    node: ComputeNode
     gpu: float  # its share of one
 
 
 @dataclass(frozen=True)
 class Layout:
-    places: Sequence[Place]  # by Learner, and first those with a GPU
+    places: Sequence[Placement]  # by Learner, and first those with a GPU
     devices: Devices
 
     @property
-    def by_node(self) -> Counter[Node]:
+    def by_node(self) -> Counter[ComputeNode]:
         return Counter(place.node for place in self.places)
 
     @property
@@ -47,7 +46,7 @@ class Layout:
             return TeamShape(size, size, nccl=False)
         return TeamShape(size, len(on_gpu), nccl=min(on_gpu) == 1)  # it refuses two on one GPU
 
-    def devices_at(self, place: Place) -> Devices:
+    def devices_at(self, place: Placement) -> Devices:
         return self.devices if place.gpu else Devices()
 
 
@@ -55,7 +54,7 @@ class ShortfallError(UsageError):
     """The nodes lack what the run asks for."""
 
 
-def lay_out(run: RunSettings, nodes: Sequence[Node], *, shrink: bool = False) -> Layout:
+def lay_out(run: RunSettings, nodes: Sequence[ComputeNode], *, shrink: bool = False) -> Layout:
     """Nodes are filled in their order. With `shrink`, as many Learners as there is room for."""
     devices = _devices(run, nodes)
     on_gpu = "cuda" in devices
@@ -74,13 +73,18 @@ def lay_out(run: RunSettings, nodes: Sequence[Node], *, shrink: bool = False) ->
             f" {len(slots)}{' beside GPUs' if shared else ''}"
         )
     if not shared:
-        places = [Place(nodes[index], float(not later)) for later, index in slots[:wanted]]
+        places = [Placement(nodes[index], float(not later)) for later, index in slots[:wanted]]
         return Layout(places, devices)
     places = []
     for index, count in sorted(Counter(index for _, index in slots[:wanted]).items()):
         gpu = 10_000 // math.ceil(count / nodes[index].gpus) / 10_000  # Ray counts in these
-        places += [Place(nodes[index], gpu)] * count
+        places += [Placement(nodes[index], gpu)] * count
     return Layout(places, devices)
+
+
+def room_for_learners(share: float = 1.0) -> int:
+    """How many fit into that share of this machine's memory, before their own memories fill."""
+    return max(1, int(share * machine_memory() / PROCESS_BYTES))
 
 
 def local_layout(run: RunSettings) -> Layout:
@@ -90,28 +94,23 @@ def local_layout(run: RunSettings) -> Layout:
         import torch
 
         gpus = torch.cuda.device_count()
-    room = max(1, machine_memory() // 2 // PROCESS_BYTES)
+    room = room_for_learners(share=0.5)
     cpus = min(usable_cores(), room) if run.learners == "auto" else run.learners
     gpus = min(gpus, 1) if run.backend == "inline" else gpus
-    return lay_out(run, [Node("", LOOPBACK, cpus, gpus)])
+    return lay_out(run, [ComputeNode("", LOOPBACK, cpus, gpus)])
 
 
-def _devices(run: RunSettings, nodes: Sequence[Node]) -> Devices:
+def _devices(run: RunSettings, nodes: Sequence[ComputeNode]) -> Devices:
     asked, has_gpu = run.device.asked, any(node.gpus and node.cpus for node in nodes)
-    if "cuda" in asked:
-        _require_cuda_build()
-        if not has_gpu:
-            raise ShortfallError("the device cuda needs a GPU, and none is free. Set device=cpu")
-    best = "cuda" if has_gpu and "auto" in asked and _has_cuda_build() else "cpu"
-    return Devices(*(best if name == "auto" else name for name in asked))
-
-
-def _require_cuda_build() -> None:
-    if not _has_cuda_build():
+    if "cuda" in asked and not _has_cuda_build():
         raise UsageError(
             "the device cuda needs a CUDA build of torch, and this one is for the CPU."
             " Install that build, or set device=cpu"
         )
+    if "cuda" in asked and not has_gpu:
+        raise ShortfallError("the device cuda needs a GPU, and none is free. Set device=cpu")
+    best = "cuda" if has_gpu and "auto" in asked and _has_cuda_build() else "cpu"
+    return Devices(*(best if name == "auto" else name for name in asked))
 
 
 def _has_cuda_build() -> bool:

@@ -63,9 +63,18 @@ class RunFolder:
             with locked(folder._lock, wait=False):
                 cls.require_free(path)  # of two commands that race for a folder, one fails by here
                 folder._empty()
-                folder._fill(
-                    config_text, pool, {folder._fingerprint: fingerprint, folder._parts: parts}
-                )
+                (folder.path / "advantage").mkdir()
+                (folder.path / "average").mkdir()
+                folder.checkpoints.write(Checkpoint(), [])
+                for place, content in pool.items():
+                    folder.pool.mkdir(exist_ok=True)
+                    write_atomically(folder.opponent(place), content)
+                for file, found in ((folder._fingerprint, fingerprint), (folder._parts, parts)):
+                    if found:
+                        write_atomically(file, json.dumps(found, indent=1).encode())
+                write_atomically(folder.config, config_text.encode())
+                write_atomically(folder.marker, _MARKER)
+                folder._unfinished.unlink()
         except (FileExistsError, Timeout):
             if not path.exists():  # a broken link is in the way
                 raise UsageError(f"cannot create the run folder {path}: broken link") from None
@@ -191,22 +200,6 @@ class RunFolder:
             file.unlink(missing_ok=True)
         for folder in ("advantage", "average", self.tensorboard, self.checkpoints.path, self.pool):
             shutil.rmtree(self.path / folder, ignore_errors=True)
-
-    def _fill(
-        self, config_text: str, pool: Mapping[int, bytes], fingerprints: Mapping[Path, Any]
-    ) -> None:
-        (self.path / "advantage").mkdir()
-        (self.path / "average").mkdir()
-        self.checkpoints.write(Checkpoint(), [])
-        for place, content in pool.items():
-            self.pool.mkdir(exist_ok=True)
-            write_atomically(self.opponent(place), content)
-        for file, fingerprint in fingerprints.items():
-            if fingerprint:
-                write_atomically(file, json.dumps(fingerprint, indent=1).encode())
-        write_atomically(self.config, config_text.encode())
-        write_atomically(self.marker, _MARKER)
-        self._unfinished.unlink()
 
     def _on_disk(self, kind: Kind) -> list[int]:
         names = (file.stem for file in (self.path / kind).glob("*.safetensors"))

@@ -8,7 +8,7 @@ from cfr.algorithms.settings import AlgorithmSettings
 from cfr.poker.blueprint.settings import MAX_HANDS, BlockSettings
 from cfr.samplers.registry import make_sampler
 from cfr.samplers.settings import OutcomeSettings
-from chief.memory_estimate import tightest
+from chief.estimates import tightest
 from chief.placement import Layout, local_layout
 from chief.settings import Plan
 from games.game import Report

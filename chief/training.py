@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from chief.actors import Actors
+from chief.actors import Actors, Evaluation
 from chief.budget import Budget
 from chief.checkpoints import Checkpoint
 from chief.chief import Chief, iteration_scalars
-from chief.evaluation import Evaluation
 from chief.progress import Callback, Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan

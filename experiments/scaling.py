@@ -21,7 +21,7 @@ from chief.placement import local_layout
 from chief.settings import RunSettings
 from experiments.traffic import Traffic, measure_traffic, on_a_team
 from sdcfr.inputs.config import load_plan
-from workers.gloo_team import RING_FROM
+from workers.teams import RING_FROM
 
 # Assumed, not measured: the network between nodes.
 LATENCY, NODE_BYTES_A_SECOND, CORES_A_NODE = 1e-4, 1.25e9, 32

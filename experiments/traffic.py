@@ -9,10 +9,10 @@ import numpy as np
 import torch
 
 from cfr.algorithms.algorithm import algorithm_for
-from chief.backends.addresses import LOOPBACK
+from chief.machine import LOOPBACK
 from chief.settings import Plan
 from chief.sizing import grown
-from workers.gloo_team import GlooTeam
+from workers.teams import GlooTeam
 
 Result = TypeVar("Result")
 _ITERATIONS = 2

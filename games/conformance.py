@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from games.adapters.checked import Checked
-from games.adapters.plain import PlainRules
-from games.adapters.ruled import Ruled
+from games.adapters.plain import Checked, PlainRules
+from games.adapters.rules import Ruled
 from games.common.errors import BrokenGameError, blaming_the_game
 from games.game import (
     Doubles,

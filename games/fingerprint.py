@@ -13,9 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from games.adapters.packed import Packed
-from games.adapters.ruled import Ruled
-from games.adapters.rules import CHANCE, OVER
+from games.adapters.rules import CHANCE, OVER, Ruled
+from games.adapters.stepwise import Packed
 from games.common.errors import UsageError, blaming_the_game
 from games.game import Doubles, Game, OpenSpielTwin
 

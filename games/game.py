@@ -71,8 +71,9 @@ class Game(ABC):
     def actions(self) -> int:
         return len(self.action_names)
 
-    def prepare(self, report: Report = unreported) -> None:  # noqa: B027 - most games need none
+    def prepare(self, report: Report = unreported) -> None:
         """Build now any table that `features` would build on first use."""
+        self.report_notes(report)
 
     def report_notes(self, report: Report) -> None:  # noqa: B027 - most games have none
         """Tell, once, what the user should know about how the game's data was read."""
@@ -176,6 +177,22 @@ def with_less_luck(game: Game, runouts: int) -> Game:
 
 class Markov(Enumerable):
     """One player, whose key is the whole state and never recurs at another depth."""
+
+
+class NumberedStates(Markov):
+    """A state is a number, which is its key too, and every action is always legal."""
+
+    players = 1
+    key_words = 1
+
+    def keys(self, states: States) -> Keys:
+        return states.astype(np.uint64)[:, None]
+
+    def seats(self, keys: Keys) -> Indices:
+        return np.zeros(len(keys), np.int64)
+
+    def legal(self, keys: Keys) -> Mask:
+        return np.ones((len(keys), self.actions), bool)
 
 
 class Chronicled(Game):

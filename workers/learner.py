@@ -13,10 +13,8 @@ from cfr.algorithms.snapshot import Snapshot
 from cfr.team import Solo, Team
 from games.common.errors import UsageError
 from games.registry import EnvBuilder
-from workers.gloo_team import GlooTeam
-from workers.nccl_team import NcclTeam
-from workers.rendezvous import Rendezvous
 from workers.settings import TeamShape
+from workers.teams import GlooTeam, NcclTeam, Rendezvous
 
 
 class Learner:

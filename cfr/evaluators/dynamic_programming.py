@@ -5,7 +5,7 @@ from numba import njit
 
 from cfr.evaluators.best_response import Exploitability
 from games.game import Doubles, Indices, Mask
-from games.state_graph import StateGraph
+from games.tree import StateGraph
 
 
 def action_values(graph: StateGraph, strategy: Doubles | None) -> tuple[Doubles, float]:

@@ -11,8 +11,7 @@ from cfr.evaluators.registry import EXACT_BY_FAMILY
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 from games.game import Game, InfosetTree, Markov
-from games.state_graph import build_graph
-from games.tree import CannotEnumerateError, Tree, build_tree
+from games.tree import CannotEnumerateError, Tree, build_graph, build_tree
 
 
 class Responder(Protocol):

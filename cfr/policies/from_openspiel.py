@@ -7,7 +7,7 @@ import numpy as np
 from cfr.policies.function import IN_TURN, TOLERANCE, checked
 from cfr.policies.policy import Policy
 from cfr.policies.table import TablePolicy
-from games.adapters.ruled import Ruled
+from games.adapters.rules import Ruled
 from games.adapters.stepwise import Stepwise
 from games.common.errors import UsageError, blaming
 from games.game import Doubles, Game, Keys, OpenSpielTwin, Report

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from games.adapters.ruled import Ruled
+from games.adapters.rules import Ruled
 from games.common.errors import UsageError, missing_extra
 from games.game import Doubles, Game, InfosetTree, Keys, OpenSpielTwin, PerfectRecall
 

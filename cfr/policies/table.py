@@ -4,8 +4,7 @@ from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Doubles, Game, InfosetTree, Keys, Markov
 from games.keys import KeyIndex
-from games.state_graph import build_graph
-from games.tree import CannotEnumerateError, build_tree
+from games.tree import CannotEnumerateError, build_graph, build_tree
 
 _TABULATED_NODES = 2_000_000
 

@@ -9,8 +9,7 @@ from cfr.policies.table import TablePolicy
 from cfr.solvers.iterations import VARIANTS
 from games.common.errors import UsageError
 from games.game import Doubles, Game, Markov
-from games.state_graph import StateGraph, build_graph
-from games.tree import build_tree, sequence_reach
+from games.tree import StateGraph, build_graph, build_tree, sequence_reach
 
 
 class TabularSolver:

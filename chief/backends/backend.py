@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from chief.placement import Layout, Place
+from chief.placement import Layout, Placement
 
 Hosted = TypeVar("Hosted")
 Hosted_co = TypeVar("Hosted_co", covariant=True)
@@ -33,7 +33,7 @@ class Backend(Protocol):
     layout: Layout
 
     def spawn(
-        self, cls: type[Hosted], *args: Any, name: str, place: Place | None = None
+        self, cls: type[Hosted], *args: Any, name: str, place: Placement | None = None
     ) -> Actor[Hosted]:
         """Actors with a place run side by side, so they may wait for each other.
 

@@ -1,21 +1,22 @@
-"""Joining a Ray cluster that is already running, and finding room on it."""
+"""Joining a Ray cluster that is already running, finding room on it, and checking its code."""
 
+import hashlib
+import importlib.util
 import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import ray
 from ray.exceptions import AuthenticationError
 
-from chief.backends.addresses import answers
 from chief.backends.backend import Backend
-from chief.backends.ray_backend import RayBackend
-from chief.backends.ray_driver import connect, disconnect, driver_settings
+from chief.backends.ray_backend import RayBackend, connect, disconnect, driver_settings
 from chief.backends.ray_internals import auto_address, free_resources
-from chief.backends.same_code import require_same_code
-from chief.placement import FIRST_NODE, Layout, Node, ShortfallError, lay_out
+from chief.machine import answers
+from chief.placement import FIRST_NODE, ComputeNode, Layout, ShortfallError, lay_out
 from chief.settings import RunSettings
 from games.common.errors import TrainingError, UsageError
 
@@ -109,7 +110,7 @@ def _layout_after(earlier: Layout, run: RunSettings) -> Layout:
     used = {node.id: (count, min(count, node.gpus)) for node, count in earlier.by_node.items()}
     deadline, on_gpu = time.monotonic() + _SETTLE_SECONDS, "cuda" in earlier.devices
 
-    def has_given_back(node: Node) -> bool:
+    def has_given_back(node: ComputeNode) -> bool:
         cpus, gpus = used.get(node.id, (0, 0))
         return node.cpus >= cpus and (node.gpus >= gpus or not on_gpu)
 
@@ -121,7 +122,7 @@ def _layout_after(earlier: Layout, run: RunSettings) -> Layout:
         raise TrainingError(f"the nodes that are left cannot go on: {error}") from None
 
 
-def _nodes(run: RunSettings) -> list[Node]:
+def _nodes(run: RunSettings) -> list[ComputeNode]:
     """This one first, so that the Learner that sends the networks sits beside the Chief."""
     available = free_resources()
     here = os.environ.get(FIRST_NODE) or ray.get_runtime_context().get_node_id()
@@ -131,5 +132,29 @@ def _nodes(run: RunSettings) -> list[Node]:
         free = available.get(entry["NodeID"], total)  # a new node has not reported yet
         memory = int(total.get("memory", 0) + total.get("object_store_memory", 0))
         counts = int(free.get("CPU", 0)), int(free.get("GPU", 0)) if run.device.may_use_gpu else 0
-        nodes.append(Node(entry["NodeID"], entry["NodeManagerAddress"], *counts, memory))
+        nodes.append(ComputeNode(entry["NodeID"], entry["NodeManagerAddress"], *counts, memory))
     return sorted(nodes, key=lambda node: (node.id != here, -node.cpus, node.host))
+
+
+def require_same_code(backend: RayBackend) -> None:
+    """Refuses a cluster whose nodes have another sdcfr than the driver, or none."""
+
+    # Ray sends a local function whole, so this one runs where sdcfr is missing too.
+    def fingerprint() -> str | None:
+        digest = hashlib.sha256()
+        # Actors run `sdcfr` too, when a user's game file imports it.
+        for package in ("games", "cfr", "arena", "workers", "chief", "sdcfr"):
+            spec = importlib.util.find_spec(package)
+            if not spec or not spec.origin:
+                return None
+            for file in sorted(Path(spec.origin).parent.rglob("*.py")):
+                digest.update(file.read_bytes())
+        return digest.hexdigest()
+
+    nodes, ours = list(backend.layout.by_node), fingerprint()
+    for node, theirs in zip(nodes, backend.on_nodes(nodes, fingerprint), strict=True):
+        if theirs != ours:
+            raise UsageError(
+                f"the node {node.host} has {'another version of' if theirs else 'no'} sdcfr."
+                " Install the same one on every node, where its Ray is installed"
+            )

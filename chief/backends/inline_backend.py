@@ -9,7 +9,7 @@ from typing import Any, Generic, cast
 import torch
 
 from chief.backends.backend import Actor, Backend, Call, Hosted, Result
-from chief.placement import Layout, Place
+from chief.placement import Layout, Placement
 
 
 class InlineActor(Generic[Hosted]):
@@ -53,7 +53,7 @@ class InlineBackend:
         self.threads: list[threading.Thread] = []
 
     def spawn(
-        self, cls: type[Hosted], *args: Any, name: str, place: Place | None = None
+        self, cls: type[Hosted], *args: Any, name: str, place: Placement | None = None
     ) -> Actor[Hosted]:
         return InlineActor(cls(*args), self.threads if place and self._threaded else None)
 

@@ -37,8 +37,7 @@ def local_ray(
         wait_for_address = stack.enter_context(_node(layout, home))
         import ray
 
-        from chief.backends.ray_backend import RayBackend
-        from chief.backends.ray_driver import connect, disconnect, driver_settings
+        from chief.backends.ray_backend import RayBackend, connect, disconnect, driver_settings
         from chief.backends.ray_internals import loopback_kept
 
         if ray.is_initialized():
@@ -61,7 +60,7 @@ def _node(layout: Layout, home: str) -> Iterator[Callable[[], str]]:
     with (
         Path(home, "start.log").open("w+") as log,
         subprocess.Popen(
-            [sys.executable, "-m", "chief.backends.local_node", home, str(cpus), str(gpus)],
+            [sys.executable, "-m", "chief.backends.private_ray", home, str(cpus), str(gpus)],
             cwd=home,
             env=os.environ | node_variables(home),
             stdin=subprocess.PIPE,

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -88,3 +89,22 @@ def _set(values: Mapping[str, str | None]) -> None:
             os.environ.pop(name, None)
         else:
             os.environ[name] = value
+
+
+def _hold_local_ray(home: str, cpus: str, gpus: str) -> None:
+    """In a process of its own, which prints the address and runs until its input ends."""
+    import ray
+
+    try:
+        ray.init("local", num_cpus=int(cpus), num_gpus=int(gpus), include_dashboard=False)
+        print(ray.get_runtime_context().gcs_address, flush=True)
+        sys.stdin.read()
+    finally:  # a driver that was killed cannot clean up
+        processes = processes_of(home)
+        ray.shutdown()  # it returns before its workers and agents are gone
+        end(processes)
+        shutil.rmtree(home)
+
+
+if __name__ == "__main__":
+    _hold_local_ray(*sys.argv[1:])

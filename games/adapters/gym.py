@@ -8,7 +8,7 @@ import inspect
 import itertools
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
@@ -19,13 +19,16 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.registration import load_env_creator
 
-from games.adapters.observations import Observations
-from games.adapters.packed import NO_NAME, Packed, object_array
 from games.adapters.parameters import FreeParameters, typed
+from games.adapters.stepwise import NO_NAME, Packed, object_array
 from games.common.errors import BrokenGameError, UsageError, blaming_the_game, require_finite
 from games.common.settings import require_no_thousands
 from games.game import Doubles, Floats, Indices, Keys, States, Textual, Transition
 from games.outlaw.registration import register_outlaw
+
+MAX_FEATURES = 20_000
+_BOUNDED = 1e6  # wider bounds stand for none
+
 
 Env = gymnasium.Env[Any, Any]
 LIMIT = "max_episode_steps"
@@ -33,6 +36,80 @@ MAX_ACTIONS = 4096
 _DEFAULT_LIMIT = 1000
 _MAX_LIMIT = 10**6
 _SPOT = re.compile(r"(?P<numbers>[^@|]*)(@\s*(?P<steps>[0-9]{1,9})\s*)?(\|(?P<legal>[0-9\s,]+))?")
+
+
+class _Leaf(NamedTuple):
+    path: tuple[Any, ...]  # into tuples and dicts
+    low: Doubles
+    high: Doubles
+    categorical: bool
+
+
+class Observations:
+    """Categories become one-hot, and bounded numbers are scaled to [-1, 1]."""
+
+    def __init__(self, space: spaces.Space[Any]) -> None:
+        leaves = list(_leaves(space, ()))
+        self._paths = [leaf.path for leaf in leaves]
+        low = np.concatenate([leaf.low for leaf in leaves])
+        high = np.concatenate([leaf.high for leaf in leaves])
+        categorical = np.concatenate([[leaf.categorical] * len(leaf.low) for leaf in leaves])
+        self.size, self._categorical = len(low), categorical.astype(bool)
+        self._lowest, self._highest = low[self._categorical], high[self._categorical]
+        counts = self._highest - self._lowest + 1
+        self._numeric = int((~self._categorical).sum())
+        self.feature_size = self._numeric + int(counts.sum())
+        if self.feature_size > MAX_FEATURES:
+            raise UsageError(
+                f"an observation may have {MAX_FEATURES:,} numbers and categories, and this"
+                f" environment's has {self.feature_size:,}"
+            )
+        self._shift = self._numeric + np.cumsum(counts) - counts - self._lowest
+        low, high = low[~self._categorical], high[~self._categorical]
+        bounded = (low > -_BOUNDED) & (high < _BOUNDED) & (low < high)
+        low, high = np.where(bounded, low, -1), np.where(bounded, high, 1)
+        self._middle, self._radius = (high + low) / 2, (high - low) / 2
+
+    def row(self, observation: Any) -> list[float]:
+        numbers: list[float] = []
+        for path in self._paths:
+            part = observation
+            for step in path:
+                part = part[step]
+            numbers += [part] if isinstance(part, int) else np.ravel(part).tolist()
+        if len(numbers) != self.size:
+            raise UsageError(f"an observation here has {self.size} numbers, not {len(numbers)}")
+        return numbers
+
+    def features(self, rows: Floats) -> Floats:
+        features = np.zeros((len(rows), self.feature_size), np.float32)
+        features[:, : self._numeric] = (rows[:, ~self._categorical] - self._middle) / self._radius
+        categories = rows[:, self._categorical]
+        if ((categories < self._lowest) | (categories > self._highest)).any():
+            raise UsageError("an observation is outside the environment's observation_space")
+        columns: Indices = (categories + self._shift).astype(np.int64)
+        np.put_along_axis(features, columns, 1, axis=1)
+        return features
+
+
+def _leaves(space: spaces.Space[Any], path: tuple[Any, ...]) -> Iterator[_Leaf]:
+    def leaf(low: Any, high: Any, categorical: bool) -> _Leaf:
+        return _Leaf(path, np.ravel(low).astype(float), np.ravel(high).astype(float), categorical)
+
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        parts = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
+        for step, part in parts:
+            yield from _leaves(part, (*path, step))
+    elif isinstance(space, spaces.Discrete):
+        yield leaf(space.start, space.start + space.n - 1, True)
+    elif isinstance(space, spaces.MultiDiscrete):
+        yield leaf(space.start, space.start + space.nvec - 1, True)
+    elif isinstance(space, spaces.MultiBinary):
+        yield leaf(np.zeros(space.shape), np.ones(space.shape), False)
+    elif isinstance(space, spaces.Box):
+        yield leaf(space.low, space.high, False)
+    else:
+        raise UsageError(f"observations of the kind {type(space).__name__} have no fixed size")
 
 
 class Running(NamedTuple):

@@ -11,13 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from games.adapters.enumeration import enumerate_rules
-from games.adapters.flat import Flat
+from games.adapters.flat import Flat, enumerate_rules
 from games.adapters.parameters import FreeParameters, require_known, typed
-from games.adapters.ruled import Ruled
-from games.adapters.rules import CHANCE, OVER, Rules, random_path
+from games.adapters.rules import (
+    CHANCE,
+    OVER,
+    TEXT_FEATURES,
+    Ruled,
+    Rules,
+    random_path,
+    text_features,
+)
 from games.adapters.stepwise import Stepwise
-from games.adapters.text_features import TEXT_FEATURES, text_features
 from games.common.errors import UsageError, missing_extra
 from games.common.settings import require_no_thousands
 from games.game import Floats, Keys, OpenSpielTwin
@@ -67,8 +72,9 @@ class OpenSpielRules(Rules):
         kind = game.get_type()
         name = kind.short_name
         sees_all = kind.information == pyspiel.GameType.Information.PERFECT_INFORMATION
-        self._at_once = kind.dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS
-        if self._at_once:
+        at_once = kind.dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS
+        self._hides_nothing = sees_all and not at_once
+        if at_once:
             game = pyspiel.convert_to_turn_based(game)
         self.game, kind = game, game.get_type()
         self.players = game.num_players()
@@ -76,7 +82,7 @@ class OpenSpielRules(Rules):
         self.lists_chance = kind.chance_mode != pyspiel.GameType.ChanceMode.SAMPLED_STOCHASTIC
         if kind.provides_information_state_string:
             self._text = pyspiel.State.information_state_string
-        elif sees_all and not self._at_once:
+        elif self._hides_nothing:
             self._text = pyspiel.State.history_str
         elif kind.provides_observation_string:
             self._text = _observation
@@ -131,9 +137,7 @@ class OpenSpielRules(Rules):
         return state.action_to_string(state.current_player(), move)
 
     def view(self, state: Any) -> str:
-        kind = self.game.get_type()
-        sees_all = kind.information == pyspiel.GameType.Information.PERFECT_INFORMATION
-        return str(state) if sees_all and not self._at_once else self.information(state)
+        return str(state) if self._hides_nothing else self.information(state)
 
     def _name_actions(self) -> tuple[str, ...]:
         """OpenSpiel names an action only within a state. One without a steady name keeps its id."""

@@ -1,15 +1,23 @@
 """Rules that take one state at a time: what OpenSpiel's games and plain classes have in common."""
 
 import random
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from games.game import Floats
+import numpy as np
+
+from games.game import Floats, Game, InfosetTree, Keys
 
 CHANCE, OVER = -1, -2  # turns that are no seat's
 NO_DECISION = "(the game is over)"
+
+
+TEXT_FEATURES = 64
+_TOKEN = re.compile(r"\w+|[^\w\s,'\"]")
 
 
 class Rules(ABC):
@@ -85,3 +93,45 @@ def random_path(rules: Rules, rng: random.Random, max_moves: int) -> Iterator[Vi
 def name_hash(seat: int, information: str) -> bytes:
     """Eight bytes that stand for an information set, on any machine."""
     return blake2b(f"{seat} {information}".encode(errors="replace"), digest_size=8).digest()
+
+
+class Ruled(Game):
+    """A batched game that is backed by `Rules`, and can so follow one episode move by move."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.players, self.action_names = rules.players, rules.action_names
+        self.feature_size, self.distinct_features = rules.feature_size, rules.distinct_features
+
+    @abstractmethod
+    def key_of(self, state: Any) -> Keys:
+        """[1, K] for a state of the rules at which a player acts."""
+
+    def introduction(self) -> str:
+        return self.rules.introduction
+
+    def infoset_path(self, moves: Iterable[Any]) -> InfosetTree:
+        """Of the player who acts after these moves, chance's included."""
+        rules, state, past = self.rules, self.rules.root(), []
+        for move in moves:
+            past.append((state, move))
+            state = rules.after(state, move)
+        own = [(one, move) for one, move in past if rules.turn(one) == rules.turn(state)]
+        keys = np.concatenate([self.key_of(one) for one, _ in (*own, (state, None))])
+        return InfosetTree.of_path(keys, [move for _, move in own], self.actions)
+
+
+def text_features(text: str) -> Floats:
+    """The sum of a fixed random vector for each word in its place, and one for the whole text.
+
+    Texts that differ in a word are close, which lets a network generalise, but never equal.
+    """
+    tokens = [f"{place} {token}" for place, token in enumerate(_TOKEN.findall(text))]
+    total = np.sum([_direction(token) for token in (*tokens, f"={text}")], axis=0)
+    return total * np.float32((len(tokens) + 1) ** -0.5)
+
+
+@lru_cache(maxsize=2**16)
+def _direction(token: str) -> Floats:
+    digest = blake2b(token.encode(errors="replace"), digest_size=TEXT_FEATURES).digest()
+    return np.frombuffer(digest, np.int8).astype(np.float32) / np.float32(256)

@@ -1,24 +1,64 @@
-"""Rules too large to enumerate: states step one by one, and networks see them in batches."""
+"""Games whose states are objects. They step one by one, and networks see them in batches."""
 
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from games.adapters.packed import Packed, object_array
-from games.adapters.ruled import Ruled
-from games.adapters.rules import CHANCE, NO_DECISION, OVER, Rules, name_hash
+from games.adapters.rules import CHANCE, NO_DECISION, OVER, Ruled, Rules, name_hash
 from games.common.errors import BrokenGameError, UsageError, blaming_the_game, require_finite
-from games.game import Doubles, Floats, Indices, Keys, States, Transition
+from games.game import Doubles, Floats, Game, Indices, Keys, Mask, States, Transition
+
+NO_NAME = bytes(8)  # for a key whose numbers say everything
+
 
 _CACHED_BYTES = 2**26
 _WORD = 2**64
 
 
-class Position(NamedTuple):
+class Packed(Game):
+    """A key is a word for a name, one for the seat, a bit for each action, then float32 numbers.
+
+    States have their key's bytes as `key`.
+    """
+
+    def __init__(self, numbers: int) -> None:
+        self._numbers = numbers
+        self._legal_words = -(-self.actions // 64)
+        self._padding = bytes(4 * (numbers % 2))
+        self.key_words = 2 + self._legal_words + -(-numbers // 2)
+
+    def pack(self, name: bytes, seat: int, legal: Iterable[int], numbers: Floats) -> bytes:
+        bits = sum(1 << action for action in legal) << 64 | seat
+        head = bits.to_bytes(8 + 8 * self._legal_words, "little")
+        return b"".join((name, head, numbers.tobytes(), self._padding))
+
+    def as_keys(self, packed: Sequence[bytes]) -> Keys:
+        return np.frombuffer(bytearray().join(packed), np.uint64).reshape(-1, self.key_words)
+
+    def keys(self, states: States) -> Keys:
+        return self.as_keys([state.key for state in states])
+
+    def seats(self, keys: Keys) -> Indices:
+        return keys[:, 1].astype(np.int64)
+
+    def legal(self, keys: Keys) -> Mask:
+        bits = np.ascontiguousarray(keys[:, 2 : 2 + self._legal_words]).view(np.uint8)
+        return np.unpackbits(bits, axis=1, count=self.actions, bitorder="little").view(bool)
+
+    def numbers(self, keys: Keys) -> Floats:
+        words = np.ascontiguousarray(keys[:, 2 + self._legal_words :])
+        return np.ascontiguousarray(words.view(np.float32)[:, : self._numbers])
+
+
+def object_array(items: Sequence[Any]) -> States:
+    return np.fromiter(items, object, len(items))
+
+
+class SettledState(NamedTuple):
     state: Any
     turn: int
     paid: Sequence[float]
@@ -26,6 +66,8 @@ class Position(NamedTuple):
 
 
 class Stepwise(Packed, Ruled):
+    """Rules that are too large to enumerate."""
+
     batch_limit = 2500
 
     def __init__(self, rules: Rules) -> None:
@@ -69,12 +111,12 @@ class Stepwise(Packed, Ruled):
         self._recent = self._recent or _RecentStates(2 * self.batch_limit * (os.cpu_count() or 1))
         return self._recent.find
 
-    def _settle(self, state: Any, draw: float) -> Position:
+    def _settle(self, state: Any, draw: float) -> SettledState:
         rules = self.rules
         while (turn := rules.turn(state)) == CHANCE:
             state, draw = rules.after(state, _outcome(rules.chances(state), draw)), _next(draw)
         key = self._no_decision if turn == OVER else self._key(state, turn)
-        return Position(state, turn, rules.payoffs(state), key)
+        return SettledState(state, turn, rules.payoffs(state), key)
 
     def _key(self, state: Any, seat: int) -> bytes:
         rules = self.rules

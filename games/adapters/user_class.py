@@ -6,11 +6,9 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from games.adapters.checked import Checked
-from games.adapters.enumeration import enumerate_rules
-from games.adapters.flat import Flat
+from games.adapters.flat import Flat, enumerate_rules
 from games.adapters.parameters import FreeParameters
-from games.adapters.plain import PlainRules
+from games.adapters.plain import Checked, PlainRules
 from games.adapters.stepwise import Stepwise
 from games.common.errors import UsageError, blaming_the_game, require_finite
 from games.conformance import require_trainable

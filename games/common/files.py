@@ -1,16 +1,21 @@
-"""Files that a crash leaves whole or not at all, and locks that their holder's death frees."""
+"""Files that a crash leaves whole or not at all, locks that a death frees, and text in and out."""
 
 import errno
+import json
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, SoftFileLease
 
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _LEASE_SECONDS = 60
+
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "mac_roman"]  # the last makes a letter of any byte
 
 
 def write_atomically(path: Path, content: bytes, *, to_disk: bool = True) -> None:
@@ -39,10 +44,10 @@ def appearing(path: Path, *, to_disk: bool = True) -> Iterator[Path]:
 def flush_to_disk(*paths: Path) -> None:
     """Files, or for a folder the names in it."""
     for path in paths:
-        if (is_folder := path.is_dir()) and _is_windows():
+        if (is_folder := path.is_dir()) and is_windows():
             continue  # it cannot be opened there
         # Windows flushes only a file that is open for writing.
-        descriptor = os.open(path, os.O_RDWR if _is_windows() else os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDWR if is_windows() else os.O_RDONLY)
         try:
             os.fsync(descriptor)
         except OSError:
@@ -52,7 +57,7 @@ def flush_to_disk(*paths: Path) -> None:
             os.close(descriptor)
 
 
-def _is_windows() -> bool:
+def is_windows() -> bool:
     return sys.platform.startswith("win")
 
 
@@ -74,3 +79,17 @@ def locked(path: Path, *, wait: bool) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def decoded(content: bytes) -> str:
+    """A user's file as text, without a BOM."""
+    from charset_normalizer import from_bytes
+
+    # The first that fits, as the library's own ranking takes some UTF-8 for Windows-1252.
+    readings = from_bytes(content, threshold=100, cp_isolation=_ENCODINGS)
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
+
+
+def to_json(value: Any) -> str:
+    """NaN and Infinity, which Python alone would write, become null."""
+    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _name: None))

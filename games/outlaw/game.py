@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +12,7 @@ from games.game import (
     Floats,
     Indices,
     Keys,
-    Markov,
-    Mask,
+    NumberedStates,
     Outcomes,
     States,
     Textual,
@@ -25,10 +25,10 @@ _CELLS = _GRID[0] * _GRID[1]
 _ENDGAME = 8  # the last steps each have a feature, as the best rotation changes there
 
 
-class OutlawGame(Markov, Textual):
-    players = 1
+@dataclass(unsafe_hash=True, repr=False, init=False)
+class OutlawGame(NumberedStates, Textual):
+    parameters: Outlaw  # games with the same ones are equal
     action_names = ABILITIES
-    key_words = 1
     feature_size = _CELLS + _ENDGAME + 2
 
     def __init__(self, parameters: Outlaw) -> None:
@@ -38,12 +38,6 @@ class OutlawGame(Markov, Textual):
         self._chance = np.array([roll.chance for roll in rolls])
         self._damage = effects[:, :1].astype(np.float32)
         self._next_cell = effects[:, 1] * _GRID[1] + effects[:, 2]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, OutlawGame) and self.parameters == other.parameters
-
-    def __hash__(self) -> int:
-        return hash(self.parameters)
 
     def start(self, draws: Doubles) -> States:
         return np.full(len(draws), self.parameters.horizon * _CELLS)
@@ -61,15 +55,6 @@ class OutlawGame(Markov, Textual):
         source, lucky = np.nonzero(chances)
         children = self._apply(states[source], 2 * moves[source] + lucky)
         return Outcomes(source.copy(), chances[source, lucky], children)
-
-    def keys(self, states: States) -> Keys:
-        return states.astype(np.uint64)[:, None]
-
-    def seats(self, keys: Keys) -> Indices:
-        return np.zeros(len(keys), np.int64)
-
-    def legal(self, keys: Keys) -> Mask:
-        return np.ones((len(keys), self.actions), bool)
 
     def features(self, keys: Keys) -> Floats:
         left, cells = np.divmod(keys[:, 0].astype(np.int64), _CELLS)

@@ -15,7 +15,7 @@ from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.match import usual_hands
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
-from games.common.text import to_json
+from games.common.files import to_json
 from games.game import Chronicled, Facts, Report
 from sdcfr.outputs import require_new_file, write_output
 

@@ -15,7 +15,7 @@ from sdcfr.results import QueryResult, with_fields
 
 if TYPE_CHECKING:
     from cfr.policies.policy import Policy
-    from games.adapters.ruled import Ruled
+    from games.adapters.rules import Ruled
     from games.game import Game, InfosetTree, Keys
     from sdcfr.inputs.own_code import Networks
     from sdcfr.inputs.players import AnyPlayer
@@ -97,7 +97,7 @@ def _at_position(policy: Policy, position: _Position) -> QueryResult:
 
 def _position(game: Game, spot: str) -> _Position:
     """From a list of moves, or from the game's own text for an information set."""
-    from games.adapters.ruled import Ruled
+    from games.adapters.rules import Ruled
     from games.game import Textual
 
     if isinstance(game, Ruled):
@@ -129,8 +129,7 @@ def _from_text(game: Game, spot: str) -> _Position:
 
 
 def _after_moves(game: Ruled, text: str) -> _Position:
-    from games.adapters.episode import ruled_scene
-    from games.adapters.move_list import read_moves
+    from games.adapters.episode import read_moves, ruled_scene
 
     rules = game.rules
     moves, state = read_moves(rules, text)
@@ -141,7 +140,7 @@ def _after_moves(game: Ruled, text: str) -> _Position:
 def _after_actions(game: Game, text: str) -> _Position:
     import numpy as np
 
-    from games.adapters.move_list import next_move
+    from games.adapters.episode import next_move
     from games.episode import Episode
 
     episode, taken = Episode(game, np.random.default_rng(0)), 0

@@ -71,10 +71,8 @@ def resume_run(
 
 
 def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> tuple[CheckedPlan, Pool]:
-    from chief.own_code import require_same_parts
-    from chief.plan_check import check_plan
+    from chief.plan_check import check_plan, for_this_system, require_same_parts
     from chief.sizing import sized
-    from chief.systems import for_this_system
     from games.fingerprint import require_unchanged
     from sdcfr.inputs.opponents import gather_pool
 
@@ -147,7 +145,7 @@ def _explained(error: BaseException) -> BaseException:
 
 
 def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tuple[str, RunFolder]:
-    from chief.own_code import fingerprint_of_parts
+    from chief.plan_check import fingerprint_of_parts
     from sdcfr.inputs.opponents import pool_files
 
     if out is not None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from games.common.text import to_json
+from games.common.files import to_json
 
 PLAYER_HELP = (
     "RUN[@N][:single|average|current], an exported or solved file, uniform, always-call,"

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from games.common.text import to_json
+from games.common.files import to_json
 from sdcfr.commands.options import AsJson, NetworkOption, Overwrite, option, print_result
 from sdcfr.results import TrainResult
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from games.common.errors import UsageError
-from games.common.text import decoded
+from games.common.files import decoded
 
 MAX_BYTES = 100_000
 _MAX_NODES = 10_000  # aliases can multiply a small file, or loop

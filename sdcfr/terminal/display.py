@@ -17,7 +17,7 @@ from cfr.parallel import usable_cores
 from chief.placement import Layout
 from chief.progress import Progress
 from chief.settings import Plan
-from games.adapters.ruled import Ruled
+from games.adapters.rules import Ruled
 from sdcfr.inputs.presets import misses_blocks
 from sdcfr.terminal.next_steps import measure_command, tensorboard_command, use_command
 from sdcfr.terminal.result_text import counted, figure, interval

@@ -15,7 +15,7 @@ from cfr.team import Solo, merge_across
 from games.game import Game
 from games.tree import build_tree
 from tests.support.references import blank_network
-from workers.gloo_team import GlooTeam
+from workers.teams import GlooTeam
 
 LEDUC = sdcfr.make_game("leduc")
 

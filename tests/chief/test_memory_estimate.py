@@ -7,7 +7,7 @@ import sdcfr
 from cfr.samplers.branching import BranchingSampler
 from cfr.samplers.sampler import Walk
 from cfr.samplers.settings import ExternalSettings
-from chief import memory_estimate
+from chief import estimates as memory_estimate
 from chief.plan_check import check_plan
 from games.game import unreported
 from sdcfr.inputs.config import load_plan

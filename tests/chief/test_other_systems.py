@@ -37,7 +37,7 @@ def windows(monkeypatch):
 
     monkeypatch.setattr(os, "open", opened)
     monkeypatch.setattr(os, "fsync", fsync)
-    for module in ("games.common.files", "chief.systems", "sdcfr.terminal.next_steps"):
+    for module in ("games.common.files", "chief.plan_check", "sdcfr.terminal.next_steps"):
         monkeypatch.setattr(f"{module}.sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 import sdcfr
 from cfr.samplers.registry import make_sampler
 from chief import placement
-from chief.memory_estimate import require_memory
-from chief.placement import Node, ShortfallError, lay_out
+from chief.estimates import require_memory
+from chief.placement import ComputeNode, ShortfallError, lay_out
 from chief.settings import RunSettings
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping
@@ -24,7 +24,7 @@ def cuda_build():
 
 
 def nodes_of(sizes):
-    return [Node(str(n), f"10.0.0.{n}", *size, 8 * GIB) for n, size in enumerate(sizes)]
+    return [ComputeNode(str(n), f"10.0.0.{n}", *size, 8 * GIB) for n, size in enumerate(sizes)]
 
 
 def placed(sizes, learners, shrink=False, **device):

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from chief.backends.same_code import require_same_code
-from chief.placement import Node
+from chief.backends.cluster import require_same_code
+from chief.placement import ComputeNode
 from games.common.errors import UsageError
 from tests.support.files import ROOT
 
@@ -32,7 +32,7 @@ def test_a_node_is_refused_if_any_package_differs_or_is_missing(package, tmp_pat
             node.setattr(importlib.util, "find_spec", find_on_node)
             return [work()]
 
-    layout = SimpleNamespace(by_node={Node("id", "far", 1, 0): 1})
+    layout = SimpleNamespace(by_node={ComputeNode("id", "far", 1, 0): 1})
     backend = SimpleNamespace(layout=layout, on_nodes=on_nodes)
     require_same_code(backend)
     max(copy.rglob("*.py"), key=lambda file: len(file.parts)).write_text("changed = True")

@@ -15,8 +15,8 @@ from cfr.algorithms import averaging
 from cfr.algorithms.reports import AverageCost
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.fitting import fit as fitting
+from chief.actors import Evaluation
 from chief.budget import Budget
-from chief.evaluation import Evaluation
 from chief.run_folder import RunFolder
 from chief.settings import RunSettings
 from sdcfr.inputs.game_spec import parse_game

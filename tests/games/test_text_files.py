@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from games.common.text import decoded
+from games.common.files import decoded
 
 WORDS = st.lists(st.sampled_from(["Zoë", "€5", "José", "name:", "\n", "Müller", "1"]))
 

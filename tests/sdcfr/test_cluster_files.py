@@ -11,7 +11,7 @@ import jsonschema
 import pytest
 import yaml
 
-from chief.backends.slurm_node import resource_options
+from chief.backends.slurm import resource_options
 from sdcfr.cli import main
 from sdcfr.slurm.script import time_limit_seconds
 from tests.support.files import ROOT

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from games.common.errors import missing_extra
 
 try:
-    from diplomacy import Game as Engine
+    import diplomacy
 except ImportError:
     raise missing_extra("Diplomacy", "diplomacy") from None
 
+Engine = diplomacy.Game
 FAR = 99
 
 
@@ -53,13 +54,9 @@ class BoardPosition(NamedTuple):
         return [centre for centre in standard_map().centres if self.owners.get(centre) == power]
 
 
-def new_engine() -> Any:
-    return Engine()
-
-
 @cache
 def standard_map() -> Map:
-    board = new_engine().map
+    board = Engine().map
     places = sorted(place.upper() for place in board.locs)
     units = [Piece(kind, place) for kind in "AF" for place in places]
     units = [unit for unit in units if board.is_valid_unit(str(unit))]

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from games.extras.diplomacy.board import BoardPosition, new_engine
-from games.extras.diplomacy.upkeep import adjustment_orders, retreat_orders
+from games.extras.diplomacy.board import BoardPosition, Engine, Piece, standard_map
 
 FIRST_YEAR = 1901
 PHASE_BONUS, WIN_BONUS = 0.1, 5
 _SOLO = 18
+_FLEET_SHARE = {"ENGLAND": 0.8, "ITALY": 0.5, "TURKEY": 0.45}
+_USUAL_FLEET_SHARE = 0.3
 
 
 class Campaign:
     def __init__(self, seats: Sequence[str], years: int) -> None:
-        self.engine = new_engine()
+        self.engine = Engine()
         self.over = False
         self.key = b""
         self._seats, self._last_year = seats, FIRST_YEAR + years - 1
@@ -56,7 +58,7 @@ class Campaign:
             self.over = max(self.centres()) >= _SOLO or int(phase[1:5]) > self._last_year
             if self.over or phase[-1] == "M":
                 break
-            upkeep = retreat_orders if phase[-1] == "R" else adjustment_orders
+            upkeep = _retreat_orders if phase[-1] == "R" else _adjustment_orders
             for name, power in self.engine.powers.items():
                 self.engine.set_orders(name, upkeep(power), expand=False)
         if not self.over:
@@ -86,3 +88,30 @@ class Campaign:
 def _squeezed(order: str) -> str:
     order = re.sub(r"\b(H)OLDS?\b|\b(S)UPPORTS?\b|\b(C)ONVOYS?\b", r"\1\2\3", order)
     return re.sub(r"[\s.>]", "", re.sub("[\N{EN DASH}\N{EM DASH}\N{RIGHTWARDS ARROW}]", "-", order))
+
+
+def _retreat_orders(power: Any) -> list[str]:
+    """To a centre if there is one."""
+    orders, taken, centres = [], set(), standard_map().centres
+    for unit, places in sorted(power.retreats.items()):
+        free = sorted(place for place in places if place[:3] not in taken)
+        if place := max(free, key=lambda one: one[:3] in centres, default=None):
+            taken.add(place[:3])
+        orders.append(f"{unit} R {place}" if place else f"{unit} D")
+    return orders
+
+
+def _adjustment_orders(power: Any) -> list[str]:
+    """Build fleets up to the power's share of them. Remove units off the centres first."""
+    board, units = standard_map(), sorted(Piece(*unit.split()) for unit in power.units)
+    if (surplus := len(units) - len(power.centers)) > 0:
+        units.sort(key=lambda unit: unit.province in power.centers)
+        return [f"{unit} D" for unit in units[:surplus]]
+    occupied, orders = {unit.province for unit in units}, []
+    for home in sorted(set(power.homes) & set(power.centers) - occupied)[:-surplus]:
+        fleets = [unit for unit in board.moves if unit.kind == "F" and unit.province == home]
+        share = sum(unit.kind == "F" for unit in units) / (len(units) + 1)
+        wanted = fleets and share < _FLEET_SHARE.get(power.name, _USUAL_FLEET_SHARE)
+        units.append(fleets[0] if wanted else Piece("A", home))
+        orders.append(f"{units[-1]} B")
+    return orders

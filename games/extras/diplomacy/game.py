@@ -1,12 +1,13 @@
 """Diplomacy as a `Game`. A key holds the whole position, and an action is one of `PLANS`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from games.adapters.packed import NO_NAME, Packed, object_array
+from games.adapters.stepwise import NO_NAME, Packed, object_array
 from games.extras.diplomacy.board import BoardPosition, Piece, standard_map
 from games.extras.diplomacy.campaign import FIRST_YEAR, PHASE_BONUS, WIN_BONUS, Campaign
 from games.extras.diplomacy.parameters import POWERS, Diplomacy
@@ -15,9 +16,11 @@ from games.game import Chronicled, Doubles, Facts, Floats, Indices, Keys, States
 from games.scenes import Dictated, Scene
 
 
+@dataclass(unsafe_hash=True, repr=False, init=False)
 class DiplomacyGame(Packed, Dictated, Chronicled):
     """A key's numbers: each place's unit, each centre's owner, and the half-years played."""
 
+    parameters: Diplomacy  # games with the same ones are equal
     players = len(POWERS)
     action_names = PLANS
     can_branch = False
@@ -31,12 +34,6 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
         self._places = len(self._map.places)
         super().__init__(self._places + len(self._map.centres) + 1)
         self.feature_size = self.features(np.empty((0, self.key_words), np.uint64)).shape[1]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, DiplomacyGame) and self.parameters == other.parameters
-
-    def __hash__(self) -> int:
-        return hash(self.parameters)
 
     def start(self, draws: Doubles) -> States:
         campaigns = [Campaign(self._seats, self.parameters.years) for _ in draws]

@@ -17,8 +17,7 @@ from games.game import (
     Floats,
     Indices,
     Keys,
-    Markov,
-    Mask,
+    NumberedStates,
     Outcomes,
     Report,
     States,
@@ -33,12 +32,10 @@ def make_fights(parameters: Fights) -> "FightsGame":
     return FightsGame(parameters)
 
 
-class FightsGame(Markov, Narrated):
+class FightsGame(NumberedStates, Narrated):
     """It deals the held-out bouts, so every measure is on those. Learners get the others."""
 
-    players = 1
     action_names = CORNERS
-    key_words = 1
     distinct_features = False
     holds_out = True
 
@@ -64,9 +61,6 @@ class FightsGame(Markov, Narrated):
         ]
         self._features = np.hstack([np.ones((len(self._bouts), 1)), *columns], dtype=np.float32)
         self.feature_size = self._features.shape[1]
-
-    def prepare(self, report: Report = unreported) -> None:
-        self.report_notes(report)
 
     def report_notes(self, report: Report) -> None:
         if report is not unreported:
@@ -125,15 +119,6 @@ class FightsGame(Markov, Narrated):
 
     def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
         return Outcomes.certain(self.step(states, actions, np.zeros(len(states))))
-
-    def keys(self, states: States) -> Keys:
-        return states.astype(np.uint64)[:, None]
-
-    def seats(self, keys: Keys) -> Indices:
-        return np.zeros(len(keys), np.int64)
-
-    def legal(self, keys: Keys) -> Mask:
-        return np.ones((len(keys), self.actions), bool)
 
     def features(self, keys: Keys) -> Floats:
         if (keys >= len(self._features)).any():

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from games.common.errors import UsageError
-from games.common.text import decoded
+from games.common.files import decoded
 
 MAX_BYTES = 200_000_000
 _TITLE_ROWS = 20

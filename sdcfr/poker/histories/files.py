@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pokerkit import HandHistory
 
 from games.common.errors import UsageError
-from games.common.text import decoded
+from games.common.files import decoded
 from sdcfr.poker.histories.pokerstars import DEAL, HEADER, read_pokerstars
 
 _MAX_BYTES = 200_000_000

@@ -9,8 +9,7 @@ from cfr.samplers.settings import BaselineSettings, OutcomeSettings
 from cfr.samples import concatenate
 from cfr.team import Solo
 from games.keys import KeyIndex
-from games.state_graph import build_graph
-from games.tree import sequence_reach
+from games.tree import build_graph, sequence_reach
 from tests.cfr.samplers.test_samplers import assert_unbiased, exact, prepared
 from tests.support.references import blank_network, random_profile
 from tests.support.runs import train_inline

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from games.common.text import to_json
+from games.common.files import to_json
 from tests.games.test_fingerprint import COINS
 from tests.support.files import ROOT, TOY_GAMES
 

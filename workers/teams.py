@@ -1,25 +1,70 @@
-"""A team of Learners over torch.distributed's gloo, bound to one given address."""
+"""Teams of Learners over torch.distributed, each member bound to one given address."""
 
-from collections.abc import Iterator
+import os
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+import psutil
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch._C._distributed_c10d import PrefixStore
+from torch._C._distributed_c10d import PrefixStore, Store
 
 from cfr.samples import Samples
 from cfr.team import Solo, Team
 from games.common.errors import LostError
 from games.game import Indices
-from workers.rendezvous import JOIN_SECONDS, Rendezvous, RendezvousStore
+
+_JOIN_SECONDS = 300
+
 
 # A peer may be far behind. The driver notices a frozen one sooner; this is for a cut between them.
-PEER_TIMEOUT = timedelta(hours=1)
+_PEER_TIMEOUT = timedelta(hours=1)
 RING_FROM = 2**20  # bytes: from here on, bandwidth counts for more than the number of messages
+
+
+class Rendezvous(Protocol):
+    """Where the members leave their addresses for each other."""
+
+    def post(self, key: str, value: bytes) -> None: ...
+
+    def posted(self, seen: int) -> Sequence[tuple[str, bytes]]:
+        """All that came after the first `seen`."""
+
+
+class RendezvousStore(Store):
+    """In place of torch's TCPStore, which opens a port and asks DNS for the names of its peers."""
+
+    def __init__(self, rendezvous: Rendezvous) -> None:
+        super().__init__()
+        self._rendezvous = rendezvous
+        self._known: dict[str, bytes] = {}
+        self._seen = 0
+
+    def set(self, key: str, value: Any) -> None:
+        self._rendezvous.post(key, value)
+
+    def get(self, key: str) -> bytes:
+        self.wait([key])
+        return self._known[key]
+
+    def check(self, keys: list[str]) -> bool:
+        return all(key in self._known for key in keys)
+
+    def wait(self, keys: list[str], timeout: timedelta | None = None) -> None:
+        deadline, pause = time.monotonic() + _JOIN_SECONDS, 0.01
+        while not self.check(keys):
+            if time.monotonic() > deadline:
+                raise LostError("another Learner never joined")
+            time.sleep(pause)
+            pause = min(1.0, 1.5 * pause)  # hundreds may be asking
+            news = self._rendezvous.posted(self._seen)
+            self._seen += len(news)
+            self._known.update(news)
 
 
 class GlooTeam:
@@ -35,25 +80,25 @@ class GlooTeam:
         options = gloo._Options()
         # By default gloo listens on whatever the host name resolves to.
         options._devices = [gloo.create_device(hostname=host)]
-        options._timeout = timedelta(seconds=JOIN_SECONDS)
+        options._timeout = timedelta(seconds=_JOIN_SECONDS)
         self._store = RendezvousStore(rendezvous)  # gloo does not keep the Python object alive
-        with connected():
+        with _connected():
             self._group = gloo(PrefixStore(name, self._store), rank, size, options)
-        self._group.set_timeout(PEER_TIMEOUT)
+        self._group.set_timeout(_PEER_TIMEOUT)
 
     def leave_fitting_to(self, count: int, own: Team | None) -> None:
         """`own` is the fitters' team, if this member is in it and they are several."""
         self.fitters, self.fitting = count, own or Solo()
 
     def sum_(self, tensor: Tensor) -> None:
-        with _on_host(tensor) as here, connected():
+        with _on_host(tensor) as here, _connected():
             if here.nbytes < RING_FROM:
                 self._sum_by_doubling(here)
             else:
                 self._group.allreduce([here]).wait()
 
     def broadcast_(self, tensor: Tensor) -> None:
-        with _on_host(tensor) as here, connected():
+        with _on_host(tensor) as here, _connected():
             self._group.broadcast([here]).wait()
 
     def exchange(self, samples: Samples, owners: Indices) -> Samples:
@@ -96,7 +141,7 @@ class GlooTeam:
 
     def _all_to_all(self, rows: Any, sent: Indices, received: Indices) -> Any:
         result = np.empty((received.sum(), *rows.shape[1:]), rows.dtype)
-        with connected():
+        with _connected():
             self._group.alltoall_base(
                 torch.from_numpy(result), torch.from_numpy(rows), received.tolist(), sent.tolist()
             ).wait()
@@ -104,7 +149,7 @@ class GlooTeam:
 
 
 @contextmanager
-def connected() -> Iterator[None]:
+def _connected() -> Iterator[None]:
     try:
         yield
     except torch.OutOfMemoryError:
@@ -120,3 +165,41 @@ def _on_host(tensor: Tensor) -> Iterator[Tensor]:
     yield here
     if here is not tensor:
         tensor.copy_(here)
+
+
+class NcclTeam(GlooTeam):
+    """Its members each have a GPU of their own. What is on the CPU still goes by gloo.
+
+    Ray shows a Learner its own GPU alone. If a member is lost, torch's watchdog or the driver ends
+    the others' processes, which frees their GPUs, so the group is never shut down by hand.
+    """
+
+    def __init__(
+        self, rank: int, size: int, host: str, rendezvous: Rendezvous, name: str = "all"
+    ) -> None:
+        super().__init__(rank, size, host, rendezvous, name)
+        for interface, addresses in psutil.net_if_addrs().items():
+            if any(entry.address == host for entry in addresses):
+                os.environ.setdefault("NCCL_SOCKET_IFNAME", f"={interface}")  # or NCCL picks one
+        # Its thread would poll our store, and write files after a loss.
+        os.environ.setdefault("TORCH_NCCL_DUMP_ON_TIMEOUT", "0")
+        nccl: Any = getattr(dist, "ProcessGroupNCCL")  # noqa: B009 - CUDA builds alone have it
+        options = nccl.Options()
+        options._timeout = _PEER_TIMEOUT
+        self._nccl = nccl(PrefixStore("nccl", self._store), rank, size, options)
+        with _connected():  # now, as NCCL would otherwise connect in the middle of the first fit
+            self._nccl.eager_connect_single_device(
+                torch.device("cuda", torch.cuda.current_device())
+            )
+
+    def sum_(self, tensor: Tensor) -> None:
+        if tensor.is_cpu:
+            return super().sum_(tensor)
+        with _connected():
+            self._nccl.allreduce([tensor]).wait()
+
+    def broadcast_(self, tensor: Tensor) -> None:
+        if tensor.is_cpu:
+            return super().broadcast_(tensor)
+        with _connected():
+            self._nccl.broadcast([tensor]).wait()

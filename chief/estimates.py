@@ -1,4 +1,4 @@
-"""How much memory a run will need at its peak, by the config key that each part depends on."""
+"""How much memory a run will need at its peak, and how much disk it will take."""
 
 import math
 from collections import Counter
@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from cfr.algorithms.registry import NfspSettings
 from cfr.networks.building import architecture_named, choose_spec
 from cfr.networks.spec import NetworkSpec
+from cfr.poker.blueprint.blocks.sampler import BlockSampler
 from cfr.samplers.sampler import BaseSampler
 from cfr.samplers.settings import SamplerSettings
 from chief.machine import PROCESS_BYTES, machine_memory
-from chief.placement import Layout, Node
+from chief.placement import ComputeNode, Layout
 from chief.settings import Plan
 from games.common.errors import UsageError
 from games.game import Enumerable, Markov
@@ -23,8 +24,16 @@ _TINY_TREE = 20_000  # nodes
 _COPIES = 5  # of one player's rows, while they are merged and exchanged for a fit
 
 
+# A little faster than today's cores, so that the estimate errs on the high side.
+_FLOPS, _STEP_SECONDS, _UPDATE_SECONDS = 6e10, 5e-4, 0.01
+_DECISIONS_A_SECOND = {"block": 1.2e7, "range": 6e6}
+_USUAL_DECISIONS_A_SECOND = 1.5e6
+_OPTIMISER_COPIES = 8  # of the towers' parameters, in a Learner's checkpoint
+_LOG_BYTES = 3000  # an iteration
+
+
 class Load(NamedTuple):
-    node: Node
+    node: ComputeNode
     parts: Counter[str]  # for all nodes
     part: float  # of those, that falls to this node
 
@@ -130,3 +139,52 @@ def _most_traversals(sampling: SamplerSettings, iterations: float) -> int:
 
 def gibibytes(size: float) -> str:
     return f"{size / 2**30:,.1f} GiB"
+
+
+def estimate_disk(plan: Plan, sampler: BaseSampler[Any], learners: int) -> int:
+    run, algorithm, players = plan.run, plan.algorithm, sampler.game.players
+    advantage, average = (
+        parameters_of(choose_spec(sampler.rows, fit.network, fit.hidden))
+        for fit in (algorithm.advantage, algorithm.average)
+    )
+    iterations = stored = _iterations(plan, sampler, learners, advantage, run.minutes)
+    if run.single.memory:  # and those since the last checkpoint
+        unthinned = _iterations(plan, sampler, learners, advantage, run.checkpoint.minutes)
+        stored = min(stored, run.single.memory + min(unthinned, run.checkpoint.every or unthinned))
+    averages = 1 + len(algorithm.average.at_minutes)
+    averages += iterations // (algorithm.average.every or iterations + 1)
+    rows = sum(kept_rows(plan, sampler, iterations)[1].values())
+    copies = learners * (_OPTIMISER_COPIES if isinstance(sampler, BlockSampler) else 1)
+    checkpoint = rows * row_bytes(sampler) + 4 * advantage * copies
+    networks = 4 * (stored * advantage + averages * average)
+    return int(players * (networks + 2 * checkpoint) + iterations * _LOG_BYTES)
+
+
+def _iterations(
+    plan: Plan, sampler: BaseSampler[Any], learners: int, parameters: int, minutes: float | None
+) -> int:
+    """So many fit in that time. They are counted in growing strides, as there may be millions."""
+    done, left, most = 0, 60 * (minutes or math.inf), plan.run.iterations or math.inf
+    while left > 0 and done < most:
+        each = sampler.game.players * _update_seconds(plan, sampler, learners, parameters, done + 1)
+        stride = math.ceil(min(1 + done / 50, left / each, most - done))
+        done, left = done + stride, left - stride * each
+    return done
+
+
+def _update_seconds(
+    plan: Plan, sampler: BaseSampler[Any], learners: int, parameters: int, iteration: int
+) -> float:
+    sampling, fit = plan.algorithm.sampler, plan.algorithm.advantage
+    traversals, steps = sampling.traversals_in(iteration), float(fit.steps)
+    if isinstance(sampler, BlockSampler):
+        steps = traversals / sampler.settings.boards
+        rows = steps * sampler.hands
+        decisions = rows * sampler.lines.chances[sampler.tree.decisions].sum()
+    else:
+        size = sampler.footprint
+        decisions = traversals * (size.rows + size.others) / learners
+        grown = fit.for_rows(int(traversals * size.rows / sampler.rows.decisions_a_row))
+        rows = grown.steps * grown.batch / learners
+    walking = decisions / _DECISIONS_A_SECOND.get(sampling.name, _USUAL_DECISIONS_A_SECOND)
+    return _UPDATE_SECONDS + walking + steps * _STEP_SECONDS + 6 * rows * parameters / _FLOPS
