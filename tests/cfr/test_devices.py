@@ -3,7 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 import pytest
@@ -14,6 +14,7 @@ from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.fitting import fit as fitting
 from cfr.fitting import minibatches
 from cfr.fitting.minibatches import Minibatches
+from cfr.networks.building import choose_spec, make_row_network
 from sdcfr.api.device_check import compare
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.game_spec import parse_game
@@ -25,18 +26,78 @@ from workers.settings import TeamShape
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 FIT = {"hidden": [8], "steps": 3, "batch": 10**5, "learning_rate": 1e-3}
+DRAWN = FIT | {"steps": 32, "batch": 16, "optimizer": "sgd", "learning_rate": 0.02}
+CROSS_ENTROPY = {"loss": "cross_entropy"}
+EPISODES = {"name": "outcome", "traversals": 60, "baseline": DRAWN}
+BLOCKS, TOWERS = {"name": "block", "traversals": 8}, {"hidden": [8, 4], "learning_rate": 1e-3}
+POOLS, SOFTMAX, PRODUCTS = "searchsorted", "_softmax", {"mm", "addmm", "bmm", "linear", "matmul"}
+# A game, settings, and operations that only a device's own path has.
+METHODS = {
+    "ridge": ("kuhn", {"advantage": FIT | {"ridge": 0.1, "clip": 1}, "average": FIT}, set()),
+    "pools": ("leduc", {"advantage": DRAWN, "average": DRAWN | CROSS_ENTROPY}, {POOLS, SOFTMAX}),
+    "cards": (
+        "nl_leduc(encoder=cards)",
+        {
+            "regret": {"name": "linear"},
+            "advantage": FIT | {"start": "scratch", "optimizer": "sgd"},
+            "average": FIT | CROSS_ENTROPY | {"optimizer": "sgd"},
+        },
+        {SOFTMAX},
+    ),
+    "outcome": ("leduc", {"sampler": EPISODES, "advantage": DRAWN, "average": DRAWN}, {POOLS}),
+    "heads": (
+        "nl_leduc(stack=5)",
+        {
+            "sampler": {"name": "range", "heads": True},
+            "advantage": FIT | {"optimizer": "rotated_adam", "slack": 0.3},
+            "average": FIT | CROSS_ENTROPY,
+        },
+        set(),
+    ),
+    "blocks": (
+        "nl_leduc(stack=5)",
+        {"sampler": BLOCKS, "advantage": TOWERS, "average": TOWERS},
+        set(),
+    ),
+    "hedge": (
+        "nl_leduc(stack=5)",
+        {"sampler": BLOCKS | {"temperature": 0.01}, "advantage": TOWERS},
+        set(),
+    ),
+    "nfsp": (
+        "leduc",
+        {
+            "algorithm": {"name": "nfsp", "anticipation": 0.5},
+            "sampler": {"name": "outcome", "traversals": 60},
+            "advantage": DRAWN,
+            "average": DRAWN | CROSS_ENTROPY,
+        },
+        {POOLS, SOFTMAX},
+    ),
+    "mmd": (
+        "leduc",
+        {"algorithm": {"name": "mmd"}, "sampler": EPISODES, "advantage": FIT | {"batch": 16}},
+        {POOLS},
+    ),
+}
+BOTH = (DEVICE, DEVICE)
 
 
-def trained(game, devices, **settings):
+def flat(network):
+    return np.concatenate([values.ravel() for values in network.weights.values()])
+
+
+def trained(method, devices):
+    """The Learner, how far its advantage network has moved, and its average network."""
+    game, settings, _ = METHODS[method]
     settings = AlgorithmSettings(**{"sampler": {"traversals": 40}} | settings)
     learner = Learner(parse_game(game), settings, 0, devices)
+    first = flat(learner.algorithm.current(0))
     for iteration in (1, 2):
         for player in (0, 1):
             learner.update(player, iteration)
-    networks = learner.update(0, 3).fit.network, learner.fit_average(0, 3, 3).network
-    return learner, np.concatenate(
-        [v.ravel() for network in networks for v in network.weights.values()]
-    )
+    moved = flat(learner.update(0, 3).fit.network) - first
+    return learner, moved, flat(learner.fit_average(0, 3, 32).network)
 
 
 def test_the_pretended_device_is_as_strict_as_a_real_one():
@@ -48,47 +109,36 @@ def test_the_pretended_device_is_as_strict_as_a_real_one():
             held.numpy()
 
 
-@pytest.mark.parametrize("devices", [(DEVICE, DEVICE), ("cpu", DEVICE), (DEVICE, "cpu")])
 @pytest.mark.parametrize(
-    ("game", "settings"),
+    ("method", "devices"),
     [
-        ("kuhn", {"advantage": FIT | {"ridge": 0.1, "clip": 1}, "average": FIT}),
-        (
-            "nl_leduc(encoder=cards)",
-            {
-                "regret": {"name": "linear"},
-                "advantage": FIT | {"start": "scratch", "optimizer": "sgd"},
-                "average": FIT | {"loss": "cross_entropy", "optimizer": "sgd"},
-            },
-        ),
-        (
-            "nl_leduc(stack=5)",
-            {
-                "sampler": {"name": "range", "heads": True},
-                "advantage": FIT | {"optimizer": "rotated_adam", "slack": 0.3},
-                "average": FIT | {"loss": "cross_entropy"},
-            },
-        ),
+        *((method, BOTH) for method in METHODS),
+        *product(["ridge", "pools", "cards", "heads"], [("cpu", DEVICE), (DEVICE, "cpu")]),
     ],
+    ids=str,
 )
-def test_another_device_learns_what_the_cpu_does(game, settings, devices):
-    reference, expected = trained(game, Devices(), **settings)
-    with PretendGpu():
-        learner, weights = trained(game, Devices(*devices), **settings)
-        learner.restore(1, 2, [reference.algorithm.snapshot(1)])
-        assert learner.snapshot(1) == reference.snapshot(1)
-    assert weights == pytest.approx(expected, abs=1e-4)
-
-
-def test_another_device_trains_towers_as_the_cpu_does():
-    fits = {"hidden": [8, 4], "learning_rate": 1e-3}
-    settings = {"sampler": {"name": "block", "traversals": 8}, "advantage": fits, "average": fits}
-    reference, expected = trained("nl_leduc(stack=5)", Devices(), **settings)
-    with PretendGpu():
-        learner, weights = trained("nl_leduc(stack=5)", Devices(DEVICE, DEVICE), **settings)
+def test_another_device_does_the_work_and_learns_what_the_cpu_does(method, devices):
+    """Draws by weight pick the same rows on both."""
+    reference, expected, expected_average = trained(method, Devices())
+    with PretendGpu() as gpu:
+        learner, moved, average = trained(method, Devices(*devices))
         learner.restore(0, 2, [reference.algorithm.snapshot(0)])
         assert learner.snapshot(0) == reference.snapshot(0)
-    assert weights == pytest.approx(expected, abs=1e-4)
+    assert np.linalg.norm(moved - expected) < 1e-3 * np.linalg.norm(expected)
+    assert average == pytest.approx(expected_average, abs=1e-4)
+    assert PRODUCTS & gpu.on_device.keys()
+    assert bool(PRODUCTS & gpu.on_host.keys()) == ("cpu" in devices)
+    if devices[1] == DEVICE:
+        assert METHODS[method][2] <= gpu.on_device.keys()
+
+
+def test_a_devices_softmax_is_over_the_legal_actions():
+    with PretendGpu():
+        network = make_row_network(LEDUC, choose_spec(LEDUC, None, (2,), softmax=True), DEVICE)
+        logits = torch.tensor([[1.0, 3, 4], [900, 1, 3]]).log().to(DEVICE)
+        weights = torch.tensor([[2.0, 2, 2], [0, 1, 1]]).to(DEVICE)
+        found = network.predictions(logits, logits, weights).cpu().numpy()
+    assert found == pytest.approx(np.array([[1 / 8, 3 / 8, 1 / 2], [0, 1 / 4, 3 / 4]]))
 
 
 @pytest.mark.parametrize("by_weight", [True, False])
@@ -133,7 +183,7 @@ def team_trained(settings, size, fitters, device):
             average = learner.fit_average(0, 2, 3).network
             networks = [learner.algorithm.current(1), *[average] * (rank == 0)]
         assert all(report.decisions for report in reports)
-        return [np.concatenate([v.ravel() for v in one.weights.values()]) for one in networks]
+        return list(map(flat, networks))
 
     with ThreadPoolExecutor(size) as pool:
         return list(pool.map(member, range(size)))

@@ -3,6 +3,8 @@
 They claim to be on torch's `meta` device, and keep real numbers on the CPU.
 """
 
+from collections import Counter
+
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -37,9 +39,14 @@ class PretendGpu(TorchDispatchMode):
     def __init__(self):
         super().__init__()
         self.uploads = 0
+        self.on_device, self.on_host = Counter(), Counter()  # operations by name
 
     def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
         result = _run(operation, args, kwargs or {})
+        if isinstance(result, Held):
+            self.on_device[operation.overloadpacket.__name__] += 1
+        elif torch.is_tensor(result) and result.dtype == torch.float32:
+            self.on_host[operation.overloadpacket.__name__] += 1
         if operation in _CROSSING and isinstance(result, Held):
             self.uploads += not all(isinstance(a, Held) for a in args if torch.is_tensor(a))
         return result
@@ -48,7 +55,9 @@ class PretendGpu(TorchDispatchMode):
 def _run(operation, args, kwargs):
     tensors = [leaf for leaf in tree_leaves((args, kwargs)) if torch.is_tensor(leaf)]
     held = any(isinstance(tensor, Held) for tensor in tensors)
-    if held and operation not in _CROSSING:
+    # As with CUDA, a tensor on the device may be indexed by ones on the CPU.
+    indexed = operation is torch.ops.aten.index.Tensor and isinstance(args[0], Held)
+    if held and operation not in _CROSSING and not indexed:
         strays = [tensor for tensor in tensors if not isinstance(tensor, Held) and tensor.dim()]
         assert not strays, f"{operation} got tensors on two devices"
     if kwargs.get("device") is not None:

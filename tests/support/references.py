@@ -1,5 +1,6 @@
 """Slow, plain references."""
 
+import tracemalloc
 from collections import defaultdict
 
 import numpy as np
@@ -52,3 +53,13 @@ def exact_regrets(game, profile, player):
 
 def blank_network(game, *hidden, softmax=False):
     return make_network(game, choose_spec(game, None, hidden, softmax))
+
+
+def peak_bytes(work):
+    """Of Python, numpy and numba. What torch allocates is not seen."""
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
