@@ -2,17 +2,24 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from numpy.typing import NDArray
+
 from cfr.algorithms.registry import NfspSettings
+from cfr.algorithms.settings import AlgorithmSettings
+from cfr.algorithms.snapshot import Snapshot
+from cfr.fitting.settings import FitSettings
 from cfr.networks.building import architecture_named, choose_spec
 from cfr.networks.spec import NetworkSpec
-from cfr.poker.blueprint.blocks.sampler import BlockSampler
 from cfr.samplers.sampler import BaseSampler
 from cfr.samplers.settings import SamplerSettings
+from cfr.samples import Samples
 from chief.machine import PROCESS_BYTES, machine_memory
 from chief.placement import ComputeNode, Layout
+from chief.progress import Progress
 from chief.settings import Plan
 from games.common.errors import UsageError
 from games.game import Enumerable, Markov
@@ -24,12 +31,8 @@ _TINY_TREE = 20_000  # nodes
 _COPIES = 5  # of one player's rows, while they are merged and exchanged for a fit
 
 
-# A little faster than today's cores, so that the estimate errs on the high side.
-_FLOPS, _STEP_SECONDS, _UPDATE_SECONDS = 6e10, 5e-4, 0.01
-_DECISIONS_A_SECOND = {"block": 1.2e7, "range": 6e6}
-_USUAL_DECISIONS_A_SECOND = 1.5e6
-_OPTIMISER_COPIES = 8  # of the towers' parameters, in a Learner's checkpoint
-_LOG_BYTES = 3000  # an iteration
+_FORECAST_SHARE, _FORECAST_SECONDS = 0.05, 30  # of a run that pass first, whichever is less
+_LOG_BYTES = 2000  # an iteration
 
 
 class Load(NamedTuple):
@@ -61,65 +64,72 @@ def require_memory(plan: Plan, sampler: BaseSampler[Any], layout: Layout) -> int
         key, largest = parts.most_common(1)[0]
         where = f"on the node {node.host}, which" if node.id else "and this machine"
         raise UsageError(
-            f"this run needs about {gibibytes(part * parts.total())} of memory, {where} has"
-            f" {gibibytes(load.available)}. Lower {key}, which accounts for"
-            f" {gibibytes(part * largest)}"
+            f"this run needs about {_gibibytes(part * parts.total())} of memory, {where} has"
+            f" {_gibibytes(load.available)}. Lower {key}, which accounts for"
+            f" {_gibibytes(part * largest)}"
             + " at the top of sampler.schedule"
             * (key == "sampler.traversals")
         )
     return parts.total()
 
 
-def kept_rows(plan: Plan, sampler: BaseSampler[Any], iterations: float) -> tuple[float, Rows]:
+def _kept_rows(plan: Plan, sampler: BaseSampler[Any], iterations: float) -> tuple[float, Rows]:
     """For one player: the most rows of an iteration, and those that each memory comes to hold."""
-    algorithm, game, sampling = plan.algorithm, sampler.game, plan.algorithm.sampler
-    traversals, size = _most_traversals(sampling, iterations), sampler.footprint
-    fresh, recorded = traversals * size.rows, traversals * size.others
-    if isinstance(game, Enumerable) and sampling.merge_rows and not isinstance(game, Markov):
+    algorithm, game, size = plan.algorithm, sampler.game, sampler.footprint
+    if not size.rows:
+        return 0, {}
+    traversals = _most_traversals(algorithm.sampler, iterations)
+    fresh, recorded = traversals * size.rows, traversals * size.others / max(1, game.players - 1)
+    if isinstance(game, Enumerable) and sampler.merges_rows and not isinstance(game, Markov):
         distinct = _distinct_rows(game, max(fresh, recorded))
         fresh, recorded = min(fresh, distinct), min(recorded, distinct)
-    if not fresh:  # it keeps no rows
-        iterations = 0
-    rows = {"average.memory": min(algorithm.average.memory, (recorded or fresh) * iterations)}
+    rows = {}
+    if _fits_average(algorithm, sampler):
+        rows["average.memory"] = min(algorithm.average.memory, (recorded or fresh) * iterations)
     if isinstance(algorithm.algorithm, NfspSettings):  # a transition has two keys
         rows["algorithm.replay"] = 2 * min(algorithm.algorithm.replay, fresh * iterations)
-    elif not algorithm.is_deep_cfr:
-        rows = {}
     if algorithm.regret.name == "linear":
         rows["regret.memory"] = min(algorithm.regret.memory, fresh * iterations)
     return fresh, rows
 
 
-def row_bytes(sampler: BaseSampler[Any]) -> float:
-    view = sampler.rows
-    return (8 * view.key_words + 4 * view.actions + 4) / view.decisions_a_row
+def _fits_average(algorithm: AlgorithmSettings, sampler: BaseSampler[Any]) -> bool:
+    if algorithm.is_deep_cfr:
+        return sampler.has_average_network
+    return isinstance(algorithm.algorithm, NfspSettings)
 
 
-def parameters_of(spec: NetworkSpec) -> int:
+def _parameters_of(spec: NetworkSpec) -> int:
     return sum(map(math.prod, architecture_named(spec.architecture).shapes(spec).values()))
 
 
 def estimate_memory(plan: Plan, sampler: BaseSampler[Any], learners: int) -> Counter[str]:
+    """In bytes, by the config key that each part depends on."""
     algorithm, run, game, view = plan.algorithm, plan.run, sampler.game, sampler.rows
-    sampling, row, iterations = algorithm.sampler, row_bytes(sampler), run.iterations or math.inf
+    sampling, iterations = algorithm.sampler, run.iterations or math.inf
+    row = (8 * view.key_words + 4 * view.actions + 4) / view.decisions_a_row
     traversals = _most_traversals(sampling, iterations)
-    fresh, rows = kept_rows(plan, sampler, iterations)
-    parts = {key: row * game.players * count for key, count in rows.items()}
+    fresh, rows = _kept_rows(plan, sampler, iterations)
+    trained = sum(map(run.matchmaker.trains, range(game.players)))
+    parts = {key: row * trained * count for key, count in rows.items()}
     rows["sampler.traversals"] = fresh
     fitted = max(rows, key=rows.__getitem__)  # one fit runs at a time
-    merged = sampling.merge_rows or fitted == "sampler.traversals"
+    merged = fitted == "sampler.traversals" or sampling.merge_rows
     parts[fitted] = parts.get(fitted, 0) + row * (_COPIES if merged else 2) * rows[fitted]
     on_ray = run.backend == "ray"
     parts["learners"] = PROCESS_BYTES + on_ray * (_RAY + learners * PROCESS_BYTES)
     parts[sampling.working_key] = learners * sampler.working_bytes(traversals / learners, row)
     advantage = algorithm.advantage.for_rows(int(fresh / view.decisions_a_row))
-    for name, fit in (("advantage", advantage), ("average", algorithm.average)):
+    fits: dict[str, FitSettings] = {"advantage": advantage}
+    if _fits_average(algorithm, sampler):
+        fits["average"] = algorithm.average
+    for name, fit in fits.items():
         spec = choose_spec(view, fit.network, fit.hidden)
         architecture = architecture_named(spec.architecture)
         numbers = 2 * view.feature_size + architecture.activations(spec) + 4 * view.actions
         parts[f"{name}.batch"] = min(fit.batch, fresh and fresh * iterations) * 4 * numbers
         copies = learners * (game.players + 5)  # gradients, Adam's moments, messages
-        parts[f"{name}.hidden"] = 4 * parameters_of(spec) * copies
+        parts[f"{name}.hidden"] = 4 * _parameters_of(spec) * copies
     return Counter({key: int(part) for key, part in parts.items()})
 
 
@@ -137,54 +147,79 @@ def _most_traversals(sampling: SamplerSettings, iterations: float) -> int:
     return max(sampling.traversals_in(int(number)) for number in corners)
 
 
-def gibibytes(size: float) -> str:
+def _gibibytes(size: float) -> str:
     return f"{size / 2**30:,.1f} GiB"
 
 
-def estimate_disk(plan: Plan, sampler: BaseSampler[Any], learners: int) -> int:
-    run, algorithm, players = plan.run, plan.algorithm, sampler.game.players
-    advantage, average = (
-        parameters_of(choose_spec(sampler.rows, fit.network, fit.hidden))
-        for fit in (algorithm.advantage, algorithm.average)
-    )
-    iterations = stored = _iterations(plan, sampler, learners, advantage, run.minutes)
-    if run.single.memory:  # and those since the last checkpoint
-        unthinned = _iterations(plan, sampler, learners, advantage, run.checkpoint.minutes)
-        stored = min(stored, run.single.memory + min(unthinned, run.checkpoint.every or unthinned))
-    averages = 1 + len(algorithm.average.at_minutes)
-    averages += iterations // (algorithm.average.every or iterations + 1)
-    rows = sum(kept_rows(plan, sampler, iterations)[1].values())
-    copies = learners * (_OPTIMISER_COPIES if isinstance(sampler, BlockSampler) else 1)
-    checkpoint = rows * row_bytes(sampler) + 4 * advantage * copies
-    networks = 4 * (stored * advantage + averages * average)
-    return int(players * (networks + 2 * checkpoint) + iterations * _LOG_BYTES)
+class DiskForecast:
+    """It goes by the run's first iterations, as no model foresees their pace or their rows."""
+
+    def __init__(self, plan: Plan, sampler: BaseSampler[Any], learners: int) -> None:
+        self._run, self._algorithm = plan.run, plan.algorithm
+        self._sampler, self._learners, self._is_made = sampler, learners, False
+
+    def is_due(self, progress: Progress) -> bool:
+        """Once, and not after the first of several iterations, which records no strategy."""
+        soon = min(_FORECAST_SECONDS, _FORECAST_SHARE * (progress.seconds + progress.seconds_left))
+        has_begun = progress.iterations > 1 or self._run.iterations == 1
+        return not self._is_made and has_begun and progress.seconds >= soon
+
+    def make(self, progress: Progress, snapshots: Iterable[bytes]) -> int:
+        """The bytes that the run folder will come to, from one Learner's snapshots by player."""
+        self._is_made, run, average = True, self._run, self._algorithm.average
+        stored = last = self._last_iteration(progress)
+        between = math.ceil(60 * run.checkpoint.minutes / progress.pace)
+        between = min(between, run.checkpoint.every or last)  # iterations, from one to the next
+        checkpoints = {last, (last - 1) // between * between} - {0}  # the newest two are kept
+        if run.single.memory:  # it thins the networks at each checkpoint
+            stored = min(last, run.single.memory + between)
+        averages = 1 + sum(mark < (run.minutes or 0) for mark in average.at_minutes)
+        averages += (last - 1) // (average.every or last)
+        total = float(last * _LOG_BYTES)
+        for snapshot in map(Snapshot.decode, snapshots):
+            network = _bytes_of(snapshot.network.values())
+            total += stored * network + averages * (self._average_bytes() or network)
+            for iteration in checkpoints:
+                memories = self._memories(snapshot, progress.iterations, iteration)
+                total += self._learners * (network + _bytes_of(snapshot.other.values()) + memories)
+        return int(total)
+
+    def _last_iteration(self, progress: Progress) -> int:
+        """Traversing follows the schedule. The strides grow, as there may be millions to count."""
+        traversals_in, done = self._algorithm.sampler.traversals_in, progress.iterations
+        traversing = progress.pace * progress.traverse_seconds / progress.seconds
+        a_traversal, most = traversing / traversals_in(done), self._run.iterations or math.inf
+        left = 60 * (self._run.minutes or math.inf) - progress.seconds
+        while left > 0 and done < most:
+            each = progress.pace - traversing + a_traversal * traversals_in(done + 1)
+            stride = math.ceil(min(1 + done / 50, left / each, most - done))
+            done, left = done + stride, left - stride * each
+        return done
+
+    def _memories(self, snapshot: Snapshot, done: int, then: int) -> float:
+        """They go on growing as they have, until they are full."""
+        algorithm, view = self._algorithm, self._sampler.rows
+        regret_room = algorithm.regret.rehearsal
+        if isinstance(algorithm.algorithm, NfspSettings):
+            regret_room = algorithm.algorithm.replay
+        elif algorithm.regret.name == "linear":
+            regret_room = algorithm.regret.memory
+
+        def grown(rows: Samples, growth: float, room: int) -> float:
+            own_room = room / view.decisions_a_row / self._learners
+            return rows.size and _bytes_of(rows) * min(growth, own_room / rows.size)
+
+        return grown(snapshot.regrets.rows, then / done, regret_room) + grown(
+            snapshot.strategies.rows, (then - 1) / max(1, done - 1), algorithm.average.memory
+        )
+
+    def _average_bytes(self) -> int | None:
+        """None if the average is a mean of the advantage network's own parameters."""
+        if not _fits_average(self._algorithm, self._sampler):
+            return None
+        average = self._algorithm.average
+        return 4 * _parameters_of(choose_spec(self._sampler.rows, average.network, average.hidden))
 
 
-def _iterations(
-    plan: Plan, sampler: BaseSampler[Any], learners: int, parameters: int, minutes: float | None
-) -> int:
-    """So many fit in that time. They are counted in growing strides, as there may be millions."""
-    done, left, most = 0, 60 * (minutes or math.inf), plan.run.iterations or math.inf
-    while left > 0 and done < most:
-        each = sampler.game.players * _update_seconds(plan, sampler, learners, parameters, done + 1)
-        stride = math.ceil(min(1 + done / 50, left / each, most - done))
-        done, left = done + stride, left - stride * each
-    return done
-
-
-def _update_seconds(
-    plan: Plan, sampler: BaseSampler[Any], learners: int, parameters: int, iteration: int
-) -> float:
-    sampling, fit = plan.algorithm.sampler, plan.algorithm.advantage
-    traversals, steps = sampling.traversals_in(iteration), float(fit.steps)
-    if isinstance(sampler, BlockSampler):
-        steps = traversals / sampler.settings.boards
-        rows = steps * sampler.hands
-        decisions = rows * sampler.lines.chances[sampler.tree.decisions].sum()
-    else:
-        size = sampler.footprint
-        decisions = traversals * (size.rows + size.others) / learners
-        grown = fit.for_rows(int(traversals * size.rows / sampler.rows.decisions_a_row))
-        rows = grown.steps * grown.batch / learners
-    walking = decisions / _DECISIONS_A_SECOND.get(sampling.name, _USUAL_DECISIONS_A_SECOND)
-    return _UPDATE_SECONDS + walking + steps * _STEP_SECONDS + 6 * rows * parameters / _FLOPS
+def _bytes_of(arrays: Iterable[NDArray[Any]]) -> int:
+    return sum(array.nbytes for array in arrays)

@@ -13,7 +13,7 @@ from cfr.networks.own import ROUNDING
 from cfr.policies.policy_file import Kind
 from cfr.samplers.registry import make_sampler
 from cfr.samplers.sampler import BaseSampler
-from chief.estimates import estimate_disk, require_memory
+from chief.estimates import require_memory
 from chief.placement import Layout, local_layout
 from chief.run_folder import RunFolder
 from chief.settings import Plan
@@ -29,19 +29,12 @@ _CRITIC = "sampler.baseline.network"
 class Placed(NamedTuple):
     layout: Layout
     memory: int  # the estimate for all nodes, in bytes
-    disk: int
 
 
 class CheckedPlan(NamedTuple):
     plan: Plan
     sampler: BaseSampler[Any]
     local: Placed | None  # a cluster is checked on joining it
-
-    def placed(self, layout: Layout) -> Placed:
-        if self.local:
-            return self.local
-        memory = require_memory(self.plan, self.sampler, layout)
-        return Placed(layout, memory, estimate_disk(self.plan, self.sampler, len(layout.places)))
 
 
 def check_plan(plan: Plan, report: Report) -> CheckedPlan:
@@ -59,8 +52,8 @@ def check_plan(plan: Plan, report: Report) -> CheckedPlan:
     sampler.require_suitable()
     for fitting in (algorithm.advantage, algorithm.average):
         choose_spec(sampler.rows, fitting.network, fitting.hidden)
-    checked = CheckedPlan(plan, sampler, local=None)
-    return checked._replace(local=checked.placed(layout)) if layout else checked
+    local = Placed(layout, require_memory(plan, sampler, layout)) if layout else None
+    return CheckedPlan(plan, sampler, local)
 
 
 def for_this_system(plan: Plan, report: Report) -> Plan:

@@ -41,7 +41,10 @@ class Watcher(Protocol):
 
     def notice(self, message: str) -> None: ...
 
-    def placed(self, layout: Layout, memory: int, disk: int) -> None:
-        """The Learners have their nodes. The estimates are for the whole run, in bytes."""
+    def placed(self, layout: Layout, memory: int) -> None:
+        """The Learners have their nodes. The estimate is for the whole run, in bytes."""
+
+    def foresee(self, disk: int) -> None:
+        """The bytes that the run folder will take."""
 
     def update(self, progress: Progress) -> None: ...

@@ -8,11 +8,12 @@ from arena.pool import Pool
 from chief.backends.backend import Backend
 from chief.checkpoints import Checkpoint
 from chief.chief import Chief
+from chief.estimates import DiskForecast, require_memory
 from chief.placement import Layout
 from chief.plan_check import CheckedPlan
 from chief.progress import Callback, Watcher
 from chief.run_folder import RunFolder
-from chief.settings import Plan, RunSettings
+from chief.settings import RunSettings
 from games.common.errors import LostError, TrainingError
 
 
@@ -26,14 +27,42 @@ def run_training(
     callback: Callback | None = None,
 ) -> Checkpoint:
     """Returns the finished run's checkpoint."""
-    plan, layout = checked.plan, checked.local.layout if checked.local else None
-    losses, retries = 0, plan.run.recovery.retries
+    plan, sampler, local = checked
+
+    def attempt(backend: Backend, start: Checkpoint) -> Checkpoint:
+        from chief.actors import Actors
+        from chief.training import Training
+
+        actors = Actors(backend, plan, pool, folder)
+        try:
+            watcher.phase("preparing the workers (the first run compiles, and takes longer)")
+            if reason := actors.get_ready():
+                watcher.notice(
+                    f"Training without evaluation, as the tree is out of reach: {reason}."
+                    " Set eval.method to lbr, subgame or match for a sampled one."
+                )
+            actors.restore(folder.checkpoints, start)
+            # Only now, so that a resume that cannot start leaves the run as it was.
+            if place := folder.rewind(start, config_text, plan.mixture(start.iteration)):
+                watcher.notice(f"The networks that came after that checkpoint are kept in {place}")
+            actors.tell_chief(Chief.open, start)
+            disk = DiskForecast(plan, sampler, len(backend.layout.places))
+            end = Training(plan, actors, folder, start, disk, watcher, callback).run()
+        except BaseException:
+            with suppress(Exception):  # let the Chief store what it was already sent
+                actors.chief.submit(Chief.close).result()
+            raise
+        actors.chief.submit(Chief.close).result()
+        return end
+
+    layout, losses, retries = local.layout if local else None, 0, plan.run.recovery.retries
     while True:
         try:
             with _open_backend(plan.run, layout, watcher) as backend:
                 layout = backend.layout
-                watcher.placed(*checked.placed(layout))
-                return _attempt(plan, pool, config_text, folder, start, watcher, backend, callback)
+                memory = local.memory if local else require_memory(plan, sampler, layout)
+                watcher.placed(layout, memory)
+                return attempt(backend, start)
         except LostError as error:
             before, start = start.iteration, folder.checkpoints.newest(watcher.notice)
             losses = 1 if start.iteration > before else losses + 1
@@ -46,41 +75,6 @@ def run_training(
                 f"Going back to iteration {start.iteration:,} (retry {losses} of {retries}):"
                 f" {error}."
             )
-
-
-def _attempt(
-    plan: Plan,
-    pool: Pool,
-    config_text: str,
-    folder: RunFolder,
-    start: Checkpoint,
-    watcher: Watcher,
-    backend: Backend,
-    callback: Callback | None,
-) -> Checkpoint:
-    from chief.actors import Actors
-    from chief.training import Training
-
-    actors = Actors(backend, plan, pool, folder)
-    try:
-        watcher.phase("preparing the workers (the first run compiles, and takes longer)")
-        if reason := actors.get_ready():
-            watcher.notice(
-                f"Training without evaluation, as the tree is out of reach: {reason}."
-                " Set eval.method to lbr, subgame or match for a sampled one."
-            )
-        actors.restore(folder.checkpoints, start)
-        # Only now, so that a resume that cannot start leaves the run as it was.
-        if place := folder.rewind(start, config_text, plan.mixture(start.iteration)):
-            watcher.notice(f"The networks that came after that checkpoint are kept in {place}")
-        actors.tell_chief(Chief.open, start)
-        end = Training(plan, actors, folder, start, watcher, callback).run()
-    except BaseException:
-        with suppress(Exception):  # let the Chief store what it was already sent
-            actors.chief.submit(Chief.close).result()
-        raise
-    actors.chief.submit(Chief.close).result()
-    return end
 
 
 def _open_backend(

@@ -8,6 +8,7 @@ from chief.actors import Actors, Evaluation
 from chief.budget import Budget
 from chief.checkpoints import Checkpoint
 from chief.chief import Chief, iteration_scalars
+from chief.estimates import DiskForecast
 from chief.progress import Callback, Watcher
 from chief.run_folder import RunFolder
 from chief.settings import Plan
@@ -23,13 +24,14 @@ class Training:
         actors: Actors,
         folder: RunFolder,
         start: Checkpoint,
+        disk: DiskForecast,
         watcher: Watcher,
         callback: Callback | None = None,
     ) -> None:
         self._plan, self._run, self._algorithm = plan, plan.run, plan.algorithm
         self._actors = actors
         self._folder, self._checkpoints = folder, folder.checkpoints
-        self._saved = start
+        self._saved, self._disk = start, disk
         self._watcher, self._callback, self._called_off = watcher, callback, False
         spent = start.progress.seconds
         self._budget = Budget(plan.run, plan.algorithm.average.steps, spent=spent)
@@ -58,6 +60,8 @@ class Training:
         actors.tell_chief(Chief.append, iteration, weight, budget.elapsed())
         self._progress.add(iteration, budget.elapsed())
         self._progress.seconds_left = budget.seconds_left(number, self._progress.pace)
+        if self._disk.is_due(self._progress):
+            self._watcher.foresee(self._disk.make(self._progress, next(actors.snapshots())))
         self._watcher.update(self._progress)
         if self._callback:
             with budget.paused():

@@ -54,6 +54,16 @@ class BaseSampler(ABC, Generic[OwnSettings]):
     def restore(self, player: int, state: State) -> None:
         """From `save`."""
 
+    @property
+    def merges_rows(self) -> bool:
+        """Whether a walk gives one row for all visits to an information set."""
+        return self.settings.merge_rows
+
+    @property
+    def has_average_network(self) -> bool:
+        """Whether Deep CFR's average is a network of its own, as the `average` keys describe."""
+        return True
+
     @cached_property
     def footprint(self) -> Footprint:
         """Of one traversal, for the estimate of a run's memory."""

@@ -83,7 +83,7 @@ class Display:
         for key in regret.without_effect():
             self.notice(f"regret.{key} has no effect with regret={regret.name}.")
 
-    def placed(self, layout: Layout, memory: int, disk: int) -> None:
+    def placed(self, layout: Layout, memory: int) -> None:
         run, learners = self._plan.run, len(layout.places)
         local = run.address == "local"
         where = f"({run.backend})" if local else f"on {counted(len(layout.by_node), 'node')}"
@@ -91,12 +91,6 @@ class Display:
             f"Using {counted(learners, 'Learner')} {where},"
             f" and up to about {memory / 2**30:,.1f} GiB of memory."
         )
-        self.notice(f"The run folder should take about {decimal(int(float(f'{disk:.2g}')))}.")
-        if disk > (free := self._free_disk):
-            self.notice(
-                f"Its disk has only {decimal(free)} free. single.memory limits the networks that"
-                " are kept, and average.memory the checkpoints."
-            )
         if run.device.may_use_gpu:
             self.notice("Inference is on {}, and fitting on {}.".format(*layout.devices))
             if "cuda" in layout.devices and (others := sum(not one.gpu for one in layout.places)):
@@ -104,6 +98,14 @@ class Display:
         if local and learners > (cores := usable_cores()):
             self.notice(
                 f"This machine has {counted(cores, 'core')}: more Learners only slow it down."
+            )
+
+    def foresee(self, disk: int) -> None:
+        self.notice(f"The run folder should take about {decimal(int(float(f'{disk:.2g}')))}.")
+        if disk > (free := self._free_disk):
+            self.notice(
+                f"Its disk has only {decimal(free)} free. single.memory limits the networks that"
+                " are kept, and average.memory the checkpoints."
             )
 
     def phase(self, name: str) -> None:

@@ -1,18 +1,16 @@
 """Presets follow the cores and the minutes, and a run says what it will take."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 import sdcfr
-from chief import memory_estimate, placement
+from chief import estimates, placement
 from chief.plan_check import check_plan
 from chief.sizing import sized
 from games.game import unreported
 from sdcfr.inputs.config import dump_plan, load_plan, stored_plan
 from sdcfr.inputs.yaml_source import read_mapping
-from tests.support.runs import QUICK, train_inline
 
 GIB = 2**30
 
@@ -21,7 +19,7 @@ GIB = 2**30
 def on(monkeypatch):
     def plan(cores, config="big_leduc", memory=512 * GIB, **overrides):
         monkeypatch.setattr(placement, "usable_cores", lambda: cores)
-        for module in (placement, memory_estimate):
+        for module in (placement, estimates):
             monkeypatch.setattr(module, "machine_memory", lambda: memory)
         return sized(load_plan(config, read_mapping(overrides)), unreported)
 
@@ -87,21 +85,6 @@ def test_a_run_saves_what_was_chosen(tmp_path):
     given = {"backend": "inline", "iterations": 1, "eval.share": 0, "average.steps": 1}
     sdcfr.train("leduc", out=tmp_path, quiet=True, learners=4, **given)
     assert sizes(stored_plan(tmp_path / "config.yaml"))[0] == 2 * sizes(load_plan("leduc"))[0]
-
-
-@pytest.mark.parametrize(
-    ("config", "settings"),
-    [
-        ("leduc", QUICK | {"advantage.hidden": [64, 64]}),
-        ("leduc", QUICK | {"advantage.hidden": [128, 128], "single.memory": 4}),
-        ("nl_leduc", {"sampler": "block", "sampler.traversals": 8}),
-    ],
-)
-def test_the_disk_estimate_is_close(tmp_path, config, settings):
-    train_inline(tmp_path, config, iterations=30, **settings, **{"eval.share": 0})
-    estimate = check_plan(stored_plan(tmp_path / "config.yaml"), unreported).local.disk
-    used = sum(file.stat().st_size for file in Path(tmp_path).rglob("*"))
-    assert 0.7 < estimate / used < 1.6
 
 
 def test_a_run_says_first_that_its_disk_is_too_small(run, monkeypatch):

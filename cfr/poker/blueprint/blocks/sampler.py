@@ -168,3 +168,7 @@ class BlockSampler(BaseSampler[BlockSettings]):
         rows = chances[tree.decisions] @ tree.flat.children[tree.decisions]
         betting = self.rows.feature_size - self.rows.hand_size
         return 4 * (2 * len(Arrays._fields) * rows * self.hands + len(chances) * betting)
+
+    @property
+    def has_average_network(self) -> bool:
+        return not self.settings.temperature

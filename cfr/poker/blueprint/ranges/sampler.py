@@ -76,3 +76,7 @@ class RangeSampler(Sampler[RangeSettings]):
     def footprint(self) -> Footprint:
         rows = len(self.tree.decisions) / 2 * self.hands
         return Footprint(rows, rows, [])
+
+    @property
+    def merges_rows(self) -> bool:
+        return False
