@@ -30,7 +30,7 @@ class _LanesType(types.Type):  # type: ignore[misc]
 
 
 @register_model(_LanesType)
-class _Model(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, ir.VectorType(ir.FloatType(), kind.count))
 
