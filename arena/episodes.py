@@ -10,7 +10,7 @@ from cfr.evaluators.duplicate import Match, Schedule, turns_of
 from cfr.parallel import concurrently
 from cfr.policies.policy import Policy
 from games.adapters.episode import RuledEpisode
-from games.adapters.ruled import Ruled
+from games.adapters.rules import Ruled
 from games.episode import Episode
 from games.game import Chronicled, Doubles, Game, Report
 from games.registry import EPISODES_BY_FAMILY, for_family

@@ -6,7 +6,7 @@ from typing import Any
 
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.samplers.registry import make_sampler
-from chief.memory_estimate import tightest
+from chief.estimates import tightest
 from chief.placement import Layout, local_layout
 from chief.settings import Plan
 from games.game import Report

@@ -14,7 +14,7 @@ from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import StoredPolicy
 from games.common.errors import UsageError
-from games.common.text import to_json
+from games.common.files import to_json
 from games.game import Chronicled, Doubles, Report, unreported
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.inputs.own_code import Networks

@@ -12,7 +12,7 @@ import yaml
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.memories.settings import RegretSettings
 from cfr.method import keys_in
-from chief.machine import machine_memory
+from chief.placement import room_for_learners
 from chief.settings import Origin, Plan, RunSettings
 from games.common.code_file import code_for
 from games.common.errors import UsageError
@@ -39,7 +39,6 @@ _FIXED = (
     *keys_in("matchmaker", "name pool seats"),
 )
 _FIXED_UNLESS_FITTED = keys_in("average", "network hidden loss")  # it lasts through the run
-_BYTES_A_LEARNER = 250 * 2**20  # a Ray worker with torch and numba, before any memory fills
 
 
 def load_plan(
@@ -210,8 +209,8 @@ def _plan(settings: Layer, must_read: Collection[str], *, game_by_user: bool = T
 
 
 def _require_room_for_learners(run: RunSettings) -> None:
-    room = max(1, machine_memory() // _BYTES_A_LEARNER)
+    room = room_for_learners()
     if run.address == "local" and run.learners != "auto" and run.learners > room:
         raise UsageError(
-            f"learners must be at most {room} here: each needs about 250 MiB of memory"
+            f"learners must be at most {room} here: each needs about 330 MiB of memory"
         )

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.adapters.episode import ruled_scene
-from games.adapters.move_list import next_move, read_moves
-from games.adapters.ruled import Ruled
+from games.adapters.episode import next_move, read_moves, ruled_scene
+from games.adapters.rules import Ruled
 from games.common.errors import UsageError
 from games.episode import Episode
 from games.game import Game, InfosetTree, Keys, Textual

@@ -17,7 +17,7 @@ from cfr.parallel import usable_cores
 from chief.placement import Layout
 from chief.progress import Progress
 from chief.settings import Plan
-from games.adapters.ruled import Ruled
+from games.adapters.rules import Ruled
 from sdcfr.terminal.next_steps import measure_command, tensorboard_command, use_command
 from sdcfr.terminal.result_text import counted, figure, interval
 from sdcfr.terminal.task_display import is_interactive
@@ -80,7 +80,7 @@ class Display:
         elif plan.notice:
             self.notice(plan.notice)
 
-    def placed(self, layout: Layout, memory: int, disk: int) -> None:
+    def placed(self, layout: Layout, memory: int) -> None:
         run, learners = self._plan.run, len(layout.places)
         local = run.address == "local"
         where = f"({run.backend})" if local else f"on {counted(len(layout.by_node), 'node')}"
@@ -88,12 +88,6 @@ class Display:
             f"Using {counted(learners, 'Learner')} {where},"
             f" and up to about {memory / 2**30:,.1f} GiB of memory."
         )
-        self.notice(f"The run folder should take about {decimal(int(float(f'{disk:.2g}')))}.")
-        if disk > (free := self._free_disk):
-            self.notice(
-                f"Its disk has only {decimal(free)} free. single.memory limits the networks that"
-                " are kept, and average.memory the checkpoints."
-            )
         if run.device.may_use_gpu:
             self.notice("Inference is on {}, and fitting on {}.".format(*layout.devices))
             if "cuda" in layout.devices and (others := sum(not one.gpu for one in layout.places)):
@@ -101,6 +95,14 @@ class Display:
         if local and learners > (cores := usable_cores()):
             self.notice(
                 f"This machine has {counted(cores, 'core')}: more Learners only slow it down."
+            )
+
+    def foresee(self, disk: int) -> None:
+        self.notice(f"The run folder should take about {decimal(int(float(f'{disk:.2g}')))}.")
+        if disk > (free := self._free_disk):
+            self.notice(
+                f"Its disk has only {decimal(free)} free. single.memory limits the networks that"
+                " are kept, and average.memory the checkpoints."
             )
 
     def phase(self, name: str) -> None:

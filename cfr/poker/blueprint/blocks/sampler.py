@@ -21,7 +21,8 @@ from games.game import Doubles, Floats, Game, Indices
 from games.poker.game import Poker, require_heads_up
 from games.size import Footprint
 
-_BYTES_A_NODE = 250  # of the tree and its lines
+_LARGEST_DRAW = 3  # times the mean of their rows
+_BYTES_A_NODE = 200  # of the tree and its lines
 
 
 class Decisions(NamedTuple):
@@ -172,4 +173,5 @@ class BlockSampler(BaseSampler[BlockSettings]):
     def working_bytes(self, traversals: float, row_bytes: float) -> float:
         tree, chances = self.tree, self.lines.chances
         rows = chances[tree.decisions] @ tree.flat.children[tree.decisions]
-        return 4 * 2 * len(Arrays._fields) * rows * self.hands + _BYTES_A_NODE * len(chances)
+        room = 2 * _LARGEST_DRAW * rows  # `arrays` keeps twice what a draw needs
+        return 4 * len(Arrays._fields) * room * self.hands + _BYTES_A_NODE * len(chances)
