@@ -11,8 +11,7 @@ import numpy as np
 from arena.settings import MatchmakerSettings
 from cfr.policies.bots import make_bot
 from cfr.policies.policy import Policy, Profile, TrainingMatch, by_seat
-from cfr.policies.policy_file import PolicyFile
-from cfr.policies.stored_policy import StoredPolicy
+from cfr.policies.policy_file import PolicyFile, StoredPolicy
 from cfr.policies.table import tabulated
 from games.common.code_file import CodeFile
 from games.common.errors import UsageError

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from cfr.algorithms.registry import NfspSettings
+from cfr.algorithms.settings import NfspSettings
 from cfr.algorithms.snapshot import Snapshot
 from cfr.fitting.settings import FitSettings
 from cfr.networks.building import architecture_named, choose_spec

@@ -47,3 +47,8 @@ def free_port(host: str) -> int:
     with socket.socket() as probe:
         probe.bind((host, 0))
         return probe.getsockname()[1]
+
+
+def room_for_learners(share: float = 1.0) -> int:
+    """How many fit into that share of this machine's memory, before their own memories fill."""
+    return max(1, int(share * machine_memory() / PROCESS_BYTES))

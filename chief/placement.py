@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cfr.algorithms.settings import Devices
 from cfr.parallel import usable_cores
-from chief.machine import LOOPBACK, PROCESS_BYTES, machine_memory
+from chief.machine import LOOPBACK, room_for_learners
 from chief.settings import RunSettings
 from games.common.errors import UsageError
 from workers.settings import TeamShape
@@ -80,11 +80,6 @@ def lay_out(run: RunSettings, nodes: Sequence[ComputeNode], *, shrink: bool = Fa
         gpu = 10_000 // math.ceil(count / nodes[index].gpus) / 10_000  # Ray counts in these
         places += [Placement(nodes[index], gpu)] * count
     return Layout(places, devices)
-
-
-def room_for_learners(share: float = 1.0) -> int:
-    """How many fit into that share of this machine's memory, before their own memories fill."""
-    return max(1, int(share * machine_memory() / PROCESS_BYTES))
 
 
 def local_layout(run: RunSettings) -> Layout:

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from cfr.algorithms.algorithm import algorithm_for
-from cfr.algorithms.own_regret import UsersRule
+from cfr.algorithms.own_parts import UsersRule
 from cfr.evaluators.evaluator import evaluator_named
 from cfr.networks.building import choose_spec, is_for_game
 from cfr.networks.own import ROUNDING

@@ -148,10 +148,9 @@ class RunFolder:
             if number < last and number not in mixture and number not in spared:
                 self._file("advantage", number).unlink()
 
-    def write(self, kind: Kind, networks: StoredNetworks) -> bytes:
+    def write(self, kind: Kind, networks: StoredNetworks) -> None:
         content = encode_networks(networks)
         write_atomically(self._file(kind, networks.iteration), content, to_disk=False)
-        return content
 
     def flush(self, written: Iterable[tuple[Kind, int]]) -> None:
         files = [self._file(*entry) for entry in written]

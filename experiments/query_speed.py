@@ -16,8 +16,7 @@ import sdcfr
 from cfr.networks.building import choose_spec, make_network
 from cfr.networks.network import Network
 from cfr.networks.spec import IterationStrategy
-from cfr.policies.network_policies import SinglePolicy
-from cfr.policies.profile import strategy_at
+from cfr.policies.network_policies import SinglePolicy, strategy_at
 from games.game import Game, Keys, PerfectRecall
 from games.tree import with_ancestors
 from sdcfr.inputs.config import load_plan

@@ -31,6 +31,11 @@ class BaseAlgorithm(ABC):
     ) -> None:
         """Without `opponents` it is self-play."""
         self._settings, self._seed, self._team, self._opponents = settings, seed, team, opponents
+        self._build(game, devices)
+
+    @abstractmethod
+    def _build(self, game: Game, devices: Devices) -> None:
+        """Make its networks and memories."""
 
     @abstractmethod
     def update(self, player: int, iteration: int) -> UpdateReport:

@@ -7,41 +7,30 @@ from functools import partial
 import numpy as np
 import psutil
 
-from cfr.algorithms.algorithm import ALONE, ON_CPU, BaseAlgorithm
+from cfr.algorithms.algorithm import BaseAlgorithm
 from cfr.algorithms.averaging import Averaging
-from cfr.algorithms.own_regret import OwnRegret
+from cfr.algorithms.own_parts import OwnRegret
 from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
-from cfr.algorithms.settings import AlgorithmSettings, Devices
+from cfr.algorithms.settings import Devices
 from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
 from cfr.draws import Stream
 from cfr.fitting.fit import fit, require_finite
 from cfr.memories.regret import DiscountedRegret, LinearRegret, RegretRule
 from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.spec import SavedNetwork
-from cfr.policies.policy import Opponents
-from cfr.policies.profile import strategy_of_rows
+from cfr.policies.network_policies import strategy_of_rows
 from cfr.samplers.registry import make_sampler
 from cfr.samplers.sampler import Sampler, Walk
 from cfr.samples import Samples
-from cfr.team import Team, share
+from cfr.team import share
 from games.game import Game, with_less_luck
 
 
 class DeepCfr(BaseAlgorithm):
-    def __init__(
-        self,
-        game: Game,
-        settings: AlgorithmSettings,
-        seed: int,
-        opponents: Opponents | None = None,
-        *,
-        team: Team = ALONE,
-        devices: Devices = ON_CPU,
-        averages: bool = True,
-    ) -> None:
-        """Without `averages` no strategy is recorded."""
-        super().__init__(game, settings, seed, opponents, team=team, devices=devices)
-        self._averages = averages
+    averages = True  # if not, no strategy is recorded
+
+    def _build(self, game: Game, devices: Devices) -> None:
+        settings, seed, team = self._settings, self._seed, self._team
         game = with_less_luck(game.for_training(), settings.sampler.runouts)
         sampler = make_sampler(game, settings.sampler)
         assert isinstance(sampler, Sampler)
@@ -81,7 +70,7 @@ class DeepCfr(BaseAlgorithm):
         # 1. Traverse, for the player's advantages. Most walks also record a seat's strategy.
         started = time.perf_counter()
         for walk in walks:
-            seat = sampler.recorded_seat(walk) if self._averages else None
+            seat = sampler.recorded_seat(walk) if self.averages else None
             strategies = None if seat is None else partial(keep_strategy, seat)
             sampler.sample_regrets(walk, keep_advantages, strategies)
 
@@ -101,7 +90,7 @@ class DeepCfr(BaseAlgorithm):
 
         # 4. Record the new strategy for the average, where the walks could not record one.
         for walk in walks:
-            if self._averages and sampler.recorded_seat(walk) is None:
+            if self.averages and sampler.recorded_seat(walk) is None:
                 sampler.sample_strategy(walk, partial(keep_strategy, player))
 
         return UpdateReport(

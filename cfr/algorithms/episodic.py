@@ -12,9 +12,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from cfr.algorithms.algorithm import ALONE, ON_CPU, BaseAlgorithm
+from cfr.algorithms.algorithm import BaseAlgorithm
 from cfr.algorithms.reports import FitReport, UpdateReport
-from cfr.algorithms.settings import AlgorithmSettings, Devices
+from cfr.algorithms.settings import Devices
 from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
 from cfr.draws import Stream
 from cfr.fitting.fit import require_finite
@@ -24,12 +24,12 @@ from cfr.memories.reservoir import SavedMemory
 from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.network import RowNetwork, network_inputs
 from cfr.networks.spec import SavedNetwork
-from cfr.policies.policy import Opponents, Profile, TrainingMatch
-from cfr.policies.profile import strategy_of_rows
+from cfr.policies.network_policies import strategy_of_rows
+from cfr.policies.policy import Profile, TrainingMatch
 from cfr.samplers.episodes import Moves, play_moves
-from cfr.samplers.stepper import Stepper
+from cfr.samplers.sampler import Stepper
 from cfr.samples import empty_samples
-from cfr.team import Team, share
+from cfr.team import share
 from games.common.errors import UsageError
 from games.game import Game, Keys, with_less_luck
 
@@ -40,20 +40,11 @@ _STATE = "state."
 class Algorithm(BaseAlgorithm):
     """A subclass defines `learn`. Checkpoints hold its networks, their optimisers and `state`."""
 
-    def __init__(
-        self,
-        game: Game,
-        settings: AlgorithmSettings,
-        seed: int,
-        opponents: Opponents | None = None,
-        *,
-        team: Team = ALONE,
-        devices: Devices = ON_CPU,
-    ) -> None:
-        super().__init__(game, settings, seed, opponents, team=team, devices=devices)
+    def _build(self, game: Game, devices: Devices) -> None:
+        settings = self._settings
         self.game = with_less_luck(game.for_training(), settings.sampler.runouts)
         self.state: dict[str, NDArray[Any]] = {}
-        self.rng = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(self._seed)
         self._device = devices.fitting
         self._made: list[list[RowNetwork]] = []  # each by seat
         self._optimizers: dict[RowNetwork, Adam] = {}

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from cfr.algorithms.episodic import Algorithm, log_softmax
-from cfr.algorithms.registry import MmdSettings
+from cfr.algorithms.settings import MmdSettings
 from cfr.fitting.fit import fit, require_finite
 from cfr.networks.network import network_inputs
-from cfr.policies.profile import strategy_of_rows
+from cfr.policies.network_policies import strategy_of_rows
 from cfr.samplers.episodes import MoveRows, Moves
 from cfr.samplers.settings import OutcomeSettings
 from cfr.team import merge_across, totals

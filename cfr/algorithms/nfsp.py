@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from cfr.algorithms.episodic import Algorithm
-from cfr.algorithms.registry import NfspSettings
 from cfr.algorithms.reports import FitReport
+from cfr.algorithms.settings import NfspSettings
 from cfr.algorithms.snapshot import Snapshot
 from cfr.fitting.fit import fit, require_finite
-from cfr.memories.replay import Replay
-from cfr.memories.reservoir import SavedMemory, WeightedReservoir, room_for
-from cfr.policies.profile import strategy_of_rows
+from cfr.memories.reservoir import Replay, SavedMemory, WeightedReservoir, room_for
+from cfr.policies.network_policies import strategy_of_rows
 from cfr.samplers.episodes import MoveRows
+from cfr.samplers.sampler import uniform
 from cfr.samplers.settings import OutcomeSettings
-from cfr.samplers.stepper import uniform
 from cfr.samples import Samples
 from cfr.team import merge_across
 from games.game import Floats, Keys

@@ -1,15 +1,76 @@
-"""The algorithm's part of the config. docs/config.md explains every key."""
+"""The algorithms by name, and their part of the config. docs/config.md explains every key."""
 
-from typing import NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
-from cfr.algorithms.registry import AlgorithmChoice, AnyAlgorithmChoice
+from pydantic import BeforeValidator, Field, SerializeAsAny
+
 from cfr.fitting.settings import AdvantageSettings, AverageSettings
 from cfr.memories.settings import RegretSettings
-from cfr.method import Method
+from cfr.method import Method, keys_in
 from cfr.samplers.registry import AnySamplerSettings
 from cfr.samplers.settings import ExternalSettings
 from games.common.code_file import CodeFile
-from games.common.settings import Settings
+from games.common.settings import AsWritten, Real, Settings, Variants, Whole, name_or_file
+
+OWN_ALGORITHM = "cfr.algorithms.own_parts:checked_class"  # it takes the file
+_EPISODES = keys_in("sampler", "traversals schedule runouts stratified frontier")
+_POLICY = keys_in("advantage", "network hidden learning_rate clip")
+ALGORITHMS: dict[str, type["AlgorithmChoice"]] = {}
+
+
+class AlgorithmChoice(Settings):
+    name: Annotated[str | CodeFile, name_or_file(ALGORITHMS, "algorithm"), AsWritten] = "deep_cfr"
+
+    def method(self) -> Method | None:
+        """None for Deep CFR, where the sampler decides."""
+        if self.name == "deep_cfr":
+            return None
+        return self._on_episodes("your own algorithm", OWN_ALGORITHM, *_POLICY)
+
+    def _on_episodes(self, title: str, maker: str, *reads: str) -> Method:
+        needs = {"sampler.name": "outcome", "regret.name": "discounted"}
+        return Method(title, f"algorithm={self.name}", maker, (*_EPISODES, *reads), needs=needs)
+
+
+class NfspSettings(AlgorithmChoice):
+    anticipation: Real = Field(default=0.1, gt=0, le=1)
+    replay: Whole = Field(default=20_000, ge=0, le=10**9)
+
+    def method(self) -> Method:
+        reads = "sampler.epsilon", "advantage", "average"
+        method = self._on_episodes("NFSP", "cfr.algorithms.nfsp:Nfsp", *reads)
+        return method._replace(ignores=keys_in("advantage", "start slack"))
+
+
+class MmdSettings(AlgorithmChoice):
+    temperature: Real = Field(default=0.05, ge=0, le=1e6)
+    kl: Real = Field(default=0.05, ge=0, le=1e6)
+    clip: Real | None = Field(default=0.2, gt=0, le=1e6)
+    magnet_rate: Real = Field(default=0.0, ge=0, le=1)
+    cooling: Real = Field(default=0.5, ge=0, le=2)
+    visit_exponent: Real = Field(default=1.0, ge=0, le=1)
+
+    def method(self) -> Method:
+        reads = *keys_in("sampler", "trace baseline"), *keys_in("advantage", "steps batch")
+        maker = "cfr.algorithms.mmd:MagneticMirrorDescent"
+        return self._on_episodes("magnetic mirror descent", maker, *_POLICY, *reads)
+
+
+ALGORITHMS |= {"deep_cfr": AlgorithmChoice, "nfsp": NfspSettings, "mmd": MmdSettings}
+
+
+def _choice(given: Any) -> AlgorithmChoice:
+    if isinstance(given, AlgorithmChoice):
+        return given
+    name = AlgorithmChoice(name=given.get("name", "deep_cfr")).name
+    return ALGORITHMS.get(str(name), AlgorithmChoice).model_validate(given)
+
+
+AnyAlgorithmChoice = Annotated[
+    SerializeAsAny[AlgorithmChoice],
+    BeforeValidator(_choice),
+    Variants(ALGORITHMS.values),
+]
 
 
 class Devices(NamedTuple):

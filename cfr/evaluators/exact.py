@@ -3,8 +3,7 @@
 import pkgutil
 from typing import Protocol
 
-from cfr.evaluators.best_response import Exploitability, exploitability
-from cfr.evaluators.dynamic_programming import graph_exploitability
+from cfr.evaluators.best_response import Exploitability, exploitability, graph_exploitability
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement
 from cfr.evaluators.registry import EXACT_BY_FAMILY

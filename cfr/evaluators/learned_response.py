@@ -44,7 +44,8 @@ class LearnedResponse(Evaluator):
         iterations = settings.iterations or math.inf
         seconds = 60 * (settings.minutes or (math.inf if settings.iterations else 1))
         opponents = _FixedOpponent(policy) if game.players > 1 else None
-        algorithm = DeepCfr(game, training, settings.seed, opponents, averages=False)
+        algorithm = DeepCfr(game, training, settings.seed, opponents)
+        algorithm.averages = False
         warm_up(game, training)
         started, iteration, done = time.monotonic(), 0, 0.0
         while done < 1:

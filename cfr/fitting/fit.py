@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 
 from cfr.fitting.minibatches import Batch, Minibatches
-from cfr.fitting.optimizers import Adam
+from cfr.fitting.optimizers import Adam, RotatedAdam
 from cfr.fitting.settings import FitSettings
-from cfr.fitting.soap import RotatedAdam
 from cfr.networks.layered import LayeredNetwork
 from cfr.networks.network import RowNetwork
 from cfr.samples import Samples

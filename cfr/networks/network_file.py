@@ -1,5 +1,6 @@
 """The file that holds one network for each seat: safetensors, named `seat.parameter`."""
 
+import hashlib
 import json
 import zlib
 from collections.abc import Sequence
@@ -24,6 +25,14 @@ class StoredNetworks(NamedTuple):
 
     def with_code(self, named: Sequence[CodeFile]) -> "StoredNetworks":
         return self._replace(networks=[one.with_code(named) for one in self.networks])
+
+    def digest(self) -> bytes:
+        """Of what was learned alone, so that it stays if a user's own network's file moves."""
+        digest = hashlib.sha256(repr((self.iteration, self.weight)).encode())
+        for _, weights in self.networks:
+            for name in sorted(weights):
+                digest.update(weights[name].tobytes())
+        return digest.digest()
 
 
 def encode_networks(stored: StoredNetworks) -> bytes:

@@ -28,12 +28,12 @@ def to_openspiel_policy(
     ):
         path_of = game.infoset_path
 
-        class StateByState(Policy):  # type: ignore[misc]
+        class _AsOpenSpiel(Policy):  # type: ignore[misc]
             def action_probabilities(self, state: Any, player_id: Any = None) -> dict[int, float]:
                 strategy = along(path_of(state.history()))[-1]
                 return {action: float(strategy[action]) for action in state.legal_actions()}
 
-        return StateByState(twin, list(range(game.players)))
+        return _AsOpenSpiel(twin, list(range(game.players)))
 
     table = TabularPolicy(twin)
     keys, translations = zip(*map(game.from_openspiel, table.states), strict=True)

@@ -9,9 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from cfr.draws import pick_action
-from cfr.samplers.sampler import Sampler, Sink, Walk
+from cfr.samplers.sampler import Sampler, Sink, Stepper, Walk
 from cfr.samplers.settings import ExternalSettings
-from cfr.samplers.stepper import Stepper
 from cfr.samples import Samples
 from games.common.compiling import kernel
 from games.common.errors import UsageError

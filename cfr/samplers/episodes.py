@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from cfr.policies.policy import Profile
-from cfr.samplers.stepper import Stepper
+from cfr.samplers.sampler import Stepper
 from cfr.samples import Samples
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask
 from games.keys import group_keys

@@ -15,9 +15,8 @@ from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.network import RowNetwork
 from cfr.networks.spec import NetworkSpec
 from cfr.samplers.episodes import MoveRows
-from cfr.samplers.sampler import Sampler, Sink, State, Walk
+from cfr.samplers.sampler import Sampler, Sink, State, Stepper, Walk, uniform
 from cfr.samplers.settings import OutcomeSettings
-from cfr.samplers.stepper import Stepper, uniform
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.team import Team, merge_across
 from games.game import Doubles, Floats, Indices, Keys, Mask, States

@@ -30,7 +30,7 @@ SAMPLERS = {
     "external": SamplerEntry(ExternalSettings, "cfr.samplers.branching:BranchingSampler"),
     "multi_outcome": SamplerEntry(MultiOutcomeSettings, "cfr.samplers.branching:BranchingSampler"),
     "outcome": SamplerEntry(OutcomeSettings, "cfr.samplers.outcome:OutcomeSampler"),
-    "range": SamplerEntry(RangeSettings, "cfr.poker.blueprint.ranges.by_hand:make_range_sampler"),
+    "range": SamplerEntry(RangeSettings, "cfr.poker.blueprint.ranges.rows:make_range_sampler"),
     "block": SamplerEntry(BlockSettings, "cfr.poker.blueprint.blocks.sampler:BlockSampler"),
 }
 

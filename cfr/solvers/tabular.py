@@ -2,8 +2,14 @@
 
 import numpy as np
 
-from cfr.evaluators.best_response import Exploitability, counterfactual_values, exploitability
-from cfr.evaluators.dynamic_programming import action_values, graph_exploitability, occupancy
+from cfr.evaluators.best_response import (
+    Exploitability,
+    action_values,
+    counterfactual_values,
+    exploitability,
+    graph_exploitability,
+    occupancy,
+)
 from cfr.policies.policy import greedy
 from cfr.policies.table import TablePolicy
 from cfr.solvers.iterations import VARIANTS

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cfr.networks.building import choose_spec, make_network
-from cfr.policies.profile import strategy_of_rows
+from cfr.policies.network_policies import strategy_of_rows
 from cfr.samplers.registry import make_sampler
 from cfr.samplers.sampler import Sampler, Walk
 from experiments.benchmark import machine

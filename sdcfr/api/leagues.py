@@ -17,7 +17,7 @@ from cfr.evaluators.match import play_block, usual_hands
 from cfr.parallel import Threads, usable_cores
 from cfr.policies.outside import Outsider, behaviour
 from cfr.policies.policy import Policy
-from cfr.policies.stored_policy import StoredPolicy
+from cfr.policies.policy_file import StoredPolicy
 from cfr.policies.table import tabulated
 from games.common.code_file import CodeFile
 from games.common.errors import UsageError

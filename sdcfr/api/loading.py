@@ -59,8 +59,7 @@ def export(
     overwrite: bool = False,
 ) -> ExportResult:
     """A name that ends in .onnx gets the average network. Any other file is a PLAYER."""
-    from cfr.policies.policy_file import PolicyFile
-    from cfr.policies.stored_policy import StoredPolicy
+    from cfr.policies.policy_file import PolicyFile, StoredPolicy
     from games.fingerprint import require_unchanged
     from sdcfr.inputs.players import find_player
 

@@ -11,8 +11,7 @@ from arena.episodes import Finished, Reader, on_waiting_threads
 from cfr.evaluators.duplicate import Schedule
 from cfr.evaluators.match import Kind
 from cfr.policies.policy import Policy
-from cfr.policies.policy_file import PolicyFile
-from cfr.policies.stored_policy import StoredPolicy
+from cfr.policies.policy_file import PolicyFile, StoredPolicy
 from games.common.errors import UsageError
 from games.common.files import to_json
 from games.game import Chronicled, Doubles, Report, unreported

@@ -12,7 +12,7 @@ import yaml
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.memories.settings import RegretSettings
 from cfr.method import keys_in
-from chief.placement import room_for_learners
+from chief.machine import room_for_learners
 from chief.settings import Origin, Plan, RunSettings
 from games.common.code_file import code_for
 from games.common.errors import UsageError

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from cfr.algorithms.registry import ALGORITHMS
-from cfr.algorithms.settings import AlgorithmSettings
+from cfr.algorithms.settings import ALGORITHMS, AlgorithmSettings
 from cfr.memories.settings import REGRET_RULES
 from cfr.samplers.registry import SAMPLERS
 from cfr.samplers.settings import SamplerSettings

@@ -13,8 +13,7 @@ from cfr.evaluators.match import share_a_table
 from cfr.policies.bots import BOTS, bot_named, make_bot
 from cfr.policies.outside import Outsider, is_outsider
 from cfr.policies.policy import Policy
-from cfr.policies.policy_file import PolicyFile
-from cfr.policies.stored_policy import NETWORK_POLICIES, Store, StoredPolicy, iterations
+from cfr.policies.policy_file import NETWORK_POLICIES, PolicyFile, Store, StoredPolicy, iterations
 from chief.run_folder import RunFolder
 from games.common.code_file import CodeFile, names_a_file
 from games.common.errors import UsageError

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import configs
-from cfr.algorithms.registry import ALGORITHMS
-from cfr.algorithms.settings import AlgorithmSettings
+from cfr.algorithms.settings import ALGORITHMS, AlgorithmSettings
 from chief.settings import RunSettings, as_setting, unmet_needs
 from games.common.code_file import names_a_file
 from games.registry import GAMES, EnvBuilder

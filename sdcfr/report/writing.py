@@ -12,7 +12,7 @@ from cfr.evaluators.match import on_threads, play_match, usual_hands
 from cfr.parallel import Threads, usable_cores
 from cfr.policies.bots import make_bot
 from cfr.policies.policy import Policy
-from cfr.policies.stored_policy import StoredPolicy
+from cfr.policies.policy_file import StoredPolicy
 from cfr.policies.table import tabulated
 from chief.run_folder import RunFolder
 from games.common.errors import UntrustedError, UsageError

@@ -97,7 +97,7 @@ def trained(method, devices):
         for player in (0, 1):
             learner.update(player, iteration)
     moved = flat(learner.update(0, 3).fit.network) - first
-    return learner, moved, flat(learner.fit_average(0, 3, 32).network)
+    return learner, moved, flat(learner.average(0, 3, 32).network)
 
 
 def test_the_pretended_device_is_as_strict_as_a_real_one():
@@ -180,7 +180,7 @@ def team_trained(settings, size, fitters, device):
         with PretendGpu() if DEVICE in devices else nullcontext():
             learner.join(rank, "127.0.0.1", rendezvous, shape)
             reports = [learner.update(player, t) for t in (1, 2) for player in (0, 1)]
-            average = learner.fit_average(0, 2, 3).network
+            average = learner.average(0, 2, 3).network
             networks = [learner.algorithm.current(1), *[average] * (rank == 0)]
         assert all(report.decisions for report in reports)
         return list(map(flat, networks))

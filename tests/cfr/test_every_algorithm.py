@@ -12,13 +12,13 @@ from open_spiel.python.algorithms.exploitability import exploitability
 
 import sdcfr
 from cfr.algorithms.mmd import MmdBatch, mmd_loss
-from cfr.algorithms.registry import ALGORITHMS
-from cfr.memories.replay import Replay
+from cfr.algorithms.settings import ALGORITHMS
+from cfr.memories.reservoir import Replay
 from cfr.policies.bots import make_bot
 from cfr.samplers.episodes import Moves, play_moves
 from cfr.samplers.registry import SAMPLERS
+from cfr.samplers.sampler import Stepper
 from cfr.samplers.settings import OutcomeSettings
-from cfr.samplers.stepper import Stepper
 from tests.support.methods import METHODS, code_of, plan_of
 from tests.support.runs import metric, train_inline
 from workers.learner import Learner

@@ -12,6 +12,7 @@ import sdcfr
 from cfr.fitting.fit import fit
 from cfr.fitting.settings import FitSettings
 from cfr.networks.building import (
+    NetworkStack,
     architecture_named,
     choose_spec,
     format_1_spec,
@@ -21,7 +22,6 @@ from cfr.networks.building import (
 )
 from cfr.networks.layered import LayeredNetwork, affine
 from cfr.networks.network import network_inputs
-from cfr.networks.network_stack import NetworkStack
 from cfr.networks.registry import ARCHITECTURES
 from cfr.poker.network_ranges import outputs_at_legal
 from cfr.poker.range_policy import KeyByKey, by_ranges
@@ -165,6 +165,7 @@ def test_it_trains_resumes_and_exports_under_its_name(name, game, keys, tmp_path
         "average": fits | {"loss": "cross_entropy"},
     }
     if name == "towers":
+        settings = {part: {"network": name, "hidden": [8]} for part in ("advantage", "average")}
         settings["sampler"] = {"name": "block", "traversals": 16}
     run = train_inline(tmp_path / "run", SPEC, iterations=2, **settings).run
     sdcfr.resume(run, iterations=3, quiet=True)
@@ -201,7 +202,7 @@ def test_a_run_of_an_unknown_architecture_says_so(tmp_path):
             {"advantage.network": "cnn"},
             "must be heads or towers or cards or mlp or toy or your own as FILE.py:Class, not cnn",
         ),
-        ("fhp(ranks=3,board=1)", {"advantage.network": "mlp"}, "needs sampler.heads=false"),
+        ("fhp_heads", {"advantage.network": "mlp"}, "needs sampler.heads=false"),
     ],
 )
 def test_one_that_does_not_suit_is_refused_at_once(tmp_path, config, overrides, message):

@@ -6,7 +6,7 @@ import torch
 
 import sdcfr
 from cfr.algorithms.settings import AlgorithmSettings
-from cfr.fitting.soap import Soap
+from cfr.fitting.optimizers import Soap
 from cfr.networks.building import load_network
 from cfr.poker.blueprint.blocks.algorithms import BlockRegretMatching
 from cfr.poker.blueprint.blocks.errors import HandWeights, hedge_errors, regret_errors
@@ -26,7 +26,8 @@ SMALL = {
     "eval.share": 0,
 }
 HEDGE = {
-    "sampler": SMALL["sampler"] | {"temperature": 0.02, "response": 4, "whole_last_round": True}
+    "sampler": SMALL["sampler"] | {"temperature": 0.02, "response": 4, "whole_last_round": True},
+    "average": {},
 }
 PRESETS = ["holdem", "limit_holdem", "royal_holdem", "flop5", "nl_leduc"]
 

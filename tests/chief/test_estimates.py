@@ -64,12 +64,12 @@ def small_machine(monkeypatch):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["fhp", "average.memory=1e9"],
+        ["fhp_heads", "average.memory=1e9"],
         ["fhp", "regret=linear", "regret.memory=1e9"],
-        ["holdem", "sampler.traversals=1e7"],
-        ["fhp", "sampler.traversals=1e6"],
+        ["holdem_by_decision", "sampler.traversals=1e7"],
+        ["fhp_heads", "sampler.traversals=1e6"],
         ["holdem", "regret=linear", "sampler.traversals=1e7", "sampler.frontier=1e7"],
-        ["holdem", "advantage.batch=1e7"],
+        ["holdem_by_decision", "advantage.batch=1e7"],
         ["holdem_6max", f"average.hidden={[4096] * 16}"],
     ],
     ids=lambda arguments: arguments[-1][:24],
@@ -84,7 +84,7 @@ def test_a_run_that_cannot_fit_is_refused_by_the_key_to_lower(small_machine, arg
     [
         *([name] for name in ("fhp", "flop5", "limit_holdem", "holdem", "holdem_6max")),
         ["leduc", "sampler.traversals=1e6"],
-        ["fhp", "average.memory=1e9", "iterations=5"],
+        ["fhp_heads", "average.memory=1e9", "iterations=5"],
     ],
     ids=" ".join,
 )
@@ -94,7 +94,7 @@ def test_presets_and_memories_that_never_fill_fit_a_laptop(small_machine, argume
 
 def test_a_refused_run_leaves_no_folder_behind(small_machine, tmp_path):
     with pytest.raises(sdcfr.UsageError, match="Lower average.memory"):
-        sdcfr.train("fhp", out=tmp_path / "run", average={"memory": 1e10})
+        sdcfr.train("fhp_heads", out=tmp_path / "run", average={"memory": 1e10})
     assert not (tmp_path / "run").exists()
 
 

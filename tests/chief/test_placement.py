@@ -75,7 +75,7 @@ def test_no_node_is_asked_for_more_than_it_has(sizes, learners, device, shared):
 
 
 def test_memory_is_counted_by_node():
-    plan = load_plan("fhp", read_mapping({"average.memory": 1e8}))
+    plan = load_plan("fhp_heads", read_mapping({"average.memory": 1e8}))
     sampler = make_sampler(plan.env.build(), plan.algorithm.sampler)
     assert require_memory(plan, sampler, placed([(1, 0)] * 8, "auto")) > 8 * GIB
     with pytest.raises(sdcfr.UsageError, match="node 10.0.0.0, which has 8.0 GiB. Lower average"):

@@ -19,6 +19,7 @@ from chief.actors import Evaluation
 from chief.budget import Budget
 from chief.run_folder import RunFolder
 from chief.settings import RunSettings
+from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.game_spec import parse_game
 from sdcfr.inputs.presets import PRESETS
 from tests.support.runs import metric, train_inline
@@ -61,7 +62,8 @@ def test_leduc_converges(tmp_path):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_trains_on_two_learners(tmp_path, preset):
-    short = {"advantage": {"steps": 3}, "average": {"steps": 3}, "sampler": {"traversals": 20}}
+    short = {"advantage.steps": 3, "average.steps": 3, "sampler.traversals": 20}
+    short = {key: short[key] for key in short.keys() & load_plan(preset).algorithm.keys_read()}
     short |= {"game.years": 1} if preset == "diplomacy" else {}
     run = train_inline(tmp_path, preset, iterations=2, learners=2, eval={"share": 0}, **short)
     result = sdcfr.match([run, "uniform"], hands=100)

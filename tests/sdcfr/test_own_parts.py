@@ -85,7 +85,9 @@ def test_own_parts_resume_exactly_from_a_file_that_has_moved(tmp_path):
 @pytest.mark.parametrize("algorithm", ["deep_cfr", "nfsp", "mmd"])
 def test_an_own_network_plays_the_same_from_a_run_an_export_and_onnx(algorithm, tmp_path):
     network = saved(tmp_path, UNUSUAL, "Net")
-    run = train_inline(tmp_path / "run", algorithm=algorithm, **QUICK, **both(network))
+    read = load_plan("kuhn", read_mapping({"algorithm": algorithm})).algorithm.keys_read()
+    settings = {key: one for key, one in (QUICK | both(network)).items() if key in read}
+    run = train_inline(tmp_path / "run", algorithm=algorithm, **settings)
     file = sdcfr.export(run, out=tmp_path / "x.sdcfr").file
     for policy in ("single", "average", "current"):
         found = sdcfr.evaluate(f"{file}:{policy}", network=network).exploitability

@@ -61,6 +61,7 @@ def test_it_agrees_with_the_exact_answer_on_any_number_of_threads(method):
 def test_the_eval_master_and_the_command_give_the_same_figure(run, method):
     options, measure = options_of(method), evaluator_named(method).measure
     settings = {f"eval.{name}": value for name, value in options.items()} | QUICK
+    settings["sampler"] = "external"
     settings |= {"eval.method": method, "eval.policies": "single", "backend": "inline"}
     status, summary, _ = run("train", SPEC, "iterations=2", *as_arguments(settings), "--out", "run")
     assert status == 0

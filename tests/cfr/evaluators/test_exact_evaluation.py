@@ -3,8 +3,8 @@ import pytest
 from open_spiel.python.algorithms import expected_game_score, exploitability
 
 import sdcfr
+from cfr.policies.network_policies import normalised
 from cfr.policies.policy import Policy
-from cfr.policies.profile import normalised
 from games.tree import build_tree, estimate_nodes
 from tests.games.test_conformance import Opaque
 from tests.support.references import exact_regrets, random_profile

@@ -79,7 +79,13 @@ def test_a_whole_buffer_states_its_cost_first_and_then_its_progress(tmp_path):
     game = "fhp(ranks=6,cap=2)"
     small = {"steps": 3, "hidden": [8]}
     run = train_inline(
-        tmp_path, game, iterations=3, advantage=small, average=small, eval={"share": 0}
+        tmp_path,
+        game,
+        iterations=3,
+        sampler="range",
+        advantage=small,
+        average=small,
+        eval={"share": 0},
     )
     policy, reports = sdcfr.load(f"{run.run}:single"), []
     RangeBestResponse(policy.game).exploitability(policy, Threads(1, lambda *r: reports.append(r)))
@@ -154,7 +160,7 @@ def test_the_eval_master_scores_by_sampling_on_its_schedule(tmp_path, method, ta
         "eval": evaluation,
         "sampler": {"traversals": 50},
     }
-    run = train_inline(tmp_path, "fhp(ranks=5,cap=2)", **settings)
+    run = train_inline(tmp_path, "fhp_heads", game="fhp(ranks=5,cap=2)", **settings)
     assert [list(metric(run, f"{tag}/{name}")) for name in policies] == [[2, 4], [4], [2, 4]]
     player = f"{run.run}:single"
     if method == "lbr":

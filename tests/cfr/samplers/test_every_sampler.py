@@ -8,14 +8,12 @@ import pytest
 import yaml
 
 import sdcfr
-from cfr.poker.blueprint.ranges.by_hand import ByHand
+from cfr.poker.blueprint.ranges.rows import ByHand
 from cfr.samplers.registry import SAMPLERS, SamplerEntry
 from cfr.samplers.sampler import Sampler, Walk
 from cfr.samplers.settings import SamplerSettings
 from cfr.samples import Samples
 from cfr.team import Solo
-from sdcfr.inputs.config import load_plan
-from sdcfr.inputs.yaml_source import read_mapping
 from tests.cfr.samplers.test_block_sampler import estimate, true_regrets
 from tests.cfr.samplers.test_heads import Table
 from tests.cfr.samplers.test_range_sampler import regrets_on_the_tree
@@ -163,7 +161,8 @@ def test_it_learns_and_resumes_exactly_on_two_learners(sampler, tmp_path):
     uniform = sdcfr.evaluate("uniform", game=SPEC)
     assert sdcfr.evaluate(f"{whole.run}:single").nash_conv < uniform.nash_conv / 2
     stored = yaml.safe_load(Path(whole, "config.yaml").read_text())["sampler"]
-    assert stored.keys() == SAMPLERS[sampler["name"]].settings.model_fields.keys()
+    own = SAMPLERS[sampler["name"]].settings.model_fields.keys()
+    assert stored.keys() == own - ({"runouts"} if sampler["name"] == "range" else set())
 
 
 @pytest.mark.parametrize("sampler", [one for one in VARIANTS if one["name"] != "toy"], ids=str)
@@ -182,36 +181,3 @@ def test_more_traversals_take_more_memory_up_to_the_frontier(sampler):
     made = prepared(SPEC).sampler(**sampler)
     few, many, more = (made.working_bytes(traversals, 32) for traversals in (10, 10**8, 10**9))
     assert 0 < few < many == more
-
-
-def changes(before, after):
-    return {
-        key: changes(before[key], value) if isinstance(value, dict) else value
-        for key, value in after.items()
-        if value != before[key]
-    }
-
-
-@every_sampler
-def test_every_released_key_is_accepted_and_checked_with_any_sampler(name):
-    released = {
-        "sampler": {"name": name, "actions": None, "depth": None, "heads": False, "hands": 3},
-        "sampler.explore": 0.5,
-        "sampler.epsilon": 0.5,
-        "sampler.trace": 0.5,
-        "baseline": {"steps": 7},
-    }
-    sampler = load_plan("kuhn", read_mapping(released)).algorithm.sampler
-    own = {
-        "external": {"explore": 0.5},
-        "multi_outcome": {"explore": 0.5},
-        "outcome": {"epsilon": 0.5, "trace": 0.5, "baseline": {"steps": 7}},
-        "range": {"hands": 3},
-        "toy": {},
-    }
-    preset = load_plan("kuhn", read_mapping({"sampler": name})).algorithm.sampler
-    assert sampler.name == name
-    assert changes(preset.model_dump(), sampler.model_dump()) == own[name]
-    for key in ("sampler.explore", "sampler.hands", "baseline.steps"):
-        with pytest.raises(sdcfr.UsageError, match=f"{key} must be"):
-            load_plan("kuhn", read_mapping({"sampler": name, key: -1}))

@@ -29,7 +29,6 @@ from tests.support.runs import train_inline
 
 SMALL = "fhp(ranks=3,suits=3,board=1,cap=2)"
 TINY_FITS = {
-    "sampler": "range",
     "advantage.hidden": [32, 32],
     "average.hidden": [32, 32],
     "eval.share": 0,
@@ -90,7 +89,9 @@ def test_strategies_are_recorded_by_their_own_reach():
 def run(tmp_path_factory):
     sizes = {"sampler.traversals": 64, "advantage.learning_rate": 5e-3, "average.steps": 300}
     folder = tmp_path_factory.mktemp("heads")
-    return train_inline(folder, SMALL, iterations=25, learners=2, **sizes, **TINY_FITS).run
+    return train_inline(
+        folder, SMALL, sampler="range", iterations=25, learners=2, **sizes, **TINY_FITS
+    ).run
 
 
 @pytest.mark.parametrize("policy", ["single", "average"])
@@ -120,7 +121,7 @@ def test_single_after_one_iteration_is_that_iterations_network(run):
 
 @pytest.mark.parametrize("spec", [SMALL, "fhp", "push_fold", "nl_leduc(stack=[5,9],encoder=cards)"])
 def test_exports_find_each_decisions_head(tmp_path, spec):
-    sampler = {"name": "range", "heads": True, "traversals": 20, "explore": 1}
+    sampler = {"name": "range", "heads": True, "traversals": 20}
     fits = {"average.steps": 20, "average.loss": "cross_entropy", "advantage.steps": 3}
     fits |= {"advantage.ridge": None, "average.ridge": None}
     run = train_inline(tmp_path / "run", spec, iterations=2, sampler=sampler, **fits, **TINY_FITS)
@@ -148,7 +149,7 @@ def test_a_learner_may_have_no_board(tmp_path):
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
-    settings = {"average.steps": 5, "average.memory": 500, "learners": 2}
+    settings = {"sampler": "range", "average.steps": 5, "average.memory": 500, "learners": 2}
     whole = train_inline(tmp_path / "whole", SMALL, iterations=4, **settings, **TINY_FITS)
     half = train_inline(tmp_path / "half", SMALL, iterations=2, **settings, **TINY_FITS)
     sdcfr.resume(half, iterations=4, quiet=True)

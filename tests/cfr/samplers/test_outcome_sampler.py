@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.evaluators.dynamic_programming import action_values
+from cfr.evaluators.best_response import action_values
 from cfr.samplers.outcome import Baseline, OutcomeSampler
 from cfr.samplers.sampler import Walk
 from cfr.samplers.settings import BaselineSettings, OutcomeSettings

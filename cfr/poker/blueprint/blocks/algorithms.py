@@ -14,9 +14,9 @@ import psutil
 import torch
 from torch import Tensor
 
-from cfr.algorithms.algorithm import ALONE, ON_CPU, BaseAlgorithm
+from cfr.algorithms.algorithm import BaseAlgorithm
 from cfr.algorithms.reports import FitReport, UpdateReport
-from cfr.algorithms.settings import AlgorithmSettings, Devices
+from cfr.algorithms.settings import Devices
 from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
 from cfr.draws import Stream
 from cfr.fitting.fit import require_finite
@@ -34,10 +34,9 @@ from cfr.poker.blueprint.blocks.errors import (
 from cfr.poker.blueprint.blocks.sampler import Arrays, BlockSampler, Decisions, Draw, Walked
 from cfr.poker.blueprint.blocks.tower_pair import TowerInputs, TowerPair
 from cfr.poker.blueprint.settings import BlockSettings
-from cfr.policies.policy import Opponents
 from cfr.regret_matching import play_rows
 from cfr.samples import empty_samples
-from cfr.team import Team, totals
+from cfr.team import totals
 from games.game import Doubles, Floats, Game, Indices
 
 _FULL_RATE_STEPS = 300  # after these, learning rates and trembles fall as one over the root
@@ -88,17 +87,8 @@ class _Step(NamedTuple):
 class BlockAlgorithm(BaseAlgorithm):
     """Both seats learn from every block, so an update is simply half of an iteration."""
 
-    def __init__(
-        self,
-        game: Game,
-        settings: AlgorithmSettings,
-        seed: int,
-        opponents: Opponents | None = None,
-        *,
-        team: Team = ALONE,
-        devices: Devices = ON_CPU,
-    ) -> None:
-        super().__init__(game, settings, seed, opponents, team=team, devices=devices)
+    def _build(self, game: Game, devices: Devices) -> None:
+        settings = self._settings
         assert isinstance(settings.sampler, BlockSettings)
         self._sampler, self._device = BlockSampler(game, settings.sampler), devices.fitting
         self._towers = self._start()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from cfr.fitting.soap import Soap
+from cfr.fitting.optimizers import Soap
 from cfr.networks.network import Network
 from cfr.networks.spec import SavedNetwork
 from cfr.poker.blueprint.blocks.towers import activations
