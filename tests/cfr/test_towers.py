@@ -127,7 +127,7 @@ def test_two_learners_near_an_equilibrium_and_resume_exactly(rule, tmp_path):
     for policy in ("single", "average"):
         assert sdcfr.evaluate(f"{whole.run}:{policy}").nash_conv < uniform / 8
     assert sdcfr.resume(half, iterations=7, learners=1, quiet=True).iterations == 7
-    with pytest.raises(sdcfr.UsageError, match=r"average\.hidden cannot change"):
+    with pytest.raises(sdcfr.UsageError, match=r"average\.hidden (cannot change|is not read)"):
         sdcfr.resume(half, iterations=8, average={"hidden": [4]}, quiet=True)
     with pytest.raises(sdcfr.UsageError, match=r"sampler\.temperature cannot change"):
         sdcfr.resume(half, iterations=8, sampler={"temperature": 1}, quiet=True)

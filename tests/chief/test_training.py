@@ -66,7 +66,8 @@ def test_every_preset_trains_on_two_learners(tmp_path, preset):
     short = {key: short[key] for key in short.keys() & load_plan(preset).algorithm.keys_read()}
     short |= {"game.years": 1} if preset == "diplomacy" else {}
     run = train_inline(tmp_path, preset, iterations=2, learners=2, eval={"share": 0}, **short)
-    result = sdcfr.match([run, "uniform"], hands=100)
+    assert sdcfr.load(run).iteration == 2
+    result = sdcfr.match([f"{run.run}:current", "uniform"], hands=100)
     assert result.iteration == [2, None]
     assert 0 < result.ci95[0] < math.inf
 
