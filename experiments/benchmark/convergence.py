@@ -1,6 +1,5 @@
 """Exploitability against the time spent training, with the presets' settings."""
 
-import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -11,24 +10,38 @@ from open_spiel.python.algorithms.exploitability import exploitability
 
 import sdcfr
 from experiments.benchmark import peers
+from experiments.benchmark.machine import one_core
 from experiments.benchmark.runs import logged
 from experiments.benchmark.turns import paused_runs, take_turn
 from experiments.peak_memory import train_watched
 
 _SEEDS = 3
-_POINTS = 24  # that are kept of a curve
+_EQUAL_SECONDS = 10
+# Ours and OpenSpiel's name for the same game.
+_LEDUCS = {
+    "without_suits": ("leduc", "leduc_poker(suit_isomorphism=True)"),
+    "with_suits": ("openspiel:leduc_poker", "leduc_poker"),
+}
+_POINTS = 12  # that are kept of a curve
 _FHP_MARKS = (1, 3, 10, 30)  # minutes
 
 
 def leduc(share: float) -> dict[str, Any]:
     """In mA/g, for `single` unless named otherwise."""
-    short = [_leduc(share, seed) for seed in range(_SEEDS)]
-    return {
-        "median_after_one_minute": statistics.median(run["single"] for run in short),
-        "openspiel_mccfr": peers.mccfr_curve(60 * share),
-        "openspiel_deep_cfr": peers.deep_cfr_curve(60 * share),
-        "one_minute": short,
-        "ten_minutes": _leduc(10 * share, seed=0),
+    seconds, seeds = _EQUAL_SECONDS * share, range(_SEEDS)
+    on_one_core = {
+        name: {
+            "sdcfr": [_on_one_core(ours, seconds, seed) for seed in seeds],
+            "openspiel_mccfr": [peers.mccfr_curve(theirs, seconds, seed) for seed in seeds],
+        }
+        for name, (ours, theirs) in _LEDUCS.items()
+    }
+    with tempfile.TemporaryDirectory() as folder, one_core():
+        table = sdcfr.solve("leduc", out=f"{folder}/table", minutes=seconds / 60, quiet=True)
+    return on_one_core | {
+        "tabular_cfr_plus": table.exploitability,
+        "openspiel_deep_cfr": peers.deep_cfr_curve(seconds),
+        "one_minute": [_leduc(share, seed) for seed in seeds],
     }
 
 
@@ -68,19 +81,30 @@ def _nash_convs(run: str) -> list[tuple[float, float | None]]:
     ]
 
 
+def _on_one_core(game: str, seconds: float, seed: int) -> peers.Curve:
+    """With the game's preset. As with the peers, evaluations are off the clock."""
+    settings: dict[str, Any] = {"backend": "inline", "learners": 1, "eval.share": 0, "seed": seed}
+    with tempfile.TemporaryDirectory() as run, one_core():
+        sdcfr.train(game, out=run, quiet=True, minutes=seconds / 60, **settings)
+        lines = logged(run, "seconds/fit")
+        kept = np.unique(np.geomspace(1, len(lines), _POINTS).round()).astype(int)
+        return [(lines[n - 1]["seconds"], _exploitability(f"{run}@{n}:single")) for n in kept]
+
+
+def _exploitability(player: str) -> float:
+    """OpenSpiel's own games count in antes."""
+    result = sdcfr.evaluate(player, quiet=True)
+    return result.exploitability * (1 if result.unit == "mA/g" else 1000)
+
+
 def _leduc(minutes: float, seed: int) -> dict[str, Any]:
-    tag = "exploitability/single"
     with tempfile.TemporaryDirectory() as run:
         facts = _train("leduc", [f"minutes={minutes}", f"seed={seed}"], run)
-        policy, lines = sdcfr.load(f"{run}:single"), logged(run, tag)
-        twin, kept = policy.to_openspiel(), np.geomspace(1, len(lines), _POINTS).round()
+        twin = sdcfr.load(f"{run}:single").to_openspiel()
         return facts | {
-            "single": sdcfr.evaluate(policy).exploitability,
+            "single": _exploitability(f"{run}:single"),
             "single_by_openspiel": 1000 * exploitability(twin.game, twin),
-            "average": sdcfr.evaluate(f"{run}:average").exploitability,
-            "curve": [
-                (lines[n - 1]["seconds"], lines[n - 1][tag]) for n in np.unique(kept).astype(int)
-            ],
+            "average": _exploitability(f"{run}:average"),
         }
 
 

@@ -73,10 +73,10 @@ def deep_cfr_curve(seconds: float) -> Curve:
         return timed_curve(solver.iterate, solver.exploitability, seconds, points=3)
 
 
-def mccfr_curve(seconds: float) -> Curve:
-    """On Leduc, by external sampling. It has no threads."""
-    game = pyspiel.load_game(GAMES["leduc"])
-    solver = pyspiel.ExternalSamplingMCCFRSolver(game)
+def mccfr_curve(name: str, seconds: float, seed: int) -> Curve:
+    """By external sampling. It has no threads."""
+    game = pyspiel.load_game(name)
+    solver = pyspiel.ExternalSamplingMCCFRSolver(game, seed)
 
     def iterate() -> None:
         for _ in range(100):

@@ -23,22 +23,22 @@ def write(results: dict[str, Any], folder: Path) -> None:
 
 def _leduc(axes: Axes, results: dict[str, Any]) -> None:
     result = results["leduc"]
-    for name, label, style in (
-        ("openspiel_deep_cfr", "OpenSpiel's Deep CFR, one thread", "s:"),
-        ("openspiel_mccfr", "OpenSpiel's C++ MCCFR, one thread", "o--"),
-    ):
-        axes.plot(*zip(*result[name], strict=True), style, color="gray", markersize=4, label=label)
-    for index, run in enumerate([result["ten_minutes"], *result["one_minute"]]):
-        label = "" if index else "sdcfr, single, two Learners (4 runs)"
-        axes.plot(*zip(*run["curve"], strict=True), color="tab:blue", linewidth=1.2, label=label)
-    axes.set(title="Leduc", xscale="log", yscale="log", xlim=(1, None))
+    for game, line in (("without_suits", "-"), ("with_suits", "--")):
+        for name, label, colour in (
+            ("openspiel_mccfr", "OpenSpiel's C++ MCCFR", "gray"),
+            ("sdcfr", "sdcfr, single", "tab:blue"),
+        ):
+            for seed, curve in enumerate(result[game][name]):
+                shown = "" if seed else f"{label}, {game.replace('_', ' ')}"
+                axes.plot(*zip(*curve, strict=True), line, color=colour, linewidth=1, label=shown)
+    axes.set(title="Leduc on one core, three seeds", xscale="log", yscale="log", xlim=(0.3, None))
     axes.set(xlabel="seconds of training", ylabel="exploitability (mA/g)")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_formatter("{x:g}")
 
 
 def _flop_holdem(axes: Axes, results: dict[str, Any]) -> None:
-    label = "Deep CFR paper's best (raw cards)"
+    label = "Deep CFR paper (raw cards, another method)"
     axes.axhline(_PAPER_NASH_CONV, color="gray", linestyle="--", label=label)
     for name, style, seen in (
         ("fhp_raw_cards", "s--", "raw cards"),
@@ -46,7 +46,7 @@ def _flop_holdem(axes: Axes, results: dict[str, Any]) -> None:
     ):
         if name in results:
             seconds, nash_convs = zip(*results[name]["curve"], strict=True)
-            minutes, label = [one / 60 for one in seconds], f"sdcfr, average ({seen})"
+            minutes, label = [one / 60 for one in seconds], f"sdcfr, Hedge on blocks ({seen})"
             axes.plot(minutes, nash_convs, style, color="tab:blue", label=label)
     axes.set(title="Flop hold'em", xlim=(0, None), ylim=(0, None))
     axes.set(xlabel="minutes of training", ylabel="NashConv (mbb/g)")
