@@ -1,1 +1,1 @@
-"""The functions that `sdcfr` exports, and the work behind the commands."""
+"""The functions that `sdcfr` exports, and the work behind the commands. Each is loaded on use."""

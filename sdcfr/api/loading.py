@@ -1,27 +1,27 @@
-"""Loading and exporting players, and making and checking games. Heavy imports wait."""
-
-from __future__ import annotations
+"""Loading and exporting players, and making and checking games."""
 
 import json
 import os
-from typing import TYPE_CHECKING
 
+from cfr.policies.policy import Policy
+from cfr.policies.policy_file import PolicyFile
+from cfr.policies.stored_policy import StoredPolicy
+from games import conformance
+from games.adapters.parameters import FreeParameters
+from games.adapters.user_class import make_from_class
 from games.common.errors import UsageError
+from games.fingerprint import require_unchanged
+from games.game import Game
 from sdcfr.inputs.game_spec import game_section, parse_game
+from sdcfr.inputs.own_code import Networks
+from sdcfr.inputs.players import AnyPlayer, Player, find_player, load_players
 from sdcfr.outputs import require_new_file, write_output
 from sdcfr.results import ExportResult
-
-if TYPE_CHECKING:
-    from cfr.policies.policy import Policy
-    from games.game import Game
-    from sdcfr.inputs.own_code import Networks
-    from sdcfr.inputs.players import AnyPlayer, Player
+from sdcfr.terminal.task_display import show_tasks
 
 
 def load(player: AnyPlayer, *, game: str | None = None, network: Networks = None) -> Policy:
     """The policy of `RUN[@N][:single|average|current]`, a file, a bot or a function."""
-    from sdcfr.inputs.players import load_players
-    from sdcfr.terminal.task_display import show_tasks
 
     with show_tasks() as report:
         return load_players([player], game, report, network)[0]
@@ -39,9 +39,6 @@ def check_game(
 
     It takes a GAME string, a class of any of the three kinds, or a batched game.
     """
-    from games import conformance
-    from games.adapters.parameters import FreeParameters
-    from games.adapters.user_class import make_from_class
 
     if isinstance(game, str):
         game = make_game(game)
@@ -59,10 +56,6 @@ def export(
     overwrite: bool = False,
 ) -> ExportResult:
     """A name that ends in .onnx gets the average network. Any other file is a PLAYER."""
-    from cfr.policies.policy_file import PolicyFile
-    from cfr.policies.stored_policy import StoredPolicy
-    from games.fingerprint import require_unchanged
-    from sdcfr.inputs.players import find_player
 
     if not isinstance(player, str | os.PathLike):
         raise UsageError("export takes a run or a file, as a string or a path")
@@ -82,9 +75,8 @@ def export(
 
 
 def _onnx(player: Player) -> bytes:
-    from cfr.policies.network_policies import NetworkPolicy
+    from cfr.policies.network_policies import NetworkPolicy  # these two load torch
     from cfr.policies.onnx_file import encode_onnx
-    from sdcfr.terminal.task_display import show_tasks
 
     with show_tasks() as report:
         policy = player.load(player.env.build(), report)

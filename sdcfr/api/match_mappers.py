@@ -45,9 +45,9 @@ def schedule_on_a_node(
 
 class EpisodeFiles(NamedTuple):
     group_size: int | None
-    out: str | os.PathLike[str] | None
+    out: Named | None
     tokenizer: str | None
-    logs: str | os.PathLike[str] | None
+    logs: Named | None
     overwrite: bool
 
     def play(self, schedule: Schedule[Finished], report: Report) -> Generator[Finished, None, None]:

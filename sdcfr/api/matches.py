@@ -1,26 +1,28 @@
 """`match` and `play`: players against each other, on duplicate deals or on any."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
+import numpy as np
 from pydantic import Field
 
+from arena.episodes import EpisodeByEpisode, Reader
+from cfr.evaluators.duplicate import play_episodes
+from cfr.evaluators.match import Kind, Mapper, kind_for, on_threads, play_match, usual_hands
+from cfr.parallel import Threads, usable_cores
+from cfr.policies.policy import Policy
+from chief.settings import RunSettings
 from games.common.errors import UsageError
 from games.common.settings import Settings, Whole
+from games.game import Chronicled, Doubles
+from sdcfr.api.match_mappers import EpisodeFiles, portable, schedule_on_a_node
+from sdcfr.inputs.own_code import Networks
+from sdcfr.inputs.players import AnyPlayer, Named, load_players
 from sdcfr.inputs.validation import checked_options
 from sdcfr.results import MatchResult, with_fields
+from sdcfr.terminal.task_display import show_tasks
 
-if TYPE_CHECKING:
-    from cfr.policies.policy import Policy
-    from games.game import Doubles
-    from sdcfr.inputs.own_code import Networks
-    from sdcfr.inputs.players import AnyPlayer
-
-PathLike = str | os.PathLike[str]
 _GROUP_SIZE = 4
 
 
@@ -41,9 +43,9 @@ def match(
     hands: int | str | None = None,
     seed: int | str | None = None,
     group_size: int | str | None = None,
-    out: PathLike | None = None,
+    out: Named | None = None,
     tokenizer: str | None = None,
-    logs: PathLike | None = None,
+    logs: Named | None = None,
     overwrite: bool = False,
     address: str | None = None,
     ranges: bool = False,
@@ -53,15 +55,6 @@ def match(
     options = checked_options(
         _MatchOptions, hands=hands, seed=seed, group_size=group_size, ranges=ranges, address=address
     )
-    from arena.episodes import EpisodeByEpisode, Reader
-    from cfr.evaluators.match import Kind, Mapper, kind_for, on_threads, play_match, usual_hands
-    from cfr.parallel import Threads, usable_cores
-    from chief.settings import RunSettings
-    from chief.spread_match import on_ray
-    from games.game import Chronicled
-    from sdcfr.api.match_mappers import EpisodeFiles, portable, schedule_on_a_node
-    from sdcfr.inputs.players import load_players
-    from sdcfr.terminal.task_display import show_tasks
 
     if isinstance(players, str | os.PathLike) or callable(players) or not players:
         raise UsageError("a match needs a list of at least two players")
@@ -79,10 +72,11 @@ def match(
         mapper: Mapper = on_threads(Threads(usable_cores(), report))
         if by_episode:
             kind = partial(EpisodeByEpisode, group_size=size)
-            mapper = partial(
-                EpisodeFiles(size, out, tokenizer, logs, overwrite).play, report=report
-            )
+            files = EpisodeFiles(size, out, tokenizer, logs, overwrite)
+            mapper = partial(files.play, report=report)
         elif cluster:
+            from chief.spread_match import on_ray  # with torch
+
             sent = list(portable(players, policies, network))
             scheduler = partial(schedule_on_a_node, kind, sent, count, options.seed)
             mapper = partial(on_ray, cluster, scheduler, report)
@@ -125,11 +119,6 @@ def play(
 ) -> Doubles:
     """[episodes, seats] returns in the game's own payoff, with one player in each seat."""
     options = checked_options(_MatchOptions, episodes=episodes, seed=seed)
-    import numpy as np
-
-    from cfr.evaluators.duplicate import play_episodes
-    from sdcfr.inputs.players import load_players
-    from sdcfr.terminal.task_display import show_tasks
 
     with show_tasks() as report:
         seated = load_players(players, game, report, network)

@@ -1,21 +1,22 @@
 """`evaluate`: how exploitable a player is."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import Any, Literal, overload
 
+from arena.episodes import Reader
+from cfr.algorithms.settings import AlgorithmSettings
+from cfr.evaluators.evaluator import Evaluator, Measurement, evaluator_named
+from cfr.evaluators.match import opponent_of, self_play
 from cfr.evaluators.registry import EVALUATORS, MethodSettings
+from cfr.parallel import Threads, usable_cores
+from cfr.policies.policy import Policy
 from games.common.errors import UsageError
+from sdcfr.inputs.own_code import Networks
+from sdcfr.inputs.players import AnyPlayer, rules_of
+from sdcfr.inputs.presets import response_algorithm
 from sdcfr.inputs.validation import checked_options
 from sdcfr.results import BoundResult, EvalResult, WinningsResult, with_fields
-
-if TYPE_CHECKING:
-    from cfr.algorithms.settings import AlgorithmSettings
-    from cfr.evaluators.evaluator import Evaluator, Measurement
-    from cfr.policies.policy import Policy
-    from sdcfr.inputs.own_code import Networks
-    from sdcfr.inputs.players import AnyPlayer
+from sdcfr.terminal.task_display import show_tasks
 
 AnyResult = EvalResult | BoundResult | WinningsResult
 
@@ -62,11 +63,6 @@ def evaluate(  # type: ignore[misc]
         opponent=opponent,
         seed=seed,
     )
-    from arena.episodes import Reader
-    from cfr.evaluators.evaluator import evaluator_named
-    from cfr.parallel import Threads, usable_cores
-    from sdcfr.inputs.players import rules_of
-    from sdcfr.terminal.task_display import show_tasks
 
     _require_own_options(settings)
     rules, load = rules_of(player, game, network)
@@ -97,7 +93,6 @@ def evaluate(  # type: ignore[misc]
 
 
 def _require_own_options(settings: MethodSettings) -> None:
-    from cfr.evaluators.evaluator import evaluator_named
 
     own = evaluator_named(settings.method).options
     for name in sorted(settings.model_fields_set - {"method", *own}):
@@ -108,7 +103,6 @@ def _require_own_options(settings: MethodSettings) -> None:
 
 
 def _training_for(policy: Policy) -> AlgorithmSettings:
-    from sdcfr.inputs.presets import response_algorithm
 
     if not policy.env:
         raise UsageError("a learned best response needs a policy from sdcfr.load")
@@ -116,7 +110,6 @@ def _training_for(policy: Policy) -> AlgorithmSettings:
 
 
 def _result(evaluator: Evaluator, policy: Policy, measured: Measurement) -> AnyResult:
-    from cfr.evaluators.match import opponent_of, self_play
 
     game, settings, (estimate, hands, value) = evaluator.game, evaluator.settings, measured
     subject = policy.name, policy.iteration, game.unit.name

@@ -1,20 +1,18 @@
 """`query`: the strategy at one spot."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from games.common.errors import UsageError
 from games.common.settings import Settings, Whole
+from games.registry import for_family
+from sdcfr.inputs.own_code import Networks
+from sdcfr.inputs.players import AnyPlayer, rules_of
+from sdcfr.inputs.spots import decision_at
 from sdcfr.inputs.validation import checked_options
 from sdcfr.results import QueryResult
-
-if TYPE_CHECKING:
-    from sdcfr.inputs.own_code import Networks
-    from sdcfr.inputs.players import AnyPlayer
+from sdcfr.terminal.task_display import show_tasks
 
 _QUERY_BY_FAMILY = dict.fromkeys(("poker", "small_poker"), "sdcfr.poker.queries:query")
 
@@ -40,10 +38,6 @@ def query(
     from so many `deals` if it cannot be exact. `range` names a move, whose hands are added as text.
     """
     options = checked_options(SampleOptions, deals=deals)
-    from games.registry import for_family
-    from sdcfr.inputs.players import rules_of
-    from sdcfr.inputs.spots import decision_at
-    from sdcfr.terminal.task_display import show_tasks
 
     if not isinstance(spot, str):
         raise UsageError("a spot is one string, such as 'AsKd raise 3bb'")

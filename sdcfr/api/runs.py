@@ -8,11 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from arena.pool import Pool
 from chief.checkpoints import Checkpoint
+from chief.progress import Callback
 from chief.run_folder import RunExistsError, RunFolder
 from chief.settings import Plan, RunSettings
 from games.common.errors import TrainingError, UsageError
+from games.fingerprint import require_unchanged
 from sdcfr.inputs.config import dump_plan, resumed_plan
+from sdcfr.inputs.opponents import gather_pool, pool_files
+from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.yaml_source import Setting
 from sdcfr.outputs import new_run_path, warn_if_temporary
 from sdcfr.results import Seconds, TrainResult
@@ -22,10 +27,7 @@ from sdcfr.terminal.result_text import counted
 from sdcfr.terminal.task_display import show_tasks
 
 if TYPE_CHECKING:
-    from arena.pool import Pool
     from chief.plan_check import CheckedPlan
-    from chief.progress import Callback
-    from sdcfr.inputs.own_code import Networks
 
 Outcome = tuple[TrainResult, list[str]]
 
@@ -73,8 +75,6 @@ def resume_run(
 def _check(plan: Plan, quiet: bool, resumed: RunFolder | None = None) -> tuple[CheckedPlan, Pool]:
     from chief.plan_check import check_plan, for_this_system, require_same_parts
     from chief.sizing import sized
-    from games.fingerprint import require_unchanged
-    from sdcfr.inputs.opponents import gather_pool
 
     with show_tasks(quiet) as report:
         if resumed:
@@ -146,7 +146,6 @@ def _explained(error: BaseException) -> BaseException:
 
 def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tuple[str, RunFolder]:
     from chief.plan_check import fingerprint_of_parts
-    from sdcfr.inputs.opponents import pool_files
 
     if out is not None:
         path = Path(out).expanduser()

@@ -1,27 +1,28 @@
 """`solve`: from a spot file or a GAME string to a file that is a PLAYER."""
 
-from __future__ import annotations
-
 import math
 import os
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from cfr.policies.policy_file import encode_policy
+from cfr.solvers.iterations import Limits, iterate_within
+from cfr.solvers.tabular import TabularSolver
+from chief.signals import signals_held
+from games.common.compiling import announcing_compiles
 from games.common.errors import UsageError
 from games.common.settings import Real, Settings, Whole
+from games.game import Report
 from games.registry import SPOT, EnvBuilder, for_family
+from games.tree import CannotEnumerateError
 from sdcfr.inputs.game_spec import game_section, parse_game
 from sdcfr.inputs.validation import checked_options
 from sdcfr.outputs import require_new_file, write_output
 from sdcfr.results import SolveResult
-
-if TYPE_CHECKING:
-    from cfr.solvers.iterations import Limits
-    from cfr.solvers.tabular import TabularSolver
-    from games.game import Report
+from sdcfr.terminal.task_display import show_tasks
 
 _BY_RANGES = {"poker": "sdcfr.poker.solving:solve_by_ranges"}  # by family
 _ITERATIONS = 1000
@@ -71,19 +72,10 @@ def solve(
 
     `accuracy` is the exploitability to stop at, in percent of the starting pot.
     """
-    options = checked_options(
-        _SolveOptions,
-        algorithm=algorithm,
-        iterations=iterations,
-        minutes=minutes,
-        accuracy=accuracy,
-    )
+    stops = {"iterations": iterations, "minutes": minutes, "accuracy": accuracy}
+    options = checked_options(_SolveOptions, algorithm=algorithm, **stops)
     env = parse_game(os.fspath(game) if isinstance(game, os.PathLike) else game)
     path = require_new_file(out, overwrite)
-    from cfr.solvers.tabular import TabularSolver
-    from games.common.compiling import announcing_compiles
-    from games.tree import CannotEnumerateError
-    from sdcfr.terminal.task_display import show_tasks
 
     rules, limits = env.build(), _limits(options, env)
     by_ranges = for_family(_BY_RANGES, rules) if rules.players == 2 else None
@@ -110,7 +102,6 @@ def solve(
 
 
 def _limits(options: _SolveOptions, env: EnvBuilder) -> Limits:
-    from cfr.solvers.iterations import Limits
 
     if options.iterations or options.minutes:
         seconds = 60 * (options.minutes or math.inf)
@@ -123,9 +114,6 @@ def _limits(options: _SolveOptions, env: EnvBuilder) -> Limits:
 def _solve_by_table(
     solver: TabularSolver, env: EnvBuilder, limits: Limits, path: Path, report: Report
 ) -> SolveResult:
-    from cfr.policies.policy_file import encode_policy
-    from cfr.solvers.iterations import iterate_within
-    from chief.signals import signals_held
 
     solver.iterate()
     started = time.monotonic()

@@ -1,28 +1,29 @@
-"""`acpc` and `review`, and the stacks at a real table. Heavy imports wait until needed."""
-
-from __future__ import annotations
+"""`acpc` and `review`, and the stacks at a real table."""
 
 import os
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+import numpy as np
 from pydantic import Field
 
+from arena.poker.competitor import Competitor
+from arena.poker.dealer import connect
+from cfr.evaluators.estimate import Estimate
 from games.common.errors import UsageError
 from games.common.settings import Settings, Whole
+from games.game import Game
+from games.poker.game import Poker
 from games.poker.parameters import MAX_CHIPS, Amounts
 from sdcfr.api.querying import SampleOptions
+from sdcfr.inputs.own_code import Networks
+from sdcfr.inputs.players import AnyPlayer, Named, require_no_model, rules_of
 from sdcfr.inputs.validation import checked_options
 from sdcfr.poker.results import AcpcResult, ReviewResult
+from sdcfr.terminal.task_display import show_tasks
 
-if TYPE_CHECKING:
-    from games.game import Game
-    from sdcfr.inputs.own_code import Networks
-    from sdcfr.inputs.players import AnyPlayer
-
-Named = str | os.PathLike[str]
 Stacks = Sequence[float] | float | str | None  # as `--stacks 37,112` gives them
+_STACK = re.compile(r"([^\s,;\[\]]+?)(?:\s*bb)?(?=[\s,;\]]|$)")
 
 
 class _AcpcOptions(Settings):
@@ -44,14 +45,6 @@ def acpc(
 ) -> AcpcResult:
     """Play until the dealer ends the match. If that fails, it raises a `ConnectionError`."""
     options = checked_options(_AcpcOptions, host=host, port=port, seed=seed)
-    import numpy as np
-
-    from arena.poker.competitor import Competitor
-    from arena.poker.dealer import connect
-    from cfr.evaluators.estimate import Estimate
-    from games.poker.game import Poker
-    from sdcfr.inputs.players import rules_of
-    from sdcfr.terminal.task_display import show_tasks
 
     rules, load = rules_of(player, game, network)
     if not isinstance(rules, Poker):
@@ -94,11 +87,8 @@ def review(
     Without a `hero`, it is whoever has their cards shown at the deal.
     """
     options = checked_options(SampleOptions, deals=deals)
-    from games.poker.game import Poker
-    from sdcfr.inputs.players import require_no_model, rules_of
-    from sdcfr.poker.histories.files import history_files
+    from sdcfr.poker.histories.files import history_files  # PokerKit is slow to load
     from sdcfr.poker.histories.hand_review import HandReview
-    from sdcfr.terminal.task_display import show_tasks
 
     paths = history_files([files] if isinstance(files, str | os.PathLike) else files)
     rules, load = rules_of(player, game, network)
@@ -116,17 +106,12 @@ class _StackOptions(Settings):
 
 def chips_by_seat(game: Game, stacks: Stacks) -> list[int] | None:
     """From big blinds, as one number or one for each seat."""
-    from games.poker.game import Poker
 
     if stacks is None:
         return None
     if not isinstance(game, Poker):
         raise UsageError("stacks are for poker with blinds, such as holdem")
-    given = (
-        re.findall(r"([^\s,;\[\]]+?)(?:\s*bb)?(?=[\s,;\]]|$)", stacks.lower())
-        if isinstance(stacks, str)
-        else stacks
-    )
+    given = _STACK.findall(stacks.lower()) if isinstance(stacks, str) else stacks
     rules, blinds = game.parameters, checked_options(_StackOptions, stacks=given).stacks
     if len(blinds) not in (1, game.players):
         raise UsageError(

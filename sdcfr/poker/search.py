@@ -1,18 +1,13 @@
 """The end of a PLAYER string that makes it search, such as `+river` or `+turn(seconds=3)`."""
 
-from __future__ import annotations
-
 import os
 import re
-from typing import TYPE_CHECKING
 
 from cfr.poker.search.settings import SearchSettings
+from cfr.policies.policy import Policy
 from games.common.errors import UsageError
+from games.game import Game, Report
 from sdcfr.inputs.validation import checked_options, nearest
-
-if TYPE_CHECKING:
-    from cfr.policies.policy import Policy
-    from games.game import Game, Report
 
 _SEARCH = re.compile(
     r"(?P<player>.+?)\s*\+\s*(?P<round>river|turn|flop)\s*(\((?P<limits>.*)\))?\s*",
