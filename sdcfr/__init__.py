@@ -1,11 +1,26 @@
 """Deep CFR and Single Deep CFR for imperfect-information games. docs/python.md is the manual."""
 
+import sys
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sdcfr.shadowing import require_own_packages
 
-require_own_packages()
+def _require_own_packages() -> None:
+    """Our other packages have common names, which a user's own files can hide."""
+    root = Path(__file__).resolve().parent.parent
+    for name in ("games", "cfr", "arena", "workers", "chief", "configs"):
+        loaded = sys.modules.get(name)
+        spec = getattr(loaded, "__spec__", None) if loaded else find_spec(name)
+        if spec is None:
+            continue
+        place = spec.origin or next(iter(spec.submodule_search_locations or []), name)
+        if Path(place).resolve() != root / name / "__init__.py":
+            raise ImportError(f"{place} hides sdcfr's own `{name}` package: rename or move it.")
+
+
+_require_own_packages()
 
 from games.outlaw.registration import register_outlaw  # noqa: E402 - only now is it surely ours
 

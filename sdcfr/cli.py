@@ -10,7 +10,7 @@ import typer
 from chief.signals import STOP_SIGNALS, handling
 from games.common.errors import DealerError, TrainingError, UsageError
 from sdcfr import __version__
-from sdcfr.commands import measuring, training, using
+from sdcfr.commands import training, using
 from sdcfr.poker import commands as poker
 
 app = typer.Typer(
@@ -47,9 +47,9 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "slurm-job": training.slurm_job,
     "check-device": training.check_device,
     "solve": training.solve,
-    "eval": measuring.evaluate,
-    "match": measuring.match,
-    "league": measuring.league,
+    "eval": using.evaluate,
+    "match": using.match,
+    "league": using.league,
     "query": using.query,
     "play": using.play,
     "acpc": poker.acpc,
@@ -57,7 +57,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "explore": poker.explore,
     "report": using.report,
     "export": using.export,
-    "games": measuring.games,
+    "games": using.games,
 }
 for _name, _command in _COMMANDS.items():
     # An observation in a spot may be a negative number.

@@ -9,8 +9,8 @@ import pytest
 import sdcfr
 from cfr.algorithms.snapshot import Snapshot
 from chief.run_folder import RunFolder
+from sdcfr.api.runs import gather_pool
 from sdcfr.inputs.config import resumed_plan
-from sdcfr.inputs.opponents import gather_pool
 from sdcfr.inputs.yaml_source import read_mapping
 from tests.sdcfr.test_export import random_keys
 from tests.support.files import STORED_RUNS

@@ -7,8 +7,8 @@ from typing import Protocol
 
 import psutil
 
-from arena.ladder import Ladder
 from arena.pool import SELF_PLAY, Pool
+from arena.ratings import Ladder
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.evaluator import Training, evaluator_named
 from cfr.networks.building import choose_spec, make_network

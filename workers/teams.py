@@ -20,8 +20,6 @@ from games.common.errors import LostError
 from games.game import Indices
 
 _JOIN_SECONDS = 300
-
-
 # A peer may be far behind. The driver notices a frozen one sooner; this is for a cut between them.
 _PEER_TIMEOUT = timedelta(hours=1)
 RING_FROM = 2**20  # bytes: from here on, bandwidth counts for more than the number of messages

@@ -23,8 +23,6 @@ from chief.signals import signals_held, termination_unwinds
 from games.common.errors import TrainingError, UsageError
 
 START_SECONDS = 600  # for a node to start Ray, from a cold network disk
-
-
 _MEBIBYTE = 2**20
 # With port 0 the system picks a free one, and two jobs on a node cannot collide.
 _OWN_PORTS = ("--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0")

@@ -1,19 +1,22 @@
-"""`league`: playing the blocks that its log lacks, and summing them up."""
+"""`league`: reading its file, playing the blocks that its log lacks, and summing them up."""
 
 import hashlib
 import io
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Annotated, Any, Self, TextIO
 
 from filelock import Timeout
+from pydantic import BeforeValidator, Field, model_validator
 
 from arena.ratings import Fixture, LeagueTable, fixtures, league_table
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.match import play_block, usual_hands
+from cfr.evaluators.registry import Hands
 from cfr.parallel import Threads, usable_cores
 from cfr.policies.outside import Outsider, behaviour
 from cfr.policies.policy import Policy
@@ -22,15 +25,66 @@ from cfr.policies.table import tabulated
 from games.common.code_file import CodeFile
 from games.common.errors import UsageError
 from games.common.files import locked
-from sdcfr.inputs.league_file import League, read_league
+from games.common.settings import Settings, Whole, listed
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import AnyPlayer, Named, Player, find_players, located
-from sdcfr.inputs.validation import checked_options
+from sdcfr.inputs.validation import checked_options, known_keys, unknown_key, validated
+from sdcfr.inputs.yaml_source import Setting, read_yaml
 from sdcfr.results import LeaguePlayer, LeagueResult
 from sdcfr.terminal.task_display import show_tasks
 
+MOST_PLAYERS = 100
 Block = tuple[Estimate, Estimate]
 _BLOCKS_A_MATCH = 20  # so many blocks of the default size have a match's usual hands
+
+
+class Member(Settings):
+    player: str = Field(min_length=1)
+    name: str = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_player_is_enough(cls, given: Any) -> Any:
+        entry = dict(given) if isinstance(given, dict) else {"player": given}
+        name = entry.pop("key", None) or entry.get("name")  # as a pool's entry has it
+        return entry | {"name": name or entry.get("player")}
+
+
+class League(Settings):
+    game: str | None = None
+    players: Annotated[tuple[Member, ...], BeforeValidator(listed)] = ()
+    blocks: Whole = Field(default=20, ge=1, le=10**5)
+    hands: Hands | None = None
+    seed: Whole = Field(default=0, ge=0, le=2**63 - 1)
+
+    @model_validator(mode="after")
+    def _can_be_played(self) -> Self:
+        names = [member.name for member in self.players]
+        if not 2 <= len(names) <= MOST_PLAYERS:
+            raise ValueError(f"players must list 2 to {MOST_PLAYERS} players, not {len(names)}")
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two players have the name {name}")
+        return self
+
+
+def read_league(path: Path, options: Mapping[str, Any] = {}) -> League:
+    """Options that are not None go over the file's."""
+    settings, named = {}, []
+    known = list(known_keys(League))
+    for setting in read_yaml(path):
+        if setting.key.startswith("players."):
+            name = re.sub(r"(?i)\.player$", "", setting.written.partition(".")[2])
+            named.append({"name": name, "player": setting.value})
+        elif setting.key not in known:
+            raise unknown_key(setting, known)
+        else:
+            settings[setting.key] = setting
+    settings.setdefault("players", Setting("players", named, f"{path}: "))
+    settings |= {
+        key: Setting(key, value, "") for key, value in options.items() if value is not None
+    }
+    return validated(League, settings)
 
 
 def league(

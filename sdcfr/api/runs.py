@@ -8,16 +8,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arena.pool import Pool
+from arena.llm.settings import ModelSettings
+from arena.pool import Opponent, Pool, require_suitable
+from cfr.policies.bots import bot_named
+from cfr.policies.outside import Outsider
 from chief.checkpoints import Checkpoint
 from chief.progress import Callback
 from chief.run_folder import RunExistsError, RunFolder
 from chief.settings import Plan, RunSettings
-from games.common.errors import TrainingError, UsageError
+from games.common.errors import TrainingError, UntrustedError, UsageError
 from games.fingerprint import require_unchanged
 from sdcfr.inputs.config import dump_plan, resumed_plan
-from sdcfr.inputs.opponents import gather_pool, pool_files
+from sdcfr.inputs.game_spec import game_section
 from sdcfr.inputs.own_code import Networks
+from sdcfr.inputs.players import find_player
 from sdcfr.inputs.yaml_source import Setting
 from sdcfr.outputs import new_run_path, warn_if_temporary
 from sdcfr.results import Seconds, TrainResult
@@ -152,7 +156,7 @@ def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tupl
         warn_if_temporary(path)
         contents = (
             dump_plan(plan),
-            pool_files(pool),
+            _pool_files(pool),
             plan.env.fingerprint(),
             fingerprint_of_parts(plan),
         )
@@ -160,3 +164,37 @@ def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tupl
     while True:
         with suppress(RunExistsError):  # another command took the name
             return _new_run(plan, pool, new_run_path(plan.env))
+
+
+def gather_pool(plan: Plan, run: RunFolder | None = None) -> Pool:
+    """From the players that the config names, or from a run's copies: the originals may change."""
+    settings, opponents = plan.run.matchmaker, {}
+    require_suitable(settings, plan.env.build().players)
+    for place, entry in enumerate(settings.pool):
+        player = entry.player if not run or bot_named(entry.player) else str(run.opponent(place))
+        try:
+            opponents[entry.key] = _opponent(player, plan)
+            opponents[entry.key]()  # here, a damaged one stops the run before anything is written
+        except UntrustedError as error:
+            raise UntrustedError(
+                f"the pool's {entry.key} cannot play. A pool runs only the code that this run names"
+                f" as its own game or network: {error.reason}"
+            ) from None
+        except UsageError as error:
+            raise UsageError(f"the pool's {entry.key} cannot play: {error}") from None
+    return Pool(settings, opponents)
+
+
+def _pool_files(pool: Pool) -> dict[int, bytes]:
+    sources = (one.source for one in pool.opponents.values() if isinstance(one, Opponent))
+    return {place: source for place, source in enumerate(sources) if isinstance(source, bytes)}
+
+
+def _opponent(player: str, plan: Plan) -> Opponent:
+    env, source, *_ = find_player(player, plan.env)
+    if isinstance(source, ModelSettings):
+        raise UsageError("a language model is far too slow to train against")
+    if isinstance(source, Outsider):
+        raise UsageError("a run keeps a copy of each opponent, and it keeps no code")
+    content = source if isinstance(source, str) else source.encode(game_section(env))
+    return Opponent(env, content, plan.algorithm.own_networks)

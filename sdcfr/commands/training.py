@@ -99,7 +99,7 @@ def slurm(
     submit: Annotated[bool, typer.Option("--submit", help="Hand the script to sbatch.")] = False,
 ) -> None:
     """Print or submit a SLURM batch script that trains, and requeues until it is done."""
-    from sdcfr.slurm.script import Allocation, batch_script, submit_script
+    from sdcfr.slurm import Allocation, batch_script, submit_script
 
     asked = Allocation(nodes, cpus, gpus, memory, time, margin, partition, account, sbatch or [])
     script, run = batch_script(arguments or [], out, asked)
@@ -111,7 +111,7 @@ def slurm(
 
 def slurm_job(run: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """What the scripts of `slurm` run."""
-    from sdcfr.slurm.job import run_job
+    from sdcfr.slurm import run_job
 
     if outcome := run_job(run, arguments or []):
         _show_run(*outcome, as_json=False)

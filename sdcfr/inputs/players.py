@@ -32,8 +32,6 @@ Named = str | os.PathLike[str]
 AnyPlayer = Named | Policy | Callable[..., Any]  # or an OpenSpiel policy
 GameName = str | EnvBuilder | None
 _Unattached = str | ModelSettings | Outsider  # it has no game of its own. A string is a bot's name
-
-
 _MODEL_KEYS = {"server": "servers", "url": "servers", "base_url": "servers", "time_out": "timeout"}
 
 

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from arena.poker.competitor import Competitor
-from arena.poker.dealer import connect
+from arena.poker import Competitor, connect
 from cfr.evaluators.estimate import Estimate
 from games.common.errors import UsageError
 from games.common.settings import Settings, Whole

@@ -26,8 +26,6 @@ _UNITS = {
     "iteration": [(0, 1, "iterations")],
     "decisions": [(0, 1, "decisions visited"), (10**6, 10**6, "millions of decisions visited")],
 }
-
-
 _PAGE = Path(__file__).with_name("page.html")
 
 

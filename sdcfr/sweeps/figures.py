@@ -25,8 +25,6 @@ from sdcfr.terminal.result_text import case_name
 AXES = ("seconds", "iteration", "decisions")
 _COLUMNS = ("seed", "run", *AXES, "measure", "policy", "value", "ci95", "unit")
 _POINTS = 200  # in a mean curve
-
-
 _ABOUT = "<p>Each line is the mean over the seeds, and its band is that mean's 95% interval.</p>"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import sdcfr
-from arena.llm.answers import chosen_action, last_box
+from arena.llm.player import chosen_action, last_box
 from arena.llm.servers import _seconds
 from tests.support.files import manual_blocks
 from tests.support.mock_server import prompt

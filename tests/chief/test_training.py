@@ -16,9 +16,9 @@ from cfr.algorithms.reports import AverageCost
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.fitting import fit as fitting
 from chief.actors import Evaluation
-from chief.budget import Budget
 from chief.run_folder import RunFolder
 from chief.settings import RunSettings
+from chief.training import Budget
 from sdcfr.inputs.game_spec import parse_game
 from sdcfr.inputs.presets import PRESETS
 from tests.support.runs import metric, train_inline

@@ -13,7 +13,7 @@ import yaml
 
 from chief.backends.slurm import resource_options
 from sdcfr.cli import main
-from sdcfr.slurm.script import time_limit_seconds
+from sdcfr.slurm import time_limit_seconds
 from tests.support.files import ROOT
 
 

@@ -1,11 +1,14 @@
 """What the page asks for, as JSON. Each question names a point by the parts of its address."""
 
+import threading
 from collections.abc import Mapping
 from functools import lru_cache
 
 from cfr.parallel import Threads, usable_cores
 from cfr.poker.study.analyst import Analyst, Effort
+from cfr.poker.study.resolving import resolve
 from cfr.policies.policy import Policy
+from chief.machine import free_memory
 from games.common.errors import UsageError
 from games.poker.engine.cards import card_name, cards_in
 from games.poker.notation.moves import short_names
@@ -14,18 +17,19 @@ from games.poker.real.hand import RealHand
 from games.poker.spelling import RANK_NAMES
 from sdcfr.poker.charts.layout import colours, grid
 from sdcfr.poker.explore.positions import Point, Position, Solved, position_at, read_point
-from sdcfr.poker.explore.solving import BackgroundSolver
 from sdcfr.poker.explore.tables import Json, RangeTables
 from sdcfr.terminal.result_text import policy_text
 
 Address = Mapping[str, str]
 _STREETS = {3: "flop", 4: "turn", 5: "river"}
 _VALUES_KEPT = 64
+_SOLUTIONS_KEPT = 3
+_MEMORY_SHARE = 0.6  # of what is free
 
 
 class Explorer:
     def __init__(self, policy: Policy, title: str) -> None:
-        self._player, self.solver = _analyst(policy), BackgroundSolver(_analyst)
+        self._player, self.solver = _analyst(policy), BackgroundSolver()
         self._game = game = self._player.game
         self._values = lru_cache(_VALUES_KEPT)(self._find_values)
         ranks = [RANK_NAMES[rank] for rank in set((game.deck & 15).tolist())]
@@ -181,3 +185,45 @@ def _solution(position: Position) -> Json | None:
         "percent": resolved.percent_of_pot,
         "menu": resolved.menu,
     }
+
+
+class BackgroundSolver:
+    """The page's "Solve from here": one solve at a time, and its latest results."""
+
+    def __init__(self) -> None:
+        self.solutions: dict[Point, Solved] = {}
+        self.status: Json = {"state": "idle"}
+        self._stops, self._busy = list[bool](), threading.Lock()
+
+    def start(self, point: Point, position: Position) -> None:
+        if not self._busy.acquire(blocking=False):
+            raise UsageError("Another solve is running. Wait for it, or cancel it.")
+        self._stops, self.status = [], {"state": "running", "task": "preparing", "done": 0}
+        threading.Thread(target=self._run, args=(point, position)).start()
+
+    def cancel(self) -> None:
+        self._stops.append(True)
+
+    def _run(self, point: Point, position: Position) -> None:
+        status = {"state": "failed", "error": "The solver failed. The terminal has the cause."}
+        try:
+            status = {"state": "solved" if self._solve(point, position) else "cancelled"}
+        except UsageError as error:
+            status["error"] = str(error)
+        except MemoryError:
+            status["error"] = "The memory ran out. Start a round later, or in a larger pot."
+        finally:
+            self.status = status
+            self._busy.release()
+
+    def _solve(self, point: Point, position: Position) -> bool:
+        def report(task: str, done: float) -> None:
+            self.status = {"state": "running", "task": task, "done": done}
+
+        spare = _MEMORY_SHARE * free_memory()
+        resolved = resolve(position.analyst.game, position.table, spare, report, self._stops)
+        if resolved:
+            seats = [position.seats[seat] for seat in resolved.seats]
+            solved = Solved(_analyst(resolved.policy), resolved, seats)
+            self.solutions = dict([*self.solutions.items(), (point, solved)][-_SOLUTIONS_KEPT:])
+        return bool(resolved)

@@ -8,7 +8,7 @@ import pytest
 from diplomacy.utils.export import from_saved_game_format
 
 import sdcfr
-from arena.llm.answers import last_box
+from arena.llm.player import last_box
 from games.extras.diplomacy.campaign import Campaign
 from games.extras.diplomacy.parameters import POWERS
 from games.extras.diplomacy.plans import PLANS, plan_orders, possible_plans

@@ -1,10 +1,12 @@
-"""A player's side of a match at an ACPC dealer: its moves, and its own count of the chips."""
+"""Playing at the dealer of the Annual Computer Poker Competition."""
 
-from collections.abc import Sequence
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TextIO
 
 import numpy as np
 
-from arena.poker.dealer import Dealer
 from cfr.poker.search.answers import answer_at_table
 from cfr.policies.policy import Policy
 from games.common.errors import DealerError, UsageError
@@ -16,7 +18,50 @@ from games.poker.notation.match_state import MatchState, read_match_state
 from games.poker.notation.moves import play_moves
 from games.poker.real.hand import RealHand
 
+_CONNECT_SECONDS = 30
+_MOST_LETTERS = 4096  # in a line
 _PARTS = 60  # of a chip: the dealer splits a pot evenly, among up to six
+
+
+class Dealer:
+    """A connection to one that speaks version 2.0.0 of the ACPC protocol."""
+
+    def __init__(self, connection: socket.socket, lines: TextIO) -> None:
+        self._connection, self._lines = connection, lines
+
+    def send(self, line: str) -> None:
+        self._connection.sendall(f"{line}\r\n".encode())
+
+    def messages(self) -> Iterator[str]:
+        """Until it hangs up. Comments are left out."""
+        while line := self._lines.readline(_MOST_LETTERS):
+            if not line.endswith("\n"):
+                raise DealerError(f"the dealer's message {line[:200]!r} has no end")
+            if line.strip() and line[0] not in "#;":
+                yield line.strip()
+
+
+@contextmanager
+def connect(host: str, port: int) -> Iterator[Dealer]:
+    try:
+        connection = socket.create_connection((host, port), _CONNECT_SECONDS)
+    except (OSError, UnicodeError) as error:
+        raise DealerError(f"cannot reach a dealer at {host}, port {port}: {error}") from None
+    connection.settimeout(None)  # an opponent may think for long
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    try:
+        with (
+            connection,
+            connection.makefile(encoding="ascii", errors="replace", newline="\n") as lines,
+        ):
+            dealer = Dealer(connection, lines)
+            dealer.send("VERSION:2.0.0")
+            yield dealer
+    except DealerError:
+        raise
+    except OSError as error:
+        raise DealerError(f"lost the connection to the dealer: {error.strerror}") from None
 
 
 class Competitor:

@@ -1,1 +1,0 @@
-"""Playing at the dealer of the Annual Computer Poker Competition."""

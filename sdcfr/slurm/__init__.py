@@ -1,1 +1,0 @@
-"""`sdcfr slurm`: the batch script, and the job that it runs."""
