@@ -87,9 +87,8 @@ class Competitor:
             if not self.winnings:
                 raise DealerError("the dealer hung up before the first hand")
         except BaseException as stop:
-            stop.add_note(
-                f"So far: {sum(self.winnings):+,g} chips in {len(self.winnings):,} hands."
-            )
+            chips, hands = sum(self.winnings), len(self.winnings)
+            stop.add_note(f"So far: {chips:+,g} chips in {hands:,} hands.")
             raise
 
     def _answer(self, message: str) -> str | None:

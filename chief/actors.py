@@ -74,12 +74,11 @@ class Actors:
             self.eval_master = None
         if size > 1:
             rendezvous, hosts = ChiefLink(self.chief), [place.node.host for place in layout.places]
-            self._backend.gather(
-                [
-                    learner.submit(Learner.join, rank, hosts[rank], rendezvous, layout.team)
-                    for rank, learner in enumerate(self._learners)
-                ]
-            )
+            joining = [
+                learner.submit(Learner.join, rank, hosts[rank], rendezvous, layout.team)
+                for rank, learner in enumerate(self._learners)
+            ]
+            self._backend.gather(joining)
         return reason
 
     def _warm_up(self, ranks: Iterable[int]) -> None:

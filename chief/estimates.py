@@ -60,12 +60,11 @@ def require_memory(plan: Plan, sampler: BaseSampler[Any], layout: Layout) -> int
     if load.share > 1:
         key, largest = parts.most_common(1)[0]
         where = f"on the node {node.host}, which" if node.id else "and this machine"
+        when = " at the top of sampler.schedule" if key == "sampler.traversals" else ""
         raise UsageError(
             f"this run needs about {_gibibytes(part * parts.total())} of memory, {where} has"
             f" {_gibibytes(load.available)}. Lower {key}, which accounts for"
-            f" {_gibibytes(part * largest)}"
-            + " at the top of sampler.schedule"
-            * (key == "sampler.traversals")
+            f" {_gibibytes(part * largest)}{when}"
         )
     return parts.total()
 
@@ -200,9 +199,9 @@ class DiskForecast:
             own_room = room / view.decisions_a_row / self._learners
             return rows.size and _bytes_of(rows) * min(growth, own_room / rows.size)
 
-        return grown(snapshot.regrets.rows, then / done, regret_room) + grown(
-            snapshot.strategies.rows, (then - 1) / max(1, done - 1), algorithm.average.memory
-        )
+        regrets = grown(snapshot.regrets.rows, then / done, regret_room)
+        growth = (then - 1) / max(1, done - 1)
+        return regrets + grown(snapshot.strategies.rows, growth, algorithm.average.memory)
 
     def _average_bytes(self) -> int | None:
         """None if the average is a mean of the advantage network's own parameters."""

@@ -69,7 +69,7 @@ def for_this_system(plan: Plan, report: Report) -> Plan:
     if changes:
         settings = " and ".join(f"{key}={value}" for key, value in changes.items())
         report(f"Using {settings}, as this system lacks what Ray or several Learners need.", 0)
-    return replace(plan, run=run.model_copy(update=changes))
+    return replace(plan, run=run.with_values(changes))
 
 
 def _has_gloo() -> bool:

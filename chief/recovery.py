@@ -1,20 +1,18 @@
 """Running a plan from its last checkpoint, and again whenever an actor is lost."""
 
-from contextlib import AbstractContextManager, suppress
-from functools import partial
-from importlib import import_module
+from contextlib import suppress
 
 from arena.pool import Pool
-from chief.backends.backend import Backend
+from chief.backends.backend import Backend, open_backend
 from chief.checkpoints import Checkpoint
 from chief.chief import Chief
 from chief.estimates import DiskForecast, require_memory
-from chief.placement import Layout
 from chief.plan_check import CheckedPlan
 from chief.progress import Callback, Watcher
 from chief.run_folder import RunFolder
-from chief.settings import RunSettings
 from games.common.errors import LostError, TrainingError
+
+_WITH_TORCH = "chief.training"
 
 
 def run_training(
@@ -56,9 +54,11 @@ def run_training(
         return end
 
     layout, losses, retries = local.layout if local else None, 0, plan.run.recovery.retries
+    starting = "starting" if plan.run.backend == "inline" else "starting Ray"
     while True:
+        watcher.phase(starting if local else "joining the cluster")
         try:
-            with _open_backend(plan.run, layout, watcher) as backend:
+            with open_backend(plan.run, watcher.notice, layout, preload=_WITH_TORCH) as backend:
                 layout = backend.layout
                 memory = local.memory if local else require_memory(plan, sampler, layout)
                 watcher.placed(layout, memory)
@@ -75,26 +75,3 @@ def run_training(
                 f"Going back to iteration {start.iteration:,} (retry {losses} of {retries}):"
                 f" {error}."
             )
-
-
-def _open_backend(
-    run: RunSettings, layout: Layout | None, watcher: Watcher
-) -> AbstractContextManager[Backend]:
-    """On a cluster, there is a layout only after the first attempt."""
-    if run.backend == "inline":
-        assert layout
-        watcher.phase("starting")
-        from chief.backends.inline_backend import inline_backend
-
-        return inline_backend(layout)
-    if run.address == "local":
-        assert layout
-        watcher.phase("starting Ray")
-        from chief.backends.local_ray import local_ray
-
-        load_torch = partial(import_module, "chief.training")
-        return local_ray(layout, run.recovery.patience, meanwhile=load_torch)
-    watcher.phase("joining the cluster")
-    from chief.backends.cluster import cluster
-
-    return cluster(run, layout, watcher.notice)

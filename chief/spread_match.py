@@ -2,14 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager
 from functools import cached_property
 
 import torch
 
 from cfr.evaluators.duplicate import Schedule
-from chief.backends.backend import Backend, Call
-from chief.placement import local_layout
+from chief.backends.backend import Call, open_backend
 from chief.settings import RunSettings
 from games.game import Doubles, Report
 
@@ -35,7 +33,7 @@ def on_ray(
 ) -> Generator[Doubles, None, None]:
     """Given all but the schedule, it is a `Mapper`. The run's settings say where."""
     parts = schedule.parts
-    with _backend(run, report) as backend:
+    with open_backend(run, lambda notice: report(notice, 0)) as backend:
         workers = [
             backend.spawn(MatchWorker, scheduler, name=f"Worker {rank}", place=place)
             for rank, place in enumerate(backend.layout.places[:parts])
@@ -49,13 +47,3 @@ def on_ray(
                 sent += 1
             yield calls.popleft().result()
             report(schedule.task, (part + 1) / parts)
-
-
-def _backend(run: RunSettings, report: Report) -> AbstractContextManager[Backend]:
-    if run.address == "local":
-        from chief.backends.local_ray import local_ray
-
-        return local_ray(local_layout(run), run.recovery.patience)
-    from chief.backends.cluster import cluster
-
-    return cluster(run, None, lambda notice: report(notice, 0))

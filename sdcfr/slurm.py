@@ -120,9 +120,8 @@ def batch_script(arguments: Sequence[str], out: str | None, asked: Allocation) -
         path = new_run_path(plan.env, f"-{secrets.token_hex(2)}") if out is None else Path(out)
         run = str(path.expanduser().absolute())
         RunFolder.require_free(Path(run))
-        if (
-            plan.env.is_users_code and "game" not in keys
-        ):  # a resumed run opens no file unless told to
+        # A resumed run opens no file unless it is told to.
+        if plan.env.is_users_code and "game" not in keys:
             added.append(f"game={plan.env}")
         parts = plan.algorithm.own_code().items()
         named = as_layer(given)

@@ -105,9 +105,7 @@ class GlooTeam:
         received = self._all_to_all(sent, ones, ones)
         keys, values, weights = samples.take(np.argsort(owners, kind="stable"))
         # One message, in words of four bytes.
-        packed = np.hstack(
-            [keys.view(np.int32), values.view(np.int32), weights.view(np.int32)[:, None]]
-        )
+        packed = np.column_stack([part.view(np.int32) for part in (keys, values, weights)])
         words = 2 * keys.shape[1]
         keys, values, weights = np.hsplit(self._all_to_all(packed, sent, received), [words, -1])
         return Samples(
@@ -185,10 +183,9 @@ class NcclTeam(GlooTeam):
         options = nccl.Options()
         options._timeout = _PEER_TIMEOUT
         self._nccl = nccl(PrefixStore("nccl", self._store), rank, size, options)
+        gpu = torch.device("cuda", torch.cuda.current_device())
         with _connected():  # now, as NCCL would otherwise connect in the middle of the first fit
-            self._nccl.eager_connect_single_device(
-                torch.device("cuda", torch.cuda.current_device())
-            )
+            self._nccl.eager_connect_single_device(gpu)
 
     def sum_(self, tensor: Tensor) -> None:
         if tensor.is_cpu:

@@ -50,9 +50,8 @@ class LanguageModel(Reader):
             raise UsageError(f"this would take {plan}. The limit is {MAX_REQUESTS:,}: play a match")
         scenes = self._scenes(groups.keys)
         self._report(f"Sending {plan}.", 0)
-        chosen = self._choose(
-            [scene for scene in scenes for _ in range(self._samples)], self._report
-        )
+        repeated = [scene for scene in scenes for _ in range(self._samples)]
+        chosen = self._choose(repeated, self._report)
         return chosen.reshape(len(scenes), self._samples, -1).mean(axis=1)[groups.of_row]
 
     def at_last(self, infosets: InfosetTree) -> Doubles:

@@ -97,11 +97,8 @@ class Servers:
             return self._request(line, messages)
         choice = completion.choices[0]
         failed = getattr(completion, "error", None) or getattr(choice, "error", None)
-        if (
-            failed
-            or choice.finish_reason in ("error", "abort")
-            or not choice.message.model_fields_set
-        ):
+        aborted = choice.finish_reason in ("error", "abort")
+        if failed or aborted or not choice.message.model_fields_set:
             raise ValueError("some gateways report a failure with status 200")
         if choice.finish_reason == "length":
             self._note_a_cut()

@@ -5,14 +5,14 @@ import importlib.util
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import ray
 from ray.exceptions import AuthenticationError
 
-from chief.backends.backend import Backend
+from chief.backends.backend import Backend, Notice
 from chief.backends.ray_backend import RayBackend, connect, disconnect, driver_settings
 from chief.backends.ray_internals import auto_address, free_resources
 from chief.machine import answers
@@ -20,7 +20,6 @@ from chief.placement import FIRST_NODE, ComputeNode, Layout, ShortfallError, lay
 from chief.settings import RunSettings
 from games.common.errors import TrainingError, UsageError
 
-Notice = Callable[[str], None]
 _POLL_SECONDS = 0.5
 _SETTLE_SECONDS = 120  # Ray takes about a minute to call a silent node dead
 

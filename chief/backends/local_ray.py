@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 from chief.backends.backend import Backend
@@ -24,10 +25,8 @@ from games.common.errors import TrainingError, UsageError
 
 
 @contextmanager
-def local_ray(
-    layout: Layout, patience: float, meanwhile: Callable[[], object] = lambda: None
-) -> Iterator[Backend]:
-    """`meanwhile` runs while Ray's processes start, for which this one would only wait."""
+def local_ray(layout: Layout, patience: float, preload: str | None = None) -> Iterator[Backend]:
+    """It imports the module `preload` while Ray's processes start, as it would only wait."""
     with ExitStack() as stack:
         stack.enter_context(termination_unwinds())
         stack.enter_context(environment(new_ray_variables(loopback=True)))
@@ -45,7 +44,8 @@ def local_ray(
                 "this process is already connected to Ray, and address=local starts its own."
                 " Set address=auto to use that one, or call ray.shutdown() first"
             )
-        meanwhile()
+        if preload:
+            import_module(preload)
         stack.enter_context(driver_settings())
         stack.enter_context(loopback_kept())
         stack.callback(disconnect)

@@ -124,9 +124,8 @@ class RayActor:
         return RayActor, (self._handle,)  # only the driver watches the actors
 
     def submit(self, method: Callable[..., Result], *args: Any, **kwargs: Any) -> Call[Result]:
-        return RayCall(
-            getattr(self._handle, method.__name__).remote(*args, **kwargs), self._heartbeat
-        )
+        reference = getattr(self._handle, method.__name__).remote(*args, **kwargs)
+        return RayCall(reference, self._heartbeat)
 
 
 class RayBackend:
@@ -146,9 +145,8 @@ class RayBackend:
         on_node = _on((place and place.node.id) or self._here)
         handle = self._classes[cls].options(scheduling_strategy=on_node, **needs).remote(*args)
         self._handles.append(handle)
-        self._heartbeat.watch(
-            f"{name} on {place.node.host}" if place and place.node.id else name, handle
-        )
+        where = f" on {place.node.host}" if place and place.node.id else ""
+        self._heartbeat.watch(name + where, handle)
         return RayActor(handle, self._heartbeat)
 
     def on_nodes(self, nodes: Sequence[ComputeNode], work: Callable[[], Result]) -> list[Result]:

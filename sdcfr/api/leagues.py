@@ -68,7 +68,7 @@ class League(Settings):
         return self
 
 
-def read_league(path: Path, options: Mapping[str, Any] = {}) -> League:
+def read_league(path: Path, options: Mapping[str, Any]) -> League:
     """Options that are not None go over the file's."""
     settings, named = {}, []
     known = list(known_keys(League))
@@ -81,10 +81,8 @@ def read_league(path: Path, options: Mapping[str, Any] = {}) -> League:
         else:
             settings[setting.key] = setting
     settings.setdefault("players", Setting("players", named, f"{path}: "))
-    settings |= {
-        key: Setting(key, value, "") for key, value in options.items() if value is not None
-    }
-    return validated(League, settings)
+    given = {key: Setting(key, value, "") for key, value in options.items() if value is not None}
+    return validated(League, settings | given)
 
 
 def league(
@@ -141,9 +139,7 @@ def _play(
         for fixture in planned:
             # By fingerprint, so that the order in the file plays no part.
             pair = sorted(fixture[1:], key=prints.__getitem__)
-            name = " ".join(
-                map(str, [*(prints[one] for one in pair), hands, league.seed, fixture.block])
-            )
+            name = f"{prints[pair[0]]} {prints[pair[1]]} {hands} {league.seed} {fixture.block}"
             if name not in logged:
                 for one in set(pair) - set(policies):
                     policies[one] = tabulated(players[one].load(players[one].env.build(), report))
@@ -154,11 +150,8 @@ def _play(
             first, second = logged[name]
             results[fixture] = (first, second) if pair[0] == fixture.first else (second, first)
         for one, policy in policies.items():
-            if policy.invalid_answers:
-                report(
-                    f"{league.players[one].name} gave {policy.invalid_answers:,} invalid answers.",
-                    0,
-                )
+            if invalid := policy.invalid_answers:
+                report(f"{league.players[one].name} gave {invalid:,} invalid answers.", 0)
     return _result(league, league_table(len(players), results), rules.unit.name, hands, log_path)
 
 
@@ -215,6 +208,5 @@ def _result(
     cells = [[table.winnings.get((row, column)) for column in order] for row in order]
     means = [[cell.mean if cell else None for cell in row] for row in cells]
     widths = [[cell.ci95 if cell else None for cell in row] for row in cells]
-    return LeagueResult(
-        unit, hands, [players[one] for one in order], means, widths, str(log) if log else None
-    )
+    ranked = [players[one] for one in order]
+    return LeagueResult(unit, hands, ranked, means, widths, str(log) if log else None)

@@ -84,10 +84,8 @@ def evaluate(  # type: ignore[misc]
     if not facts and not isinstance(policy, Reader):
         return result
     # A game's facts come with the same keys for any player.
-    counts = {
-        "answers": policy.answers - answers,
-        "invalid_answers": policy.invalid_answers - invalid,
-    }
+    answers, invalid = policy.answers - answers, policy.invalid_answers - invalid
+    counts = {"answers": answers, "invalid_answers": invalid}
     fields, lines = facts or ({}, [])
     return with_fields(result, counts | fields, lines)
 

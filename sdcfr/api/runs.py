@@ -43,11 +43,10 @@ def start_run(
         RunFolder.require_free(Path(out).expanduser())  # before the slow imports and tables
     checked, pool = _check(plan, quiet)
     path, folder = _new_run(plan := checked.plan, pool, out)
+    display = make_display(plan, quiet)
     with folder.locked():
         try:
-            return _train(
-                checked, pool, path, folder, Checkpoint(), make_display(plan, quiet), callback
-            )
+            return _train(checked, pool, path, folder, Checkpoint(), display, callback)
         except BaseException:
             if not folder.stored("advantage"):
                 folder.clear()
@@ -117,8 +116,7 @@ def _train(
         if failure is error:
             raise
         raise failure from error
-    display.finish(path, end.progress)
-    return _result(path, end), display.summary
+    return _result(path, end), display.summary(path, end.progress)
 
 
 def _result(path: str, end: Checkpoint) -> TrainResult:
@@ -151,19 +149,14 @@ def _explained(error: BaseException) -> BaseException:
 def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tuple[str, RunFolder]:
     from chief.plan_check import fingerprint_of_parts
 
-    if out is not None:
-        path = Path(out).expanduser()
-        warn_if_temporary(path)
-        contents = (
-            dump_plan(plan),
-            _pool_files(pool),
-            plan.env.fingerprint(),
-            fingerprint_of_parts(plan),
-        )
-        return str(path), RunFolder.create(path, *contents)
-    while True:
-        with suppress(RunExistsError):  # another command took the name
-            return _new_run(plan, pool, new_run_path(plan.env))
+    if out is None:
+        while True:
+            with suppress(RunExistsError):  # another command took the name
+                return _new_run(plan, pool, new_run_path(plan.env))
+    path = Path(out).expanduser()
+    warn_if_temporary(path)
+    fingerprints = plan.env.fingerprint(), fingerprint_of_parts(plan)
+    return str(path), RunFolder.create(path, dump_plan(plan), _pool_files(pool), *fingerprints)
 
 
 def gather_pool(plan: Plan, run: RunFolder | None = None) -> Pool:

@@ -34,14 +34,8 @@ def sweep(
             raise
         finally:
             scores = write_figures(path.name, trials, folder, errors)
-    runs = [
-        SweepRun(
-            str(folder.run(one)),
-            one.labels,
-            one.plan.run.seed,
-            str(folder.log(one)),
-            errors.get(one.name),
-        )
-        for one in trials
-    ]
+    runs = []
+    for trial in trials:
+        run, log = str(folder.run(trial)), str(folder.log(trial))
+        runs.append(SweepRun(run, trial.labels, trial.plan.run.seed, log, errors.get(trial.name)))
     return SweepResult(str(folder.table), str(folder.plots), runs, scores)

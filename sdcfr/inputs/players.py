@@ -76,11 +76,8 @@ def find_player(
         return Player(env, Outsider(player))
     if source := _for_any_game(player):
         if asked is None:
-            who = (
-                "a language model"
-                if isinstance(source, ModelSettings)
-                else getattr(source, "name", source)
-            )
+            is_model = isinstance(source, ModelSettings)
+            who = "a language model" if is_model else getattr(source, "name", source)
             raise UsageError(
                 f"{who} can play many games: name one, as in --game leduc or game='leduc'"
             )
@@ -98,9 +95,8 @@ def find_player(
     if not available or (iteration is not None and iteration not in available):
         when = "" if iteration is None else f" at iteration {iteration}"
         raise UsageError(f"{path} has no {policy} policy{when}. {_inventory(store)}")
-    stored = StoredPolicy(
-        store, policy, iteration or available[-1], str(path), named_networks(network)
-    )
+    own_networks = named_networks(network)
+    stored = StoredPolicy(store, policy, iteration or available[-1], str(path), own_networks)
     return Player(env, stored, chosen is not None)
 
 
@@ -174,9 +170,9 @@ def require_no_model(policy: Policy, what: str) -> Policy:
 
 
 def _split_search(player: AnyPlayer) -> tuple[AnyPlayer, Search | None]:
-    return (
-        split_search(os.fspath(player)) if isinstance(player, str | os.PathLike) else (player, None)
-    )
+    if isinstance(player, str | os.PathLike):
+        return split_search(os.fspath(player))
+    return player, None
 
 
 def _for_any_game(player: AnyPlayer) -> _Unattached | None:
@@ -241,8 +237,7 @@ def split_player(text: str) -> tuple[Path, int | None, str | None]:
         raise UsageError(
             f"there is no run folder {path}, and no such file. A player is"
             f" RUN[@N][:{'|'.join(NETWORK_POLICIES)}], a policy file, FILE.py:function,"
-            " llm:MODEL@URL,"
-            f" or one of {', '.join(BOTS)}. Any +river or +turn comes last"
+            f" llm:MODEL@URL, or one of {', '.join(BOTS)}. Any +river or +turn comes last"
         )
     if iteration is not None and not re.fullmatch("[0-9]{1,18}", iteration):
         raise UsageError(f"after @ comes a number of iterations, not {iteration!r}")
@@ -262,9 +257,8 @@ def _inventory(store: Store) -> str:
         return "It has stored no iteration yet"
     is_whole = len(advantages) == advantages[-1]
     which = f"1 to {advantages[-1]}" if is_whole else _listed(advantages)
-    return f"It has single and current at {which}, and " + (
-        f"average at {_listed(averages)}" if averages else "no average"
-    )
+    average = f"average at {_listed(averages)}" if averages else "no average"
+    return f"It has single and current at {which}, and {average}"
 
 
 def _listed(iterations: Sequence[int]) -> str:

@@ -25,6 +25,12 @@ from sdcfr.inputs.yaml_source import Setting, read_mapping, read_yaml
 MOST_RUNS = 1000
 _OWN_KEYS = ("config", "grid", "seeds", "cases")
 _ONE_FOR_ALL = ("address", "backend", "seed", "device", "cluster")
+_SHAPES = {
+    "grid": "grid must have config keys, each with a list, such as `algorithm: [nfsp, mmd]`",
+    "cases": "cases must be a list of entries such as {name: wide, advantage.hidden: [256]}",
+    "seeds": "seeds must be a number of seeds, or a list such as [0, 1, 2]",
+    "config": "config must be one preset, game or file",
+}
 
 
 class Trial(NamedTuple):
@@ -33,6 +39,11 @@ class Trial(NamedTuple):
     name: str  # of its folder
     labels: dict[str, str]  # its place in the grid, without the seed
     plan: Plan
+
+    @property
+    def case(self) -> tuple[str, ...]:
+        """The same for the runs that differ only in their seeds."""
+        return tuple(self.labels.values())
 
 
 class _GridValue(NamedTuple):
@@ -66,7 +77,9 @@ def read_sweep(path: Path) -> list[Trial]:
     if not axes and seeds is None:
         raise UsageError(f"{path} is not a sweep: it has no grid, cases or seeds")
     for column, choices in axes.items():
-        _require_distinct([choice.label for choice in choices], column, path)
+        for label, times in Counter(choice.label for choice in choices).items():
+            if times > 1:
+                raise UsageError(f"{path} lists the {column} {label} twice")
     if (count := math.prod(map(len, axes.values())) * len(seeds or [0])) > MOST_RUNS:
         raise UsageError(f"a sweep may have {MOST_RUNS:,} runs, and {path} has {count:,}")
     if seeds is not None and (one := next((one for one in fixed if one.key == "seed"), None)):
@@ -83,23 +96,14 @@ def read_sweep(path: Path) -> list[Trial]:
     ]
 
 
-_SHAPES = {
-    "grid": "grid must have config keys, each with a list, such as `algorithm: [nfsp, mmd]`",
-    "cases": "cases must be a list of entries such as {name: wide, advantage.hidden: [256]}",
-    "seeds": "seeds must be a number of seeds, or a list such as [0, 1, 2]",
-    "config": "config must be one preset, game or file",
-}
-
-
 def _axis(setting: Setting) -> Iterator[_GridValue]:
     key, values, origin, _ = setting
     _require_variable(setting)
     if not isinstance(values, list) or not values:
         raise UsageError(f"{origin}in the grid, {key} needs a list of values in brackets")
     for value in values:
-        yield _GridValue(
-            _label(value), [one._replace(origin=origin) for one in read_mapping({key: value})]
-        )
+        settings = [one._replace(origin=origin) for one in read_mapping({key: value})]
+        yield _GridValue(_label(value), settings)
 
 
 def _cases(setting: Setting) -> Iterator[_GridValue]:
@@ -130,12 +134,6 @@ def _seeds(setting: Setting) -> Sequence[int]:
     if not 0 < len(seeds) <= MOST_RUNS or len(set(seeds)) < len(seeds):
         raise UsageError(f"{setting.origin}a sweep needs 1 to {MOST_RUNS:,} different seeds")
     return seeds
-
-
-def _require_distinct(labels: Sequence[str], column: str, path: Path) -> None:
-    for label, count in Counter(labels).items():
-        if count > 1:
-            raise UsageError(f"{path} lists the {column} {label} twice")
 
 
 def _label(value: Any) -> str:
@@ -186,9 +184,8 @@ def _located(value: Any, sweep: Path) -> Any:
 def _trial(point: dict[str, _GridValue], plan: Plan, seed: int) -> Trial:
     labels = {column: choice.label for column, choice in point.items()}
     # The hash keeps apart the labels that read the same once they are safe in a folder's name.
-    words = re.sub(r"[^A-Za-z0-9_.]+", "-", "-".join(labels[key] for key in sorted(labels)))[
-        :60
-    ].strip("-.")
+    joined = "-".join(labels[key] for key in sorted(labels))
+    words = re.sub(r"[^A-Za-z0-9_.]+", "-", joined)[:60].strip("-.")
     digest = hashlib.sha256(repr(sorted(labels.items())).encode()).hexdigest()[:6]
     name = f"{words or 'run'}-{digest}-seed{seed}" if labels else f"seed{seed}"
     return Trial(name, labels, replace(plan, run=plan.run.with_values({"seed": seed})))

@@ -90,10 +90,8 @@ def _explain_an_entry(
     key = prefix + ".".join(map(str, path[2:]))
     if not isinstance(place, int) or not isinstance(name, str) or key not in fields:
         return
-    known, entry = (
-        get_args(fields[key].annotation)[0].model_fields,
-        listed(settings[key].value)[place],
-    )
+    known = get_args(fields[key].annotation)[0].model_fields
+    entry = listed(settings[key].value)[place]
     where = f"{getattr(entry, 'origin', settings[key].origin)}entry {place + 1} of {key}"
     if name not in known:
         raise UsageError(f"{where} has an unknown key {name}. Did you mean {nearest(name, known)}?")
@@ -101,9 +99,8 @@ def _explain_an_entry(
         raise UsageError(f"{where}: {error['ctx']['error']}")
     if error["type"] == "missing" or known[name].annotation is str:
         raise UsageError(f"{where} needs a {name}, in a few words of text")
-    raise UsageError(
-        f"{where}: {name} must be {_expected(name, known[name])}, not {error['input']}"
-    )
+    expected = _expected(name, known[name])
+    raise UsageError(f"{where}: {name} must be {expected}, not {error['input']}")
 
 
 def checked_options(model: type[Model], **options: Any) -> Model:

@@ -129,12 +129,9 @@ class _Flattener:
             if key in lines:
                 raise UsageError(f"{origin}{key} is set twice, first on line {lines[key]}")
             lines[key] = name.start_mark.line + 1
-            own += (
-                item._replace(
-                    written=f"{name.value}.{item.written}" if item.written else name.value
-                )
-                for item in self.under(key, node, origin, depth)
-            )
+            for item in self.under(key, node, origin, depth):
+                written = f"{name.value}.{item.written}" if item.written else name.value
+                own.append(item._replace(written=written))
         overridden = {item.key for item in own}
         yield from (item for item in inherited.values() if item.key not in overridden)
         yield from own

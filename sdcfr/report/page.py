@@ -47,22 +47,19 @@ class Curve(NamedTuple):
 def read_points(metrics: Path) -> dict[tuple[str, str], list[CurvePoint]]:
     """By measure and policy."""
     points: dict[tuple[str, str], list[CurvePoint]] = {}
-    decisions: dict[float, float] = {}  # by iteration
+    decisions: dict[int, float] = {}  # by iteration
     for line in _lines(metrics):
-        visited = decisions.setdefault(line["iteration"], line.get("schedule/decisions_so_far", 0))
+        iteration = int(line["iteration"])
+        visited = decisions.setdefault(iteration, line.get("schedule/decisions_so_far", 0))
         for tag, value in line.items():
             measure, _, policy = tag.partition("/")
             if measure in MEASURES and tag != "rating/deviation" and math.isfinite(value):
                 width = f"ci95{'_against' * measure.endswith('against')}/{policy}"
-                ci95 = line.get(
-                    width, 1.96 * line.get("rating/deviation", 0) * (measure == "rating")
-                )
-                point = CurvePoint(
-                    line["seconds"], int(line["iteration"]), value, ci95, int(visited)
-                )
-                points.setdefault(
-                    (measure, "rated" if tag == "rating/mean" else policy), []
-                ).append(point)
+                of_rating = 1.96 * line.get("rating/deviation", 0) if measure == "rating" else 0.0
+                ci95 = line.get(width, of_rating)
+                point = CurvePoint(line["seconds"], iteration, value, ci95, int(visited))
+                name = "rated" if tag == "rating/mean" else policy
+                points.setdefault((measure, name), []).append(point)
     return points
 
 

@@ -66,23 +66,21 @@ def _by_case(series: Sequence[Series]) -> list[list[Series]]:
     """Those that differ only in their seeds."""
     groups = defaultdict(list)
     for one in series:
-        groups[*one.trial.labels.values(), one.measure, one.policy].append(one)
+        groups[one.trial.case, one.measure, one.policy].append(one)
     return list(groups.values())
 
 
 def _as_csv(columns: Sequence[str], series: Sequence[Series]) -> bytes:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     # A key such as `policy` would have the name of one of ours.
-    writer.writerow(
-        [*(f"grid.{one}" if one in _COLUMNS else _as_text(one) for one in columns), *_COLUMNS]
-    )
+    grid = [f"grid.{one}" if one in _COLUMNS else _as_text(one) for one in columns]
+    writer.writerow([*grid, *_COLUMNS])
     for trial, measure, policy, unit, points in series:
-        run = [*map(_as_text, trial.labels.values()), trial.plan.run.seed, trial.name]
+        run = [*map(_as_text, trial.case), trial.plan.run.seed, trial.name]
         for point in points:
             place = [getattr(point, axis) for axis in AXES]
-            writer.writerow(
-                [*run, *place, measure, _as_text(policy), point.value, point.ci95, _as_text(unit)]
-            )
+            score = [measure, _as_text(policy), point.value, point.ci95, _as_text(unit)]
+            writer.writerow([*run, *place, *score])
     return text.getvalue().encode()
 
 
@@ -92,12 +90,8 @@ def mean_curve(seeds: Sequence[Series], axis: str) -> list[CurvePoint]:
     first, last = max(one[0] for one in places), min(one[-1] for one in places)
     known = sorted({place for one in places for place in one if first <= place <= last} or {last})
     grid = known[:: -math.ceil(len(known) / _POINTS)][::-1]
-    values = np.array(
-        [
-            np.interp(grid, own, [point.value for point in one.points])
-            for own, one in zip(places, seeds, strict=True)
-        ]
-    )
+    scores = [[point.value for point in one.points] for one in seeds]
+    values = np.array([np.interp(grid, x, y) for x, y in zip(places, scores, strict=True)])
     return [
         CurvePoint(place, place, float(column.mean()), student_ci95(column) or 0.0, place)
         for place, column in zip(grid, values.T, strict=True)

@@ -20,17 +20,8 @@ from sdcfr.outputs import write_output
 
 _FORMAT = 1
 _CODE = ".code"
-# These may change from one command to the next, as the figures do not rest on them.
-FREE_KEYS = (
-    "iterations",
-    "minutes",
-    "address",
-    "backend",
-    "checkpoint",
-    "recovery",
-    "cluster",
-    "device",
-)
+_LIMITS = ("iterations", "minutes")
+_MACHINERY = ("address", "backend", "checkpoint", "recovery", "cluster", "device")
 
 
 class SweepFolder:
@@ -49,9 +40,8 @@ class SweepFolder:
         """For the one sweep that trains in it."""
         with ExitStack() as stack:
             try:
-                if not self._marker.exists() and any(
-                    not one.name.startswith("lock") for one in self.path.glob("*")
-                ):
+                others = (one for one in self.path.glob("*") if not one.name.startswith("lock"))
+                if not self._marker.exists() and any(others):
                     raise UsageError(
                         f"{self.path} has other files, and is not a sweep. Choose another --out"
                     )
@@ -78,9 +68,8 @@ class SweepFolder:
         stored = self._stored()
         for trial in trials:
             now = _identity(trial.plan)
-            before = (
-                stored.get(trial.name, {}) if RunFolder(self.run(trial)).marker.exists() else {}
-            )
+            has_begun = RunFolder(self.run(trial)).marker.exists()
+            before = stored.get(trial.name, {}) if has_begun else {}
             if change := _first_change(before, now) or self._past_its_limit(trial):
                 raise UsageError(
                     f"{self.run(trial)} was trained {change}. Choose another --out, or delete"
@@ -117,6 +106,11 @@ class SweepFolder:
         return runs
 
 
+def may_change(key: str) -> bool:
+    """From one command to the next, as the figures do not rest on it."""
+    return key.partition(".")[0] in _LIMITS + _MACHINERY
+
+
 def _first_change(before: dict[str, Any], now: dict[str, Any]) -> str | None:
     for key in (key for key in now if before.get(key, now[key]) != now[key]):
         name = key.removesuffix(_CODE).removesuffix(".name")
@@ -129,7 +123,7 @@ def _first_change(before: dict[str, Any], now: dict[str, Any]) -> str | None:
 def _identity(plan: Plan) -> dict[str, Any]:
     """What a run's figures rest on. A file of code may move."""
     settings = flat_settings(plan)
-    kept = {key: one for key, one in settings.items() if key.partition(".")[0] not in FREE_KEYS}
+    kept = {key: one for key, one in settings.items() if not may_change(key)}
     if plan.run.grow:
         kept["minutes"] = plan.run.minutes
     files = plan.algorithm.own_code() | ({"game.name": plan.env.file} if plan.env.file else {})

@@ -8,13 +8,14 @@ import sys
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from cfr.parallel import usable_cores
+from chief.backends.backend import Notice
 from chief.machine import PROCESS_BYTES, machine_memory
 from chief.placement import FIRST_NODE
 from chief.plan_check import check_plan
@@ -25,9 +26,8 @@ from sdcfr.api.runs import Outcome, resume_run, start_run
 from sdcfr.inputs.config import flat_settings
 from sdcfr.inputs.sweep_file import Trial
 from sdcfr.inputs.yaml_source import read_mapping
-from sdcfr.sweeps.folder import FREE_KEYS, SweepFolder
+from sdcfr.sweeps.folder import SweepFolder, may_change
 
-Notice = Callable[[str], None]
 _POLL_SECONDS = 0.1
 _PROCESSES_BESIDE_RAY = 3  # the command, the Chief and the EvalMaster all stay on this machine
 
@@ -42,24 +42,22 @@ def train_all(trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> d
     """Returns the errors of those that failed, by name."""
     waiting, running, errors = deque(trials), list[_Job](), {}
     free, memory = _cores(trials[0].plan.run, notice), machine_memory()
-    plans = {_case(trial): trial.plan for trial in trials}
+    plans = {trial.case: trial.plan for trial in trials}
     needs = {case: _bytes_here(plan) for case, plan in plans.items()}
     most = max(1, min(free.total(), memory // min(needs.values())))
     notice(f"Training {len(trials):,} of them, up to {most:,} at once.")
     is_warm = False  # numba's cache on disk has no lock, so the first run compiles alone
     try:
         while waiting or running:
-            is_warm = is_warm or any(
-                RunFolder(folder.run(job.trial)).stored("advantage") for job in running
-            )
+            runs = (RunFolder(folder.run(job.trial)) for job in running)
+            is_warm = is_warm or any(run.stored("advantage") for run in runs)
             wanted = int(waiting[0].plan.run.learners) if waiting else 0
             together = [*(job.trial for job in running), *islice(waiting, 1)]
-            fits = sum(needs[_case(trial)] for trial in together) <= memory
+            fits = sum(needs[trial.case] for trial in together) <= memory
             has_room = is_warm and fits and wanted <= free.total()
             if waiting and (has_room or not running):
-                cores = Counter(
-                    [node for node, count in free.most_common() for _ in range(count)][:wanted]
-                )
+                roomiest_first = [node for node, count in free.most_common() for _ in range(count)]
+                cores = Counter(roomiest_first[:wanted])
                 running.append(_start(waiting.popleft(), folder, cores))
                 free -= cores
                 continue
@@ -68,13 +66,12 @@ def train_all(trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> d
                 running.remove(job)
                 job.process.communicate()
                 free += job.cores
+                name = job.trial.name
                 if job.process.returncode:
-                    errors[job.trial.name] = _error(job, folder)
-                ending = (
-                    f"failed: {errors[job.trial.name]}" if job.process.returncode else "is done"
-                )
+                    errors[name] = _error(job, folder)
+                ending = f"failed: {errors[name]}" if name in errors else "is done"
                 ended = len(trials) - len(waiting) - len(running)
-                notice(f"{ended:,} of {len(trials):,}: {job.trial.name} {ending}")
+                notice(f"{ended:,} of {len(trials):,}: {name} {ending}")
     finally:
         _stop(running, notice)
     return errors
@@ -87,10 +84,6 @@ def _cores(run: RunSettings, notice: Notice) -> Counter[str]:
 
     layout = survey(run.with_values({"learners": "auto"}), notice)
     return Counter(place.node.id for place in layout.places)
-
-
-def _case(trial: Trial) -> tuple[str, ...]:
-    return tuple(trial.labels.values())
 
 
 def _bytes_here(plan: Plan) -> int:
@@ -154,11 +147,7 @@ def train_as_told() -> Outcome:
         return start_run(plan, path, quiet=False)
     named = {*plan.algorithm.own_code(), *["game.name"] * plan.env.is_users_code}
     settings = flat_settings(plan) | {"address": plan.run.address}
-    kept = {
-        key: one
-        for key, one in settings.items()
-        if key in named or key.partition(".")[0] in FREE_KEYS
-    }
+    kept = {key: one for key, one in settings.items() if key in named or may_change(key)}
     return resume_run(path, read_mapping(kept), quiet=False)
 
 

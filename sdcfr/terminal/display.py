@@ -5,10 +5,8 @@ import sys
 import time
 from typing import Self
 
-from rich.console import Console
 from rich.filesize import decimal
 from rich.progress import BarColumn, SpinnerColumn, TextColumn
-from rich.progress import Progress as Bar
 from rich.table import Column
 
 from cfr.evaluators.evaluator import evaluator_named
@@ -20,7 +18,7 @@ from chief.settings import Plan
 from games.adapters.rules import Ruled
 from sdcfr.terminal.next_steps import measure_command, tensorboard_command, use_command
 from sdcfr.terminal.result_text import counted, figure, interval
-from sdcfr.terminal.task_display import is_interactive
+from sdcfr.terminal.task_display import is_interactive, transient_bar
 
 _POLICY_NOTES = {
     "single": "SD-CFR: all iterations' networks",
@@ -54,11 +52,8 @@ _HEADINGS_ALONE = _HEADINGS | {
 class Display:
     """Shows nothing, and is the base of the two that do."""
 
-    quiet = True
-
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self.summary: list[str] = []
 
     def __enter__(self) -> Self:
         return self
@@ -67,16 +62,15 @@ class Display:
         pass
 
     def begin(self, path: str, start: Progress) -> None:
-        run, self._free_disk = self._plan.run, shutil.disk_usage(path).free
+        plan, run = self._plan, self._plan.run
+        self._free_disk = shutil.disk_usage(path).free
         limits = [counted(run.iterations, "iteration")] if run.iterations else []
         limits += [counted(run.minutes, "minute")] if run.minutes else []
-        plan, limit = self._plan, " or ".join(limits)
-        self.notice(f"Training {plan.env} for {limit}, into {path}")
+        self.notice(f"Training {plan.env} for {' or '.join(limits)}, into {path}")
         self.notice(f"The method is {plan.algorithm.method.title}.")
         if start.iterations:
-            self.notice(
-                f"Resuming after iteration {start.iterations:,}, with {clock(start.seconds)} spent."
-            )
+            spent = clock(start.seconds)
+            self.notice(f"Resuming after iteration {start.iterations:,}, with {spent} spent.")
         elif plan.notice:
             self.notice(plan.notice)
 
@@ -114,8 +108,8 @@ class Display:
     def update(self, progress: Progress) -> None:
         pass
 
-    def finish(self, path: str, progress: Progress) -> None:
-        self.summary = [
+    def summary(self, path: str, progress: Progress) -> list[str]:
+        lines = [
             f"Trained {counted(progress.iterations, 'iteration')} in {clock(progress.seconds)}"
             f" ({progress.traversals:,} traversals, {_throughput(progress)})."
         ]
@@ -124,17 +118,17 @@ class Display:
             evaluator = evaluator_named(evaluation.method)
             heading = (_HEADINGS if game.players > 1 else _HEADINGS_ALONE)[evaluator.measure]
             method, opponent = evaluator.title.capitalize(), opponent_of(game, evaluation)
-            self.summary.append(heading.format(method=method, opponent=opponent))
+            lines.append(heading.format(method=method, opponent=opponent))
         for name, note in _NOTES_BY_ALGORITHM.get(self._plan.algorithm.name, _OTHER_NOTES).items():
             if score := progress.scores.get(name):
                 value = interval(score.value, score.ci95, "") if score.ci95 else figure(score.value)
-                self.summary.append(f"  {name:<8}{value:>9} {score.unit}   {note}")
+                lines.append(f"  {name:<8}{value:>9} {score.unit}   {note}")
         commands = [measure_command(self._plan, path)] if progress.scores else []
         commands.append(tensorboard_command(path))
         # Other games begin with chance's moves, which a query would have to list.
         uses = ["query"] * (not isinstance(self._plan.env.build(), Ruled)) + ["play", "report"]
         commands += [use_command(command, self._plan, path) for command in uses]
-        self.summary += ["Next:", *(f"  {command}" for command in commands)]
+        return [*lines, "Next:", *(f"  {command}" for command in commands)]
 
     def _status(self, progress: Progress) -> list[str]:
         parts = [f"iteration {progress.iterations:,}", f"{clock(progress.seconds_left)} left"]
@@ -147,11 +141,7 @@ class Display:
 
 
 class PlainLines(Display):
-    quiet = False
-
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self._next_line = 0.0
+    _next_line = 0.0
 
     def phase(self, name: str) -> None:
         self.notice(name)
@@ -167,19 +157,11 @@ class PlainLines(Display):
 
 
 class TerminalBar(Display):
-    quiet = False
-
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self._bar = Bar(
-            SpinnerColumn(),
-            BarColumn(bar_width=None),
-            TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True)),
-            console=Console(stderr=True),
-            transient=True,
-            redirect_stdout=False,
-            refresh_per_second=4,
-        )
+        text = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True))
+        columns = SpinnerColumn(), BarColumn(bar_width=None), text
+        self._bar = transient_bar(*columns, refresh_per_second=4)
         self._task = self._bar.add_task("", total=None)
 
     def __enter__(self) -> Self:

@@ -23,7 +23,7 @@ def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
         words = ["match", player, opponent_of(plan.env.build(), evaluation)]
     else:
         words = ["eval", player] + ["--method", evaluation.method] * (evaluation.method != "exact")
-    return command_line([_program("sdcfr"), *words, *_own_code(plan)])
+    return _sdcfr(plan, *words)
 
 
 def resume_command(plan: Plan, run: str) -> str:
@@ -37,9 +37,7 @@ def tensorboard_command(run: str) -> str:
 
 
 def use_command(command: str, plan: Plan, run: str, *arguments: str) -> str:
-    return command_line(
-        [_program("sdcfr"), command, _as_argument(run), *arguments, *_own_code(plan)]
-    )
+    return _sdcfr(plan, command, _as_argument(run), *arguments)
 
 
 def command_line(words: Sequence[str]) -> str:
@@ -52,9 +50,10 @@ def command_line(words: Sequence[str]) -> str:
     )
 
 
-def _own_code(plan: Plan) -> list[str]:
+def _sdcfr(plan: Plan, *words: str) -> str:
     game = [f"--game={plan.env.name}"] if plan.env.is_users_code else []
-    return [*game, *(f"--network={file}" for file in plan.algorithm.own_networks)]
+    networks = [f"--network={file}" for file in plan.algorithm.own_networks]
+    return command_line([_program("sdcfr"), *words, *game, *networks])
 
 
 def _as_argument(run: str) -> str:
@@ -64,11 +63,8 @@ def _as_argument(run: str) -> str:
 
 def _program(name: str) -> str:
     """With its folder if our environment is not on PATH, as after `make train`."""
-    ours = (
-        Path(sys.executable).with_stem(name)
-        if os.name == "nt"
-        else Path(sys.executable).with_name(name)
-    )
+    python = Path(sys.executable)
+    ours = python.with_stem(name) if os.name == "nt" else python.with_name(name)
     if not ours.exists() or shutil.which(name) == str(ours):
         return name
     return (

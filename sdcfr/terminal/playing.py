@@ -171,6 +171,5 @@ def _begins(word: str, part: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(
-        r"[0-9]+|all-in|[^\W\d_]+", re.sub(r"(?<=\d),(?=\d{3})", "", text.lower())
-    ) or [text]
+    without_commas = re.sub(r"(?<=\d),(?=\d{3})", "", text.lower())
+    return re.findall(r"[0-9]+|all-in|[^\W\d_]+", without_commas) or [text]

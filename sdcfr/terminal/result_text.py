@@ -112,9 +112,8 @@ def sweep_text(result: SweepResult) -> str:
     rows = [["seeds", "case", "policy", "measure", "last, with its 95% interval"]]
     for one in result.scores:
         value = figure(one.mean) + ("" if one.ci95 is None else f" ± {figure(one.ci95)}")
-        rows.append(
-            [str(one.seeds), case_name(one.case), one.policy, one.measure, f"{value} {one.unit}"]
-        )
+        case = case_name(one.case)
+        rows.append([str(one.seeds), case, one.policy, one.measure, f"{value} {one.unit}"])
     failures = [f"{run.run} failed: {run.error}. See {run.log}" for run in result.runs if run.error]
     table = [_columns(rows)] if result.scores else []
     return "\n".join([*table, *failures, f"Wrote {result.csv} and {result.plots}"])

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -19,17 +20,16 @@ def is_interactive() -> bool:
     return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
 
+def transient_bar(*columns: Any, **options: Any) -> Bar:
+    console = Console(stderr=True)
+    return Bar(*columns, console=console, transient=True, redirect_stdout=False, **options)
+
+
 @contextmanager
 def show_tasks(quiet: bool = False) -> Iterator[Report]:
     """A report of nothing finished is an announcement, and stays on the screen."""
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
-    bar = Bar(
-        *columns,
-        TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
+    bar = transient_bar(*columns, TimeRemainingColumn())
     line = bar.add_task("", total=1)
     started, is_open = time.monotonic(), True  # a loaded language model reports after it has closed
     next_line = started + _SILENT_SECONDS

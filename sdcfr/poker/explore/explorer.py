@@ -49,13 +49,8 @@ class Explorer:
         point, words, cards = self._read(address)
         real = point.real
         line = [
-            {
-                "seat": before.seat,
-                "round": before.round,
-                "label": _label(before, total),
-                "word": word,
-            }
-            for before, total, word in zip(real.earlier, real.moves, words, strict=True)
+            {"seat": then.seat, "round": then.round, "label": _label(then, total), "word": word}
+            for then, total, word in zip(real.earlier, real.moves, words, strict=True)
         ]
         found = self._about | {"line": line, "cards": list(map(card_name, cards))}
         found |= {"round": real.round, "pot": real.pot, "behind": real.behind, "live": real.live}
@@ -150,9 +145,8 @@ def _rounds(real: RealHand) -> range:
 
 def _can_solve(point: Point) -> bool:
     real = point.real
-    return (
-        bool(real.round or real.rules["first_board"]) and len(real.start_of(real.round).live) == 2
-    )
+    has_cards = bool(real.round or real.rules["first_board"])
+    return has_cards and len(real.start_of(real.round).live) == 2
 
 
 def _label(real: RealHand, total: int) -> str:
@@ -166,10 +160,8 @@ def _label(real: RealHand, total: int) -> str:
 
 def _moves(position: Position) -> list[Json]:
     real, game = position.table.real, position.analyst.game
-    palette, words = (
-        colours([game.action_names[one] for one in real.offers]),
-        short_names(game.rules),
-    )
+    palette = colours([game.action_names[one] for one in real.offers])
+    words = short_names(game.rules)
     return [
         {"label": _label(real, total), "word": words[action], "colour": colour}
         for (action, total), colour in zip(real.offers.items(), palette, strict=True)
@@ -179,12 +171,8 @@ def _moves(position: Position) -> list[Json]:
 def _solution(position: Position) -> Json | None:
     if not position.solved:
         return None
-    resolved = position.solved.resolved
-    return {
-        "round": position.first_round,
-        "percent": resolved.percent_of_pot,
-        "menu": resolved.menu,
-    }
+    found = position.solved.resolved
+    return {"round": position.first_round, "percent": found.percent_of_pot, "menu": found.menu}
 
 
 class BackgroundSolver:

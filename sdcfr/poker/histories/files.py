@@ -4,7 +4,6 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +25,22 @@ _PHH_NUMBER = re.compile(r"""^[ \t]*hand\s*=\s*['"]?(?P<number>[^'"\s#]+)""", re
 
 class WrittenHand(NamedTuple):
     number: str
-    read: Callable[[], HandHistory]
+    text: str
+    parse: Callable[[str], HandHistory]
+
+    def read(self) -> HandHistory:
+        if len(self.text) > _MAX_LETTERS:
+            raise UsageError(f"it has over {_MAX_LETTERS:,} letters")
+        try:
+            with warnings.catch_warnings(action="ignore"):  # of fields that PokerKit does not know
+                return self.parse(self.text)
+        except UsageError:
+            raise
+        except KeyError as error:
+            raise UsageError(f"it is damaged: {error} has no seat") from None
+        except (ValueError, TypeError, IndexError, ArithmeticError, RecursionError) as error:
+            problem = str(error).replace("HandHistory.__init__() ", "it is ").partition("\n")[0]
+            raise UsageError(f"it is damaged: {problem[:200]}") from None
 
 
 def history_files(names: Sequence[str | os.PathLike[str]]) -> list[Path]:
@@ -54,23 +68,21 @@ def written_hands(file: Path) -> list[WrittenHand]:
     text = re.sub(r"\r+\n?", "\n", text).translate({0xFEFF: "", 0x1A: "", 0xA0: " "})
     if HEADER.search(text):
         parts = _split(text, HEADER)
-        hands = [WrittenHand(head["number"], _reader(read_pokerstars, one)) for head, one in parts]
+        hands = [WrittenHand(head["number"], one, read_pokerstars) for head, one in parts]
         lost = text.count(DEAL) - sum(DEAL in one for _, one in parts)
-        return hands + [WrittenHand("", _without_a_header)] * lost
+        return hands + [WrittenHand("", "", _without_a_header)] * lost
     if not _PHH_FIELD.search(text):
         raise UsageError("it is neither PHH nor a PokerStars history in English")
     tables = [(head["number"], one[len(head[0]) :]) for head, one in _split(text, _PHH_HEADER)]
     if _PHH_FIELD.search(first := _PHH_HEADER.split(text, 1)[0]):
         tables.insert(0, ("1", first))
     return [
-        WrittenHand(
-            own[1] if (own := _PHH_NUMBER.search(one)) else name, _reader(HandHistory.loads, one)
-        )
+        WrittenHand(own[1] if (own := _PHH_NUMBER.search(one)) else name, one, HandHistory.loads)
         for name, one in tables
     ]
 
 
-def _without_a_header() -> HandHistory:
+def _without_a_header(_text: str) -> HandHistory:
     raise UsageError("it is damaged: its first line is missing")
 
 
@@ -78,22 +90,3 @@ def _split(text: str, header: re.Pattern[str]) -> list[tuple[re.Match[str], str]
     heads = list(header.finditer(text))
     edges = pairwise([*(head.start() for head in heads), len(text)])
     return [(head, text[start:stop]) for head, (start, stop) in zip(heads, edges, strict=True)]
-
-
-def _reader(read: Callable[[str], HandHistory], text: str) -> Callable[[], HandHistory]:
-    return partial(_guarded, read, text)
-
-
-def _guarded(read: Callable[[str], HandHistory], text: str) -> HandHistory:
-    if len(text) > _MAX_LETTERS:
-        raise UsageError(f"it has over {_MAX_LETTERS:,} letters")
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of fields that PokerKit does not know
-            return read(text)
-    except UsageError:
-        raise
-    except KeyError as error:
-        raise UsageError(f"it is damaged: {error} has no seat") from None
-    except (ValueError, TypeError, IndexError, ArithmeticError, RecursionError) as error:
-        problem = str(error).replace("HandHistory.__init__() ", "it is ").partition("\n")[0]
-        raise UsageError(f"it is damaged: {problem[:200]}") from None

@@ -41,19 +41,17 @@ class HandReview:
                 self._skipped.append(SkippedHand(str(file), "", str(error)))
                 continue
             self._found += len(hands)
-            for done, (name, read) in enumerate(hands, 1):
+            for done, hand in enumerate(hands, 1):
                 try:
-                    self._add(RecordedHand(self._game, read()), str(file), name)
+                    self._add(RecordedHand(self._game, hand.read()), str(file), hand.number)
                 except UsageError as error:
-                    self._skipped.append(SkippedHand(str(file), name, str(error)))
+                    self._skipped.append(SkippedHand(str(file), hand.number, str(error)))
                 report("reviewing", (place + done / len(hands)) / len(files))
 
     def result(self) -> ReviewResult:
         if not self._found:
-            first = self._skipped[:1]
-            raise UsageError(
-                "; ".join(["found no hands", *(f"{o.file}: {o.reason}" for o in first)])
-            )
+            why = "".join(f"; {first.file}: {first.reason}" for first in self._skipped[:1])
+            raise UsageError(f"found no hands{why}")
         if self._hero is not None and self._seen and not self._seats(dict(enumerate(self._seen))):
             names = ", ".join(repr(name) for name, _ in self._seen.most_common(_NAMES_LISTED))
             raise UsageError(f"no hand has {self._hero!r}. The most frequent players are {names}")
