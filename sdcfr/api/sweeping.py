@@ -7,6 +7,7 @@ from pathlib import Path
 from sdcfr.inputs.sweep_file import read_sweep
 from sdcfr.outputs import warn_if_temporary
 from sdcfr.results import SweepResult, SweepRun
+from sdcfr.terminal.result_text import case_name
 
 
 def sweep(
@@ -27,6 +28,9 @@ def sweep(
     with folder.opened(trials):
         left = [trial for trial in trials if not folder.is_done(trial)]
         notice(f"The sweep has {len(trials):,} runs, and {len(trials) - len(left):,} are done.")
+        for case, plan in {case_name(trial.labels): trial.plan for trial in trials}.items():
+            if plan.notice:
+                notice(f"{case}: {plan.notice}")
         try:
             errors = train_all(left, folder, notice) if left else {}
         except BaseException as stop:

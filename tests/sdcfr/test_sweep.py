@@ -117,6 +117,24 @@ def test_the_grid_is_crossed_with_the_seeds(tmp_path):
     assert {(one.plan.run.learners, one.plan.run.backend) for one in found} == {(1, "inline")}
 
 
+def test_a_case_that_leaves_its_games_method_says_so_once_before_training(
+    tmp_path, monkeypatch, capsys
+):
+    said = []
+
+    def train_all(*_):
+        said.extend(capsys.readouterr().err.splitlines())
+        return {}
+
+    monkeypatch.setattr(running, "train_all", train_all)
+    cases = "[{name: own}, {name: sampled, sampler: external}]"
+    (tmp_path / "sweep.yaml").write_text(f"config: nl_leduc\nseeds: 3\ncases: {cases}")
+    sdcfr.sweep(tmp_path / "sweep.yaml", out=tmp_path / "out")
+    count, notice = said
+    assert count == "The sweep has 6 runs, and 0 are done."
+    assert notice.startswith("sampled: sampler=external rules out regret matching on blocks")
+
+
 def test_more_minutes_leave_the_sizes_alone(tmp_path):
     (long,) = trials(tmp_path, "config: fhp\nseeds: 1\nminutes: 600")
     assert sized(long.plan, print).algorithm == long.plan.algorithm
