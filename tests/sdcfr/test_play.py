@@ -81,7 +81,7 @@ def test_pokerkit_replays_saved_hands_to_the_same_result(play, game):
     Path("hands").mkdir()
     Path("hands/00002.phh").write_text("mine")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sdcfr.inputs.players.load_players", lambda *_: [exported])
+        patch.setattr("sdcfr.api.loading.load_players", lambda *_: [exported])
         out = play(lines, name, "--hands", "40", "--save", "hands")[1]
     assert Path("hands/00002.phh").read_text() == "mine"
     saved = re.findall(r"Result: (\S+)\. .*\nSaved as (.*)", out)
