@@ -11,8 +11,9 @@ from cfr.parallel import concurrently
 from cfr.policies.policy import Policy
 from games.adapters.episode import RuledEpisode
 from games.adapters.rules import Ruled
+from games.capabilities import Chronicled
 from games.episode import Episode
-from games.game import Chronicled, Doubles, Game, Report
+from games.game import Doubles, Game, Report
 from games.registry import EPISODES_BY_FAMILY, for_family
 
 Conversation = list[dict[str, Any]]

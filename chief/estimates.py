@@ -20,8 +20,8 @@ from chief.machine import PROCESS_BYTES, machine_memory
 from chief.placement import ComputeNode, Layout
 from chief.progress import Progress
 from chief.settings import Plan
+from games.capabilities import Enumerable, Markov
 from games.common.errors import UsageError
-from games.game import Enumerable, Markov
 from games.tree import build_tree, estimate_nodes
 
 Rows = dict[str, float]  # by config key

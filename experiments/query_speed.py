@@ -18,7 +18,8 @@ from cfr.networks.network import Network
 from cfr.networks.spec import IterationStrategy
 from cfr.policies.network_policies import SinglePolicy
 from cfr.policies.profile import strategy_at
-from games.game import Game, Keys, PerfectRecall
+from games.capabilities import PerfectRecall
+from games.game import Game, Keys
 from games.tree import with_ancestors
 from sdcfr.inputs.config import load_plan
 

@@ -7,19 +7,9 @@ import numpy as np
 
 from games.adapters.plain import Checked, PlainRules
 from games.adapters.rules import Ruled
+from games.capabilities import Enumerable, PerfectRecall, Textual
 from games.common.errors import BrokenGameError, blaming_the_game
-from games.game import (
-    Doubles,
-    Enumerable,
-    Game,
-    Indices,
-    Keys,
-    Mask,
-    PerfectRecall,
-    States,
-    Textual,
-    Transition,
-)
+from games.game import Doubles, Game, Indices, Keys, Mask, States, Transition
 from games.keys import group_keys
 
 _CHANCE_DRAWS = 20_000

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from games.capabilities import Dictated, Scene, scene_at
 from games.game import Game, InfosetTree, Keys, Transition
-from games.scenes import Dictated, Scene, scene_at
 
 
 class Episode:

@@ -15,8 +15,9 @@ import numpy as np
 
 from games.adapters.rules import CHANCE, OVER, Ruled
 from games.adapters.stepwise import Packed
+from games.capabilities import OpenSpielTwin
 from games.common.errors import UsageError, blaming_the_game
-from games.game import Doubles, Game, OpenSpielTwin
+from games.game import Doubles, Game
 
 Fingerprint = Mapping[str, Any]
 _Seen = Iterator[tuple[str, Any]]  # a part's name, and text or an array of numbers

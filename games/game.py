@@ -1,4 +1,4 @@
-"""The batched `Game` interface, and the capabilities that only some games have.
+"""The batched `Game` interface. What only some games can do is in `capabilities`.
 
 Shapes: N rows in a batch, P players, A actions, K words in a key, F features.
 """
@@ -86,6 +86,10 @@ class Game(ABC):
         """The game that a language model practises on, if this one `holds_out`."""
         return self
 
+    def with_runouts(self, count: int) -> Self:
+        """The game that pays what no decision follows as its mean over so many draws, if any."""
+        return self
+
     def evaluation_facts(self, value: Sequence[float]) -> Facts | None:
         """A policy's exact value by seat in the game's own terms, if it has better ones."""
         return None
@@ -136,81 +140,6 @@ class Rows(Protocol):
     def features(self, keys: Keys) -> Floats: ...
 
 
-class Outcomes(NamedTuple):
-    """Everything that chance can make of a batch of moves, M rows in all."""
-
-    source: Indices  # [M] the row of the batch that leads here
-    probability: Doubles  # [M] sums to one over each source
-    transition: Transition
-
-    @classmethod
-    def certain(cls, transition: Transition) -> Self:
-        return cls(np.arange(len(transition.done)), np.ones(len(transition.done)), transition)
-
-
-class Enumerable(Game):
-    """Chance's outcomes can be listed, so the whole tree can be built if it is small enough."""
-
-    def count_nodes(self, most: float) -> float | None:
-        """Exactly, or any number above `most`. A game that cannot count has them estimated."""
-        return None
-
-    @abstractmethod
-    def start_outcomes(self) -> tuple[States, Doubles]:
-        """Every state that `start` can give, and its probability."""
-
-    @abstractmethod
-    def step_outcomes(self, states: States, actions: Indices) -> Outcomes:
-        """Every transition that `step` can give."""
-
-
-class AveragesLuck(Game):
-    """What no decision follows can be paid as its mean over many draws."""
-
-    @abstractmethod
-    def with_runouts(self, count: int) -> Self: ...
-
-
-def with_less_luck(game: Game, runouts: int) -> Game:
-    return game.with_runouts(runouts) if isinstance(game, AveragesLuck) else game
-
-
-class Markov(Enumerable):
-    """One player, whose key is the whole state and never recurs at another depth."""
-
-
-class NumberedStates(Markov):
-    """A state is a number, which is its key too, and every action is always legal."""
-
-    players = 1
-    key_words = 1
-
-    def keys(self, states: States) -> Keys:
-        return states.astype(np.uint64)[:, None]
-
-    def seats(self, keys: Keys) -> Indices:
-        return np.zeros(len(keys), np.int64)
-
-    def legal(self, keys: Keys) -> Mask:
-        return np.ones((len(keys), self.actions), bool)
-
-
-class Chronicled(Game):
-    """An episode is long enough to be reported by itself."""
-
-    @abstractmethod
-    def facts(self, state: States) -> dict[str, float]:
-        """Of one finished state, for the first seat."""
-
-    @abstractmethod
-    def summary(self, episodes: Sequence[dict[str, float]]) -> Facts:
-        """Of a match, given each episode's `facts` and its `score`."""
-
-    @abstractmethod
-    def log(self, state: States) -> dict[str, Any]:
-        """The whole episode, for JSON."""
-
-
 class InfosetTree(NamedTuple):
     """Information sets with their players' earlier ones, which come first."""
 
@@ -221,44 +150,3 @@ class InfosetTree(NamedTuple):
     def of_path(cls, keys: Keys, taken: Sequence[int], actions: int) -> Self:
         """One player's decisions in one episode, and what it did at all but the last."""
         return cls(keys, np.array([-1, *(row * actions + one for row, one in enumerate(taken))]))
-
-
-class PerfectRecall(Game):
-    """A key tells the player's own earlier decisions."""
-
-    @property
-    def recalls(self) -> bool:
-        """False in an adapter whose rules turn out to let a player forget."""
-        return True
-
-    @abstractmethod
-    def previous(self, keys: Keys) -> tuple[Keys, Indices]:
-        """The same player's last information set and its action there, which is -1 if none."""
-
-
-class Textual(Game):
-    """An information set can be written as text, a spot, and read back."""
-
-    @abstractmethod
-    def describe(self, keys: Keys) -> list[str]: ...
-
-    @abstractmethod
-    def parse(self, spots: Sequence[str]) -> Keys:
-        """Raises `UsageError` for a spot that cannot occur."""
-
-
-class OpenSpielTwin(Game):
-    """OpenSpiel has the same game, and its states can be translated."""
-
-    @abstractmethod
-    def openspiel_name(self) -> str:
-        """The string for `pyspiel.load_game`. Raises `UsageError` if these rules have none."""
-
-    def openspiel_game(self) -> Any:
-        import pyspiel
-
-        return pyspiel.load_game(self.openspiel_name())
-
-    @abstractmethod
-    def from_openspiel(self, state: Any) -> tuple[Keys, dict[int, int]]:
-        """The [1, K] key of a decision, and our action for each of OpenSpiel's legal ones."""

@@ -5,18 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from games.capabilities import Enumerable, Markov, PerfectRecall
 from games.common.errors import UsageError
-from games.game import (
-    Doubles,
-    Enumerable,
-    Game,
-    Indices,
-    InfosetTree,
-    Keys,
-    Markov,
-    Mask,
-    PerfectRecall,
-)
+from games.game import Doubles, Game, Indices, InfosetTree, Keys, Mask
 from games.keys import group_keys, hash_keys
 
 MAX_NODES = 20_000_000

@@ -15,11 +15,11 @@ from cfr.policies.policy import EpisodePlayer
 from games.adapters.episode import scenes_by_key
 from games.adapters.flat import Flat
 from games.adapters.stepwise import Stepwise
+from games.capabilities import Chronicled, Scene, rules_text, scene_at
 from games.common.errors import UsageError
 from games.episode import Episode
-from games.game import Chronicled, Doubles, Game, InfosetTree, Keys, Report, unreported
+from games.game import Doubles, Game, InfosetTree, Keys, Report, unreported
 from games.keys import group_keys
-from games.scenes import Scene, rules_text, scene_at
 
 MAX_REQUESTS = 200_000
 _SAMPLES = 20

@@ -24,7 +24,7 @@ from cfr.samplers.registry import make_sampler
 from cfr.samplers.sampler import Sampler, Walk
 from cfr.samples import Samples
 from cfr.team import Team, share
-from games.game import Game, with_less_luck
+from games.game import Game
 
 
 class DeepCfr(BaseAlgorithm):
@@ -42,7 +42,7 @@ class DeepCfr(BaseAlgorithm):
         """Without `averages` no strategy is recorded."""
         super().__init__(game, settings, seed, opponents, team=team, devices=devices)
         self._averages = averages
-        game = with_less_luck(game.for_training(), settings.sampler.runouts)
+        game = game.for_training().with_runouts(settings.sampler.runouts)
         sampler = make_sampler(game, settings.sampler)
         assert isinstance(sampler, Sampler)
         self._sampler = sampler

@@ -31,7 +31,7 @@ from cfr.samplers.stepper import Stepper
 from cfr.samples import empty_samples
 from cfr.team import Team, share
 from games.common.errors import UsageError
-from games.game import Game, Keys, with_less_luck
+from games.game import Game, Keys
 
 _ILLEGAL = -1e4  # a logit with no probability, whose logarithm can still be multiplied by 0
 _STATE = "state."
@@ -51,7 +51,7 @@ class Algorithm(BaseAlgorithm):
         devices: Devices = ON_CPU,
     ) -> None:
         super().__init__(game, settings, seed, opponents, team=team, devices=devices)
-        self.game = with_less_luck(game.for_training(), settings.sampler.runouts)
+        self.game = game.for_training().with_runouts(settings.sampler.runouts)
         self.state: dict[str, NDArray[Any]] = {}
         self.rng = np.random.default_rng(seed)
         self._device = devices.fitting

@@ -10,7 +10,7 @@ import numpy as np
 from cfr.draws import sample_actions
 from cfr.evaluators.estimate import Estimate
 from cfr.policies.policy import Policy
-from games.game import Doubles, Facts, Game, Indices, with_less_luck
+from games.game import Doubles, Facts, Game, Indices
 
 Part = TypeVar("Part")
 RUNOUTS = 1000  # all there are after an all-in on the flop, and a sample before it
@@ -85,7 +85,7 @@ def turns_of(game: Game) -> int:
 
 def play_deals(game: Game, seated: Sequence[Policy], count: int, seed: int | list[int]) -> Doubles:
     """As `play_episodes`, without the luck that no decision follows."""
-    return play_episodes(with_less_luck(game, RUNOUTS), seated, count, np.random.default_rng(seed))
+    return play_episodes(game.with_runouts(RUNOUTS), seated, count, np.random.default_rng(seed))
 
 
 def play_episodes(

@@ -10,7 +10,8 @@ from cfr.evaluators.evaluator import Evaluator, Measurement
 from cfr.evaluators.registry import EXACT_BY_FAMILY
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
-from games.game import Game, InfosetTree, Markov
+from games.capabilities import Markov
+from games.game import Game, InfosetTree
 from games.tree import CannotEnumerateError, Tree, build_graph, build_tree
 
 

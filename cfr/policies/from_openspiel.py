@@ -9,8 +9,9 @@ from cfr.policies.policy import Policy
 from cfr.policies.table import TablePolicy
 from games.adapters.rules import Ruled
 from games.adapters.stepwise import Stepwise
+from games.capabilities import OpenSpielTwin
 from games.common.errors import UsageError, blaming
-from games.game import Doubles, Game, Keys, OpenSpielTwin, Report
+from games.game import Doubles, Game, Keys, Report
 from games.keys import group_keys
 
 _MOST_STATES = 5_000_000

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from cfr.policies.policy import Policy
+from games.capabilities import Textual
 from games.common.errors import UsageError, blaming
-from games.game import Doubles, Game, Keys, Mask, Textual
+from games.game import Doubles, Game, Keys, Mask
 from games.keys import group_keys
 
 TOLERANCE = 1e-4  # float32's rounding, over many actions

@@ -13,8 +13,9 @@ from cfr.policies.policy import EpisodePlayer, Policy
 from cfr.policies.profile import deployed, normalised, strategy_at
 from cfr.policies.reach_average import ReachAverage
 from cfr.policies.table import TablePolicy
+from games.capabilities import PerfectRecall
 from games.common.errors import UsageError
-from games.game import Doubles, Game, Indices, InfosetTree, Keys, PerfectRecall
+from games.game import Doubles, Game, Indices, InfosetTree, Keys
 from games.keys import group_keys
 from games.tree import with_ancestors
 

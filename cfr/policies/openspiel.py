@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from games.adapters.rules import Ruled
+from games.capabilities import OpenSpielTwin, PerfectRecall
 from games.common.errors import UsageError, missing_extra
-from games.game import Doubles, Game, InfosetTree, Keys, OpenSpielTwin, PerfectRecall
+from games.game import Doubles, Game, InfosetTree, Keys
 
 
 def to_openspiel_policy(

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from cfr.policies.openspiel import to_openspiel_policy
+from games.capabilities import Textual
 from games.common.errors import UsageError
-from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, Rows, Textual
+from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, Rows
 from games.registry import EnvBuilder
 
 # [N, A] probabilities, given the episode that each key comes from.

@@ -1,8 +1,9 @@
 """A policy as a table of all information sets."""
 
 from cfr.policies.policy import Policy
+from games.capabilities import Markov
 from games.common.errors import UsageError
-from games.game import Doubles, Game, InfosetTree, Keys, Markov
+from games.game import Doubles, Game, InfosetTree, Keys
 from games.keys import KeyIndex
 from games.tree import CannotEnumerateError, build_graph, build_tree
 

@@ -7,8 +7,9 @@ from cfr.evaluators.dynamic_programming import action_values, graph_exploitabili
 from cfr.policies.policy import greedy
 from cfr.policies.table import TablePolicy
 from cfr.solvers.iterations import VARIANTS
+from games.capabilities import Markov
 from games.common.errors import UsageError
-from games.game import Doubles, Game, Markov
+from games.game import Doubles, Game
 from games.tree import StateGraph, build_graph, build_tree, sequence_reach
 
 

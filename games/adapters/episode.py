@@ -9,10 +9,10 @@ import numpy as np
 
 from games.adapters.flat import Flat
 from games.adapters.rules import CHANCE, NO_DECISION, OVER, Ruled, Rules, name_hash
+from games.capabilities import Scene, plain_scene
 from games.common.errors import UsageError
 from games.episode import Episode
 from games.game import Keys
-from games.scenes import Scene, plain_scene
 
 _LISTED = 20
 _GAP = " \t\r\n,;"

@@ -10,20 +10,9 @@ import numpy as np
 from numba import njit
 
 from games.adapters.rules import CHANCE, NO_DECISION, OVER, Ruled, Rules, name_hash, random_path
+from games.capabilities import Enumerable, Outcomes, PerfectRecall, Textual
 from games.common.errors import UsageError, require_finite
-from games.game import (
-    Doubles,
-    Enumerable,
-    Floats,
-    Indices,
-    Keys,
-    Mask,
-    Outcomes,
-    PerfectRecall,
-    States,
-    Textual,
-    Transition,
-)
+from games.game import Doubles, Floats, Indices, Keys, Mask, States, Transition
 from games.keys import KeyIndex
 from games.tree import CannotEnumerateError, build_tree
 

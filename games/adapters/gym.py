@@ -21,9 +21,10 @@ from gymnasium.envs.registration import load_env_creator
 
 from games.adapters.parameters import FreeParameters, typed
 from games.adapters.stepwise import NO_NAME, Packed, object_array
+from games.capabilities import Textual
 from games.common.errors import BrokenGameError, UsageError, blaming_the_game, require_finite
 from games.common.settings import require_no_thousands
-from games.game import Doubles, Floats, Indices, Keys, States, Textual, Transition
+from games.game import Doubles, Floats, Indices, Keys, States, Transition
 from games.outlaw.registration import register_outlaw
 
 MAX_FEATURES = 20_000

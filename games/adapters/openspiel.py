@@ -23,9 +23,10 @@ from games.adapters.rules import (
     text_features,
 )
 from games.adapters.stepwise import Stepwise
+from games.capabilities import OpenSpielTwin
 from games.common.errors import UsageError, missing_extra
 from games.common.settings import require_no_thousands
-from games.game import Floats, Keys, OpenSpielTwin
+from games.game import Floats, Keys
 
 try:
     import pyspiel

@@ -6,18 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from games.capabilities import NumberedStates, Outcomes, Textual
 from games.common.errors import UsageError
-from games.game import (
-    Doubles,
-    Floats,
-    Indices,
-    Keys,
-    NumberedStates,
-    Outcomes,
-    States,
-    Textual,
-    Transition,
-)
+from games.game import Doubles, Floats, Indices, Keys, States, Transition
 from games.outlaw.rules import ABILITIES, MAX_POINTS, MAX_STACKS, Outlaw
 
 _GRID = (MAX_STACKS + 1, MAX_POINTS + 1)

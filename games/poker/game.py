@@ -5,21 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from games.capabilities import Enumerable, Outcomes
 from games.common.compiling import kernel
 from games.common.errors import UsageError
-from games.game import (
-    Doubles,
-    Enumerable,
-    Floats,
-    Game,
-    Indices,
-    Keys,
-    Outcomes,
-    Report,
-    States,
-    Unit,
-    unreported,
-)
+from games.game import Doubles, Floats, Game, Indices, Keys, Report, States, Unit, unreported
 from games.keys import group_keys
 from games.poker.encoders.betting_features import betting_features
 from games.poker.encoders.card_features import cards_with_strength, plain_cards

@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from typing import NamedTuple
 
-from games.game import Doubles, Indices, Keys, Mask, PerfectRecall, Textual
+from games.capabilities import PerfectRecall, Textual
+from games.game import Doubles, Indices, Keys, Mask
 
 
 class Offered(NamedTuple):

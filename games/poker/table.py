@@ -8,8 +8,9 @@ from typing import Self
 
 import numpy as np
 
+from games.capabilities import Narrated, Scene
 from games.common.errors import UsageError
-from games.game import AveragesLuck, Doubles, Indices, Keys, Mask, States, Transition
+from games.game import Doubles, Indices, Keys, Mask, States, Transition
 from games.poker.engine import batches, infosets
 from games.poker.engine.batches import as_hands
 from games.poker.engine.betting import Rules, action_names, decision_after
@@ -19,11 +20,10 @@ from games.poker.notation.spots import Spots
 from games.poker.public.symmetry import Range, representatives, symmetries_of
 from games.poker.public.tree import PublicTree
 from games.poker.questions import Question, Ranged
-from games.scenes import Narrated, Scene
 from games.tree import CannotEnumerateError
 
 
-class PokerTable(Ranged, Narrated, AveragesLuck):
+class PokerTable(Ranged, Narrated):
     """All cards are dealt at the start, so that sibling branches share them. Payoffs are chips."""
 
     family = "poker"

@@ -13,9 +13,10 @@ from cfr.evaluators.match import Kind
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile
 from cfr.policies.stored_policy import StoredPolicy
+from games.capabilities import Chronicled
 from games.common.errors import UsageError
 from games.common.files import to_json
-from games.game import Chronicled, Doubles, Report, unreported
+from games.game import Doubles, Report, unreported
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import AnyPlayer, Player, find_searching_player

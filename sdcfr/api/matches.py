@@ -58,7 +58,7 @@ def match(
     from cfr.parallel import Threads, usable_cores
     from chief.settings import RunSettings
     from chief.spread_match import on_ray
-    from games.game import Chronicled
+    from games.capabilities import Chronicled
     from sdcfr.api.match_mappers import EpisodeFiles, portable, schedule_on_a_node
     from sdcfr.inputs.players import load_players
     from sdcfr.terminal.task_display import show_tasks

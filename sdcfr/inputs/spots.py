@@ -7,9 +7,10 @@ import numpy as np
 
 from games.adapters.episode import next_move, read_moves, ruled_scene
 from games.adapters.rules import Ruled
+from games.capabilities import Textual
 from games.common.errors import UsageError
 from games.episode import Episode
-from games.game import Game, InfosetTree, Keys, Textual
+from games.game import Game, InfosetTree, Keys
 
 
 class AskedDecision(NamedTuple):

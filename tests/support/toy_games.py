@@ -4,7 +4,8 @@ import time
 
 import numpy as np
 
-from games.game import Enumerable, Outcomes, Transition
+from games.capabilities import Enumerable, Outcomes
+from games.game import Transition
 
 
 class Weather(Enumerable):

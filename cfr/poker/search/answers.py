@@ -8,7 +8,8 @@ from cfr.poker.range_policy import by_ranges
 from cfr.poker.real_player import RealPlayer
 from cfr.poker.search.searcher import Searcher
 from cfr.policies.policy import Policy
-from games.game import Doubles, Mask, PerfectRecall
+from games.capabilities import PerfectRecall
+from games.game import Doubles, Mask
 from games.poker.notation.notes import stack_notes
 from games.poker.notation.spots import Situation
 from games.poker.questions import Question

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from games.adapters.stepwise import NO_NAME, Packed, object_array
+from games.capabilities import Chronicled, Dictated, Scene
 from games.extras.diplomacy.board import BoardPosition, Piece, standard_map
 from games.extras.diplomacy.campaign import FIRST_YEAR, PHASE_BONUS, WIN_BONUS, Campaign
 from games.extras.diplomacy.parameters import POWERS, Diplomacy
 from games.extras.diplomacy.plans import DEFEND, PLANS, plan_orders, possible_plans
-from games.game import Chronicled, Doubles, Facts, Floats, Indices, Keys, States, Transition
-from games.scenes import Dictated, Scene
+from games.game import Doubles, Facts, Floats, Indices, Keys, States, Transition
 
 
 @dataclass(unsafe_hash=True, repr=False, init=False)

@@ -7,24 +7,12 @@ from typing import Self
 
 import numpy as np
 
+from games.capabilities import Narrated, NumberedStates, Outcomes, Scene
 from games.common.errors import UsageError
 from games.extras.fights.bouts import CORNERS, BoutFiles
 from games.extras.fights.columns import encode
 from games.extras.fights.parameters import Fights
-from games.game import (
-    Doubles,
-    Facts,
-    Floats,
-    Indices,
-    Keys,
-    NumberedStates,
-    Outcomes,
-    Report,
-    States,
-    Transition,
-    unreported,
-)
-from games.scenes import Narrated, Scene
+from games.game import Doubles, Facts, Floats, Indices, Keys, Report, States, Transition, unreported
 
 
 @cache  # one instance, so that the files are read once

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from games.capabilities import Scene
 from games.game import Indices
 from games.poker.engine.betting import CALL, FOLD, Rules
 from games.poker.engine.cards import card_names
 from games.poker.engine.infosets import SEAT_SHIFT, history_of, unpack_cards
 from games.poker.parameters import Holdem
 from games.poker.real.hand import RealHand
-from games.scenes import Scene
 
 
 def rules_text(game: Holdem) -> str:

@@ -2,19 +2,8 @@
 
 import numpy as np
 
-from games.game import (
-    Doubles,
-    Enumerable,
-    Floats,
-    Indices,
-    Keys,
-    Mask,
-    Outcomes,
-    PerfectRecall,
-    States,
-    Transition,
-    Unit,
-)
+from games.capabilities import Enumerable, Outcomes, PerfectRecall
+from games.game import Doubles, Floats, Indices, Keys, Mask, States, Transition, Unit
 from games.poker.small import kernels
 from games.poker.small.rules import Kuhn, Leduc, SmallRules
 

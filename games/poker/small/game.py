@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from games.capabilities import Narrated, OpenSpielTwin, Scene
 from games.common.errors import UsageError
 from games.episode import Episode
-from games.game import Keys, OpenSpielTwin, States
+from games.game import Keys, States
 from games.poker.questions import Question, Ranged
 from games.poker.small import kernels
 from games.poker.small.engine import Engine
 from games.poker.small.spots import SmallSpot, describe, rules_text, scene
-from games.scenes import Narrated, Scene
 
 
 class SmallPoker(Engine, Ranged, Narrated, OpenSpielTwin):

@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
+from games.capabilities import Scene
 from games.common.errors import UsageError
 from games.game import Keys, States
 from games.poker.questions import Question
 from games.poker.small import kernels
 from games.poker.small.engine import Engine
-from games.scenes import Scene
 
 _LETTERS = "fcr"
 _WORDS = {
