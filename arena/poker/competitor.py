@@ -12,8 +12,8 @@ from games.poker.engine.betting import FOLDS
 from games.poker.engine.cards import mask_of
 from games.poker.engine.showdown import settle
 from games.poker.game import Poker
-from games.poker.notation.match_state import MatchState, read_match_state
 from games.poker.notation.moves import play_moves
+from games.poker.notation.spot_words import MatchState, read_match_state
 from games.poker.real.hand import RealHand
 
 _PARTS = 60  # of a chip: the dealer splits a pot evenly, among up to six

@@ -11,7 +11,7 @@ from games.common.settings import AnyCase, Real, Settings, Whole, listed, one_of
 EVALUATORS = {
     "exact": "cfr.evaluators.exact:ExactBestResponse",
     "lbr": "cfr.poker.bounds.local_best_response:LocalBestResponse",
-    "subgame": "cfr.poker.bounds.subgame:SubgameBound",
+    "subgame": "cfr.poker.bounds.range_best_response:SubgameBound",
     "learned": "cfr.evaluators.learned_response:LearnedResponse",
     "match": "cfr.evaluators.match:BotMatch",
 }

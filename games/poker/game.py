@@ -10,8 +10,7 @@ from games.common.compiling import kernel
 from games.common.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, Keys, Report, States, Unit, unreported
 from games.keys import group_keys
-from games.poker.encoders.betting_features import betting_features
-from games.poker.encoders.card_features import cards_with_strength, plain_cards
+from games.poker.encoders.features import betting_features, cards_with_strength, plain_cards
 from games.poker.encoders.strength import StrengthTable, load_strength
 from games.poker.encoders.texture import stock_range_features, texture_features
 from games.poker.engine import batches, infosets

@@ -13,8 +13,7 @@ from cfr.poker.search.answers import answer_at_table
 from games.common.errors import UsageError
 from games.episode import Episode
 from games.game import Doubles
-from games.poker.episode import PokerEpisode
-from games.poker.hand_history import hand_history, require_recordable
+from games.poker.episode import PokerEpisode, hand_history, require_recordable
 from games.poker.notation.moves import total_of
 from games.poker.notation.spot_words import read_words
 from sdcfr.outputs import require_new_file, write_output

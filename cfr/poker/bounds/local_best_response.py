@@ -21,8 +21,7 @@ from cfr.evaluators.match import self_play, usual_hands
 from cfr.evaluators.registry import MethodSettings
 from cfr.parallel import Threads
 from cfr.poker.range_policy import RangePolicy, by_ranges
-from cfr.poker.walks.deals import card_words, deal_boards, deal_holdings
-from cfr.poker.walks.equity import against_ranges, equities
+from cfr.poker.walks.deals import against_ranges, card_words, deal_boards, deal_holdings, equities
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask

@@ -11,8 +11,7 @@ import numpy as np
 from cfr.evaluators.duplicate import Match, Schedule
 from cfr.poker.range_policy import by_ranges
 from cfr.poker.real_player import real_player
-from cfr.poker.walks.deals import deal_boards
-from cfr.poker.walks.equity import meetings
+from cfr.poker.walks.deals import deal_boards, meetings
 from cfr.policies.policy import Policy
 from games.game import Doubles, Floats, Game
 from games.poker.engine.hand_rank import sorted_holdings

@@ -14,8 +14,7 @@ from cfr.poker.study.ranges import TableRanges
 from cfr.poker.study.samples import DealValues
 from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.passes import PLAYED
-from cfr.poker.walks.policy_walk import PolicyWalk, from_tables
-from cfr.poker.walks.walk import Strategies, Subgame
+from cfr.poker.walks.walk import PolicyWalk, Strategies, Subgame, from_tables
 from games.game import Doubles, Floats, Indices
 from games.poker.engine.betting import FOLDS, decision_after
 from games.poker.engine.showdown import forfeit

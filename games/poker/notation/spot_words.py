@@ -1,10 +1,18 @@
-"""The words of a spot, as poker players type them: `as kd`, `10h`, `AKs`, `raise to 3bb`, `x`."""
+"""The words of a spot, as poker players type them: `as kd`, `10h`, `AKs`, `raise to 3bb`, `x`.
+
+A spot may also be the ACPC's account of a hand, such as `MATCHSTATE:0:31:r300c/r900:JdTc|/6dJc9c`.
+Its amounts are totals for the hand. Heads-up, its first position is the big blind.
+"""
 
 import re
+from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 from games.common.errors import UsageError
 from games.poker import spelling
+from games.poker.engine.betting import Rules
+from games.poker.engine.cards import card_name
 from games.poker.spelling import ALL_IN, CARD, NAMED_SIZE, NUMBER, RANK, RANK_NAMES, SIZE
 
 _GAP = re.compile(r"([\s,;:\[\]()?]|(?<![a-z])-|\b(pre-?flop|then)\b)*")
@@ -27,8 +35,15 @@ _MOVE = re.compile(
 _SLUMBOT = re.compile(
     r"(?<![\w.])(?!kk(?![\w/]))(?=[bcf/0-9]*(k|[cf0-9]b))(k(?!c)|[cf/]|b[0-9]+)+(?![\w.%])"
 )
-_SLUMBOT_KINDS = {"k": "check", "c": "call", "f": "fold", "/": "slash", "b": "raise"}
+_LETTERS = {"k": "check", "c": "call", "f": "fold", "/": "slash", "b": "raise", "r": "raise"}
 _KINDS = ("all_in", "fold", "check", "call", "slash", "raise")
+
+
+_CARDS = f"(?:{CARD})*"
+_STATE = re.compile(
+    r"matchstate:(?P<position>[0-9]):[0-9]{1,12}:(?P<moves>(?:[fc/]|r[0-9]{0,12})*)"
+    rf":(?P<holes>{_CARDS}(?:\|{_CARDS})+)(?P<board>(?:/{_CARDS})*)"
+)
 
 
 class Move(NamedTuple):
@@ -53,10 +68,7 @@ def read_words(spot: str) -> Words:
         if found := _LABEL.match(text, place):
             board_first |= not cards and not hand_class
         elif found := _SLUMBOT.match(text, place):
-            moves += [
-                Move(word, _SLUMBOT_KINDS[word[0]], float(word[1:]) if word[1:] else None, "chips")
-                for word in re.findall("[kcf/]|b[0-9]+", found[0])
-            ]
+            moves += _lettered_moves(found[0], "chips")
         elif found := _CARD.match(text, place):
             cards += spelling.read_cards(found[0])
         elif not hand_class and (found := _HAND_CLASS.match(text, place)):
@@ -74,6 +86,14 @@ def read_words(spot: str) -> Words:
     return Words(hand_class, cards, moves, board_first)
 
 
+def _lettered_moves(text: str, unit: str) -> list[Move]:
+    """As Slumbot and the ACPC write them."""
+    return [
+        Move(word, _LETTERS[word[0]], float(word[1:]) if word[1:] else None, unit)
+        for word in re.findall("[kcf/]|[br][0-9]*", text)
+    ]
+
+
 def _skip(text: str, place: int) -> int:
     gap = _GAP.match(text, place)
     return gap.end() if gap else place
@@ -84,3 +104,46 @@ def _move(found: re.Match[str]) -> Move:
     if not (size := spelling.read_size(found["size"] or found["named"] or found["bare"] or "")):
         return move
     return move._replace(size=size.number, unit=size.unit or ("chips" if found["to"] else ""))
+
+
+class MatchState(NamedTuple):
+    seat: int  # of the player who is told
+    moves: list[Move]
+    holes: list[list[int]]  # by seat, where they are shown
+    board: list[int]
+
+    def as_words(self) -> Words:
+        return Words(None, self.holes[self.seat] + self.board, self.moves, board_first=False)
+
+
+def is_match_state(text: str) -> bool:
+    return text.lstrip().lower().startswith("matchstate")
+
+
+def read_match_state(text: str, rules: Rules) -> MatchState:
+    players = int(rules["players"])
+    if not (found := _STATE.fullmatch(text.strip().lower())):
+        raise UsageError("it is not of the form MATCHSTATE:position:hand:betting:cards")
+    holes = [spelling.read_cards(cards) for cards in found["holes"].split("|")]
+    if len(holes) != players:
+        raise UsageError(f"it has {len(holes)} seats, and the player's game has {players}")
+    if (position := int(found["position"])) >= players:
+        raise UsageError(f"its position is {position}, and the last one is {players - 1}")
+    if players == 2:
+        position, holes = 1 - position, holes[::-1]
+    deals = [spelling.read_cards(cards) for cards in found["board"].split("/")[1:]]
+    _check_cards(rules, holes, position, deals)
+    return MatchState(
+        position, _lettered_moves(found["moves"], "total"), holes, list(chain(*deals))
+    )
+
+
+def _check_cards(rules: Rules, holes: list[list[int]], seat: int, deals: list[list[int]]) -> None:
+    wanted, sizes = rules["hole_cards"], rules["board_cards"][1 : rules["rounds"]].tolist()
+    if not holes[seat] or any(len(hole) not in (0, wanted) for hole in holes):
+        raise UsageError(f"the player's own hand, and any that is shown, must have {wanted} cards")
+    if list(map(len, deals)) != sizes[: len(deals)]:
+        raise UsageError(f"the board must come in deals of {', '.join(map(str, sizes))} cards")
+    card, times = Counter(chain(*holes, *deals)).most_common(1)[0]
+    if times > 1:
+        raise UsageError(f"{card_name(card)} appears twice")

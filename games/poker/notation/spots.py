@@ -12,11 +12,10 @@ from games.game import Doubles, Indices
 from games.poker.engine.betting import Rules, action_names, decision_after
 from games.poker.engine.cards import card_name, card_names, cards_in, mask_of, subsets
 from games.poker.engine.infosets import history_of, keys_of, unpack_cards
-from games.poker.notation.match_state import is_match_state, read_match_state
 from games.poker.notation.moves import play_moves, short_names
 from games.poker.notation.notes import line_text, stack_notes, translation_notes
 from games.poker.notation.range_text import write_range
-from games.poker.notation.spot_words import Words, read_words
+from games.poker.notation.spot_words import Words, is_match_state, read_match_state, read_words
 from games.poker.public.symmetry import Range
 from games.poker.questions import Offered, Question
 from games.poker.real.hand import Board, RealHand, without_disputed_raises

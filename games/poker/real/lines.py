@@ -81,22 +81,6 @@ def odds_against(size: float) -> float:
     return size / (1 + 2 * size)
 
 
-def pot_gap(node: RealHand, real: RealHand) -> float:
-    """How far apart their pots are, as a natural logarithm."""
-    return abs(math.log(_stake(node) / _stake(real)))
-
-
-def odds_gap(node: RealHand, real: RealHand) -> float:
-    first, second = (one.to_call / (_stake(one) + 2 * one.to_call) for one in (node, real))
-    return abs(first - second)
-
-
-def _stake(real: RealHand) -> int:
-    """What the acting seat can win, less what it has yet to match."""
-    beyond = sum(max(0, chips - real.stacks[real.seat]) for chips in real.committed)
-    return max(1, real.pot - beyond - real.to_call)
-
-
 @kernel
 def counterpart(action: int, node: Hand, trained: Rules, hand: Hand, rules: Rules) -> int:
     """The action of the real `hand` that does the job of one at the tree's `node`."""

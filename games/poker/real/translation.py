@@ -1,18 +1,27 @@
-"""Following a real hand through a trained tree. A bet off the menu splits the line, by chance."""
+"""Following a real hand through a trained tree. A bet off the menu splits the line, by chance.
+
+Where the tree cannot follow move by move, its nearest line stands in. There, each round keeps who
+folded and who raised last. It gets more or fewer raises, of whichever size brings the pot nearest
+to the real one.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
 from games.common.errors import UsageError
 from games.poker.engine.betting import CALL, FOLD, FOLDS, Rules
 from games.poker.real.hand import RealHand
-from games.poker.real.lines import Line, Reading, odds_against, pot_gap, raises_of
-from games.poker.real.nearest_line import nearest_line
+from games.poker.real.lines import Line, Reading, odds_against, raises_of
 
 _MOST_LINES = 32
 _FAR_POTS = math.log(3)
 _LIKE_ODDS = 0.03  # two all-ins that differ by less are the same move
+
+
+_MOST_RAISES = 4  # in a round
+# What a line's faults cost, beside the gap between the pots.
+_FOR_ODDS, _FOR_A_RAISE = 8.0, 0.15
 
 
 class Translation(NamedTuple):
@@ -47,8 +56,8 @@ def translate(rules: Rules, real: RealHand) -> Translation:
         ]
         lines = sorted(children, key=lambda line: -line.chance)[:_MOST_LINES]
     lines = list(_in_step(lines, real))
-    gap = min((pot_gap(line.node, real) for line in lines), default=math.inf)
-    if gap > _FAR_POTS and (near := nearest_line(root, real)) and pot_gap(near.node, real) < gap:
+    gap = min((_pot_gap(line.node, real) for line in lines), default=math.inf)
+    if gap > _FAR_POTS and (near := _nearest_line(root, real)) and _pot_gap(near.node, real) < gap:
         return Translation([near], is_nearest=True)
     if not lines:
         raise UsageError(f"in the player's game, nobody gets to bet in round {real.round + 1}")
@@ -92,3 +101,83 @@ def _neighbours(size: float, sizes: dict[int, float]) -> dict[int, float]:
     above = [action for action, offered in sizes.items() if offered > size][:1]
     chance = pseudo_harmonic(size, sizes[below[0]], sizes[above[0]]) if below and above else 1
     return dict(zip(below + above, (chance, 1 - chance), strict=False))
+
+
+def _nearest_line(root: Line, real: RealHand) -> Line | None:
+    """None if the tree has no decision in the real hand's round."""
+    line = root
+    for round_ in range(real.round + 1):
+        goal = real if round_ == real.round else real.start_of(round_ + 1)
+        raisers = [
+            before.seat
+            for before, total in real.played
+            if before.round == round_ and total > before.level
+        ]
+        costs = {
+            near: _distance(near.node, goal) + _FOR_A_RAISE * abs(len(order) - len(raisers))
+            for order in _raise_orders(raisers, goal)
+            for near in _lines_with(line, order, goal)
+        }
+        if not costs:
+            return None
+        line = min(costs, key=costs.__getitem__)
+    return line
+
+
+def _distance(node: RealHand, real: RealHand) -> float:
+    first, second = (one.to_call / (_stake(one) + 2 * one.to_call) for one in (node, real))
+    return _pot_gap(node, real) + _FOR_ODDS * abs(first - second)
+
+
+def _pot_gap(node: RealHand, real: RealHand) -> float:
+    """How far apart their pots are, as a natural logarithm."""
+    return abs(math.log(_stake(node) / _stake(real)))
+
+
+def _stake(real: RealHand) -> int:
+    """What the acting seat can win, less what it has yet to match."""
+    beyond = sum(max(0, chips - real.stacks[real.seat]) for chips in real.committed)
+    return max(1, real.pot - beyond - real.to_call)
+
+
+def _raise_orders(raisers: list[int], goal: RealHand) -> list[list[int]]:
+    """Who raises in turn: the last few that did, or they and some made up before them."""
+    padded = list(raisers)
+    while 0 < len(padded) < _MOST_RAISES:
+        padded.insert(0, next(seat for seat in goal.live if seat != padded[0]))
+    return [padded[len(padded) - count :] for count in range(min(len(padded), _MOST_RAISES) + 1)]
+
+
+def _lines_with(line: Line, order: Sequence[int], goal: RealHand) -> Iterator[Line]:
+    """All raises but the last have one size. Each line ends at the goal, or at its round."""
+    round_, lines = line.node.round, [line]
+    for place, raiser in enumerate(order):
+        ready = [_until(one, raiser, order[place:], goal) for one in lines]
+        options = [(one, raises_of(one.node)) for one in ready if one.node.round == round_]
+        lines = [
+            one.after(action)
+            for one, raises in options
+            for action in raises
+            if place in (0, len(order) - 1) or action == _last_raise(one)
+        ]
+    for one in lines:
+        if goal.round == round_:
+            if (one := _until(one, goal.seat, [], goal)).is_in_step(goal):
+                yield one
+        elif (one := _until(one, None, [], goal)).node.round == goal.round:
+            playing = (seat for seat in goal.live if not goal.is_all_in(seat))
+            if not any(map(one.node.is_all_in, playing)):
+                yield one
+
+
+def _last_raise(line: Line) -> int:
+    return next(action for action in reversed(line.actions) if action > CALL)
+
+
+def _until(line: Line, seat: int | None, raisers: Sequence[int], goal: RealHand) -> Line:
+    """On to that seat's turn, or to the round's end. Those who are really out fold if they can."""
+    round_ = line.node.round
+    while not (node := line.node).is_over and node.round == round_ and node.seat != seat:
+        is_out = node.seat not in goal.live and node.seat not in raisers
+        line = line.after(FOLD) if is_out and FOLD in node.offers else line.passively()
+    return line

@@ -1,15 +1,17 @@
-"""Kuhn's and Leduc's spots as text: short, such as `K Q rc/c`, and in sentences."""
+"""Kuhn's and Leduc's spots as text, such as `K Q rc/c`."""
 
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from games.capabilities import Scene
 from games.common.errors import UsageError
-from games.game import Keys, States
+from games.game import States
 from games.poker.questions import Question
 from games.poker.small import kernels
-from games.poker.small.engine import Engine
+
+if TYPE_CHECKING:
+    from games.poker.small.game import SmallPoker
 
 _LETTERS = "fcr"
 _WORDS = {
@@ -22,7 +24,7 @@ _WORDS = {
 }
 
 
-def describe(game: Engine, key: int) -> str:
+def describe(game: "SmallPoker", key: int) -> str:
     board = (key >> kernels.KEY_BOARD) & 15
     words = [game.rank_names[(key >> kernels.KEY_CARD) & 15]]
     words += [game.rank_names[board - 1]] if board else []
@@ -43,7 +45,7 @@ def betting_of(key: int) -> list[int]:
 
 
 class SmallSpot:
-    def __init__(self, game: Engine, text: str) -> None:
+    def __init__(self, game: "SmallPoker", text: str) -> None:
         self._game, self._text = game, text
         pattern = "|".join(f"(?P<_{short}>{long})" for long, short in _WORDS.items())
         letters = re.sub(pattern, lambda found: str(found.lastgroup)[1:], text.lower())
@@ -124,44 +126,3 @@ class SmallSpot:
 
     def _impossible(self, reason: str) -> UsageError:
         return UsageError(f"cannot read the spot {self._text!r}: {reason}")
-
-
-def rules_text(game: Engine) -> str:
-    rules = game.rules
-    board = (
-        f" Then a board card is dealt, and a second round has bets of {rules.bets[-1]}. A pair with"
-        " the board beats any other card."
-    )
-    return (
-        f"This is poker for {rules.players} players. The deck has {rules.suits} of each of"
-        f" {', '.join(game.rank_names)}, from low to high. Everyone antes 1 chip and gets one"
-        f" card. A bet is {rules.bets[0]}, and a round has at most {rules.cap}, raises included."
-        f"{board * (len(rules.bets) > 1)} At the showdown, the highest card takes the pot. Win as"
-        " many chips as you can. A missing or illegal answer becomes a check, or a fold if there is"
-        " a bet."
-    )
-
-
-def options(game: Engine, state: States) -> dict[int, str]:
-    legal = np.flatnonzero(game.legal(game.keys(state))[0]).tolist()
-    names = game.action_names if kernels.FOLD in legal else ("", "check", "bet")
-    return {action: names[action] for action in legal}
-
-
-def scene(game: Engine, key: Keys) -> Scene:
-    card, *rest = describe(game, int(key[0, 0])).split()
-    board = rest[0] if len(rest) == 2 else None
-    state, own = game.deal_one(0, 0), int(game.seats(key)[0])
-    lines = [f"You are player {own + 1}, and your card is {card}."]
-    for letter in "".join(rest[-1:]):
-        if letter == "/":
-            lines.append(f"The board card is {board}.")
-            continue
-        action, seat = "fcr".index(letter), state[0, kernels.ACTOR]
-        lines.append(
-            f"{'You' if seat == own else f'Player {seat + 1}'}: {options(game, state)[action]}."
-        )
-        state = game.bet(state, np.array([action])).states
-    lines.append(f"The pot is {state[0, kernels.CARDS + game.players :].sum()}.")
-    legal = options(game, state)
-    return Scene("\n".join(lines), legal, min(legal))

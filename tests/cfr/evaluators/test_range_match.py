@@ -4,7 +4,7 @@ import pytest
 import sdcfr
 from cfr.evaluators.estimate import Estimate
 from cfr.poker.bounds.range_match import RangeMatch
-from cfr.poker.walks.equity import meetings
+from cfr.poker.walks.deals import meetings
 from cfr.policies.policy import Policy
 from games.poker.engine.hand_rank import hand_rank, sorted_holdings
 from tests.support.whimsical import Whimsical

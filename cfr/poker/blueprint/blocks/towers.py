@@ -18,7 +18,7 @@ from cfr.networks.network import Network, Parameters, Shapes, passes
 from cfr.networks.spec import NetworkSpec, Weights
 from games.game import Floats, Game, Indices, Keys, Rows
 from games.keys import group_keys
-from games.poker.encoders.betting_features import round_flags
+from games.poker.encoders.features import round_flags
 from games.poker.engine.infosets import ROUND_SHIFT
 from games.poker.game import require_heads_up
 from games.poker.table import signed
