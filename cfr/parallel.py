@@ -13,6 +13,7 @@ from games.game import Report, unreported
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]  # a `map`, in order
 _MOST_THREADS = 8  # beyond this they mostly wait for the Python between kernels
 _MOST_WAITING = 1024
 
@@ -50,7 +51,7 @@ class Threads(NamedTuple):
 
 
 @contextmanager
-def kernel_threads() -> Iterator[Callable[..., Iterator[Any]]]:
+def kernel_threads() -> Iterator[Spread]:
     """A `map` on all cores, in order, for many short jobs that need no torch."""
     if (cores := usable_cores()) == 1:
         yield map

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -31,9 +32,8 @@ def require_trainable(game: Game, episodes: int = 8, max_moves: int = 10_000) ->
     for _ in range(max_moves):
         keys = game.keys(states)
         legal, shape = game.legal(keys), (len(states), game.feature_size)
-        check.require(
-            game.features(keys).shape == shape, f"features must have the shape {list(shape)}"
-        )
+        has_shape = game.features(keys).shape == shape
+        check.require(has_shape, f"features must have the shape {list(shape)}")
         check.require(legal.any(axis=1), "a decision needs a legal action")
         actions = check.choose(legal)
         states, rewards, done = game.step(states, actions, rng.random(len(states)))
@@ -114,9 +114,8 @@ class _Check:
     ) -> None:
         earlier, taken = game.previous(keys)
         own = self.episodes, seats
-        right = (taken == self.last_action[own]) & (
-            (taken < 0) | _same(earlier, self.last_key[own])
-        )
+        same_key = (taken < 0) | _same(earlier, self.last_key[own])
+        right = same_key & (taken == self.last_action[own])
         self.require(right, "previous must give the same player's last decision")
         self.last_key[own], self.last_action[own] = keys, actions
 
@@ -129,15 +128,12 @@ class _Check:
         self.require_array("done", step.done, (rows,), np.bool_)
         self.require(np.isfinite(step.rewards).all(axis=1), "rewards must be finite")
         if spare is not None:
-            intact = (
-                _same(keys, game.keys(states)) if states.dtype == object else _same(states, spare)
-            )
+            is_opaque = states.dtype == object
+            intact = _same(keys, game.keys(states)) if is_opaque else _same(states, spare)
             self.require(intact, "step must not change the parent state")
             backwards = game.step(spare[::-1].copy(), actions[::-1].copy(), draws[::-1].copy())
-            self.require(
-                _same(self.signature(step), self.signature(backwards)[::-1]),
-                "a step must depend on its own state, action and draw alone",
-            )
+            alike = _same(self.signature(step), self.signature(backwards)[::-1])
+            self.require(alike, "a step must depend on its own state, action and draw alone")
         return step
 
     def check_outcomes(self, game: Enumerable, states: States, actions: Indices) -> None:
@@ -147,11 +143,8 @@ class _Check:
         if game.can_branch and states.dtype != object:
             first = Transition(*(column[source == 0] for column in children))
             repeated = np.zeros(_CHANCE_DRAWS, np.int64)
-            self.check_chance(
-                lambda draws: game.step(states[repeated], actions[repeated], draws),
-                first,
-                probability[source == 0],
-            )
+            sample = partial(game.step, states[repeated], actions[repeated])
+            self.check_chance(sample, first, probability[source == 0])
 
     def check_chance(
         self,
@@ -173,9 +166,8 @@ class _Check:
     def signature(self, result: States | Transition) -> Keys:
         """What can be seen of each result: numeric states whole, opaque ones by their key."""
         if not isinstance(result, Transition):
-            result = Transition(
-                result, np.zeros((len(result), 0), np.float32), np.zeros(len(result), bool)
-            )
+            no_rewards = np.zeros((len(result), 0), np.float32)
+            result = Transition(result, no_rewards, np.zeros(len(result), bool))
         states, rewards, done = result
         keys = np.zeros((len(states), self.game.key_words), np.uint64)
         keys[~done] = self.game.keys(states[~done])

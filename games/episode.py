@@ -9,7 +9,7 @@ from games.game import Game, InfosetTree, Keys, Transition
 
 
 class Episode:
-    """It keeps others' moves secret, as in some games they are."""
+    are_moves_public = False  # in some games they are not, so they are kept secret
 
     def __init__(self, game: Game, rng: np.random.Generator) -> None:
         self.game = game
@@ -50,17 +50,13 @@ class Episode:
         """For a person, who has followed the episode so far."""
         return self.scene().situation
 
-    def announce(self, action: int) -> str | None:
-        """What everyone sees of an action that is about to be taken."""
-        return None
-
     def ending(self, names: Sequence[str]) -> list[str]:
         """What is shown once it is over, given the seats' names."""
         return []
 
     def take(self, action: int) -> None:
         self._history.append((self.seat, self.key, action))
-        self.announcement = self.announce(action)
+        self.announcement = self.options()[action] if self.are_moves_public else None
         self._step(action)
 
     def dictate(self, text: str) -> bool | None:

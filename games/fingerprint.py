@@ -72,16 +72,14 @@ def scattered(*shape: int) -> Doubles:
 
 def _summary(game: Game) -> dict[str, Any]:
     """Text as a hash, and numbers `summed`."""
-    parts, summary = defaultdict(list), dict[str, Any]()
+    parts = defaultdict(list)
     seen = _by_states(game) if isinstance(game, Ruled) else _by_batches(game)
     for name, value in islice(seen, _MOST_SEEN):
         parts[name].append(value)
-    for name, values in parts.items():
-        if isinstance(values[0], str):
-            summary[name] = _digest(values)
-        else:
-            summary[name] = summed(values)
-    return summary
+    return {
+        name: _digest(values) if isinstance(values[0], str) else summed(values)
+        for name, values in parts.items()
+    }
 
 
 def _by_states(game: Ruled) -> _Seen:

@@ -66,6 +66,7 @@ class Game(ABC):
     distinct_features: bool = True  # if not, information sets that play alike may share them
     decisions_a_row: int = 1  # as `Rows`
     holds_out: bool = False  # it deals the cases that are kept for measuring, and no others
+    _untold_notes: list[str] | None = None
 
     @property
     def actions(self) -> int:
@@ -75,8 +76,10 @@ class Game(ABC):
         """Build now any table that `features` would build on first use."""
         self.report_notes(report)
 
-    def report_notes(self, report: Report) -> None:  # noqa: B027 - most games have none
-        """Tell, once, what the user should know about how the game's data was read."""
+    def report_notes(self, report: Report) -> None:
+        """Tell, once, what the user should know about the game, or how its data was read."""
+        while self._untold_notes and report is not unreported:
+            report(self._untold_notes.pop(0), 0)
 
     def for_training(self) -> Self:
         """The game that Learners play, if this one `holds_out`."""

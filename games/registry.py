@@ -32,6 +32,8 @@ class GameEntry(NamedTuple):
 
 _SMALL_POKER = "games.poker.small.game:SmallPoker"
 _POKER = "games.poker.game:make_poker"
+_DIPLOMACY = "games.extras.diplomacy.game:DiplomacyGame"
+_FIGHTS = "games.extras.fights.game:make_fights"
 
 GAMES = {
     "kuhn": GameEntry(Kuhn, _SMALL_POKER, "one card each, one bet"),
@@ -48,12 +50,8 @@ GAMES = {
     "holdem": GameEntry(poker.Holdem, _POKER, "heads-up no-limit hold'em"),
     "holdem_6max": GameEntry(poker.Holdem6Max, _POKER, "no-limit hold'em for six"),
     "outlaw": GameEntry(Outlaw, "games.outlaw.game:OutlawGame", "one player: a rogue's rotation"),
-    "diplomacy": GameEntry(
-        Diplomacy, "games.extras.diplomacy.game:DiplomacyGame", "seven powers, no talks"
-    ),
-    "fights": GameEntry(
-        Fights, "games.extras.fights.game:make_fights", "predict the winners of your bouts"
-    ),
+    "diplomacy": GameEntry(Diplomacy, _DIPLOMACY, "seven powers, no talks"),
+    "fights": GameEntry(Fights, _FIGHTS, "predict the winners of your bouts"),
 }
 SPOT = "spot"  # a game that a spot file describes, so it is not listed
 _SPOT_MAKER = "games.poker.spot.game:SpotGame"

@@ -7,9 +7,8 @@ import numpy as np
 
 from games.game import Doubles, Game, Indices
 
-Width = Callable[
-    [int, Indices], Doubles | Indices
-]  # branches, given the depth and the legal actions' count
+# The number of branches, given the depth and how many actions are legal.
+Width = Callable[[int, Indices], Doubles | Indices]
 
 EXPLOSIVE = 1e7  # decisions in one traversal
 MAX_BRANCHING_DEPTH = 900  # a branching walk recurses once for each level

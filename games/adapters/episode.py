@@ -97,9 +97,8 @@ def next_move(text: str, options: Mapping[Any, str], what: str) -> tuple[Any, st
                 return move, text[found.end() :]
     names = list(options.values())
     listed = ", ".join(names[:_LISTED]) + ", ..." * (len(names) > _LISTED)
-    given = (
-        f"{re.split('[,;]', text)[0][:60]!r} is not among its moves" if text else "it is missing"
-    )
+    written = re.split("[,;]", text)[0][:60]
+    given = f"{written!r} is not among its moves" if text else "it is missing"
     raise UsageError(f"{what}, and {given}: {listed}")
 
 

@@ -41,17 +41,13 @@ class Tables(NamedTuple):
     rewards: Floats  # [M, P]
 
 
-class _TooLargeError(Exception):
-    pass
-
-
 def enumerate_rules(rules: Rules) -> Tables | None:
     """None if the game is too large."""
     if not rules.lists_chance or not _looks_small(rules) or _can_stall(rules):
         return None
     try:
         return _Walk(rules).tables()
-    except _TooLargeError:
+    except CannotEnumerateError:
         return None
 
 
@@ -127,7 +123,7 @@ class _Walk:
             state, chance, depth = unsettled.pop()
             self.states += 1
             if self.states > MAX_STATES or depth > _MAX_DEPTH:
-                raise _TooLargeError
+                raise CannotEnumerateError("it has too many states")
             turn = rules.turn(state)
             if turn == CHANCE:
                 unsettled += [
@@ -154,7 +150,7 @@ class _Walk:
         number = self.numbers.setdefault(name, len(self.legal))
         if number == len(self.legal):
             if number * (rules.feature_size + len(rules.action_names)) > _MAX_FEATURE_CELLS:
-                raise _TooLargeError
+                raise CannotEnumerateError("it has too many features")
             self.legal.append([0] if over else rules.legal(state))
             blank = np.zeros(rules.feature_size, np.float32)
             self.features.append(blank if over else rules.features(state))

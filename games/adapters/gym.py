@@ -30,7 +30,6 @@ from games.outlaw.registration import register_outlaw
 MAX_FEATURES = 20_000
 _BOUNDED = 1e6  # wider bounds stand for none
 
-
 Env = gymnasium.Env[Any, Any]
 LIMIT = "max_episode_steps"
 MAX_ACTIONS = 4096
@@ -253,10 +252,8 @@ class GymGame(Packed, Textual):
         if mask is None and isinstance(observation, dict):
             mask = observation.get("action_mask")
         if mask is not None and len(self._choices) > 1 and np.size(mask) == sum(self._choices):
-            parts = np.split(
-                np.ravel(mask), np.cumsum(self._choices)[:-1]
-            )  # one for each dimension
-            mask = [all(flags) for flags in itertools.product(*parts)]
+            by_dimension = np.split(np.ravel(mask), np.cumsum(self._choices)[:-1])
+            mask = [all(flags) for flags in itertools.product(*by_dimension)]
         legal = range(self.actions) if mask is None else np.flatnonzero(mask).tolist()
         if mask is not None and (np.size(mask) != self.actions or not legal):
             rule = f"an action mask needs {self.actions} flags, with a legal action among them"

@@ -42,12 +42,8 @@ class FreeParameters(GameParameters):
         for name in given.keys() & accepted.keys():
             if type(accepted[name].default) is int or accepted[name].annotation in (int, "int"):
                 require_no_thousands(str(given[name]))
-        return {
-            name: value
-            if name in accepted and isinstance(accepted[name].default, str)
-            else typed(value)
-            for name, value in given.items()
-        }
+        texts = {name for name, one in accepted.items() if isinstance(one.default, str)}
+        return {name: value if name in texts else typed(value) for name, value in given.items()}
 
 
 def require_known(game: str, given: Mapping[str, Any], known: Iterable[str]) -> None:

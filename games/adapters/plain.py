@@ -19,7 +19,6 @@ from games.game import Floats
 _TURNS = {"chance": CHANCE, None: OVER}
 _REQUIRED = ("players", "actions", "turn", "legal", "after", "information", "payoffs")
 
-
 Answer = TypeVar("Answer")
 _REMEMBERED = 1_000_000  # information sets
 
@@ -192,9 +191,8 @@ class Checked(Rules):
         return chances
 
     def legal(self, state: Traced) -> Sequence[int]:
-        return self._ask(state, self._rules.legal) or _broken(
-            state, "a decision needs a legal action"
-        )
+        legal = self._ask(state, self._rules.legal)
+        return legal or _broken(state, "a decision needs a legal action")
 
     def after(self, state: Traced, move: Any) -> Traced:
         moves = state.moves, self.move_name(state, move)

@@ -2,11 +2,11 @@
 
 import random
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,12 +15,11 @@ from games.game import Floats, Game, InfosetTree, Keys
 CHANCE, OVER = -1, -2  # turns that are no seat's
 NO_DECISION = "(the game is over)"
 
-
 TEXT_FEATURES = 64
 _TOKEN = re.compile(r"\w+|[^\w\s,'\"]")
 
 
-class Rules(ABC):
+class Rules(Protocol):
     """A move is an action's number, or at chance's turn one of its outcomes."""
 
     players: int
@@ -30,36 +29,27 @@ class Rules(ABC):
     distinct_features: bool = True
     introduction: str = ""
 
-    @abstractmethod
     def root(self) -> Any: ...
 
-    @abstractmethod
     def turn(self, state: Any) -> int:
         """A seat, `CHANCE` or `OVER`."""
 
-    @abstractmethod
     def chances(self, state: Any) -> Sequence[tuple[Any, float]]: ...
 
-    @abstractmethod
     def legal(self, state: Any) -> Sequence[int]:
         """Rising."""
 
-    @abstractmethod
     def after(self, state: Any, move: Any) -> Any:
         """A new state."""
 
-    @abstractmethod
     def information(self, state: Any) -> str:
         """All that the acting player knows."""
 
-    @abstractmethod
     def features(self, state: Any) -> Floats: ...
 
-    @abstractmethod
     def payoffs(self, state: Any) -> Sequence[float]:
         """Earned so far, by seat."""
 
-    @abstractmethod
     def move_name(self, state: Any, move: Any) -> str: ...
 
     def view(self, state: Any) -> str:

@@ -14,7 +14,6 @@ from games.game import Doubles, Floats, Game, Indices, Keys, Mask, States, Trans
 
 NO_NAME = bytes(8)  # for a key whose numbers say everything
 
-
 _CACHED_BYTES = 2**26
 _WORD = 2**64
 
@@ -88,11 +87,10 @@ class Stepwise(Packed, Ruled):
     @blaming_the_game()
     def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
         after = self.rules.after
+        rows = zip(states, actions.tolist(), draws.tolist(), strict=True)
         children = [
             self._settle(state if turn == OVER else after(state, action), draw)
-            for (state, turn, _, _), action, draw in zip(
-                states, actions.tolist(), draws.tolist(), strict=True
-            )
+            for (state, turn, _, _), action, draw in rows
         ]
         earned = np.subtract([one.paid for one in children], [one.paid for one in states])
         done = np.array([child.turn == OVER for child in children], bool)

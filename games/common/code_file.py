@@ -17,7 +17,7 @@ from types import ModuleType
 from typing import Any, Self
 
 from games.common.errors import UntrustedError, UsageError, blaming
-from games.common.files import locked, write_atomically
+from games.common.files import cache_folder, locked, write_atomically
 
 _SPEC = re.compile(r"(?P<path>.+\.py):(?P<name>\w+)", re.IGNORECASE | re.DOTALL)
 _LARGEST = 10**7
@@ -95,8 +95,6 @@ def _execute(path: str, source: bytes) -> ModuleType:
 
 def _on_this_machine(path: Path, source: bytes, digest: str) -> str:
     """Tracebacks and numba's cache need a real file."""
-    from games.common.table_cache import cache_folder
-
     copy = cache_folder() / "games" / digest / path.name
     for known in (path, copy):
         with suppress(OSError):

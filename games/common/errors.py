@@ -22,9 +22,8 @@ class UntrustedError(UsageError):
     """A stored file names code to run, and the user has not."""
 
     def __init__(self, reason: str, how_to_name_it: str = "") -> None:
-        super().__init__(
-            f"{reason}: if you trust it, pass {how_to_name_it}" if how_to_name_it else reason
-        )
+        advice = f": if you trust it, pass {how_to_name_it}" if how_to_name_it else ""
+        super().__init__(reason + advice)
         self.reason = reason
 
 

@@ -14,8 +14,11 @@ from filelock import BaseFileLock, FileLock, SoftFileLease
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _LEASE_SECONDS = 60
 
-
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "mac_roman"]  # the last makes a letter of any byte
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sdcfr")
 
 
 def write_atomically(path: Path, content: bytes, *, to_disk: bool = True) -> None:

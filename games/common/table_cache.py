@@ -1,6 +1,5 @@
 """Tables that are built once on a machine, and then mapped into every process that needs them."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -9,13 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from games.common.files import appearing, locked
+from games.common.files import appearing, cache_folder, locked
 
 Table = NDArray[Any]
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sdcfr")
 
 
 def cached_table(name: str, build: Callable[[], Table]) -> Table:

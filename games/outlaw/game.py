@@ -56,7 +56,7 @@ class OutlawGame(NumberedStates, Textual):
         return features
 
     def describe(self, keys: Keys) -> list[str]:
-        columns = np.unravel_index(keys[:, 0].astype(np.int64), (self._steps, *_GRID))
+        columns = np.unravel_index(keys[:, 0].astype(int), (self.parameters.horizon + 1, *_GRID))
         return [
             f"stacks {stacks}, points {points}, steps left {left}"
             for left, stacks, points in zip(*columns, strict=True)
@@ -78,10 +78,6 @@ class OutlawGame(NumberedStates, Textual):
     def rotation_keys(self, steps_left: int) -> Keys:
         """By stacks, then by points."""
         return self.keys(steps_left * _CELLS + np.arange(_CELLS))
-
-    @property
-    def _steps(self) -> int:
-        return self.parameters.horizon + 1
 
     def _apply(self, states: States, effects: Indices) -> Transition:
         left = states // _CELLS - 1

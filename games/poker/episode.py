@@ -30,6 +30,7 @@ class PokerEpisode(Episode):
     """Off the menu it has no key, so players are asked about its `situation`."""
 
     game: PokerTable
+    are_moves_public = True
 
     def __init__(self, game: PokerTable, rng: np.random.Generator) -> None:
         super().__init__(game, rng)
@@ -53,9 +54,6 @@ class PokerEpisode(Episode):
         parts = f"cards {hole}", board and f"board {board}", f"pot {real.pot:,}"
         return "   ".join(filter(None, [*parts, f"stack {real.behind[real.seat]:,}"]))
 
-    def announce(self, action: int) -> str:
-        return self.options()[action]
-
     def ending(self, names: Sequence[str]) -> list[str]:
         if len(live := self.real.live) == 1:
             return []
@@ -68,7 +66,7 @@ class PokerEpisode(Episode):
             super().take(action)
             self.real = self.real.after(total)
         else:
-            self.announcement = self.announce(action)
+            self.announcement = self.options()[action]
             self._move(total)
 
     def bet(self, total: int) -> None:

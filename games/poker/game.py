@@ -47,7 +47,7 @@ class Poker(PokerTable):
         self.unit = Unit("mbb/g", 1000 / parameters.big_blind)
         self._most_raises = np.array(parameters.most_raises)
         self._strength: StrengthTable | None = None
-        self._notes = list(game_notes(parameters))
+        self._untold_notes = list(game_notes(parameters))
 
     @cached_property
     def feature_size(self) -> int:  # type: ignore[override]
@@ -55,15 +55,9 @@ class Poker(PokerTable):
 
     def prepare(self, report: Report = unreported) -> None:
         self.report_notes(report)
-        if self._strength is None and self.parameters.encoder != "cards":
-            game = self.parameters
-            self._strength = load_strength(
-                game.ranks, game.suits, game.hole_cards, sum(game.board), report
-            )
-
-    def report_notes(self, report: Report) -> None:
-        while self._notes and report is not unreported:
-            report(self._notes.pop(0), 0)
+        if self._strength is None and (game := self.parameters).encoder != "cards":
+            cards = game.ranks, game.suits, game.hole_cards, sum(game.board)
+            self._strength = load_strength(*cards, report)
 
     def start(self, draws: Doubles) -> States:
         return as_rows(batches.deal(draws, self.rules, self.deck, self.holdings))
@@ -73,9 +67,8 @@ class Poker(PokerTable):
         cards = group_keys(keys[:, :1] & np.uint64(infosets.CARD_BITS))
         histories = group_keys(infosets.without_cards(keys))
         betting = self.betting_features(histories.keys)
-        return _side_by_side(
-            self.card_features(cards.keys), cards.of_row, betting, histories.of_row
-        )
+        known = self.card_features(cards.keys)
+        return _side_by_side(known, cards.of_row, betting, histories.of_row)
 
     def card_features(self, keys: Keys) -> Floats:
         self.prepare()
@@ -86,9 +79,8 @@ class Poker(PokerTable):
         strength = cards_with_strength(*known)
         if self.parameters.encoder == "strength":
             return strength
-        return np.hstack(
-            [strength, texture_features(*known), stock_range_features(*known, self.holdings)]
-        )
+        against_stock = stock_range_features(*known, self.holdings)
+        return np.hstack([strength, texture_features(*known), against_stock])
 
     def betting_features(self, keys: Keys) -> Floats:
         return betting_features(signed(keys), self.rules, self._most_raises)

@@ -172,11 +172,8 @@ class Holdem(GameParameters):
 
     @model_validator(mode="after")
     def _lists_have_their_lengths(self) -> Self:
-        lists = [("stack", self.players, "seat")]
-        lists += [
-            ("bet_sizes" if self.betting == "limit" else "pot_fractions", self.rounds, "round")
-        ]
-        for key, wanted, what in lists:
+        sizes = "bet_sizes" if self.betting == "limit" else "pot_fractions"
+        for key, wanted, what in (("stack", self.players, "seat"), (sizes, self.rounds, "round")):
             if (given := len(getattr(self, key))) not in (1, wanted):
                 whose = "" if key in self.model_fields_set else ", as in this game's default"
                 raise ValueError(

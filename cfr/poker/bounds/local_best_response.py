@@ -8,7 +8,7 @@ policy is asked about a board's holdings once for all of them.
 import math
 import re
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,24 +64,19 @@ class LocalBestResponse(Evaluator):
         unseen = equities(game.holdings, game.holdings, 0, cards, game.deck)
         if policy.passes > 1:
             threads.report(f"Each query of this policy runs {policy.passes:,} networks", 0)
-        play = partial(self._play, by_ranges(policy), unseen, deals)
+        ranged = by_ranges(policy)
+
+        def play(chunk: tuple[int, np.random.Generator]) -> Doubles:
+            dealt = _Chunk(self, ranged, unseen, deals, *chunk)
+            won = [dealt.play(self._root, seat) for seat in (0, 1)]
+            return np.reshape(won, (2, -1, deals)).mean(axis=(0, 2))
+
         by_board = np.concatenate(list(threads.map(self.title, play, chunks)))
         bound = Estimate.of(by_board * game.unit.per_payoff)
         if not game.parameters.is_zero_sum:  # the gain is over what the policy wins from itself
             usual = Estimate.of(self_play(policy, self.settings).mean(axis=1))
             bound = Estimate(bound.mean - usual.mean, math.hypot(bound.ci95, usual.ci95))
         return Measurement(bound, 2 * deals * boards)
-
-    def _play(
-        self,
-        policy: RangePolicy,
-        unseen: Floats,
-        deals: int,
-        chunk: tuple[int, np.random.Generator],
-    ) -> Doubles:
-        boards = _Chunk(self, policy, unseen, deals, *chunk)
-        won = [boards.play(self._root, seat) for seat in (0, 1)]
-        return np.reshape(won, (2, -1, deals)).mean(axis=(0, 2))
 
     def _key_of(self, node: RealHand) -> Keys:
         return self.game.decision_key(actions_on_menu(self.game.rules, node) or ())[0]

@@ -17,11 +17,11 @@ from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement, Training
 from cfr.evaluators.match import usual_hands
 from cfr.evaluators.registry import MethodSettings
-from cfr.parallel import Threads
+from cfr.parallel import Spread, Threads
 from cfr.poker.range_policy import RangePolicy, by_ranges
 from cfr.poker.solver.range_table import RangeTable
 from cfr.poker.walks.deals import card_words
-from cfr.poker.walks.walk import Mapper, PolicyWalk, Responses, Subgame
+from cfr.poker.walks.walk import PolicyWalk, Responses, Subgame
 from cfr.policies.bots import make_bot
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
@@ -40,7 +40,6 @@ MAX_QUERIES = 5 * 10**9
 _SLOW_FOR_ANY_POLICY = 10**9  # queries
 _WALK_SECONDS = 3e-8  # for a query, apart from the policy's answer, on a 2 GHz core
 _TIMED_DECISIONS = 4  # of a policy with many networks
-
 
 _HANDS_A_GROUP = 200  # of which one is solved
 _LEAST_GROUPS = 20  # the interval rests on their number
@@ -61,7 +60,7 @@ class RangeBestResponse(PolicyWalk):
         chips = self.responses(by_ranges(policy), partial(threads.map, "best response"))
         return Exploitability(*chips.times(self.game.unit.per_payoff))
 
-    def responses(self, policy: RangePolicy, spread: Mapper = map) -> Responses:
+    def responses(self, policy: RangePolicy, spread: Spread = map) -> Responses:
         return self.per_hand(self.root_values(self.strategies(policy), spread))
 
     def state_cost(self, policy: RangePolicy, queries: int, threads: Threads) -> None:

@@ -16,6 +16,8 @@ from games.poker.questions import Question
 from games.poker.table import PokerTable
 from games.tree import sequence_reach, with_ancestors
 
+_SOLVED = "This round was solved with the real chips, from the ranges of the player's own strategy."
+
 
 class RangeAnswer(NamedTuple):
     legal: Mask  # [A]
@@ -67,11 +69,8 @@ def answer_at_table(
         crowded = "Three or more began this round, so the network answers, without a search."
         notes = question.notes + [crowded] * (real.round >= policy.search_round)
         return answer(policy.network, question), notes
-    note = (
-        "This round was solved with the real chips, from the ranges of the player's own strategy."
-    )
     game = policy.game
-    return _of_player(game, policy, situation), [*stack_notes(game.rules, real), note]
+    return _of_player(game, policy, situation), [*stack_notes(game.rules, real), _SOLVED]
 
 
 def _of_player(game: PokerTable, player: RealPlayer, situation: Situation) -> RangeAnswer:

@@ -20,7 +20,6 @@ from games.tree import CannotEnumerateError
 # This share of a range goes to all hands alike, as an opponent may hold what the player never does.
 _DOUBT = 0.005
 
-
 # The raises in a round are capped at the first of these that keeps the tree within its nodes.
 _RIVER_CAPS, _RIVER_NODES = (100, 4, 3, 2), 3000
 _TURN_CAPS, _TURN_NODES = (4, 3, 2), 500  # as its river is solved for every card

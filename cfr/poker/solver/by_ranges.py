@@ -7,19 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfr.parallel import kernel_threads, usable_cores
+from cfr.parallel import Spread, kernel_threads, usable_cores
 from cfr.poker.solver.range_table import WHOLE, SeatTable, Tensors, as_tensors
 from cfr.poker.walks.boards import BYTES_A_HAND, Boards, SeatHands, usual_hands
 from cfr.poker.walks.passes import LEARNED, StrategyTable
-from cfr.poker.walks.walk import (
-    Leaves,
-    Mapper,
-    RangeWalk,
-    Responses,
-    RootValues,
-    SeatStrategies,
-    Subgame,
-)
+from cfr.poker.walks.walk import Leaves, RangeWalk, Responses, RootValues, SeatStrategies, Subgame
 from cfr.solvers.iterations import RANGE_VARIANTS, Limits, Variant, iterate_within
 from games.common.compiling import kernel
 from games.common.lanes import LANES, if_greater, load, splat, store
@@ -108,7 +100,7 @@ class RangeSolver:
             for own in self._tables.values()
         )
 
-    def prepare(self, report: Report = unreported, spread: Mapper = map) -> None:
+    def prepare(self, report: Report = unreported, spread: Spread = map) -> None:
         self._walk.prepare(report)
         batches = list(self._walk.first.up_to(self._walk.last_round))
         hands, rounds = list(spread(Boards.seat_hands, batches)), self._walk.tree.rounds
@@ -121,7 +113,7 @@ class RangeSolver:
         for boards, own, at in zip(batches, hands, range(0, len(sizes), 2), strict=True):
             self._tables[boards] = _BatchTables(own, regrets[at : at + 2], plans[at : at + 2])
 
-    def iterate(self, spread: Mapper = map) -> None:
+    def iterate(self, spread: Spread = map) -> None:
         self.iteration = number = self.iteration + 1
         variant, self._values = self._variant, None
         keep = ((number - 1) / number) ** variant.weight_exponent

@@ -24,7 +24,6 @@ from games.tree import CannotEnumerateError
 _FEW_NETWORKS = 16  # with more, there are fewer deals in proportion
 _LEAST_DEALS = 200
 
-
 _KEPT = 4096  # many hands share their first decisions
 
 

@@ -31,12 +31,9 @@ class ListedDeals:
         if not weights[fits].any():
             weights, self.is_stray = np.ones(len(states)), True
         self._states, self._holdings = states[fits], holdings[fits]
-        self._weights, self._count = (chances * weights)[fits], len(question.keys)
-
-    @property
-    def weights(self) -> Doubles:
-        """By information set of the question."""
-        return np.bincount(self._holdings, self._weights, self._count).astype(np.float64)
+        self._weights = (chances * weights)[fits]
+        # By information set of the question.
+        self.weights = np.bincount(self._holdings, self._weights, len(question.keys)).astype(float)
 
     def moves(self, actions: Indices) -> list[tuple[str, int | None]]:
         """Each action's kind, and the round's total after a bet or raise."""

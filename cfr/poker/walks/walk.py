@@ -1,12 +1,13 @@
 """A walk over the whole public tree, board by board, with a vector of reaches for each seat."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from cfr.parallel import Spread
 from cfr.poker.range_policy import RangePolicy
 from cfr.poker.walks import board_walk
 from cfr.poker.walks.all_in import AllIns
@@ -21,8 +22,6 @@ from games.tree import CannotEnumerateError
 
 SeatStrategies = tuple[Sequence[SeatHands], Sequence[StrategyTable]]  # by seat
 Strategies = Callable[[Boards], SeatStrategies]
-Mapper = Callable[[Callable[[Boards], Any], Sequence[Boards]], Iterable[Any]]  # in order
-
 
 _POLICY_HANDS_A_BATCH = 500_000
 
@@ -116,7 +115,7 @@ class RangeWalk:
         strategies: Strategies,
         seats: Sequence[int],
         goals: Sequence[int],
-        spread: Mapper,
+        spread: Spread,
         nodes: Indices | None = None,
     ) -> dict[int, Floats]:
         """By seat, [goals, nodes, holdings] at nodes of the first round, or else at the root.
@@ -126,7 +125,7 @@ class RangeWalk:
         arriving = {seat: self._range(1 - seat) for seat in seats}
         return self._visit(strategies, np.array(goals), arriving, self.first, spread, nodes)
 
-    def root_values(self, strategies: Strategies, spread: Mapper) -> list[RootValues]:
+    def root_values(self, strategies: Strategies, spread: Spread) -> list[RootValues]:
         values = self.values(strategies, (0, 1), (PLAYED, BEST), spread)
         return [RootValues(*values[seat][:, 0]) for seat in (0, 1)]
 
@@ -148,7 +147,7 @@ class RangeWalk:
         goals: Indices,
         arriving: Mapping[int, Floats],
         boards: Boards,
-        spread: Mapper = map,
+        spread: Spread = map,
         nodes: Indices | None = None,
     ) -> dict[int, Floats]:
         """`arriving` has the other seat's reach at the roots, for each seat that is valued."""
@@ -161,9 +160,8 @@ class RangeWalk:
         }
         if not len(part.deals) and nodes is None:
             for seat, round_ in rounds.items():
-                board_walk.walk_last_round(
-                    round_, goals, boards.chances, arriving[seat], sums[seat]
-                )
+                reach = arriving[seat]
+                board_walk.walk_last_round(round_, goals, boards.chances, reach, sums[seat])
             return sums
 
         rows = {seat: board_walk.make_rows(round_) for seat, round_ in rounds.items()}
@@ -190,7 +188,7 @@ class RangeWalk:
         goals: Indices,
         arriving: Mapping[int, Floats],
         board: Boards,
-        spread: Mapper,
+        spread: Spread,
     ) -> dict[int, Doubles]:
         deals = self.tree.rounds[board.round].deals
         sums = {

@@ -33,9 +33,8 @@ class Campaign:
     def winner(self) -> int | None:
         """By a solo, or at the limit by the sole lead in centres."""
         centres = self.centres()
-        return (
-            centres.index(max(centres)) if self.over and centres.count(max(centres)) == 1 else None
-        )
+        most = max(centres)
+        return centres.index(most) if self.over and centres.count(most) == 1 else None
 
     def scores(self) -> list[float]:
         by_seat = zip(self.centres(), self._first_centres, self._survived, strict=True)

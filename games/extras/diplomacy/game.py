@@ -57,29 +57,19 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
         fleets, foreign = ours & (units % 2 == 0), (units > 0) & ~ours
         centres = (owners[:, :, None] == seats).sum(axis=1) / 5 - 1
         clock = [played % 2, played / (2 * self.parameters.years), played == 0]
-        parts: list[Any] = [
-            ours & ~fleets,
-            fleets,
-            foreign,
-            owners == own,
-            owners == 0,
-            centres,
-            *clock,
-        ]
-        return np.hstack([*parts, self.legal(keys)], dtype=np.float32)
+        pieces = [ours & ~fleets, fleets, foreign]
+        supply: list[Any] = [owners == own, owners == 0, centres]
+        return np.hstack([*pieces, *supply, *clock, self.legal(keys)], dtype=np.float32)
 
     def facts(self, state: States) -> dict[str, float]:
         return {"won": state[0].winner() == 0, "centres": state[0].centres()[0]}
 
     def summary(self, episodes: Sequence[dict[str, float]]) -> Facts:
         win_rate, centres = (fmean(one[fact] for one in episodes) for fact in ("won", "centres"))
-        lines = [
-            (
-                f"Episode {number}",
-                f"score {one['score']:.1f}, {one['centres']} centres" + ", won" * bool(one["won"]),
-            )
-            for number, one in enumerate(episodes, 1)
-        ]
+        lines = []
+        for number, one in enumerate(episodes, 1):
+            score = f"score {one['score']:.1f}, {one['centres']} centres"
+            lines.append((f"Episode {number}", score + ", won" * bool(one["won"])))
         return Facts(
             {"episodes": list(episodes), "win_rate": win_rate, "centres": centres},
             [*lines, ("Win rate", f"{win_rate:.1%}, and {centres:.2f} centres at the end")],
@@ -103,9 +93,8 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
 
     def scene(self, key: Keys) -> Scene:
         position, power = self._position(key), self._seats[self.seats(key)[0]]
-        lines = [
-            f"You are {power}, in the {'fall' if position.fall else 'spring'} of {position.year}."
-        ]
+        season = "fall" if position.fall else "spring"
+        lines = [f"You are {power}, in the {season} of {position.year}."]
         lines += [
             f"{name}: units {_listed(position.units_of(name))};"
             f" centres {_listed(position.centres_of(name))}"
@@ -115,9 +104,8 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
         for unit in position.units_of(power):
             lines.append(f"{unit} can move to {_listed(list(self._map.moves[unit].values()))}")
         plans = possible_plans(position, power)
-        lines += [
-            f"{PLANS[one]} orders {'; '.join(plan_orders(position, power, one))}" for one in plans
-        ]
+        for plan in plans:
+            lines.append(f"{PLANS[plan]} orders {'; '.join(plan_orders(position, power, plan))}")
         return Scene("\n".join(lines), {plan: PLANS[plan] for plan in plans}, DEFEND)
 
     def _give(self, states: States, orders: Sequence[list[str]]) -> Transition:
@@ -134,12 +122,10 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
             position, seat = campaign.position, campaign.seat
             units = [0] * self._places
             for unit, power in position.units.items():
-                units[self._column[unit.place]] = (
-                    2 * self._seats.index(power) + 1 + (unit.kind == "F")
-                )
-            owners = [
-                (None, *self._seats).index(position.owners.get(one)) for one in self._map.centres
-            ]
+                code = 2 * self._seats.index(power) + 1 + (unit.kind == "F")
+                units[self._column[unit.place]] = code
+            powers = None, *self._seats
+            owners = [powers.index(position.owners.get(one)) for one in self._map.centres]
             played = 2 * (position.year - FIRST_YEAR) + position.fall
             numbers = np.array([*units, *owners, played], np.float32)
             plans = possible_plans(position, self._seats[seat])
@@ -155,9 +141,8 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
         }
         owned = zip(self._map.centres, numbers[self._places :], strict=True)
         owners = {centre: self._seats[code - 1] for centre, code in owned if code}
-        return BoardPosition(
-            FIRST_YEAR + played // 2, bool(played % 2), dict(sorted(units.items())), owners
-        )
+        year, is_fall = FIRST_YEAR + played // 2, bool(played % 2)
+        return BoardPosition(year, is_fall, dict(sorted(units.items())), owners)
 
 
 def _listed(items: Sequence[object]) -> str:

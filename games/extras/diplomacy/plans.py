@@ -47,10 +47,8 @@ class _Orders:
     def keep(self, targets: list[str]) -> None:
         """Stay on a target, and in the fall on any centre that would then be won."""
         for unit in list(self._free):
-            owner = self._position.owners.get(unit.province)
-            wins = (
-                self._position.fall and unit.province in self._map.centres and owner != self._power
-            )
+            is_ours = self._position.owners.get(unit.province) == self._power
+            wins = self._position.fall and unit.province in self._map.centres and not is_ours
             if wins or unit.province in targets:
                 self._order(unit, unit.province, "H")
 

@@ -65,9 +65,8 @@ class BoutFiles:
         for name in dict.fromkeys(map(column_name, self._parameters.features)):
             if name in (*_OUTCOME, "fighter", "name"):
                 raise UsageError(f"game.features cannot have {name}, which names a bout's outcome")
-            if name in (*self._roster.columns, *columns) or {f"r_{name}", f"b_{name}"} <= {
-                *columns
-            }:
+            is_by_corner = {f"r_{name}", f"b_{name}"} <= set(columns)
+            if is_by_corner or name in (*self._roster.columns, *columns):
                 found.append(name)
             elif self._parameters.features != PRE_FIGHT:
                 raise UsageError(f"game.features has {name}, which is no column of the files")
@@ -77,9 +76,8 @@ class BoutFiles:
         winner, red, blue = (row.cells[column] for column in _OUTCOME)
         keys = [name_key(red), name_key(blue)]
         # By the pair, so that no order of rows matters and a rematch is on the same side.
-        held_out = (
-            sha256(" ".join(sorted(keys)).encode()).digest()[0] < 256 * self._parameters.held_out
-        )
+        lot = sha256(" ".join(sorted(keys)).encode()).digest()[0]
+        held_out = lot < 256 * self._parameters.held_out
         if reason := self._reason_to_skip(winner, (red, blue), held_out):
             self._remarks.setdefault(f"Skipped {{}} {reason}", []).append(row.where)
             return None

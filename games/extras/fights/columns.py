@@ -49,9 +49,8 @@ def encode(
     known = [cell for cell in cells if not cell.missing]
     if 2 * sum(_measure(cell.text) is not None for cell in known) < len(known):
         texts = np.array([name_key(cell.text) * (not cell.missing) for cell in cells])
-        usual = sorted(
-            text for text, _ in Counter(filter(None, texts)).most_common(_MOST_CATEGORIES)
-        )
+        counts = Counter(filter(None, texts))
+        usual = sorted(text for text, _ in counts.most_common(_MOST_CATEGORIES))
         return np.hstack(list(texts.reshape(len(corners), -1, 1) == np.array(usual)), dtype=float)
     values = _numbers(name, cells).reshape(len(corners), -1)
     # What decides a fight is mostly the difference. With one side unknown, so is that.

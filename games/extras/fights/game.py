@@ -12,7 +12,7 @@ from games.common.errors import UsageError
 from games.extras.fights.bouts import CORNERS, BoutFiles
 from games.extras.fights.columns import encode
 from games.extras.fights.parameters import Fights
-from games.game import Doubles, Facts, Floats, Indices, Keys, Report, States, Transition, unreported
+from games.game import Doubles, Facts, Floats, Indices, Keys, States, Transition
 
 
 @cache  # one instance, so that the files are read once
@@ -34,27 +34,16 @@ class FightsGame(NumberedStates, Narrated):
 
             self._portraits = Portraits(parameters.portraits)
         reader = BoutFiles(parameters, self._portraits)
-        self._bouts, self._notes = reader.bouts, reader.notes
+        self._bouts, self._untold_notes = reader.bouts, reader.notes
         self._winners = np.array([bout.winner for bout in self._bouts])
         self._training = np.array([not bout.held_out for bout in self._bouts])
         self._dealt = np.flatnonzero(~self._training)
-        columns = [
-            encode(
-                name,
-                list(zip(*(bout.cells[name] for bout in self._bouts), strict=True)),
-                self._training,
-                parameters.unit_words,
-            )
-            for name in reader.features
-        ]
+        columns = []
+        for name in reader.features:
+            corners = list(zip(*(bout.cells[name] for bout in self._bouts), strict=True))
+            columns.append(encode(name, corners, self._training, parameters.unit_words))
         self._features = np.hstack([np.ones((len(self._bouts), 1)), *columns], dtype=np.float32)
         self.feature_size = self._features.shape[1]
-
-    def report_notes(self, report: Report) -> None:
-        if report is not unreported:
-            notes, self._notes = self._notes, []
-            for note in notes:
-                report(note, 0)
 
     def for_training(self) -> Self:
         if not self._training.any() or self.feature_size == 1:
@@ -126,12 +115,10 @@ class FightsGame(NumberedStates, Narrated):
             images = tuple(self._portraits.jpeg(name) or b"" for name in bout.names)
             situation = "The first portrait is the red corner, and the second the blue one."
             return Scene(situation, options, 1 - bout.winner, images)
-        lines = [
-            f"{name}: "
-            + ", ".join(
-                f"{corner} " * (len(cells) > 1) + ("unknown" if cell.missing else cell.text)
-                for corner, cell in zip(CORNERS, cells, strict=False)
-            )
-            for name, cells in bout.cells.items()
-        ]
+        lines = []
+        for name, cells in bout.cells.items():
+            texts = ["unknown" if cell.missing else cell.text for cell in cells]
+            if len(texts) > 1:
+                texts = [f"{corner} {text}" for corner, text in zip(CORNERS, texts, strict=True)]
+            lines.append(f"{name}: {', '.join(texts)}")
         return Scene("\n".join(lines) or "Nothing is known of them.", options, 1 - bout.winner)

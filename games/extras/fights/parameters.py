@@ -13,9 +13,8 @@ PRE_FIGHT = ("height", "weight", "reach", "stance", "age")
 
 def _absolute(path: Any) -> Any:
     """Workers, and later commands, have another working directory."""
-    return (
-        os.path.abspath(os.path.expanduser(path)) if isinstance(path, str | os.PathLike) else path
-    )
+    is_path = isinstance(path, str | os.PathLike)
+    return os.path.abspath(os.path.expanduser(path)) if is_path else path
 
 
 File = Annotated[str | None, BeforeValidator(_absolute)]

@@ -31,9 +31,8 @@ def read_table(path: str, required: Sequence[str]) -> CsvTable:
     """The header is the first row that has the required columns, under any usual separator."""
     text = _read_text(path)
     for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-        )
+        file = io.StringIO(text, newline="")
+        reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
         try:
             for _, header in zip(range(_TITLE_ROWS), reader, strict=False):
                 if set(required) <= set(columns := list(map(column_name, header))):
@@ -74,13 +73,12 @@ def _table(path: str, columns: list[str], lines: list[tuple[int, list[str]]]) ->
     rows = []
     for number, cells in lines:
         cells = [" ".join(cell.split()) for cell in cells]
+        where = f"{path}, line {number}"
         if any(cells[len(columns) :]):
-            raise UsageError(
-                f"{path}, line {number} has more cells than the header: check its quotes"
-            )
+            raise UsageError(f"{where} has more cells than the header: check its quotes")
         if any(cells) and list(map(column_name, cells)) != columns:  # joined files repeat it
             named = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
-            rows.append(Row(f"{path}, line {number}", named))
+            rows.append(Row(where, named))
     return CsvTable(columns, rows, len(lines) - len(rows))
 
 

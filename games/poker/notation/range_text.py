@@ -126,9 +126,8 @@ def write_range(hands: Iterable[tuple[str, str, float]]) -> str:
     places = _DIGITS + max(0, int(-math.log10(most or 1)))
     words = []
     for kind in sorted(classes, key=_chart_order):
-        weights = {
-            name: f"{weight:.{places}f}".rstrip("0.") for name, weight in classes[kind].items()
-        }
+        members = classes[kind].items()
+        weights = {name: f"{weight:.{places}f}".rstrip("0.") for name, weight in members}
         if len(alike := set(weights.values())) == 1:
             weights = {kind: alike.pop()}
         words += [name + f":{text}" * (text != "1") for name, text in weights.items() if text]

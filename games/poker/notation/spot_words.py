@@ -38,7 +38,6 @@ _SLUMBOT = re.compile(
 _LETTERS = {"k": "check", "c": "call", "f": "fold", "/": "slash", "b": "raise", "r": "raise"}
 _KINDS = ("all_in", "fold", "check", "call", "slash", "raise")
 
-
 _CARDS = f"(?:{CARD})*"
 _STATE = re.compile(
     r"matchstate:(?P<position>[0-9]):[0-9]{1,12}:(?P<moves>(?:[fc/]|r[0-9]{0,12})*)"

@@ -48,9 +48,8 @@ class Spots:
         actions = history_of(key)
         betting = line_text(Line(self._start.after_actions(actions), actions))
         hole, *board = map(card_names, unpack_cards(key[0], self._rules))
-        return " ".join(
-            filter(None, [hole, card_names(self._first_board) + "".join(board), betting])
-        )
+        shown = card_names(self._first_board) + "".join(board)
+        return " ".join(filter(None, [hole, shown, betting]))
 
     def parse(self, spot: str) -> Indices:
         with _explained(spot):
@@ -71,13 +70,12 @@ class Spots:
         hands, places = np.unique(names, return_inverse=True)
         shown = "".join(map(card_names, [self._first_board, *board]))
         parts = [words.hand_class or card_names(hole), shown and f"board {shown}"]
+        keys = np.concatenate([self._keys(line, holdings, board) for line in lines])
         question = Question(
             spot=" ".join(filter(None, [*parts, *(move.text for move in words.moves)])),
             seat=real.seat,
             hands=hands.tolist(),
-            keys=np.concatenate([self._keys(one, holdings, board) for one in lines]).view(
-                np.uint64
-            ),
+            keys=keys.view(np.uint64),
             hand=np.tile(places, len(lines)),
             weights=np.outer([line.chance for line in lines], held).ravel(),
             notes=stack_notes(self._rules, real) + translation_notes(translation, words.moves),

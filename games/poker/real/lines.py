@@ -28,7 +28,6 @@ from games.poker.real.hand import RealHand
 _NODES_KEPT = 20_000
 _ALL_IN_STRETCH = 2  # a real all-in may be so many times as large as the one that was meant
 
-
 _RUNOUTS = 16  # of an all-in, which takes most of its luck out
 
 

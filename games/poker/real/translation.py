@@ -18,7 +18,6 @@ _MOST_LINES = 32
 _FAR_POTS = math.log(3)
 _LIKE_ODDS = 0.03  # two all-ins that differ by less are the same move
 
-
 _MOST_RAISES = 4  # in a round
 # What a line's faults cost, beside the gap between the pots.
 _FOR_ODDS, _FOR_A_RAISE = 8.0, 0.15

@@ -5,14 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from games.capabilities import (
-    Enumerable,
-    Narrated,
-    OpenSpielTwin,
-    Outcomes,
-    Scene,
-    plain_scene,
-)
+from games.capabilities import Enumerable, Narrated, OpenSpielTwin, Outcomes, Scene, plain_scene
 from games.common.errors import UsageError
 from games.episode import Episode
 from games.game import Doubles, Floats, Indices, Keys, Mask, States, Transition, Unit
@@ -163,15 +156,13 @@ def _all_deals(rules: SmallRules) -> tuple[States, Doubles]:
 
 class SmallPokerEpisode(Episode):
     game: SmallPoker
+    are_moves_public = True
 
     def view(self) -> str:
         state, names = self.states[0], self.game.rank_names
         board = f"   board {names[state[kernels.BOARD]]}" if state[kernels.ROUND] else ""
         pot = state[kernels.CARDS + self.game.players :].sum()
         return f"card {names[state[kernels.CARDS + self.seat]]}{board}   pot {pot}"
-
-    def announce(self, action: int) -> str:
-        return self.options()[action]
 
     def ending(self, names: Sequence[str]) -> list[str]:
         state, ranks = self.states[0], self.game.rank_names

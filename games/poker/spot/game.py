@@ -67,7 +67,8 @@ def _rules_of(spot: Spot) -> Rules:
     rules["first_board"], rules["dead_pot"], rules["stacks"] = spot.board_mask, spot.pot, spot.stack
     rules["paid"][:2] = spot.pot / 2
     rules["cap"], rules["all_in"] = MAX_ACTIONS_IN_A_HAND + 1, spot.all_in
-    rules["rake"], rules["rake_cap"] = spot.rake, spot.most_rake
+    rules["rake"] = spot.rake
+    rules["rake_cap"] = math.inf if spot.rake_cap is None else spot.rake_cap
     rules["sizes"], rules["fractions"] = len(sizes), sum(not size.endswith("x") for size in sizes)
     rules["size"][: len(sizes)] = [float(size.rstrip("x")) for size in sizes]
     for round_, seat, raising in np.ndindex(len(rounds), 2, 2):

@@ -1,6 +1,5 @@
 """What describes a spot. docs/solving.md explains each key."""
 
-import math
 import re
 from typing import Annotated, Any, Self
 
@@ -91,10 +90,6 @@ class Spot(GameParameters):
         sizes = {size for menus in (self.bets, self.raises) for size in self._all_of(menus)}
         return sorted(sizes, key=lambda size: (size.endswith("x"), float(size.rstrip("x"))))
 
-    @property
-    def most_rake(self) -> float:
-        return math.inf if self.rake_cap is None else self.rake_cap
-
     def range_of(self, seat: int) -> dict[int, float]:
         """Without the holdings that the board rules out."""
         weights, board = read_range(getattr(self, SEATS[seat])), self.board_mask
@@ -111,9 +106,8 @@ class Spot(GameParameters):
         return f"the spot on {self.board}"
 
     def _all_of(self, menus: Menus) -> list[str]:
-        return [
-            size for seat in (0, 1) for name in self.rounds for size in menus.offered(seat, name)
-        ]
+        offered = (menus.offered(seat, name) for seat in (0, 1) for name in self.rounds)
+        return [size for menu in offered for size in menu]
 
     @field_validator("board")
     @classmethod

@@ -7,7 +7,8 @@ import pytest
 
 import sdcfr
 from cfr.samples import empty_samples
-from games.common.table_cache import cache_folder, cached_table
+from games.common.files import cache_folder
+from games.common.table_cache import cached_table
 from games.conformance import check_game
 from games.game import unreported
 from games.poker.encoders.strength import decoded, load_strength, locate
