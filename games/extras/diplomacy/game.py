@@ -56,9 +56,9 @@ class DiplomacyGame(Packed, Dictated, Chronicled):
         ours, seats = (units + 1) // 2 == own, np.arange(1, self.players + 1)
         fleets, foreign = ours & (units % 2 == 0), (units > 0) & ~ours
         centres = (owners[:, :, None] == seats).sum(axis=1) / 5 - 1
-        clock = [played % 2, played / (2 * self.parameters.years), played == 0]
+        clock: list[Any] = [played % 2, played / (2 * self.parameters.years), played == 0]
         pieces = [ours & ~fleets, fleets, foreign]
-        supply: list[Any] = [owners == own, owners == 0, centres]
+        supply = [owners == own, owners == 0, centres]
         return np.hstack([*pieces, *supply, *clock, self.legal(keys)], dtype=np.float32)
 
     def facts(self, state: States) -> dict[str, float]:
