@@ -14,8 +14,8 @@ from games.poker.engine.betting import FOLDS
 from games.poker.engine.cards import mask_of
 from games.poker.engine.showdown import settle
 from games.poker.game import Poker
-from games.poker.notation.match_state import MatchState, read_match_state
 from games.poker.notation.moves import play_moves
+from games.poker.notation.spot_words import MatchState, read_match_state
 from games.poker.real.hand import RealHand
 
 _CONNECT_SECONDS = 30

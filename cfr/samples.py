@@ -62,10 +62,8 @@ def _merge(values: Floats, weights: Floats, group: Indices, groups: int) -> tupl
     for index in range(groups):
         places[index] = shared
         shared += sizes[index] > 1
-    sums, means = (
-        np.zeros((shared, values.shape[1])),
-        np.zeros((groups, values.shape[1]), np.float32),
-    )
+    sums = np.zeros((shared, values.shape[1]))
+    means = np.zeros((groups, values.shape[1]), np.float32)
     for row in range(len(values)):
         index, weight = group[row], np.float64(weights[row])
         if sizes[index] > 1:

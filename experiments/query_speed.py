@@ -17,7 +17,8 @@ from cfr.networks.building import choose_spec, make_network
 from cfr.networks.network import Network
 from cfr.networks.spec import IterationStrategy
 from cfr.policies.network_policies import SinglePolicy, strategy_at
-from games.game import Game, Keys, PerfectRecall
+from games.capabilities import PerfectRecall
+from games.game import Game, Keys
 from games.tree import with_ancestors
 from sdcfr.inputs.config import load_plan
 

@@ -1,9 +1,11 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import zipfile
+from collections import Counter
 
 from tests.support.files import ROOT
 
@@ -45,3 +47,11 @@ def test_the_wheel_trains_away_from_the_checkout(tmp_path):
         train, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True
     )
     assert "Trained 1 iteration" in result.stdout, result.stderr
+
+
+def test_no_two_classes_of_the_source_share_a_name():
+    packages = ("games", "cfr", "arena", "workers", "chief", "sdcfr")
+    texts = (file.read_text("utf-8") for name in packages for file in (ROOT / name).rglob("*.py"))
+    names = Counter(name for text in texts for name in re.findall(r"(?m)^ *class (\w+)[(:]", text))
+    assert len(names) > 200
+    assert [name for name, count in names.items() if count > 1] == []

@@ -23,7 +23,8 @@ from cfr.samplers.registry import make_sampler
 from cfr.samplers.sampler import Sampler, Walk
 from cfr.samples import Samples
 from cfr.team import share
-from games.game import Game, with_less_luck
+from games.capabilities import with_less_luck
+from games.game import Game
 
 
 class DeepCfr(BaseAlgorithm):

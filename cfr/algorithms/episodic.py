@@ -30,8 +30,9 @@ from cfr.samplers.episodes import Moves, play_moves
 from cfr.samplers.sampler import Stepper
 from cfr.samples import empty_samples
 from cfr.team import share
+from games.capabilities import with_less_luck
 from games.common.errors import UsageError
-from games.game import Game, Keys, with_less_luck
+from games.game import Game, Keys
 
 _ILLEGAL = -1e4  # a logit with no probability, whose logarithm can still be multiplied by 0
 _STATE = "state."
@@ -152,15 +153,12 @@ class Algorithm(BaseAlgorithm):
         return SavedMemory(empty_samples(self.game)), SavedMemory(empty_samples(self.game))
 
     def _new_networks(self, fitting: FitSettings, softmax: bool) -> list[RowNetwork]:
-        spec, number = (
-            choose_spec(self.game, fitting.network, fitting.hidden, softmax),
-            len(self._made),
-        )
+        spec = choose_spec(self.game, fitting.network, fitting.hidden, softmax)
         networks = [
             make_row_network(self.game, spec, self._device) for _ in range(self.game.players)
         ]
         for seat, network in enumerate(networks):
-            network.reset(Stream.ADVANTAGE_START.random(self._seed, seat, number))
+            network.reset(Stream.ADVANTAGE_START.random(self._seed, seat, len(self._made)))
             self._optimizers[network] = Adam(network.flat)
         self._made.append(networks)
         return networks

@@ -30,10 +30,8 @@ class Nfsp(Algorithm):
         game, settings, team = self.game, self._settings, self._team
         assert isinstance(settings.algorithm, NfspSettings)
         assert isinstance(settings.sampler, OutcomeSettings)
-        self._anticipation, self._epsilon = (
-            settings.algorithm.anticipation,
-            settings.sampler.epsilon,
-        )
+        self._anticipation = settings.algorithm.anticipation
+        self._epsilon = settings.sampler.epsilon
         self._q = self._new_networks(settings.advantage, softmax=False)
         self._averages = self._new_networks(settings.average, settings.average.softmax)
         seats, self._rows = range(game.players), MoveRows(game)

@@ -10,7 +10,8 @@ import numpy as np
 from cfr.draws import sample_actions
 from cfr.evaluators.estimate import Estimate
 from cfr.policies.policy import Policy
-from games.game import Doubles, Facts, Game, Indices, with_less_luck
+from games.capabilities import with_less_luck
+from games.game import Doubles, Facts, Game, Indices
 
 Part = TypeVar("Part")
 RUNOUTS = 1000  # all there are after an all-in on the flop, and a sample before it

@@ -12,8 +12,9 @@ from cfr.networks.network import Network, network_inputs, passes
 from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.policy import EpisodePlayer, Policy, by_seat, greedy
 from cfr.policies.table import TablePolicy
+from games.capabilities import PerfectRecall
 from games.common.errors import UsageError
-from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, PerfectRecall
+from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys
 from games.keys import group_keys
 from games.tree import with_ancestors
 
@@ -93,9 +94,8 @@ class SinglePolicy(Policy):
     def at_keys(self, keys: Keys) -> Doubles:
         if self.game.players == 1:
             groups = group_keys(keys)
-            return self.along(InfosetTree(groups.keys, np.full(len(groups.keys), -1)))[
-                groups.of_row
-            ]
+            roots = InfosetTree(groups.keys, np.full(len(groups.keys), -1))
+            return self.along(roots)[groups.of_row]
         if not isinstance(self.game, PerfectRecall) or not self.game.recalls:
             raise UsageError(
                 "a query of `single` needs the player's earlier decisions, which keys here lack."

@@ -11,9 +11,10 @@ from cfr.policies.policy import Policy
 from cfr.policies.table import TablePolicy
 from games.adapters.rules import Ruled
 from games.adapters.stepwise import Stepwise
+from games.capabilities import OpenSpielTwin, Textual
 from games.common.code_file import CodeFile
 from games.common.errors import UsageError, blaming
-from games.game import Doubles, Game, Keys, Mask, OpenSpielTwin, Report, Textual
+from games.game import Doubles, Game, Keys, Mask, Report
 from games.keys import group_keys
 
 TOLERANCE = 1e-4  # float32's rounding, over many actions

@@ -160,11 +160,8 @@ def choose_children(
                 position = position + 1 if position + 1 < count else 0
                 child += 1
         else:
-            parent[child], actions[child], boost[child] = (
-                row,
-                pick_action(strategy, group, draws[row]),
-                1,
-            )
+            parent[child], boost[child] = row, 1
+            actions[child] = pick_action(strategy, group, draws[row])
             child += 1
     return parent[:child], actions[:child], boost[:child]
 

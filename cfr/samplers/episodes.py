@@ -25,14 +25,11 @@ class Moves(NamedTuple):
     @classmethod
     def joined(cls, game: Game, parts: Sequence["Moves"]) -> "Moves":
         none = np.empty(0, np.int64)
-        shifted, rows = (
-            [cls(np.empty((0, game.key_words), np.uint64), none, np.empty(0), none, none)],
-            0,
-        )
+        shifted = [cls(np.empty((0, game.key_words), np.uint64), none, np.empty(0), none, none)]
+        rows = 0
         for part in parts:
-            shifted.append(
-                part._replace(following=np.where(part.following < 0, -1, part.following + rows))
-            )
+            following = np.where(part.following < 0, -1, part.following + rows)
+            shifted.append(part._replace(following=following))
             rows += len(part.actions)
         return cls(*map(np.concatenate, zip(*shifted, strict=True)))
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from games.adapters.flat import Flat
 from games.adapters.rules import CHANCE, NO_DECISION, OVER, Ruled, Rules, name_hash
+from games.capabilities import Scene, plain_scene
 from games.common.errors import UsageError
 from games.episode import Episode
 from games.game import Keys
-from games.scenes import Scene, plain_scene
 
 _LISTED = 20
 _GAP = " \t\r\n,;"
@@ -97,9 +97,8 @@ def next_move(text: str, options: Mapping[Any, str], what: str) -> tuple[Any, st
                 return move, text[found.end() :]
     names = list(options.values())
     listed = ", ".join(names[:_LISTED]) + ", ..." * (len(names) > _LISTED)
-    given = (
-        f"{re.split('[,;]', text)[0][:60]!r} is not among its moves" if text else "it is missing"
-    )
+    written = re.split("[,;]", text)[0][:60]
+    given = f"{written!r} is not among its moves" if text else "it is missing"
     raise UsageError(f"{what}, and {given}: {listed}")
 
 

@@ -18,10 +18,11 @@ from cfr.parallel import Threads, usable_cores
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile, StoredPolicy
 from chief.settings import RunSettings
+from games.capabilities import Chronicled
 from games.common.errors import UsageError
 from games.common.files import to_json
 from games.common.settings import Settings, Whole
-from games.game import Chronicled, Doubles, Report, unreported
+from games.game import Doubles, Report, unreported
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import AnyPlayer, Named, Player, find_searching_player, load_players

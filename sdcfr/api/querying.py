@@ -9,10 +9,11 @@ from pydantic import Field
 
 from games.adapters.episode import next_move, read_moves, ruled_scene
 from games.adapters.rules import Ruled
+from games.capabilities import Textual
 from games.common.errors import UsageError
 from games.common.settings import Settings, Whole
 from games.episode import Episode
-from games.game import Game, InfosetTree, Keys, Textual
+from games.game import Game, InfosetTree, Keys
 from games.registry import for_family
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import AnyPlayer, rules_of

@@ -28,7 +28,6 @@ from games.poker.real.hand import RealHand
 _NODES_KEPT = 20_000
 _ALL_IN_STRETCH = 2  # a real all-in may be so many times as large as the one that was meant
 
-
 _RUNOUTS = 16  # of an all-in, which takes most of its luck out
 
 
@@ -79,22 +78,6 @@ def raises_of(real: RealHand) -> dict[int, int]:
 def odds_against(size: float) -> float:
     """The share of the pot that a call of such a raise pays, heads-up."""
     return size / (1 + 2 * size)
-
-
-def pot_gap(node: RealHand, real: RealHand) -> float:
-    """How far apart their pots are, as a natural logarithm."""
-    return abs(math.log(_stake(node) / _stake(real)))
-
-
-def odds_gap(node: RealHand, real: RealHand) -> float:
-    first, second = (one.to_call / (_stake(one) + 2 * one.to_call) for one in (node, real))
-    return abs(first - second)
-
-
-def _stake(real: RealHand) -> int:
-    """What the acting seat can win, less what it has yet to match."""
-    beyond = sum(max(0, chips - real.stacks[real.seat]) for chips in real.committed)
-    return max(1, real.pot - beyond - real.to_call)
 
 
 @kernel

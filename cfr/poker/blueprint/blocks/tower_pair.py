@@ -85,10 +85,8 @@ class TowerPair:
         every = actions.new_zeros(sum(counts), self.layers[-1].shape[1])
         every.view(-1, hands.shape[2]).index_copy_(0, inputs.actions, for_actions)
         for seat, own in enumerate(every.split(counts)):
-            layers, gradients = (
-                self._betting(self.layers, seat),
-                self._betting(self.gradients, seat),
-            )
+            layers = self._betting(self.layers, seat)
+            gradients = self._betting(self.gradients, seat)
             _backward(self._bets[seat], layers, own, gradients)
 
     def _split(self, flat: Tensor) -> list[Tensor]:
