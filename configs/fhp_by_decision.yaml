@@ -1,4 +1,4 @@
-# For what `fhp_heads` cannot do: other samplers, pools and larger betting trees.
+# For fhp when a choice rules out both blocks and heads, such as a pool or `sampler=external`.
 game: fhp
 minutes: 10
 learners: auto

@@ -1,4 +1,4 @@
-# For settings that `fhp` cannot use with its blocks, such as those of the `range` sampler.
+# For fhp when a choice rules out the `block` sampler but allows heads, as `sampler=range` does.
 game: fhp
 minutes: 10
 learners: auto

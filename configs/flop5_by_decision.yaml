@@ -1,4 +1,4 @@
-# Stands in for flop5.yaml where the `block` sampler cannot be used, such as against a pool.
+# For flop5 when a choice rules out the `block` sampler, such as a pool or your own network.
 game: flop5
 minutes: 5
 learners: auto

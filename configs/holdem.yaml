@@ -9,7 +9,7 @@ sampler:
   # Iterations only set how often a network is stored, so they lengthen to save disk.
   schedule: [[0, 1], [400, 16]]
   runouts: 16
-  response: 0.1
+  response: 0.1 # 0.2 gives away less on the river, but wins less from weaker players
 
 advantage:
   hidden: [128, 64]

@@ -1,5 +1,5 @@
 # With more than two players, nothing guarantees an equilibrium.
-game: holdem_6max
+game: holdem_6max # in equal time, the `texture` encoder loses to the default `strength`
 minutes: 30
 learners: auto
 # The average network learns from hands against uniform play, which seldom reach ordinary spots.

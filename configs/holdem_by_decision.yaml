@@ -1,4 +1,4 @@
-# Stands in for holdem.yaml where the `block` sampler cannot be used, such as against a pool.
+# For holdem when a choice rules out the `block` sampler, such as a pool or your own network.
 game: holdem
 minutes: 30
 learners: auto

@@ -1,4 +1,4 @@
-# Stands in for limit_holdem.yaml where the `block` sampler cannot be used, such as against a pool.
+# For limit_holdem when a choice rules out the `block` sampler, such as a pool or your own network.
 # As holdem_by_decision.yaml, with fewer traversals, as each visits more decisions.
 game: limit_holdem
 minutes: 30

@@ -1,4 +1,4 @@
-# Stands in for nl_leduc.yaml where the `block` sampler cannot be used, such as against a pool.
+# For nl_leduc when a choice rules out the `block` sampler, such as a pool or your own network.
 game: nl_leduc
 minutes: 2
 learners: auto

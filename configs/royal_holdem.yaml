@@ -13,7 +13,7 @@ sampler:
   breadth: 10
   response: 8
   whole_last_round: true
-  temperature: 0.025
+  temperature: 0.025 # Hedge, as regret matching levels off far higher
 
 advantage:
   hidden: [192, 96]
