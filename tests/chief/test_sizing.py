@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import sdcfr
-from chief import estimates, placement
+from chief import estimates, machine, placement
 from chief.plan_check import check_plan
 from chief.sizing import sized
 from games.game import unreported
@@ -19,7 +19,7 @@ GIB = 2**30
 def on(monkeypatch):
     def plan(cores, config="big_leduc", memory=512 * GIB, **overrides):
         monkeypatch.setattr(placement, "usable_cores", lambda: cores)
-        for module in (placement, estimates):
+        for module in (machine, estimates):
             monkeypatch.setattr(module, "machine_memory", lambda: memory)
         return sized(load_plan(config, read_mapping(overrides)), unreported)
 
