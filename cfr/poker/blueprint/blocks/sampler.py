@@ -22,6 +22,7 @@ from games.poker.game import Poker, require_heads_up
 from games.size import Footprint
 
 _LARGEST_DRAW = 3  # times the mean of their rows
+_MOST_TABULATED = 250_000  # decisions
 _BYTES_A_NODE = 200  # of the tree and its lines
 
 
@@ -104,7 +105,19 @@ class BlockSampler(BaseSampler[BlockSettings]):
         return Draw(block, subtree, decisions, deciding, children)
 
     def betting(self, nodes: Indices) -> Floats:
-        """[D, F'] their features. Those of a whole tree could take gigabytes."""
+        """[D, F'] their features. A table is faster, but a large tree's would take gigabytes."""
+        if len(self.tree.decisions) > _MOST_TABULATED:
+            return self._betting_features(nodes)
+        table, row_of = self._betting_table
+        return table[row_of[nodes]]
+
+    @cached_property
+    def _betting_table(self) -> tuple[Floats, Indices]:
+        row_of = np.zeros_like(self.tree.parent)
+        row_of[self.tree.decisions] = np.arange(len(self.tree.decisions))
+        return self._betting_features(self.tree.decisions), row_of
+
+    def _betting_features(self, nodes: Indices) -> Floats:
         return self.rows.decision_features(self.tree.keys(nodes, self.game.key_words))
 
     def arrays(self, draw: Draw) -> Arrays:
