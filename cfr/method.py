@@ -18,6 +18,7 @@ class Method(NamedTuple):
     reads: tuple[str, ...]  # keys, and whole sections
     ignores: tuple[str, ...] = ()  # among those
     needs: Mapping[str, Any] = {}  # values, by key
+    otherwise: str = "another method"  # for whoever cannot give it those
     network: str | None = None  # the only architecture that it can train
 
     @property

@@ -34,9 +34,8 @@ class Samples(NamedTuple):
     def merged(self) -> "Samples":
         """One row a key, with the weighted mean and the summed weight: the same gradient."""
         groups = group_keys(self.keys)
-        return Samples(
-            groups.keys, *_merge(self.values, self.weights, groups.of_row, len(groups.keys))
-        )
+        means, totals = _merge(self.values, self.weights, groups.of_row, len(groups.keys))
+        return Samples(groups.keys, means, totals)
 
 
 def empty_samples(game: Rows, rows: int = 0) -> Samples:

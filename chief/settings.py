@@ -111,7 +111,9 @@ class Plan:
         method = self.algorithm.method
         if unmet := unmet_needs(method, self.run.by_key() | self.algorithm.by_key()):
             needs = (as_setting(key, method.needs[key]) for key in unmet)
-            raise UsageError(f"{method.choice} needs {' and '.join(needs)}")
+            raise UsageError(
+                f"{method.choice} needs {' and '.join(needs)}, or else {method.otherwise}"
+            )
 
     def mixture(self, iteration: int) -> "Mixture | None":
         """What `single.memory` leaves of so many iterations, or None if it leaves them all."""

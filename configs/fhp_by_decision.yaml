@@ -6,6 +6,7 @@ policy: average # an exact best response to `single` takes a minute or two for e
 
 sampler:
   name: range
+  heads: false
   traversals: 128
   hands: 24
   schedule: [[20, 1], [200, 1.5]]

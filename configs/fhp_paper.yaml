@@ -7,6 +7,7 @@ grow: false
 policy: average
 
 sampler:
+  name: external
   traversals: 10000
   schedule: [[0, 1]]
   stratified: false

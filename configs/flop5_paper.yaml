@@ -6,6 +6,7 @@ learners: auto
 grow: false
 
 sampler:
+  name: external
   traversals: 3e5
   schedule: [[0, 1]]
   stratified: false

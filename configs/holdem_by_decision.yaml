@@ -5,6 +5,7 @@ learners: auto
 policy: average # a query of `single` would run hundreds of networks
 
 sampler:
+  name: external
   traversals: 6000
   schedule: [[20, 1], [200, 2.5]]
   # Full branching spends most rows on raising wars; this buys four times the deals.

@@ -4,6 +4,7 @@ minutes: 2
 learners: auto
 
 sampler:
+  name: external
   runouts: 4
 
 advantage:

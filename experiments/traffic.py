@@ -3,16 +3,19 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 
 from cfr.algorithms.algorithm import algorithm_for
+from chief.chief import Chief
 from chief.machine import LOOPBACK
+from chief.run_folder import RunFolder
 from chief.settings import Plan
 from chief.sizing import grown
-from workers.teams import GlooTeam
+from workers.teams import GlooTeam, Rendezvous
 
 Result = TypeVar("Result")
 _ITERATIONS = 2
@@ -28,14 +31,6 @@ class Traffic(NamedTuple):
     row_bytes: float
     work: float  # seconds of its own
     spread: float  # their deviation over the Learners, summed over the stretches between meetings
-
-
-class Rendezvous(list[tuple[str, bytes]]):
-    def post(self, key: str, value: bytes) -> None:
-        self.append((key, value))
-
-    def posted(self, seen: int) -> list[tuple[str, bytes]]:
-        return self[seen:]
 
 
 class CountingGroup:
@@ -96,7 +91,7 @@ class TimedTeam(GlooTeam):
 
 
 def on_a_team(size: int, work: Callable[[TimedTeam], Result]) -> list[Result]:
-    rendezvous = Rendezvous()
+    rendezvous = Chief(RunFolder(Path()))
     with ThreadPoolExecutor(size, initializer=torch.set_num_threads, initargs=(1,)) as pool:
         return list(pool.map(lambda rank: work(TimedTeam(rank, size, rendezvous)), range(size)))
 

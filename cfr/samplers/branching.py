@@ -90,9 +90,8 @@ class _Traversal:
         width = self.settings.width(depth, self.game.actions)
         draws = self.stepper.draws(infosets.of_row, len(own))
         parent, actions, boost = choose_children(*level, draws, width)
-        chance = self.stepper.draws(
-            infosets.of_row[parent] * self.game.actions + actions, legal.size
-        )
+        moves = infosets.of_row[parent] * self.game.actions + actions
+        chance = self.stepper.draws(moves, legal.size)
         children = self.game.step(states.take(parent, axis=0), actions, chance)
 
         earned = children.rewards[:, self.walk.traverser].copy()

@@ -11,8 +11,7 @@ from open_spiel.python.algorithms.exploitability import exploitability
 import sdcfr
 from experiments.benchmark import peers
 from experiments.benchmark.machine import one_core
-from experiments.benchmark.runs import logged
-from experiments.benchmark.turns import paused_runs, take_turn
+from experiments.benchmark.runs import logged, paused_runs, take_turn
 from experiments.peak_memory import train_watched
 
 _SEEDS = 3

@@ -14,8 +14,7 @@ from cfr.policies.network_policies import strategy_of_rows
 from cfr.samplers.registry import make_sampler
 from cfr.samplers.sampler import Sampler, Walk
 from experiments.benchmark import machine
-from experiments.benchmark.runs import iterate
-from experiments.benchmark.turns import PausedRun, paused_runs, take_turn
+from experiments.benchmark.runs import PausedRun, iterate, paused_runs, take_turn
 from games.game import Doubles
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.yaml_source import read_mapping

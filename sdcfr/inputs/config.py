@@ -26,7 +26,7 @@ from sdcfr.inputs.game_spec import (
 )
 from sdcfr.inputs.layers import NAMED_SECTIONS, Layer, as_layer, choices_in, stack, unread_key
 from sdcfr.inputs.own_code import Networks, named_networks, require_named, with_code_read
-from sdcfr.inputs.presets import PRESETS, adapted, preset_under, response_algorithm
+from sdcfr.inputs.presets import PRESETS, adapted, named_preset, preset_under, response_algorithm
 from sdcfr.inputs.validation import known_keys, nearest, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_yaml
 
@@ -55,7 +55,9 @@ def load_plan(
     if name in GAMES or (names_a_game(name) and not os.path.exists(str(config))):
         layers, notice = _over_the_games_preset(str(config), [given])
     elif name in PRESETS:
-        layers = [as_layer(read_yaml(PRESETS[name])), given]
+        under, notice = named_preset(name, given)
+        own = as_layer(one for one in read_yaml(PRESETS[name]) if one.key == "game")
+        layers = [stack([under, own]), given]
     else:
         file, by_user = ({}, True) if config is None else _file_layer(_config_file(config), given)
         written = file | given if by_user else given

@@ -22,9 +22,8 @@ PRESETS = {file.stem: file for file in sorted(_FOLDER.glob("*.yaml"))}
 # Where a choice rules out a preset's method, the run takes this one in its place.
 _OTHERWISE = {
     **{name: f"{name}_by_decision" for name in ("flop5", "nl_leduc", "limit_holdem", "holdem")},
-    "royal_holdem": "holdem_by_decision",
-    "fhp": "fhp_heads",
-    "fhp_raw_cards": "fhp_heads",
+    **dict.fromkeys(("royal_holdem", "acpc_holdem"), "holdem_by_decision"),
+    **dict.fromkeys(("fhp", "fhp_raw_cards"), "fhp_heads"),
     "fhp_heads": "fhp_by_decision",
 }
 _SET_ANEW = ("policy", "sampler", "regret", "advantage", "average")  # for another algorithm
@@ -33,13 +32,28 @@ _CHEAP_TRAVERSAL = 10_000  # decisions
 
 
 def preset_under(env: EnvBuilder, given: Layer) -> tuple[Layer, str | None]:
-    """The game's preset, or if a choice rules its method out, the next one. With the reason."""
-    if not (own := env.parameters.preset()):
+    """The game's preset, and a notice if the run leaves the method that its name stands for."""
+    if not (name := env.parameters.preset()):
         return _for_any_game(env.build()), None
-    name, causes = own, list[str]()
-    while name in _OTHERWISE and (cause := _ruled_out_by(given, _read(name))):
-        name, causes = _OTHERWISE[name], [*causes, cause]
-    return _read(name), _notice(env, name, given, causes[:1])
+    preset, notice = named_preset(name, given)
+    usual = _method_of(GAMES[env.name].parameters().preset() or name)
+    if not notice and _method_of(name) != usual:
+        notice = f"{env} is most like {name}, whose method it takes in place of {usual}."
+    return preset, notice
+
+
+def named_preset(name: str, given: Layer) -> tuple[Layer, str | None]:
+    """If a choice rules its method out, it is the next preset, with a notice of that choice."""
+    preset, own = _read(name), f"{_method_of(name)}, the method of {name}"
+    usual, chosen = choices_in(preset), choices_in(stack([preset, given]))
+    if name in _OTHERWISE and (cause := _ruled_out_by(given, preset)):
+        weaker = " The run has other settings, which are much weaker." * chosen.is_deep_cfr
+        return named_preset(_OTHERWISE[name], given)[0], f"{cause} rules out {own}.{weaker}"
+    for key in usual.sampler.choices if chosen.sampler.name == usual.sampler.name else ():
+        if chosen.is_deep_cfr and chosen.method.title != usual.method.title:
+            setting = as_setting(f"sampler.{key}", getattr(chosen.sampler, key))
+            return preset, f"{setting} chooses {chosen.method.title} in place of {own}."
+    return preset, None
 
 
 def adapted(preset: Layer, given: Layer) -> Layer:
@@ -87,20 +101,8 @@ def _ruled_out_by(given: Layer, preset: Layer) -> str | None:
     return None
 
 
-def _notice(env: EnvBuilder, name: str, given: Layer, causes: list[str]) -> str | None:
-    """If the run leaves the method that the game has by its name alone."""
-    usual = choices_in(_read(GAMES[env.name].parameters().preset() or name)).method.title
-    preset, chosen = choices_in(_read(name)), choices_in(stack([_read(name), given]))
-    for cause in causes:
-        settings = f" The run has the settings of {name}, which is much weaker."
-        return f"{cause} rules out {usual}, this game's own method.{settings * chosen.is_deep_cfr}"
-    if preset.method.title != usual:
-        return f"{env} is most like {name}, whose method it takes in place of {usual}."
-    for key in (key for key in preset.sampler.choices if f"sampler.{key}" in given):
-        if chosen.sampler.name == preset.sampler.name and chosen.method.title != usual:
-            setting = as_setting(f"sampler.{key}", getattr(chosen.sampler, key))
-            return f"{setting} chooses that in place of {usual}, this game's own method."
-    return None
+def _method_of(name: str) -> str:
+    return choices_in(_read(name)).method.title
 
 
 def _own_networks_in(given: Layer) -> list[str]:

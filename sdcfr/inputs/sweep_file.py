@@ -151,7 +151,9 @@ def _plan(
     must_read: Collection[str] = (),
 ) -> Plan:
     varied = as_layer(one for choice in point.values() for one in choice.settings)
-    given = stack([as_layer(fixed), varied])
+    # No case's sampler discards the traversals that are set for all of them.
+    traversals = as_layer(one for one in fixed if one.key == "sampler.traversals")
+    given = traversals | stack([as_layer(fixed), varied])
     config = given.pop("config", Setting("config", None, ""))
     if not isinstance(config.value, str | None):
         raise UsageError(f"{config.origin}{_SHAPES['config']}")

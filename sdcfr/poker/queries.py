@@ -11,8 +11,7 @@ import numpy as np
 from cfr.parallel import Threads, usable_cores
 from cfr.poker.search.answers import RangeAnswer, answer, answer_at_table
 from cfr.poker.study.analyst import Analyst, Effort
-from cfr.poker.study.ranges import TableRanges
-from cfr.poker.study.samples import Appraisal, DealValues
+from cfr.poker.study.ranges import Appraisal, DealValues, TableRanges
 from cfr.poker.study.small_poker import ListedDeals
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError

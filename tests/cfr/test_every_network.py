@@ -202,7 +202,11 @@ def test_a_run_of_an_unknown_architecture_says_so(tmp_path):
             {"advantage.network": "cnn"},
             "must be heads or towers or cards or mlp or toy or your own as FILE.py:Class, not cnn",
         ),
-        ("fhp_heads", {"advantage.network": "mlp"}, "needs sampler.heads=false"),
+        (
+            "fhp_heads",
+            {"advantage.network": "mlp", "sampler.heads": True},
+            "needs sampler.heads=false",
+        ),
     ],
 )
 def test_one_that_does_not_suit_is_refused_at_once(tmp_path, config, overrides, message):

@@ -12,6 +12,8 @@ from cfr.algorithms.settings import AlgorithmSettings
 from chief.settings import RunSettings
 from games.registry import GAMES
 from sdcfr.inputs.config import dump_plan, load_plan, resumed_plan
+from sdcfr.inputs.presets import PRESETS
+from sdcfr.inputs.sweep_file import read_sweep
 from sdcfr.inputs.validation import known_keys
 from sdcfr.inputs.yaml_source import read_mapping
 from tests.support.files import STORED_RUNS
@@ -157,6 +159,8 @@ def test_stacks_sizes_and_features_never_change_the_method(game):
         ("fhp", {"sampler": "range"}, "fhp_heads", "sampler=range"),
         ("fhp", {"sampler": "range", "sampler.heads": False}, "fhp_by_decision", "sampler=range"),
         ("fhp", {"regret": "linear"}, "fhp_by_decision", "regret=linear"),
+        ("acpc_holdem", {"matchmaker.pool": ["uniform"]}, "holdem_by_decision", "matchmaker.pool"),
+        ("fhp_raw_cards", {"sampler": "range"}, "fhp_heads", "sampler=range"),
         ("holdem(players=3)", {}, "holdem_6max", "holdem(players=3"),
     ],
 )
@@ -164,6 +168,20 @@ def test_a_choice_of_another_method_is_named(game, choice, preset, cause):
     plan = load_plan(game, read_mapping(choice))
     assert plan.algorithm == load_plan(preset, read_mapping(choice)).algorithm
     assert plan.notice.startswith(cause)
+    assert plan.env.build() == load_plan(game).env.build()
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_has_the_same_method_as_a_file_and_only_keys_that_it_reads(name):
+    by_name, as_file = load_plan(name), load_plan(PRESETS[name])
+    assert (as_file.env, as_file.algorithm.method) == (by_name.env, by_name.algorithm.method)
+    assert by_name.notice is None
+
+
+def test_a_sweeps_traversals_hold_for_every_sampler(tmp_path):
+    text = "config: fhp\nsampler.traversals: 16\ngrid: {sampler: [block, range, external]}"
+    (file := tmp_path / "sweep.yaml").write_text(text)
+    assert [trial.plan.algorithm.sampler.traversals for trial in read_sweep(file)] == [16] * 3
 
 
 def test_the_command_says_the_method_and_its_cause(run):

@@ -85,6 +85,7 @@ class RangeSettings(SamplerSettings):
             title=f"{plain.title} and heads",
             choice="sampler.heads=true",
             needs=_FOR_HEADS,
+            otherwise="sampler.heads=false",
             network="heads",
         )
 

@@ -11,9 +11,8 @@ from cfr.parallel import Threads
 from cfr.poker.range_policy import by_ranges
 from cfr.poker.real_player import Translator
 from cfr.poker.search.searcher import Searcher
-from cfr.poker.study.ranges import TableRanges, table_at
+from cfr.poker.study.ranges import Appraisal, DealValues, TableRanges, table_at
 from cfr.poker.study.rollouts import Rollouts
-from cfr.poker.study.samples import Appraisal, DealValues
 from cfr.poker.study.walking import ExactValues
 from cfr.policies.policy import Policy
 from games.game import Doubles, Indices

@@ -6,8 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from cfr.draws import sample_actions
-from cfr.poker.study.ranges import TableRanges
-from cfr.poker.study.samples import DealValues
+from cfr.poker.study.ranges import DealValues, TableRanges
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Doubles, Indices

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cfr.poker.study.samples import DealValues
+from cfr.poker.study.ranges import DealValues
 from cfr.policies.policy import Policy
 from games.game import Doubles, Indices, States
 from games.keys import KeyIndex

@@ -10,8 +10,7 @@ from cfr.parallel import Threads
 from cfr.poker.range_policy import RangePolicy
 from cfr.poker.real_player import RealPlayer
 from cfr.poker.solver.range_table import RangeTable
-from cfr.poker.study.ranges import TableRanges
-from cfr.poker.study.samples import DealValues
+from cfr.poker.study.ranges import DealValues, TableRanges
 from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.passes import PLAYED
 from cfr.poker.walks.walk import PolicyWalk, Strategies, Subgame, from_tables

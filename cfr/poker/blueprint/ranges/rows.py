@@ -37,9 +37,8 @@ class ByDecision(RangeSampler):
                 keys, rows = self._keys(ranges, own, index), self.action_rows[own][index]
                 values = np.zeros((len(keys), len(rows)), np.float32)
                 values[:, rows >= 0] = regrets[rows[rows >= 0]].T / usual
-                advantages(
-                    Samples(keys, values, np.full(len(keys), usual / self.hands, np.float32))
-                )
+                weights = np.full(len(keys), usual / self.hands, np.float32)
+                advantages(Samples(keys, values, weights))
 
     def working_bytes(self, traversals: float, row_bytes: float) -> float:
         hands = min(self.settings.frontier, traversals * self.hands)
