@@ -10,14 +10,14 @@ import numpy as np
 
 from games.common.errors import UsageError
 from games.episode import Episode
-from games.game import Game
+from games.game import Game, Transition
 from games.poker.engine.batches import as_hands
 from games.poker.engine.betting import Hand, move
 from games.poker.engine.cards import card_names
 from games.poker.engine.showdown import settle
 from games.poker.game import Poker
 from games.poker.notation.moves import moves_text
-from games.poker.notation.narration import options
+from games.poker.notation.narration import chips_text, options
 from games.poker.notation.spots import Situation
 from games.poker.real.hand import RealHand
 from games.poker.table import PokerTable
@@ -43,16 +43,20 @@ class PokerEpisode(Episode):
     def situation(self) -> Situation:
         """Of the seat that acts."""
         cards = card_names(int(self.hand["hole"][self.seat])), self._board(self.real.round)
-        return self.game.spots.situation(" ".join([*cards, *moves_text(self.real)]))
+        moves = moves_text(self.real, self.game.scale)
+        return self.game.spots.situation(" ".join([*cards, *moves]))
 
     def options(self) -> dict[int, str]:
-        return options(self.real, self.game.action_names)
+        return options(self.real, self.game.action_names, self.game.scale)
 
     def view(self) -> str:
         real, board = self.real, self._board(self.real.round)
         hole = card_names(int(self.hand["hole"][real.seat]))
-        parts = f"cards {hole}", board and f"board {board}", f"pot {real.pot:,}"
-        return "   ".join(filter(None, [*parts, f"stack {real.behind[real.seat]:,}"]))
+        pot, stack = (
+            chips_text(one, self.game.scale) for one in (real.pot, real.behind[real.seat])
+        )
+        parts = f"cards {hole}", board and f"board {board}", f"pot {pot}"
+        return "   ".join(filter(None, [*parts, f"stack {stack}"]))
 
     def ending(self, names: Sequence[str]) -> list[str]:
         if len(live := self.real.live) == 1:
@@ -82,6 +86,11 @@ class PokerEpisode(Episode):
         if self.real.is_over:
             self.done, ranks = True, np.empty(game.players, np.int64)
             settle(self.hand, game.rules, game.deck, 0, 0.0, ranks, self.returns)
+            self.returns /= game.scale
+
+    def _arrive(self, step: Transition) -> None:
+        # By way of text, a 32-bit 4.57 stays 4.57.
+        super()._arrive(step._replace(rewards=step.rewards.astype(str).astype(float)))
 
     def _board(self, street: int) -> str:
         return " ".join(filter(None, map(card_names, self.hand["board"][: street + 1].tolist())))

@@ -4,6 +4,7 @@ A card is `16 * suit + rank`. The patterns are for text that has been through `p
 """
 
 import re
+from decimal import Decimal
 from typing import NamedTuple
 
 RANK_NAMES = "23456789TJQKA"
@@ -42,6 +43,15 @@ def read_cards(text: str) -> list[int]:
     if "".join(names) != text:
         return []
     return [16 * SUIT_NAMES.index(name[-1]) + read_rank(name[:-1]) for name in names]
+
+
+def as_amount(chips: int, scale: int) -> float:
+    """In the user's units, of which one is `scale` of the engine's chips."""
+    return chips / scale if chips % scale else chips // scale
+
+
+def amount_text(amount: float, thousands: str = ",") -> str:
+    return format(Decimal(str(amount)), f"{thousands}f")
 
 
 def read_size(text: str) -> BetSize | None:

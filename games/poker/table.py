@@ -27,6 +27,7 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
     """All cards are dealt at the start, so that sibling branches share them. Payoffs are chips."""
 
     family = "poker"
+    scale = 1  # the engine's chips in one of the user's, which payoffs and all text count
 
     def __init__(self, rules: Rules, deck: Indices, ranges: Sequence[Range]) -> None:
         self.rules, self.deck, self.ranges = rules, deck, ranges
@@ -74,7 +75,7 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
 
     @cached_property
     def spots(self) -> Spots:
-        return Spots(self.rules, self.deck, self.ranges, self.key_words)
+        return Spots(self.rules, self.deck, self.ranges, self.key_words, self.scale)
 
     def with_runouts(self, count: int) -> Self:
         twin = copy.copy(self)
@@ -126,11 +127,16 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
         return self.spots.continuations(spot, board)
 
     def scene(self, key: Keys) -> Scene:
-        return narration.scene(self.rules, self.action_names, signed(key))
+        return narration.scene(self.rules, self.action_names, signed(key), self.scale)
 
     @cached_property
     def _identity(self) -> bytes:
-        parts = [self.rules, self.deck, *(part for own in self.ranges for part in own)]
+        parts = [
+            self.rules,
+            np.int64(self.scale),
+            self.deck,
+            *(part for own in self.ranges for part in own),
+        ]
         return b"".join(part.tobytes() for part in parts)
 
 

@@ -32,7 +32,7 @@ class TerminalPoker(TerminalGame[PokerEpisode]):
             return super()._bet(typed, episode)
         # A reader's scenes are made from keys, and a game of all-ins has no later rounds.
         on_menu = isinstance(self._policy, Reader) or not episode.game.rules["sizes"]
-        episode.bet(total_of(episode.real, moves[0], on_menu))
+        episode.bet(total_of(episode.real, moves[0], on_menu, episode.game.scale))
 
     def _answer(
         self, episode: PokerEpisode, usual: Callable[[Episode], None], rng: np.random.Generator

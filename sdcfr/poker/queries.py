@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from games.poker.notation.range_text import write_range
 from games.poker.notation.spot_words import read_words
 from games.poker.notation.spots import Situation
 from games.poker.questions import Question, Ranged
+from games.poker.spelling import as_amount
 from games.poker.table import PokerTable
 from sdcfr.inputs.players import require_no_model
 from sdcfr.poker.api import Stacks, chips_by_seat
@@ -160,12 +161,17 @@ class TableQuery(PokerQuery):
         weighted = situation._replace(question=self.question._replace(weights=weights))
         translator = analyst.translator if len(self._holdings) > 1 else None
         result = self._result(*answer_at_table(policy, weighted, translator))
+        amount = partial(as_amount, scale=analyst.game.scale)
         moves = [
-            MoveResult(real.kind_of(total), real.round_total(total), chance)
+            MoveResult(real.kind_of(total), (to := real.round_total(total)) and amount(to), chance)
             for total, chance in zip(real.offers.values(), result.probabilities, strict=True)
         ]
         self.result: PokerQueryResult = PokerQueryResult(
-            **vars(result), pot=real.pot, to_call=real.to_call, stacks=real.behind, moves=moves
+            **vars(result),
+            pot=amount(real.pot),
+            to_call=amount(real.to_call),
+            stacks=list(map(amount, real.behind)),
+            moves=moves,
         )
 
     @cached_property
@@ -177,6 +183,7 @@ class TableQuery(PokerQuery):
         real = self._situation.real
         asked = self._table, real.seat, self._places
         appraisal = self._analyst.appraise(*asked, list(real.offers.values()))
+        appraisal = appraisal.at_scale(self._analyst.game.scale)
         return appraisal, self._analyst.equity(*asked), self.question.hand[self._rows]
 
     def _moves(self) -> list[MoveResult]:
@@ -184,7 +191,8 @@ class TableQuery(PokerQuery):
 
     def _named(self, move: str) -> list[int]:
         real, words = self._situation.real, read_words(move[:200])
-        totals = [total_of(real, one, on_menu=False) for one in words.moves]
+        scale = self._analyst.game.scale
+        totals = [total_of(real, one, on_menu=False, scale=scale) for one in words.moves]
         return [place for place, total in enumerate(real.offers.values()) if [total] == totals]
 
     def _text(self, chosen: list[int]) -> str:

@@ -28,7 +28,7 @@ class SpotResult(RangeSolveResult):
 
     def _figures(self) -> Lines:
         return [
-            ("EV", f"oop {self.ev[0]:.2f}, ip {self.ev[1]:.2f} chips"),
+            ("EV", f"oop {figure(self.ev[0])}, ip {figure(self.ev[1])} chips"),
             ("equity", f"oop {self.equity[0]:.2%}, ip {self.equity[1]:.2%}"),
             ("exploitability", f"{figure(self.exploitability)} chips (the mean over seats)"),
         ]
@@ -42,7 +42,7 @@ class RangeQueryResult(QueryResult):
 @dataclass(frozen=True)
 class MoveResult:
     kind: str  # fold, check, call, bet or raise
-    to: int | None  # for a bet or raise, the player's total for the round
+    to: float | None  # for a bet or raise, the player's total for the round
     probability: float
 
 
@@ -50,9 +50,9 @@ class MoveResult:
 class PokerQueryResult(RangeQueryResult):
     """Amounts are chips at the real table."""
 
-    pot: int  # with all bets so far
-    to_call: int
-    stacks: list[int]  # what each seat has left
+    pot: float  # with all bets so far
+    to_call: float
+    stacks: list[float]  # what each seat has left
     moves: list[MoveResult]  # one for each of the `actions`
 
 

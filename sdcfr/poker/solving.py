@@ -45,12 +45,14 @@ def solve_by_ranges(
             report(f"{path} has the strategy of {reached}.", 0)
         elif limits.accuracy and percent > limits.accuracy:
             report(f"It ended at {reached}, short of {limits.accuracy:g}%.", 0)
-    measured = Exploitability(*chips.times(game.unit.per_payoff))
+    measured = Exploitability(*chips.times(game.unit.per_payoff / game.scale))
     figures = list(measured.value), measured.nash_conv, measured.exploitability
     fields = name, solved.iteration, game.unit.name, *figures, str(path), spent, percent
     if not isinstance(game, SpotGame):
         return RangeSolveResult(*fields)
-    return SpotResult(*fields, [value + game.spot.pot / 2 for value in chips.played], equity(game))
+    return SpotResult(
+        *fields, [value + game.spot.pot / 2 for value in measured.value], equity(game)
+    )
 
 
 def _require_room(game: PokerTable, env: EnvBuilder, report: Report) -> str:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from games.common.errors import UsageError
-from games.poker.notation.range_text import HAND_PATTERN, without_groups
-from games.poker.spot.parameters import ROUNDS, SEATS, Spot
+from games.poker.notation.range_text import HAND_PATTERN, as_first_read, without_groups
+from games.poker.spot.parameters import ROUNDS, SEATS, Spot, require_clear_sizes
 from sdcfr.inputs.validation import known_keys, nearest, validated
 from sdcfr.inputs.yaml_source import Setting, read_yaml
 
@@ -31,7 +31,10 @@ def names_a_spot(text: str) -> bool:
 
 
 def stored_spot(section: Mapping[str, Any]) -> Spot:
-    return Spot.model_validate({key: value for key, value in section.items() if key != "name"})
+    keys = {key: value for key, value in section.items() if key != "name"}
+    if "decimals" not in keys:  # it was solved in whole chips, and by older rules for ranges
+        keys |= {"decimals": 0} | {seat: as_first_read(str(keys.get(seat))) for seat in SEATS}
+    return Spot.model_validate(keys)
 
 
 def read_spot(file: str) -> Spot:
@@ -42,11 +45,20 @@ def read_spot(file: str) -> Spot:
             raise _unknown(setting)
         if earlier := settings.get(setting.key):
             raise UsageError(f"{setting.origin}{earlier.key} is set twice")
+        _require_clear(setting)
         settings[setting.key] = setting
     for key, example in _REQUIRED.items():
         if not any(setting.key.partition(".")[0] == key for setting in given):
             raise UsageError(f"{path} has no {key}. A spot needs a line such as `{key}: {example}`")
     return validated(Spot, settings)
+
+
+def _require_clear(setting: Setting) -> None:
+    if (menu := setting.key.partition(".")[0]) in _MENUS:
+        try:
+            require_clear_sizes(setting.value, raising=menu == "raises")
+        except UsageError as error:
+            raise UsageError(f"{setting.origin}{error}") from None
 
 
 def _with_a_pasted_range(line: str) -> str:

@@ -140,7 +140,8 @@ class TerminalGame(Generic[Followed]):
         if not self._hands or unit.name == "payoff":
             return f"{self._score:+,.10g} in {hands}"
         rate = self._score / self._hands * unit.per_payoff
-        return f"{self._score:+,.10g} in {hands} ({rate:+,.0f} {unit.name})"
+        places = 2 * (unit.name == "chips")  # they may be blinds or money
+        return f"{self._score:+,.10g} in {hands} ({rate:+,.{places}f} {unit.name})"
 
 
 def terminal_game(
@@ -167,9 +168,9 @@ def _meant(typed: str, options: dict[int, str], numbered: bool) -> Sequence[int]
 
 
 def _begins(word: str, part: str) -> bool:
-    return word == part if part.isdecimal() else word.startswith(part)
+    return word == part if part[0].isdecimal() else word.startswith(part)
 
 
 def _words(text: str) -> list[str]:
     without_commas = re.sub(r"(?<=\d),(?=\d{3})", "", text.lower())
-    return re.findall(r"[0-9]+|all-in|[^\W\d_]+", without_commas) or [text]
+    return re.findall(r"[0-9]*\.?[0-9]+%?|all-in|[^\W\d_]+", without_commas) or [text]

@@ -100,7 +100,7 @@ def test_its_accuracy_is_what_a_plain_best_response_finds(tmp_path, board, stack
         {"AdKd": 1, "AcKc": 1, "QsTs": 0.3, "9d9c": 0.7, "6h5h": 1},
     ]
     oop, ip = (",".join(f"{hand}:{weight}" for hand, weight in own.items()) for own in ranges)
-    sizes = {"bets": [0.55], "raises": ["2.5x"]}
+    sizes = {"bets": [0.55], "raises": ["2.5x"], "decimals": 0}
     spot = spot_file(tmp_path, board=board, pot=70, stack=stack, oop=oop, ip=ip, **sizes, **rake)
     result = sdcfr.solve(spot, out=tmp_path / "solved", iterations=12, quiet=True)
     plain = PlainBestResponse(sdcfr.load(result), board, 70, stack, ranges, 0.55, 2.5, **rake)

@@ -58,7 +58,7 @@ class RangeBestResponse(PolicyWalk):
         self.prepare(threads.report)
         self.state_cost(by_ranges(policy), self.queries, threads)
         chips = self.responses(by_ranges(policy), partial(threads.map, "best response"))
-        return Exploitability(*chips.times(self.game.unit.per_payoff))
+        return Exploitability(*chips.times(self.game.unit.per_payoff / self.game.scale))
 
     def responses(self, policy: RangePolicy, spread: Spread = map) -> Responses:
         return self.per_hand(self.root_values(self.strategies(policy), spread))

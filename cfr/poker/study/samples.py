@@ -52,6 +52,10 @@ class Appraisal(NamedTuple):
     weights: Doubles  # [H] the seat's range
     notes: list[str]
 
+    def at_scale(self, scale: int) -> "Appraisal":
+        """In units of so many chips."""
+        return self._replace(samples=self.samples._replace(values=self.samples.values / scale))
+
     def by_move(self, groups: Indices) -> list[Means]:
         """A holding counts by how often it makes the move, so the moves add up to the whole."""
         return [

@@ -9,6 +9,7 @@ from games.poker.engine.cards import card_names
 from games.poker.engine.infosets import SEAT_SHIFT, history_of, unpack_cards
 from games.poker.parameters import Holdem
 from games.poker.real.hand import RealHand
+from games.poker.spelling import amount_text, as_amount
 
 
 def rules_text(game: Holdem) -> str:
@@ -40,27 +41,33 @@ def _goal(game: Holdem) -> str:
     return f"{rake}Win as many chips as you can."
 
 
-def options(real: RealHand, names: Sequence[str]) -> dict[int, str]:
-    return {action: _label(real, names[action], action) for action in real.offers}
+def chips_text(chips: int, scale: int) -> str:
+    return amount_text(as_amount(chips, scale))
 
 
-def _label(real: RealHand, name: str, action: int) -> str:
+def options(real: RealHand, names: Sequence[str], scale: int) -> dict[int, str]:
+    return {action: _label(real, names[action], action, scale) for action in real.offers}
+
+
+def _label(real: RealHand, name: str, action: int, scale: int) -> str:
     if action in (FOLD, CALL):
-        return name if action == FOLD else f"call {real.to_call:,}" if real.to_call else "check"
-    total = real.offers[action] - real.floor
+        call = f"call {chips_text(real.to_call, scale)}" if real.to_call else "check"
+        return name if action == FOLD else call
+    total = chips_text(real.offers[action] - real.floor, scale)
     if name == "all_in":
-        return f"all-in {total:,}"
-    return f"raise to {total:,}" if real.hand["bets"] else f"bet {total:,}"
+        return f"all-in {total}"
+    return f"raise to {total}" if real.hand["bets"] else f"bet {total}"
 
 
-def scene(rules: Rules, names: Sequence[str], key: Indices) -> Scene:
+def scene(rules: Rules, names: Sequence[str], key: Indices, scale: int) -> Scene:
     real, own = RealHand.start(rules), key[0, 0] >> SEAT_SHIFT & 7
     hole, *board = map(card_names, unpack_cards(key[0, 0], rules))
     lines = [f"You are player {own + 1}, and your cards are {hole}."]
     for action in history_of(key[0]):
         who = "You" if real.seat == own else f"Player {real.seat + 1}"
-        lines.append(f"{who}: {_label(real, names[action], action)}.")
+        lines.append(f"{who}: {_label(real, names[action], action, scale)}.")
         if (real := real.after(real.offers[action])).opens_round:
             lines.append(f"The board gets {board[real.round - 1]}.")
-    lines.append(f"The pot is {real.pot:,}, and you have {real.behind[own]:,} left.")
-    return Scene("\n".join(lines), options(real, names), min(real.offers))
+    pot, left = chips_text(real.pot, scale), chips_text(real.behind[own], scale)
+    lines.append(f"The pot is {pot}, and you have {left} left.")
+    return Scene("\n".join(lines), options(real, names, scale), min(real.offers))

@@ -37,12 +37,14 @@ class Situation(NamedTuple):
 
 
 class Spots:
-    def __init__(self, rules: Rules, deck: Indices, ranges: Sequence[Range], words: int) -> None:
+    def __init__(
+        self, rules: Rules, deck: Indices, ranges: Sequence[Range], words: int, scale: int
+    ) -> None:
         self._rules, self._deck, self._ranges, self._words = rules, deck.tolist(), ranges, words
         self._first_board = int(rules["first_board"])
         self._deals = rules["board_cards"][1:].tolist()
         self._action_names, self._moves = action_names(rules), short_names(rules)
-        self._start = RealHand.start(rules)
+        self._start, self._scale = RealHand.start(rules), scale
 
     def describe(self, key: Indices) -> str:
         actions = history_of(key)
@@ -111,7 +113,7 @@ class Spots:
         state = read_match_state(spot, self._rules) if is_match_state(spot) else None
         words = state.as_words() if state else read_words(spot)
         words = words._replace(cards=self._cards(words))
-        if (real := play_moves(start, words.moves, on_menu)).is_over:
+        if (real := play_moves(start, words.moves, on_menu, self._scale)).is_over:
             raise UsageError("the hand is over")
         if state and state.seat != real.seat:
             raise UsageError("it is another position's turn")

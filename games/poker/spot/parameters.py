@@ -1,28 +1,61 @@
 """What describes a spot. docs/solving.md explains each key."""
 
 import re
+from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from games.common.errors import UsageError
 from games.common.settings import GameParameters, Real, Settings, Whole, listed
 from games.poker.notation.range_text import read_board, read_range
-from games.poker.parameters import MAX_CHIPS, MAX_SIZES, Rake
+from games.poker.parameters import MAX_SIZES, Rake
 from games.poker.spelling import ALL_IN, LARGEST_BARE_FRACTION, read_size
 
 SEATS = ("oop", "ip")
 ROUNDS = ("flop", "turn", "river")
+_MOST_CHIPS = 500_000_000  # in the pot or a stack, so that all of them together fit in 32 bits
+_MOST_DECIMALS = 8
+_LEAST_BET = 50  # in chips, so that rounding changes no size by more than a hundredth of it
 
 
 def _as_text(value: Any) -> Any:
     return " ".join(map(str, listed(value)))
 
 
+def _size_words(value: Any) -> list[str]:
+    words = re.split(r"[,; ]+(?![ %x])", " ".join(_as_text(value).lower().split()))
+    return [word.strip() for word in words if word.strip()]
+
+
+def require_clear_sizes(value: Any, raising: bool) -> None:
+    """For what a person wrote. In a stored spot, a bare number is always of the pot."""
+    for word in _size_words(value):
+        if not (size := read_size(word)) or size.unit:
+            continue
+        word, percent = word[:40], f"{size.number * 100:g}%"
+        if LARGEST_BARE_FRACTION < size.number <= 10_000:
+            meant = f"{word}% or {size.number / 100:g}"
+        elif raising and 2 <= size.number <= LARGEST_BARE_FRACTION:  # no raise is below 2x
+            meant = f"{word}x for a multiple of the bet"
+        else:
+            continue
+        raise UsageError(
+            f"the size {word} would be {word} times the pot. Write {meant}"
+            + f", or {percent} if you do mean that" * (size.number <= 100)
+        )
+
+
 def _sizes(value: Any) -> list[str]:
     """As `0.5` for a fraction of the pot, and `2.5x` for a multiple of the bet."""
-    words = re.split(r"[,;\s]+(?![\s%x])", _as_text(value).lower())
-    return [_size(word.strip()) for word in words if word.strip()]
+    return list(map(_size, _size_words(value)))
 
 
 def _size(word: str) -> str:
@@ -30,24 +63,32 @@ def _size(word: str) -> str:
         raise ValueError(f"{word!r} is no size. To offer all-in, write all_in: true")
     if not (size := read_size(word)) or size.unit in ("bb", "chips"):
         raise ValueError(f"{word[:40]!r} is not a size, such as 0.5, 75% or, for a raise, 2.5x")
-    number, unit = size
+    number, unit = float(f"{size.number:.4g}"), size.unit  # what is stored is what is checked
     if unit == "x":
         if not 1 < number <= 100:
             raise ValueError(f"the size {word} must be above 1x, and at most 100x")
-        return f"{number:.4g}x"
-    if not unit and LARGEST_BARE_FRACTION < number <= 10_000:
-        raise ValueError(
-            f"the size {word} would be {word} times the pot. Write {word}% or {number / 100:g}, or"
-            f" {number * 100:g}% if you do mean that"
-        )
+        return f"{number:g}x"
     if not 0.01 <= number <= 100:
         raise ValueError(f"the size {word} must be from 0.01 to 100 times the pot")
-    return f"{number:.4g}"
+    return f"{number:g}"
+
+
+def _amount(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\+?[1-9][0-9]{0,2}\.[0-9]{3}", value):
+        raise ValueError(
+            f"{value} is ambiguous, as a point may mark thousands. Write {value.replace('.', '')}"
+            f" if it does, and otherwise {value}0"
+        )
+    return value
+
+
+def _decimals_of(amount: float) -> int:
+    return max(0, -int(Decimal(str(amount)).normalize().as_tuple().exponent))
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]
 Sizes = Annotated[tuple[str, ...], BeforeValidator(_sizes)]
-Chips = Annotated[Whole, Field(ge=1, le=MAX_CHIPS)]
+Amount = Annotated[Real, BeforeValidator(_amount), Field(gt=0, le=_MOST_CHIPS)]
 
 
 class ByRound(Settings):
@@ -66,8 +107,8 @@ class Menus(Settings):
 
 class Spot(GameParameters):
     board: Text
-    pot: Chips
-    stack: Chips  # what each has behind
+    pot: Amount
+    stack: Amount  # what each has behind
     oop: Text
     ip: Text
     bets: Menus = Menus()
@@ -75,6 +116,24 @@ class Spot(GameParameters):
     all_in: bool = False
     rake: Rake = 0.0
     rake_cap: Real | None = Field(default=None, ge=0)
+    decimals: Whole | None = Field(default=None, ge=0, le=_MOST_DECIMALS)
+
+    @property
+    def places(self) -> int:
+        """The decimals to which bets are rounded."""
+        if self.decimals is not None:
+            return self.decimals
+        fractions = [float(size) for size in self.sizes if not size.endswith("x")]
+        least = min([0.5, *fractions]) * self.pot  # other bets can be asked about, too
+        places = max(_decimals_of(self.pot), _decimals_of(self.stack))
+        while places < _MOST_DECIMALS and round(least * 10**places) < _LEAST_BET:
+            places += 1
+        return places
+
+    @property
+    def scale(self) -> int:
+        """The engine's chips in one unit of the amounts."""
+        return 10**self.places
 
     @property
     def board_mask(self) -> int:
@@ -97,7 +156,7 @@ class Spot(GameParameters):
 
     def without_bets(self) -> "Spot":
         """And without rake."""
-        return Spot(**self.model_dump(include={"board", "pot", "stack", *SEATS}))
+        return Spot(**self.model_dump(include={"board", "pot", "stack", "decimals", *SEATS}))
 
     def preset(self) -> str:
         raise UsageError("a spot is solved and not trained, and its exact best response is at hand")
@@ -108,6 +167,14 @@ class Spot(GameParameters):
     def _all_of(self, menus: Menus) -> list[str]:
         offered = (menus.offered(seat, name) for seat in (0, 1) for name in self.rounds)
         return [size for menu in offered for size in menu]
+
+    @field_serializer("decimals")
+    def _as_used(self, _: int | None) -> int:
+        return self.places
+
+    @field_serializer("pot", "stack")
+    def _whole_if_it_is(self, amount: float) -> Any:
+        return int(amount) if amount.is_integer() else amount
 
     @field_validator("board")
     @classmethod
@@ -134,6 +201,19 @@ class Spot(GameParameters):
                 raise ValueError(f"the range {name} is empty: each hand has a card of the board")
         if all(own & other for own in first for other in second):
             raise ValueError("no hands can meet: each in oop shares a card with each in ip")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_counted(self) -> Self:
+        most = min(self.places, _MOST_DECIMALS)
+        for name, amount in (("pot", self.pot), ("stack", self.stack)):
+            if _decimals_of(amount) > most:
+                raise ValueError(f"the {name} may have {most} decimals, and {amount} has more")
+        if max(self.pot, self.stack) * self.scale > _MOST_CHIPS:
+            raise ValueError(
+                f"with {self.places} decimals, the pot and the stack may be at most"
+                f" {_MOST_CHIPS // self.scale:,}. Round them, or lower the stack"
+            )
         return self
 
     @model_validator(mode="after")

@@ -1,11 +1,13 @@
 """A poker query's answer in the terminal, with the 13 x 13 grid for a whole range."""
 
+import math
 import sys
 from collections.abc import Sequence
 from itertools import accumulate
 
 from rich.text import Text
 
+from games.poker.spelling import amount_text
 from sdcfr.poker.charts.layout import colours, grid
 from sdcfr.poker.results import MoveResult, PokerQueryResult, ValuedMove
 from sdcfr.results import HandResult, QueryResult
@@ -27,14 +29,19 @@ class RangeText(QueryText):
         whole_range = len(result.hands) > 1
         self.show_spot(", with its whole range" * whole_range)
         if isinstance(result, PokerQueryResult):
-            stacks = " and ".join(f"{chips:,}" for chips in result.stacks)
-            say(f"pot {result.pot:,}, to call {result.to_call:,}, stacks {stacks}")
+            stacks = " and ".join(map(amount_text, result.stacks))
+            pot, to_call = amount_text(result.pot), amount_text(result.to_call)
+            say(f"pot {pot}, to call {to_call}, stacks {stacks}")
             labels = [
                 _label(*one, result.to_call) for one in zip(labels, result.moves, strict=True)
             ]
         if whole_range:
             say(_grid(result, self.palette if self.coloured else None))
-        values = _ev_column(added["moves"]) if "ev" in added else [""] * len(labels)
+        values = (
+            _ev_column(added["moves"], pot=added.get("pot", 1))
+            if "ev" in added
+            else [""] * len(labels)
+        )
         self.show_actions(labels, values, least_bar=whole_range)
         if whole_range and not self.coloured:
             letters = ", ".join(f"{_letter(one, result.actions)} {one}" for one in result.actions)
@@ -46,20 +53,28 @@ class RangeText(QueryText):
         if "ev" in added:
             how = "exact" if added["exact"] else "sampled, 95%"
             equity = "" if added["equity"] is None else f", equity {added['equity']:.1%}"
-            say(f"EV {value_text(added['ev'], added['ci95'])} chips ({how}){equity}")
+            value = _ev_text(added["ev"], added["ci95"], pot=added.get("pot", 1))
+            say(f"EV {value} chips ({how}){equity}")
         if "range" in added:
             say(added["range"])
 
 
-def _ev_column(moves: Sequence[ValuedMove]) -> list[str]:
-    texts = [value_text(move.ev, move.ci95) for move in moves]
+def _ev_text(value: float | None, ci95: float | None, pot: float) -> str:
+    if pot < 1 and value is not None and ci95 == 0:  # two decimals would hide the differences
+        places = 3 - math.floor(math.log10(pot))
+        return f"{round(value, places) or 0:+.{places}f}"
+    return value_text(value, ci95)
+
+
+def _ev_column(moves: Sequence[ValuedMove], pot: float) -> list[str]:
+    texts = [_ev_text(move.ev, move.ci95, pot) for move in moves]
     return [f"EV {text:>{max(map(len, texts))}}  " for text in texts]
 
 
-def _label(action: str, move: MoveResult, to_call: int) -> str:
+def _label(action: str, move: MoveResult, to_call: float) -> str:
     if move.to is None:
-        return f"call {to_call:,}" if move.kind == "call" else move.kind
-    chips = f"bet {move.to:,}" if move.kind == "bet" else f"raise to {move.to:,}"
+        return f"call {amount_text(to_call)}" if move.kind == "call" else move.kind
+    chips = f"{'bet' if move.kind == 'bet' else 'raise to'} {amount_text(move.to)}"
     return chips if action == "raise" else f"{chips} ({action})"
 
 

@@ -12,9 +12,10 @@ from chief.machine import free_memory
 from games.common.errors import UsageError
 from games.poker.engine.cards import card_name, cards_in
 from games.poker.notation.moves import short_names
+from games.poker.notation.narration import chips_text
 from games.poker.notation.spots import hand_class
 from games.poker.real.hand import RealHand
-from games.poker.spelling import RANK_NAMES
+from games.poker.spelling import RANK_NAMES, as_amount
 from sdcfr.poker.charts.layout import colours, grid
 from sdcfr.poker.explore.positions import Point, Position, Solved, position_at, read_point
 from sdcfr.poker.explore.tables import Json, RangeTables
@@ -42,18 +43,25 @@ class Explorer:
             "deck": [card_name(card) for card in game.deck[::-1] if game.spots.can_come(card)],
             "firstBoard": _by_rank(int(game.rules["first_board"])),
             "streets": self._streets(),
+            "scale": game.scale,
         }
 
     def point(self, address: Address) -> Json:
         """Without ranges if the hand is over, or if cards must be chosen first."""
         point, words, cards = self._read(address)
-        real = point.real
+        real, scale = point.real, self._game.scale
         line = [
-            {"seat": then.seat, "round": then.round, "label": _label(then, total), "word": word}
+            {
+                "seat": then.seat,
+                "round": then.round,
+                "label": _label(then, total, scale),
+                "word": word,
+            }
             for then, total, word in zip(real.earlier, real.moves, words, strict=True)
         ]
         found = self._about | {"line": line, "cards": list(map(card_name, cards))}
-        found |= {"round": real.round, "pot": real.pot, "behind": real.behind, "live": real.live}
+        found |= {"round": real.round, "pot": as_amount(real.pot, scale), "live": real.live}
+        found |= {"behind": [as_amount(chips, scale) for chips in real.behind]}
         if real.is_over or not point.has_board:
             return found | {"over": real.is_over}
         position, others = self._position(address, point), set(real.live) - {real.seat}
@@ -63,7 +71,7 @@ class Explorer:
         ranges = {seat: RangeTables(position, seat).strategy() for seat in (real.seat, other)}
         return found | {
             "acting": real.seat,
-            "moves": _moves(position),
+            "moves": _moves(position, scale),
             "ranges": sorted(ranges.items()),
             "strays": [position.seats[seat] for seat in position.table.strays],
             "canSolve": _can_solve(point),
@@ -113,7 +121,7 @@ class Explorer:
         self, point: Point, solutions: tuple[tuple[Point, Solved], ...], seat: int, equity: bool
     ) -> Json:
         tables = RangeTables(position_at(self._player, dict(solutions), point), seat)
-        return tables.equity() if equity else tables.ev()
+        return tables.equity() if equity else tables.ev(self._game.scale)
 
     def _streets(self) -> list[Json]:
         """By round, what it is called and which of the chosen cards it shows."""
@@ -149,21 +157,22 @@ def _can_solve(point: Point) -> bool:
     return has_cards and len(real.start_of(real.round).live) == 2
 
 
-def _label(real: RealHand, total: int) -> str:
+def _label(real: RealHand, total: int, scale: int) -> str:
     kind, chips = real.kind_of(total).capitalize(), real.round_total(total)
     if chips is None:
-        return f"Call {real.to_call:,}" if kind == "Call" else kind
+        return f"Call {chips_text(real.to_call, scale)}" if kind == "Call" else kind
+    amount = chips_text(chips, scale)
     if total == real.stacks[real.seat]:
-        return f"All-in {chips:,}"
-    return f"Bet {chips:,}" if kind == "Bet" else f"Raise to {chips:,}"
+        return f"All-in {amount}"
+    return f"Bet {amount}" if kind == "Bet" else f"Raise to {amount}"
 
 
-def _moves(position: Position) -> list[Json]:
+def _moves(position: Position, scale: int) -> list[Json]:
     real, game = position.table.real, position.analyst.game
     palette = colours([game.action_names[one] for one in real.offers])
     words = short_names(game.rules)
     return [
-        {"label": _label(real, total), "word": words[action], "colour": colour}
+        {"label": _label(real, total, scale), "word": words[action], "colour": colour}
         for (action, total), colour in zip(real.offers.items(), palette, strict=True)
     ]
 

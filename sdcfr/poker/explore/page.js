@@ -3,7 +3,9 @@ const SUITS = { s: "♠", h: "♥", d: "♦", c: "♣" };
 const RANGE_COLOUR = "#6b5b95";
 const ABSENT = 0.002; // of a hand, or of a range
 const byId = (id) => document.getElementById(id);
-const chips = (amount) => amount.toLocaleString("en", { maximumFractionDigits: Math.abs(amount) < 100 ? 1 : 0 });
+const placesFor = (number, scale, few) => Math.round(Math.log10(scale)) + (Math.abs(number * scale) < few ? 1 : 0);
+const rounded = (number, scale) => number.toLocaleString("en", { maximumFractionDigits: placesFor(number, scale, 100) });
+const chips = (amount) => rounded(amount, point.scale);
 const button = (onclick, properties, ...children) => element("button", { onclick, ...properties }, ...children);
 const faint = (...children) => element("span", { className: "faint" }, ...children);
 
@@ -192,7 +194,7 @@ function rangeHeading(seat, acts, tables, values) {
     const options = point.live.filter((one) => one !== point.acting).map((one) => element("option", { value: one, selected: one === seat }, point.seats[one]));
     name = element("select", { id: "other", ariaLabel: "Whose range to show", onchange: () => go({ other: name.value }) }, ...options);
   }
-  const facts = `${chips(tables.peak * tables.all[0][1][0])} combinations, stack ${chips(point.behind[seat])}`;
+  const facts = `${rounded(tables.peak * tables.all[0][1][0], 1)} combinations, stack ${chips(point.behind[seat])}`;
   const total = values && element("b", { className: "total" }, `${values.name} ${withInterval(values.all, values.text)}`);
   return element("div", { className: "heading" }, name, faint(facts), total);
 }
@@ -209,7 +211,7 @@ function charts(seat, acts, tables, values) {
     if (values) {
       const [value] = values.hands.get(hand);
       const lightness = 94 - (62 * ordered.indexOf(value)) / Math.max(1, ordered.length - 1); // by rank, as a few hands dwarf the rest
-      const short = figure(value, values.name === "EV" ? (one) => one.toFixed(Math.abs(one) < 10 ? 1 : 0) : (one) => `${Math.round(100 * one)}%`);
+      const short = figure(value, values.name === "EV" ? (one) => one.toFixed(placesFor(one, point.scale, 10)) : (one) => `${Math.round(100 * one)}%`);
       return { height: 1, background: `hsl(255 42% ${lightness}%)`, isLight: lightness > 62, figure: short, said: `${values.name} ${short}` };
     }
     if (acts) return strategyLook(labels, colours, reachOf(hand), rows.hands.get(hand).slice(2));

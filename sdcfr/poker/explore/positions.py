@@ -59,7 +59,7 @@ def read_point(game: PokerTable, moves: str, board: str) -> tuple[Point, list[st
     for place, card in enumerate(cards.cards):
         if not game.spots.can_come(card) or card in cards.cards[:place]:
             raise UsageError(f"{card_name(card)} cannot be dealt there")
-    real = play_moves(RealHand.start(game.rules), words.moves)
+    real = play_moves(RealHand.start(game.rules), words.moves, scale=game.scale)
     left, dealt = cards.cards, list[int]()
     for size in game.rules["board_cards"][1 : real.round + 1].tolist():
         if len(left) < size:

@@ -1,5 +1,6 @@
 """One seat's range as the page shows it: by holding, by hand, by kind and as a whole."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -15,6 +16,7 @@ from games.poker.table import PokerTable
 from sdcfr.poker.explore.positions import Position
 
 Json = dict[str, Any]
+_PLACES = 4
 
 
 class _Grouping(NamedTuple):
@@ -60,15 +62,17 @@ class RangeTables:
         possible, peak = _combinations(self._analyst.game, self._board), table.peaks[self._seat]
         return self._rows(columns) | {"members": members, "possible": possible, "peak": peak}
 
-    def ev(self) -> Json:
+    def ev(self, scale: int) -> Json:
         """A row has its EV, that one's interval, and then each move's EV."""
         appraisal = self._analyst.appraise(self._table, self._seat, self._places, self._moves)
+        appraisal, places = appraisal.at_scale(scale), _PLACES + round(math.log10(scale))
 
         def columns(by: _Grouping) -> list[Doubles]:
             moves = appraisal.by_move(by.groups) if self._moves else []
             return [*appraisal.overall(by.groups), *(one.mean for one in moves)]
 
-        return self._rows(columns) | {"exact": appraisal.samples.is_exact, "notes": appraisal.notes}
+        rows = self._rows(columns, places)
+        return rows | {"exact": appraisal.samples.is_exact, "notes": appraisal.notes}
 
     def equity(self) -> Json:
         """A row has its equity, and that one's interval."""
@@ -82,11 +86,11 @@ class RangeTables:
         chosen = None if move is None or not self._moves else self._moves[move : move + 1]
         return self._analyst.range_text(self._table, self._seat, chosen)
 
-    def _rows(self, columns: Callable[[_Grouping], list[Doubles]]) -> Json:
+    def _rows(self, columns: Callable[[_Grouping], list[Doubles]], places: int = _PLACES) -> Json:
         """Lists of pairs, which keep their order."""
         tables = {}
         for name, grouping in self._groupings.items():
-            rows = np.transpose(columns(grouping)).round(4)
+            rows = np.transpose(columns(grouping)).round(places)
             cells = np.where(np.isfinite(rows), rows, np.array(None)).tolist()
             tables[name] = list(zip(grouping.labels, cells, strict=True))
         return tables
