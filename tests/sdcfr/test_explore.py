@@ -98,6 +98,18 @@ def test_a_solved_spot_in_a_browser(turn):
 
 
 @needs_chromium
+def test_a_spot_in_money_shows_its_cents(tmp_path):
+    spot = spot_file(tmp_path, pot=1.25, stack=123.45)
+    result = sdcfr.solve(spot, out=tmp_path / "out", iterations=5, quiet=True)
+    with explored(result.file) as port, opened_page() as page:
+        page.goto(f"http://127.0.0.1:{port}/?view=ev")
+        expect(page.locator("#turn")).to_contain_text(re.compile(r"Pot 1\.25\..*Bet 0\.63"))
+        expect(page.locator(".acting .heading")).to_contain_text("stack 123.45")
+        totals = [f"EV {round(ev, 3):g}" for ev in result.ev]
+        expect(page.locator(".total")).to_have_text(totals)
+
+
+@needs_chromium
 def test_a_phone_and_a_keyboard_are_enough_and_a_solve_can_be_cancelled():
     game = "holdem(players=3,stack=20,encoder=cards)"
     with explored("uniform", game) as port, opened_page(375, 700) as page:
