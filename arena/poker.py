@@ -16,10 +16,12 @@ from games.poker.engine.showdown import settle
 from games.poker.game import Poker
 from games.poker.notation.moves import play_moves
 from games.poker.notation.spot_words import MatchState, read_match_state
+from games.poker.parameters import MAX_ROUNDS
 from games.poker.real.hand import RealHand
 
 _CONNECT_SECONDS = 30
 _MOST_LETTERS = 4096  # in a line
+_LIMIT_BIG_BLIND = 10  # in the dealer's own files for limit hold'em
 _PARTS = 60  # of a chip: the dealer splits a pot evenly, among up to six
 
 
@@ -64,20 +66,42 @@ def connect(host: str, port: int) -> Iterator[Dealer]:
         raise DealerError(f"lost the connection to the dealer: {error.strerror}") from None
 
 
+def _dealers_big_blind(game: Poker, given: int | None) -> int:
+    table = game.parameters
+    if table.betting == "limit":
+        return given or (_LIMIT_BIG_BLIND if table.rounds == MAX_ROUNDS else table.big_blind)
+    if given not in (None, table.big_blind):
+        raise UsageError(
+            f"outside limit poker, the dealer's big blind must be the player's, {table.big_blind}"
+        )
+    return table.big_blind
+
+
 class Competitor:
     def __init__(
-        self, policy: Policy, stacks: Sequence[int] | None, rng: np.random.Generator
+        self,
+        policy: Policy,
+        stacks: Sequence[int] | None,
+        rng: np.random.Generator,
+        big_blind: int | None,
     ) -> None:
+        """`big_blind` is the dealer's, which the messages of a limit game never tell."""
         assert isinstance(policy.game, Poker)
         self._policy, self._game, self._stacks, self._rng = policy, policy.game, stacks, rng
         self._start = RealHand.start(self._game.rules, stacks)
+        self.big_blind = _dealers_big_blind(self._game, big_blind)
         self._is_in_hand = False
         self._expected: tuple[int, ...] = ()  # the moves, if the dealer takes its latest
-        self.winnings: list[float] = []  # by hand
+        self.winnings: list[float] = []  # by hand, in the chips of the player's game
         self.invalid_actions = 0
 
-    def play(self, dealer: Dealer) -> None:
-        """The protocol has no last word, so a dealer that hangs up between hands has finished."""
+    @property
+    def score(self) -> float:
+        """In the dealer's chips."""
+        return sum(self.winnings) * self.big_blind / self._game.parameters.big_blind
+
+    def play(self, dealer: Dealer, hands: int | None) -> None:
+        """The protocol has no last word, so only `hands` tells a match's end from a dead dealer."""
         try:
             for message in dealer.messages():
                 if answer := self._answer(message):
@@ -86,9 +110,11 @@ class Competitor:
                 raise DealerError("the dealer hung up in the middle of a hand")
             if not self.winnings:
                 raise DealerError("the dealer hung up before the first hand")
+            if hands and len(self.winnings) < hands:
+                raise DealerError("the dealer hung up before the match was over")
         except BaseException as stop:
-            chips, hands = sum(self.winnings), len(self.winnings)
-            stop.add_note(f"So far: {chips:+,g} chips in {hands:,} hands.")
+            played = f"{len(self.winnings):,}" + (f" of {hands:,}" if hands else "")
+            stop.add_note(f"So far: {self.score:+,.10g} chips in {played} hands.")
             raise
 
     def _answer(self, message: str) -> str | None:

@@ -28,6 +28,8 @@ _STACK = re.compile(r"([^\s,;\[\]]+?)(?:\s*bb)?(?=[\s,;\]]|$)")
 class _AcpcOptions(Settings):
     host: str
     port: Whole = Field(ge=1, le=65_535)
+    hands: Whole | None = Field(default=None, ge=1)
+    big_blind: Whole | None = Field(default=None, ge=1, le=MAX_CHIPS)
     seed: Whole | None = Field(default=None, ge=0)
 
 
@@ -36,14 +38,18 @@ def acpc(
     host: str,
     port: int | str,
     *,
+    hands: int | str | None = None,
+    big_blind: int | str | None = None,
     stacks: Stacks = None,
     seed: int | str | None = None,
     game: str | None = None,
     network: Networks = None,
     quiet: bool = False,
 ) -> AcpcResult:
-    """Play until the dealer ends the match. If that fails, it raises a `ConnectionError`."""
-    options = checked_options(_AcpcOptions, host=host, port=port, seed=seed)
+    """Play until the dealer hangs up. A failure, or fewer than `hands`, is a `ConnectionError`."""
+    options = checked_options(
+        _AcpcOptions, host=host, port=port, hands=hands, big_blind=big_blind, seed=seed
+    )
 
     rules, load = rules_of(player, game, network)
     if not isinstance(rules, Poker):
@@ -53,10 +59,12 @@ def acpc(
     chips = chips_by_seat(rules, stacks)
     with show_tasks(quiet) as report:
         policy = load(report)
-        competitor = Competitor(policy, chips, np.random.default_rng(options.seed))
+        competitor = Competitor(
+            policy, chips, np.random.default_rng(options.seed), options.big_blind
+        )
         with connect(options.host, options.port) as dealer:
             report(f"Playing at {options.host}, port {options.port}.", 0)
-            competitor.play(dealer)
+            competitor.play(dealer, options.hands)
     won = np.array(competitor.winnings)
     rate = Estimate.of(won * rules.unit.per_payoff)
     return AcpcResult(
@@ -64,7 +72,9 @@ def acpc(
         iteration=policy.iteration,
         unit=rules.unit.name,
         hands=len(won),
-        chips=float(won.sum()),
+        expected_hands=options.hands,
+        chips=competitor.score,
+        big_blind=competitor.big_blind,
         mean=rate.mean,
         ci95=rate.known_ci95,
         invalid_actions=competitor.invalid_actions,

@@ -22,6 +22,10 @@ def acpc(
     player: PlayerArgument,
     host: Annotated[str, argument("HOST", "Where the dealer runs.")],
     port: Annotated[str, argument("PORT", "The dealer's, for this seat.")],
+    hands: Annotated[str | None, option("N", "The match's length. Fewer are an error.")] = None,
+    big_blind: Annotated[
+        str | None, option("N", "The dealer's, in a limit game. Default: 10 in hold'em.")
+    ] = None,
     stacks: StacksOption = None,
     seed: Annotated[str | None, option("N", "For its own choices. Default: a new one.")] = None,
     game: GameOption = None,
@@ -29,11 +33,25 @@ def acpc(
     as_json: AsJson = False,
 ) -> None:
     """Play a match at a dealer of the Annual Computer Poker Competition."""
-    result = sdcfr.acpc(player, host, port, stacks=stacks, seed=seed, game=game, network=network)
+    result = sdcfr.acpc(
+        player,
+        host,
+        port,
+        hands=hands,
+        big_blind=big_blind,
+        stacks=stacks,
+        seed=seed,
+        game=game,
+        network=network,
+    )
     rate = f"{result.mean:+.1f}" if result.ci95 is None else interval(result.mean, result.ci95)
+    ending = "when the dealer hung up (--hands N checks that the match was whole)"
+    if result.expected_hands:
+        ending = f"of {result.expected_hands:,} expected"
     lines = {
         "policy": policy_text(result.policy, result.iteration),
-        "winnings": f"{result.chips:+,.10g} chips in {result.hands:,} hands",
+        "hands": f"{result.hands:,} {ending}",
+        "winnings": f"{result.chips:+,.10g} chips, at a big blind of {result.big_blind:,}",
         "a hand": f"{rate} {result.unit} (95%)",
         "invalid actions": f"{result.invalid_actions:,}",
     }

@@ -75,7 +75,9 @@ class ValuedHand(HandResult):
 @dataclass(frozen=True)
 class AcpcResult(PolicyResult):
     hands: int
-    chips: float  # won in all, with the blinds of the player's game
+    expected_hands: int | None  # without them, a dealer that died looks like one that finished
+    chips: float  # won in all, as the dealer counts them
+    big_blind: int  # in those chips
     mean: float  # for one hand, in the unit
     ci95: float | None  # one hand has no interval
     invalid_actions: int  # that the dealer replaced

@@ -22,7 +22,8 @@ def test_its_moves_are_legal_and_its_winnings_are_the_dealers(game, stacks):
     table = Table(policy.game, 60, stacks and [100 * stacks] * 2)
     with serving(table) as port:
         result = sdcfr.acpc(policy, "127.0.0.1", port, stacks=stacks, seed=0)
-    assert (result.hands, result.chips, result.invalid_actions) == (60, table.won, 0)
+    score = table.won / 10 if "limit" in game else table.won  # its limit blinds are 5 and 10
+    assert (result.hands, result.chips, result.invalid_actions) == (60, score, 0)
     assert result.mean == pytest.approx(10 * table.won / 60)
 
 
@@ -70,6 +71,44 @@ def test_a_move_that_the_dealer_replaces_is_counted(run):
 def test_an_odd_chip_is_split_as_the_dealer_splits_it():
     with script("MATCHSTATE:0:0:r251cr502fc/cc/cc/cc:2c3d|2d3c|/AsKsQs/Js/Ts\r\n") as port:
         assert sdcfr.acpc("uniform", "127.0.0.1", port, game="holdem(players=3)").chips == 125.5
+
+
+FOLDED_TO = "MATCHSTATE:0:0:f:AsKd|\r\n"
+
+
+@pytest.mark.parametrize(
+    ("game", "big_blind", "chips"),
+    [("limit_holdem", None, 5), ("limit_holdem", 2, 1), ("fhp", None, 50), ("holdem", None, 50)],
+)
+def test_the_small_blind_is_won_in_the_dealers_chips(game, big_blind, chips):
+    with script(FOLDED_TO) as port:
+        result = sdcfr.acpc("uniform", "127.0.0.1", port, game=game, big_blind=big_blind)
+    assert (result.chips, result.big_blind, result.mean) == (chips, 2 * chips, 500)
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        (["--hands", "3"], 1, "+10 chips in 2 of 3 hands"),
+        (["--hands", "2"], 0, "2 of 2 expected"),
+        ([], 0, "2 when the dealer hung up"),
+    ],
+)
+def test_a_match_that_ends_early_is_told_from_a_whole_one(run, options, status, message):
+    with script(FOLDED_TO, FOLDED_TO) as port:
+        found = run("acpc", "uniform", "127.0.0.1", str(port), "--game", "limit_holdem", *options)
+    assert found[0] == status
+    assert message in found[1] + found[2]
+
+
+@pytest.mark.parametrize("total", [3000, 1900])
+def test_the_opener_may_raise_again_after_a_short_all_in(total):
+    """The least raise is still to 1,900, as it was before the all-in."""
+    asked = f"MATCHSTATE:1:0:r1000r1200cr{total}:|AsKd|\r\n"
+    over = f"MATCHSTATE:1:0:r1000r1200cr{total}f///:2c2d|AsKd|3c3d/7h8h9c/Js/Qs\r\n"
+    with script(asked, None, over) as port:
+        table = {"game": "holdem(players=3)", "stacks": [12, 100, 100]}
+        assert sdcfr.acpc("uniform", "127.0.0.1", port, **table).chips == -1200
 
 
 def test_a_dealer_that_is_not_there_is_named():

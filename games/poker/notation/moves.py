@@ -62,13 +62,18 @@ def _total(real: RealHand, move: Move, named: str) -> int | None:
         return None if real.to_call else real.call
     if move.kind == "call" or (move.kind == "all_in" and real.effective_stack <= real.level):
         return real.call
+    if move.unit == "total" and (totals := real.dealers_raises):  # of an ACPC line
+        if move.size is None and real.is_limit:
+            return totals[0]
+        if move.size is not None and totals.start <= move.size < totals.stop:
+            return int(move.size)
     if not real.may_raise:
         return None
     if move.kind == "all_in":
         return real.max_raise
     if move.size is None:
-        totals = list(raises_of(real).values())
-        return totals[0] if len(totals) == 1 else None
+        offered = list(raises_of(real).values())
+        return offered[0] if len(offered) == 1 else None
     return _raised_to(real, move.size, move.unit, named)
 
 

@@ -177,6 +177,22 @@ class RealHand:
             return min(most, max(self.full_raise, self.level + self.pot_after_call))
         return most
 
+    @property
+    def dealers_raises(self) -> range:
+        """The totals that the ACPC dealer takes for a raise, which are more than our rules allow.
+
+        There, a short all-in reopens the betting and need not lift the least raise. A player may
+        also raise one who has chips left, but too few to call.
+        """
+        stack, least = self.stacks[self.seat], self.start_of(self.round).full_raise
+        is_capped = self.is_limit and self.hand["bets"] >= self.rules["cap"]
+        if is_capped or stack <= self.level or sum(not self.is_all_in(s) for s in self.live) < 2:
+            return range(0)
+        for before, total in self.played:
+            if before.round == self.round and total > before.level:
+                least = max(least, 2 * total - before.level)
+        return range(self.max_raise if self.is_limit else min(least, stack), self.max_raise + 1)
+
     def is_all_in(self, seat: int) -> bool:
         return self.committed[seat] == self.stacks[seat]
 
