@@ -7,6 +7,9 @@ from pokerkit import HandHistory, NoLimitTexasHoldem
 
 import sdcfr
 from games.poker.engine.cards import card_names
+from games.poker.notation.moves import moves_text, play_moves
+from games.poker.notation.spot_words import read_words
+from sdcfr.poker.histories.files import written_hands
 from sdcfr.poker.histories.recorded_hand import RecordedHand
 from tests.support.pokerkit_twin import Twin
 
@@ -148,7 +151,6 @@ def test_each_hand_that_is_damaged_or_does_not_fit_is_skipped_with_its_reason(ru
         "it is not Texas hold'em": phh(good, variant="PO"),
         "it is limit hold'em": phh(good, variant="FT"),
         "is out of turn": phh([*good[:2], "p1 f"], starting_stacks=[200, 200]),
-        "stops before the hand is over": phh(good[:2]),
         "a card appears twice": phh(["d dh p1 AsKs", *good[1:]]),
         "cards that cannot be read": phh(["d dh p1 XxKs", *good[1:]]),
         "is not a legal raise": phh([*good[:2], "p2 cbr 3", "p1 f"]),
@@ -198,7 +200,9 @@ def test_short_all_ins_follow_the_rooms_rules(run):
 def test_a_bad_byte_or_a_lost_header_costs_one_hand(run):
     hand = CASH.encode()
     cut = hand[: hand.index("€".encode()) + 1]
-    Path("hands.txt").write_bytes(b"\xef\xbb\xbf" + hand + hand[1:] + hand + cut)
+    Path("hands.txt").write_bytes(
+        b"\xef\xbb\xbf" + hand + hand[1:] + hand.replace(b"7001", b"7002") + cut
+    )
     result = reviewed(run, *CALLER, "hands.txt", "--hero", "Zoë (1)", "--deals", "100")
     assert (result["hands"], len(result["skipped"])) == (2, 2)
 
@@ -259,3 +263,194 @@ def test_random_legal_hands_are_replayed_as_pokerkit_played_them():
         assert [one.seat for one in hand.real.earlier] == [seat for seat, _ in turns]
         assert [card_names(hand.holes[seat]) for seat in range(players)] == twin.holes
         assert hand.real.earlier[0].pot * 0.3 == pytest.approx(turns[0][1], abs=2)
+
+
+@pytest.mark.parametrize("betting", ["no_limit", "pot_limit"])
+def test_rounding_keeps_who_acts_and_who_is_all_in_and_every_move_legal(betting):
+    rng = np.random.default_rng(1)
+    for _ in range(200):
+        players, blind = int(rng.integers(2, 7)), int(rng.choice([30, 400, 700, 6000]))
+        ante = int(rng.choice([0, blind // 8]))
+        # Short blinds, and stacks that differ by less than a chip of the player's game.
+        near = rng.choice([blind // 3, 2 * blind, 3 * blind, 9 * blind], players)
+        near[rng.integers(players)] = 9 * blind
+        stacks = (ante + near + rng.integers(0, 3, players) * (blind // 30)).tolist()
+        stacks = [one + int(rng.integers(3)) for one in stacks]
+        stacks[1] = max(stacks[1], 2 * blind)
+        game = sdcfr.make_game(f"holdem(players={players},betting={betting})")
+        stakes = f"small_blind={blind // 2},big_blind={blind},ante={ante}"
+        dealt = sdcfr.make_game(f"holdem(players={players},betting={betting},{stakes})")
+        twin = Twin(dealt, dealt.start(rng.random(1)), stacks, shows_down=False)
+        state, turns, actions = twin.state, [], []
+        while state.actor_index is not None:
+            name, amount = twin.random_move(rng)
+            turns.append((twin.seat, [state.stacks[index] == 0 for index in twin.order]))
+            verb = {"fold": "f", "call": "cc", "raise": f"cbr {amount}"}[name]
+            actions.append(f"p{state.actor_index + 1} {verb}")
+            twin.take(name, amount)
+        history = HandHistory(
+            variant="NT" if betting == "no_limit" else "PT",
+            antes=[ante] * players,
+            blinds_or_straddles=[blind // 2, blind, *[0] * (players - 2)],
+            starting_stacks=list(state.starting_stacks),
+            actions=actions,
+        )
+        hand = RecordedHand(game, history)
+        real, seats = hand.real, range(players)
+        found = [(one.seat, [one.is_all_in(seat) for seat in seats]) for one in real.earlier]
+        assert found == turns[: len(found)]
+        assert real.is_over
+        assert hand.stacks == pytest.approx(np.divide(stacks, blind), abs=0.1)
+        moves = read_words(" ".join(moves_text(real))).moves
+        assert play_moves(real.start_of(0), moves).moves == real.moves
+
+
+def stars(*lines, stacks=(9000, 9000, 9000), game="Hold'em No Limit (200/400)", chips="chips"):
+    """Ann has the button and is the hero, and Bo and Cy have the blinds."""
+    names = zip(("Ann", "Bo", "Cy"), stacks, strict=True)
+    seats = [f"Seat {at}: {name} ({stack} in {chips})" for at, (name, stack) in enumerate(names, 1)]
+    head = [f"PokerStars Hand #5: {game} - 2024/03/01", "Table 'T' Seat #1 is the button", *seats]
+    text = "\n".join([*head, *lines, "*** SUMMARY ***\n"])
+    return text.replace("DEAL", "*** HOLE CARDS ***\nDealt to Ann [Ah Kh]")
+
+
+BLINDS = "Bo: posts small blind 200\nCy: posts big blind 400\nDEAL"
+ANTES = "Ann: posts the ante 50\nBo: posts the ante 50\nCy: posts the ante 50"
+STEAL = BLINDS, "Ann: raises 600 to 1000", "Bo: folds", "Cy: folds"
+FLOP = "*** FLOP *** [2c 7d 9s]"
+ORDINARY = {
+    "short blind with antes": (
+        stars(
+            *(ANTES, "Bo: posts small blind 105 and is all-in", "Cy: posts big blind 400", "DEAL"),
+            *("Ann: raises 600 to 1000", "Cy: folds"),
+            stacks=(9000, 155, 9000),
+        ),
+        ["raise to 250"],
+    ),
+    "less than a chip behind": (
+        stars(
+            *(BLINDS, "Ann: raises 7600 to 8000", "Bo: folds", "Cy: calls 7600", FLOP),
+            *("Cy: checks", "Ann: bets 1 and is all-in", "Cy: calls 1"),
+            stacks=(8001, 9000, 9000),
+        ),
+        ["raise to 2000", "bet to 1"],
+    ),
+    "all-in for part of the ante": (
+        stars(
+            "Ann: posts the ante 30 and is all-in",
+            *(*ANTES.splitlines()[1:], BLINDS, "Bo: folds"),
+            stacks=(30, 9000, 9000),
+        ),
+        [],
+    ),
+    "cap": (
+        stars(
+            *(*STEAL[:2], "Bo: raises 7000 to 8000 and has reached the 8000 cap"),
+            *("Cy: folds", "Ann: folds"),
+            game="Hold'em No Limit (200/400 - 8000 Cap)",
+        ),
+        ["raise to 250", "fold"],
+    ),
+    "all-in and sitting out": (
+        stars(
+            *("Bo: posts small blind 200", "Cy: posts big blind 300 and is all-in", "DEAL"),
+            *(STEAL[1], "Bo: calls 800", "Cy: folds", FLOP, "Bo: checks", "Ann: bets 800"),
+            "Bo: folds",
+            stacks=(9000, 9000, 300),
+        ),
+        ["raise to 250", "bet to 200"],
+    ),
+    "half shown": (stars(*STEAL, "Cy: shows [Qd XX]"), ["raise to 250"]),
+    "other words": (
+        stars(*STEAL, game="No-Limit Texas Holdem (200/400)", chips="Chips"),
+        ["raise to 250"],
+    ),
+    "short blind in limit": (
+        stars(
+            *("Bo: posts small blind 200", "Cy: posts big blind 300 and is all-in", "DEAL"),
+            *("Ann: raises 400 to 800", "Bo: folds"),
+            stacks=(9000, 9000, 300),
+            game="Hold'em Limit (400/800)",
+        ),
+        ["raise to 200"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", ORDINARY)
+def test_what_rooms_write_is_read(case, tmp_path):
+    text, moves = ORDINARY[case]
+    (file := tmp_path / "hand.txt").write_text(text)
+    game = "limit_holdem(players=3)" if "in limit" in case else "holdem(players=3)"
+    (written,) = written_hands(file)
+    real = RecordedHand(sdcfr.make_game(game), written.read()).real
+    turns = zip(real.earlier, moves_text(real), strict=True)
+    assert [move for before, move in turns if before.seat == 2] == moves
+
+
+def test_a_bet_that_cannot_be_read_is_quoted(tmp_path):
+    (file := tmp_path / "hand.txt").write_text(stars(*STEAL).replace("to 1000", "to 1000 or so"))
+    with pytest.raises(sdcfr.UsageError, match="'Ann: raises 600 to 1000 or so' cannot be read"):
+        written_hands(file)[0].read()
+
+
+OPENED = ["d dh p1 ????", "d dh p2 AsAh", "p2 cbr 6", "p1 cc", "d db 2c7d9s", "p1 cc", "p2 cbr 4"]
+
+
+def deep(actions, **fields):
+    return phh(actions, starting_stacks=[200, 200], **fields)
+
+
+def review_of(tmp_path, *texts, game="holdem(encoder=cards)"):
+    for place, text in enumerate(texts):
+        (tmp_path / f"{place}.phh").write_text(text)
+    return sdcfr.review("always-call", tmp_path, game=game, deals=100, quiet=True)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "",
+        "_grid = [\n  [1],\n  [2] # last\n\n]\n",
+        "_note = '''\n[aside]\nmine\n'''\n",
+        "[_tags]\nmood = 1\n",
+    ],
+)
+def test_a_partial_hand_is_reviewed_whatever_else_its_toml_holds(extra, tmp_path):
+    result = review_of(tmp_path, deep(OPENED) + extra)
+    assert (result.hands, result.skipped, len(result.decisions)) == (1, [], 2)
+
+
+def test_a_later_card_never_stands_in_for_an_unknown_one(tmp_path):
+    later = ["p1 cc", "d db ??", "p1 cbr 190", "p2 cc", "d db Ks"]
+    (skipped,) = review_of(tmp_path, deep(OPENED + later)).skipped
+    assert "without that round's board" in skipped.reason
+
+
+def test_unknown_stacks_are_the_games_in_limit(tmp_path):
+    text = phh([*OPENED[:2], "p2 cbr 4", "p1 f"], variant="FT").replace("[20, 20]", "[inf, inf]")
+    (decision,) = review_of(tmp_path, text, game="limit_holdem(encoder=cards)").decisions
+    assert (decision.stacks, decision.moves[decision.played].to) == ([100, 100], 200)
+
+
+OTHER_VIEW = ["d dh p1 KsKh", "d dh p2 ????", *OPENED[2:]]
+
+
+@pytest.mark.parametrize(
+    ("texts", "hands", "decisions", "repeats"),
+    [
+        ([CASH, CASH.replace("\n", "\r\n") + CASH], 1, 4, 2),
+        ([CASH, CASH.replace("7001", "7002")], 2, 8, 0),
+        ([deep(OPENED), "# a copy\n" + deep(OPENED)], 1, 2, 1),
+        ([f"[1]\n{deep(OPENED)}[2]\n{deep(OPENED)}"] * 2, 2, 4, 2),
+        ([deep(OPENED[:3], hand=1), deep(OPENED, hand=1), deep(OPENED[:4], hand=1)], 1, 2, 1),
+        ([deep(OPENED, hand=1), deep(OTHER_VIEW, hand=1)], 1, 4, 0),
+        ([deep(OPENED, hand=1), deep(OPENED, hand=1).replace("AsAh", "QsQh")], 2, 4, 0),
+    ],
+    ids=["room", "numbers", "copy", "twins", "partial", "two_heroes", "two_sessions"],
+)
+def test_each_decision_counts_once(texts, hands, decisions, repeats, tmp_path):
+    result = review_of(tmp_path, *texts)
+    assert (result.hands, len(result.decisions)) == (hands, decisions)
+    assert [one.reason for one in result.skipped] == ["it was already reviewed"] * repeats
+    assert all(one.hands == hands for one in result.totals)

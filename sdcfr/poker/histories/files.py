@@ -18,7 +18,14 @@ _MAX_BYTES = 200_000_000
 _MAX_LETTERS = 100_000  # in one hand
 _SUFFIXES = (".phh", ".phhs", ".txt")
 _STARTS = re.compile(rb"^(?=PokerStars |\[)", re.MULTILINE)
-_PHH_HEADER = re.compile(r"^[ \t]*\[(?P<number>[^\[\],\n]+)\][ \t]*(#.*)?$", re.MULTILINE)
+# A line in brackets starts a hand, unless it is in a long string, is a row of an array or is a
+# table of the user's own.
+_PHH_HEADER = re.compile(
+    r"(?s:=[ \t]*(?P<quotes>'{3}|\"{3}).*?(?P=quotes))"
+    r"|^[ \t]*\[(?![ \t]*_|[^\]\n]*\._)(?P<number>[^\[\],\n]+)\][ \t]*+(?:#.*+)?$"
+    r"(?!(?:\s|#.*+)*+[\],])",
+    re.MULTILINE,
+)
 _PHH_FIELD = re.compile(r"^[ \t]*(variant|actions)\s*=", re.MULTILINE)
 _PHH_NUMBER = re.compile(r"""^[ \t]*hand\s*=\s*['"]?(?P<number>[^'"\s#]+)""", re.MULTILINE)
 
@@ -73,8 +80,9 @@ def written_hands(file: Path) -> list[WrittenHand]:
         return hands + [WrittenHand("", "", _without_a_header)] * lost
     if not _PHH_FIELD.search(text):
         raise UsageError("it is neither PHH nor a PokerStars history in English")
-    tables = [(head["number"], one[len(head[0]) :]) for head, one in _split(text, _PHH_HEADER)]
-    if _PHH_FIELD.search(first := _PHH_HEADER.split(text, 1)[0]):
+    parts = _split(text, _PHH_HEADER)
+    tables = [(head["number"], one[len(head[0]) :]) for head, one in parts]
+    if _PHH_FIELD.search(first := text[: parts[0][0].start()] if parts else text):
         tables.insert(0, ("1", first))
     return [
         WrittenHand(own[1] if (own := _PHH_NUMBER.search(one)) else name, one, HandHistory.loads)
@@ -87,6 +95,6 @@ def _without_a_header(_text: str) -> HandHistory:
 
 
 def _split(text: str, header: re.Pattern[str]) -> list[tuple[re.Match[str], str]]:
-    heads = list(header.finditer(text))
+    heads = [head for head in header.finditer(text) if head["number"] is not None]
     edges = pairwise([*(head.start() for head in heads), len(text)])
     return [(head, text[start:stop]) for head, (start, stop) in zip(heads, edges, strict=True)]

@@ -1,7 +1,8 @@
 """Going through files of hands, and gathering the verdicts and the hands that were skipped."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from hashlib import sha256
 from pathlib import Path
 
 from cfr.parallel import Threads
@@ -14,7 +15,7 @@ from games.poker.game import Poker
 from games.poker.notation.moves import moves_text
 from games.poker.notation.notes import stack_notes
 from sdcfr.poker.histories.files import written_hands
-from sdcfr.poker.histories.recorded_hand import RecordedHand
+from sdcfr.poker.histories.recorded_hand import Course, RecordedHand
 from sdcfr.poker.queries import number
 from sdcfr.poker.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
 
@@ -32,6 +33,7 @@ class HandReview:
         self._skipped: list[SkippedHand] = []
         self._hands, self._found = 0, 0
         self._hands_of, self._seen = Counter[str](), Counter[str]()
+        self._courses = defaultdict[Hashable, list[tuple[Course, list[int]]]](list)
 
     def add(self, files: Sequence[Path], report: Report) -> None:
         for place, file in enumerate(files):
@@ -41,9 +43,14 @@ class HandReview:
                 self._skipped.append(SkippedHand(str(file), "", str(error)))
                 continue
             self._found += len(hands)
+            alike = Counter[bytes]()
             for done, hand in enumerate(hands, 1):
                 try:
-                    self._add(RecordedHand(self._game, hand.read()), str(file), hand.number)
+                    recorded = RecordedHand(self._game, history := hand.read())
+                    # Without a number, hands in one file may be alike by chance.
+                    alike[fields := sha256(repr(history).encode()).digest()] += 1
+                    identity = recorded.number or (fields, alike[fields])
+                    self._add(recorded, identity, str(file), hand.number)
                 except UsageError as error:
                     self._skipped.append(SkippedHand(str(file), hand.number, str(error)))
                 report("reviewing", (place + done / len(hands)) / len(files))
@@ -63,16 +70,26 @@ class HandReview:
         facts = self._policy.name, self._policy.iteration, self._game.parameters.big_blind
         return ReviewResult(*facts, self._hands, totals, decisions, self._skipped)
 
-    def _add(self, hand: RecordedHand, file: str, name: str) -> None:
+    def _add(self, hand: RecordedHand, identity: Hashable, file: str, name: str) -> None:
         self._seen.update(hand.names.values())
         seats = hand.dealt if self._hero is None else self._seats(hand.names)
         if self._hero is not None and not seats:
             raise UsageError("the hero is not in it")
         if not seats or any(seat not in hand.holes for seat in seats):
             raise UsageError("the hero's cards are not known")
-        self._decisions += list(self._judge(hand, seats, file, name))
-        self._hands_of.update(hand.names[seat] for seat in seats)
-        self._hands += 1
+        # Numbers start again in each session of some programs, so the hands must agree too.
+        records = self._courses[identity, *hand.names.values(), *hand.stacks]
+        same = [(course, heroes) for course, heroes in records if course.agrees_with(hand.course)]
+        judged = {
+            seat: max((len(course.moves) for course, heroes in same if seat in heroes), default=-1)
+            for seat in seats
+        }
+        if min(judged.values()) >= len(hand.course.moves):
+            raise UsageError("it was already reviewed")
+        self._decisions += list(self._judge(hand, judged, file, name))
+        self._hands_of.update(hand.names[seat] for seat in seats if judged[seat] < 0)
+        self._hands += not same
+        records.append((hand.course, seats))
 
     def _seats(self, names: dict[int, str]) -> list[int]:
         """The hero's. Letter case counts only between two who have the name."""
@@ -81,12 +98,13 @@ class HandReview:
         return [seat for seat in alike if names[seat] == hero][:1] or alike[:1]
 
     def _judge(
-        self, hand: RecordedHand, seats: list[int], file: str, name: str
+        self, hand: RecordedHand, judged: dict[int, int], file: str, name: str
     ) -> Iterator[ReviewedDecision]:
+        """For each hero's seat, `judged` is how many of the hand's moves an earlier record had."""
         table = self._game.parameters
-        self._require_depth(hand, seats)
-        for real, made in zip(hand.real.earlier, hand.real.moves, strict=True):
-            if real.seat not in seats:
+        self._require_depth(hand, list(judged))
+        for place, (real, made) in enumerate(hand.real.played):
+            if real.seat not in judged or place < judged[real.seat]:
                 continue
             board, hole = hand.board(real.round), hand.holes[real.seat]
             verdict = self._critic.verdict(real, board, hole, made)

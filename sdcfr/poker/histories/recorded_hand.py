@@ -1,8 +1,11 @@
 """A hand from a history, replayed at the table of a player's game and in its chips."""
 
+import math
 import re
+import sys
 from collections.abc import Sequence
-from typing import Annotated, Self
+from fractions import Fraction
+from typing import Annotated, NamedTuple, Self
 
 from pokerkit import HandHistory
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -15,9 +18,11 @@ from games.poker.parameters import MAX_CHIPS, MAX_ROUNDS
 from games.poker.real.hand import Board, RealHand
 from games.poker.spelling import read_cards
 from sdcfr.poker.histories.pokerstars import VENUE
+from sdcfr.poker.histories.stakes import in_chips, start
 
 _BETTING = {"NT": "no_limit", "FT": "limit", "PT": "pot_limit"}
-_ROUNDING = 2  # chips, by which a legal raise may miss its limits once stakes are converted
+_DIGITS = 9  # of the largest stack, so that every amount fits in 32 bits
+_ROUNDING = 2  # in the last of those, by which an amount such as a third may miss a raise's limits
 _ACTION = re.compile(
     r"d db (?P<board>\S+)"
     r"|(d dh )?p(?P<player>\d)( (?P<verb>f|cc|cbr|sm))?( (?P<what>\S+))?"
@@ -47,18 +52,40 @@ class _PhhFields(BaseModel):
         return self
 
 
+class Course(NamedTuple):
+    """What one record knows of how a hand went."""
+
+    moves: tuple[int, ...]
+    board: list[int]
+    holes: dict[int, int]
+
+    def agrees_with(self, other: "Course") -> bool:
+        """One of them may stop earlier, or show fewer cards."""
+        pairs = [
+            *zip(self.moves, other.moves, strict=False),
+            *zip(self.board, other.board, strict=False),
+            *((hole, other.holes.get(seat, hole)) for seat, hole in self.holes.items()),
+        ]
+        return all(own == theirs for own, theirs in pairs)
+
+
 class RecordedHand:
-    """Seats are the game's. At a shorter table, those who would act first fold at once."""
+    """Seats are the game's. At a shorter table, those who would act first fold at once.
+
+    The rules are checked in the history's own amounts, and only then are those rounded to chips.
+    """
 
     def __init__(self, game: Poker, history: HandHistory) -> None:
         self._game, table = game, game.parameters
         if not (betting := _BETTING.get(str(history.variant))):
-            raise UsageError("it is not Texas hold'em")
+            variant = str(history.variant)[:20]
+            raise UsageError(f"it is not Texas hold'em: its variant is {variant!r}, not NT or FT")
         if betting != table.betting:
             raise UsageError(f"it is {betting} hold'em, and the player's game is {table.betting}")
         fields = _checked(history)
         self._seats = _seats_of(len(fields.starting_stacks), game.players)
         names = fields.players or [f"p{place + 1}" for place in range(len(self._seats))]
+        self.number = None if history.hand is None else str(history.hand)
         self.names = dict(zip(self._seats, names, strict=True))
         self.currency = fields.currency or fields.currency_symbol or ""
         if table.payouts and len(names) < game.players:
@@ -69,11 +96,18 @@ class RecordedHand:
         self.holes: dict[int, int] = {}  # by seat, of those that are known
         self.dealt: list[int] = []  # seats whose cards were known from the start
         self._cards: list[int] = []
-        self.real = self._start(fields, small)
+        self._has_lost_the_board = False
+        self._exact = self._start(fields, small)
         for number, action in enumerate(fields.actions, 1):
             self._follow(" ".join(action.partition("#")[0].split()), number)
-        if not self.real.is_over and not _has_no_choice(self.real):
+        exact = self._exact
+        # A PHH may stop at any point, and a room's history that does so was cut off.
+        if fields.venue == VENUE and not exact.is_over and not _has_no_choice(exact):
             raise UsageError("it is damaged: it stops before the hand is over")
+        self.real = in_chips(exact, game.rules, table.big_blind / self._units(self.big_blind))
+        chips = self.real.rules["chips"][: game.players]
+        self.stacks: list[float] = (chips / table.big_blind).tolist()
+        self.course = Course(exact.moves, self._cards, self.holes)
         cards = [*self.holes.values(), *(1 << card for card in self._cards)]
         if sum(cards).bit_count() != sum(map(int.bit_count, cards)):
             raise UsageError("it is damaged: a card appears twice")
@@ -84,42 +118,57 @@ class RecordedHand:
             raise UsageError(f"it has betting in round {round_ + 1} without that round's board")
         return tuple(mask_of([next(cards) for _ in range(size)]) for size in sizes)
 
-    def _chips(self, amount: float) -> int:
-        chips = amount / self.big_blind * self._game.parameters.big_blind
-        return round(max(-1, min(chips, 2 * MAX_CHIPS)))
+    def _units(self, amount: float) -> int:
+        return round(Fraction(amount) * self._scale)
+
+    def _stacks(self, fields: _PhhFields) -> list[float]:
+        """By seat. Stacks hardly matter in limit poker, so there the game's stand in."""
+        table = self._game.parameters
+        stacks = [chips / table.big_blind * self.big_blind for chips in table.stacks]
+        most = MAX_CHIPS // table.big_blind
+        for seat, stack in zip(self._seats, fields.starting_stacks, strict=True):
+            if table.betting != "limit" or stack / self.big_blind <= most:
+                stacks[seat] = stack
+        if not all(0 < stack / self.big_blind <= most for stack in stacks):
+            raise UsageError(f"a stack is unknown, empty, or over {most:,} big blinds")
+        return stacks
+
+    def _antes(self, antes: list[float], stacks: list[float]) -> tuple[float, float]:
+        """Everyone's and the big blind's. Who has less posts that, and so says nothing of them."""
+        # Heads-up, PHH lists the big blind first among the players, and second among these.
+        ante = max(antes[:1] + antes[2:])
+        is_even = all(
+            own in (ante, stack) or (place == 1 and own > ante)
+            for place, (own, stack) in enumerate(zip(antes, stacks, strict=True))
+        )
+        if not is_even or not 0 <= ante <= max(antes) < max(stacks):
+            raise UsageError("its antes are neither the same for all, nor the big blind's alone")
+        return ante, max(antes)
 
     def _start(self, fields: _PhhFields, small: float) -> RealHand:
         rules, table = self._game.rules.copy(), self._game.parameters
-        # Heads-up, PHH lists the big blind first among the players, and second among these.
-        ante, big_ante, *others = map(self._chips, fields.antes)
-        if any(other != ante for other in others) or not 0 <= ante <= big_ante:
-            raise UsageError("its antes are neither the same for all, nor the big blind's alone")
+        stacks = self._stacks(fields)
+        antes = self._antes(fields.antes, [stacks[seat] for seat in sorted(self._seats)])
+        digits = math.floor(math.log10(max(*stacks, self.big_blind))) + 1
+        self._scale = Fraction(10) ** (_DIGITS - digits)
+        ante, big_ante, blind = map(self._units, (*antes, self.big_blind))
         rules["ante"], rules["posted"], rules["paid"][1] = ante, 0, big_ante - ante
         rules["posted"][self._seats] = ante
-        rules["posted"][:2] += self._chips(small), table.big_blind
-        stacks = list(table.stacks)
-        for seat, stack in zip(self._seats, fields.starting_stacks, strict=True):
-            stacks[seat] = self._chips(stack)
-        if min(stacks) <= ante or max(stacks) > MAX_CHIPS:
-            most = MAX_CHIPS // table.big_blind
-            raise UsageError(
-                f"a stack is unknown, no more than the ante, or over {most:,} big blinds"
-            )
-        self.stacks = [chips / table.big_blind for chips in stacks]
-        real = RealHand.start(rules, stacks)
-        if fields.venue == VENUE:  # there, a short big blind must still be called in full
-            real.hands["level"] = rules["posted"][1]
-            real = RealHand(real.rules, real.hands)
-        while real.seat not in self._seats:
-            real = real.after(FOLDS)
-        return real
+        rules["posted"][:2] += self._units(small), blind
+        rules["least_bet"] = (rules["least_bet"] * blind / table.big_blind).round()
+        units = [max(1, self._units(stack)) for stack in stacks]
+        exact = start(rules, units, calls_full_blind=fields.venue == VENUE)
+        while not exact.is_over and exact.seat not in self._seats:
+            exact = exact.after(FOLDS)
+        return exact
 
     def _follow(self, action: str, number: int) -> None:
         named = f"action {number}, {action[:40]!r},"
         found = _ACTION.fullmatch(action)
         if not found or (found["player"] and not 0 < int(found["player"]) <= len(self._seats)):
             raise UsageError(f"it is damaged: {named} cannot be read")
-        if found["board"] and "?" not in found["board"]:
+        self._has_lost_the_board |= "?" in (found["board"] or "")
+        if found["board"] and not self._has_lost_the_board:
             self._cards += _cards(found["board"], named)
         if not found["player"]:
             return
@@ -131,18 +180,22 @@ class RecordedHand:
             self.dealt += [seat] * (not verb)
 
     def _move(self, seat: int, verb: str, amount: str | None, named: str) -> None:
-        real = self.real
-        if real.is_over and verb == "cc":  # some rooms let the last one with chips check
+        real = self._exact
+        if verb != "cbr" and real.is_all_in(seat):  # a room "folds" one who is sitting out
             return
-        if real.is_over and len(real.live) > 1 and self._game.parameters.rounds < MAX_ROUNDS:
+        is_showdown = real.is_over and len(real.live) > 1
+        if is_showdown and verb != "cc" and self._game.parameters.rounds < MAX_ROUNDS:
             raise UsageError("it has more rounds than the player's game")
+        if real.is_over and (verb == "cc" or (verb == "f" and is_showdown)):
+            return  # some rooms let the last one with chips check, or give up
         if real.is_over or seat != real.seat:
             raise UsageError(f"it is damaged: {named} is out of turn")
         total = FOLDS if verb == "f" else real.call
         if verb == "cbr":
             if not re.fullmatch(r"\d[\d,]*\.?\d*([eE]\+?\d)?", amount or ""):
                 raise UsageError(f"it is damaged: {named} has no amount")
-            total = real.floor + self._chips(float(str(amount).replace(",", "")))
+            written = min(float(str(amount).replace(",", "")), sys.float_info.max)
+            total = real.floor + self._units(written)
             least, most = min(real.full_raise, real.effective_stack), real.max_raise
             if real.effective_stack <= real.level:  # nobody is left to call it
                 total = real.call
@@ -150,7 +203,7 @@ class RecordedHand:
                 total = most if total >= most - _ROUNDING else max(total, least)
             else:
                 raise UsageError(f"{named} is not a legal raise in the player's game")
-        self.real = real.after(total)
+        self._exact = real.after(total)
 
 
 def _has_no_choice(real: RealHand) -> bool:
