@@ -1,10 +1,10 @@
 """This machine's memory, and its addresses."""
 
 import socket
-from contextlib import suppress
-from pathlib import Path
 
 import psutil
+
+from games.common.cgroups import memory_limits
 
 PROCESS_BYTES = 330 * 2**20  # Python with torch and numba
 
@@ -13,11 +13,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def machine_memory() -> int:
-    limits = [psutil.virtual_memory().total]
-    for file in ("memory.max", "memory/memory.limit_in_bytes"):  # a container's, by cgroup version
-        with suppress(OSError, ValueError):
-            limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
-    return min(limits)
+    return min([psutil.virtual_memory().total, *memory_limits()])
 
 
 def free_memory() -> int:

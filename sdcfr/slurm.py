@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -112,6 +112,8 @@ def batch_script(arguments: Sequence[str], out: str | None, asked: Allocation) -
     if config is not None and (folder := RunFolder(Path(config).expanduser())).marker.is_file():
         if out is not None:
             raise UsageError(f"{config} is a run, and goes on in its own folder: leave out --out")
+        if any(option.startswith("--array") for option in asked.sbatch):
+            raise UsageError(f"{config} is one run, which an array cannot resume")
         plan = resumed_plan(RunFolder.open(folder.path).config, given)
         run, arguments = str(folder.path), arguments[1:]
     else:
@@ -169,6 +171,10 @@ def run_job(run: str, arguments: Sequence[str]) -> Outcome | None:
         raise _TimeIsUp
 
     folder = RunFolder(Path(run))
+    if (task := _array_task()) is not None:
+        if folder.marker.exists():
+            raise UsageError(f"{run} is one run, which an array cannot resume")
+        folder = RunFolder(folder.path / f"task-{task}")
     before = _reached(folder)
     try:
         with handling([signal.SIGUSR1], time_is_up):
@@ -190,9 +196,19 @@ def _train(folder: RunFolder, arguments: Sequence[str]) -> Outcome:
         if all(setting.key != "cluster.wait" for setting in given):
             where["cluster.wait"] = START_SECONDS
         given += read_mapping(where)
+        task = _array_task() or 0
         if folder.marker.exists():
-            return resume_run(folder.path, given, quiet=False)
-        return start_run(load_plan(config, given), folder.path, quiet=False)
+            kept = [setting for setting in given if not (task and setting.key == "seed")]
+            return resume_run(folder.path, kept, quiet=False)
+        plan = load_plan(config, given)
+        plan = replace(plan, run=plan.run.with_values({"seed": plan.run.seed + task}))
+        return start_run(plan, folder.path, quiet=False)
+
+
+def _array_task() -> int | None:
+    """Each task of a job array adds its number to the seed, and has a folder of its own."""
+    task = os.environ.get("SLURM_ARRAY_TASK_ID")
+    return int(task) if task else None
 
 
 def _reached(folder: RunFolder) -> tuple[int, int]:

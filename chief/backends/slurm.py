@@ -61,7 +61,9 @@ def ray_on_allocation() -> Iterator[str]:
 
 
 def requeue() -> None:
-    _scontrol("requeue", os.environ["SLURM_JOB_ID"])
+    # One task of an array has the whole array's number as its own.
+    array, task = os.environ.get("SLURM_ARRAY_JOB_ID"), os.environ.get("SLURM_ARRAY_TASK_ID")
+    _scontrol("requeue", f"{array}_{task}" if task else os.environ["SLURM_JOB_ID"])
 
 
 def _other_host(head: str) -> str:

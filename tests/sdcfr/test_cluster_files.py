@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,10 +12,12 @@ import jsonschema
 import pytest
 import yaml
 
-from chief.backends.slurm import resource_options
+from chief.backends.slurm import requeue, resource_options
 from sdcfr.cli import main
-from sdcfr.slurm import time_limit_seconds
+from sdcfr.inputs.config import resumed_plan
+from sdcfr.slurm import run_job, time_limit_seconds
 from tests.support.files import ROOT
+from tests.support.runs import train_inline
 
 
 @pytest.mark.parametrize("provider", ["aws", "gcp", "local"])
@@ -81,6 +84,7 @@ def test_a_run_as_config_is_resumed(slurm, leduc_run):
         f"-- {leduc_run.run} minutes=9 learners=auto\n"
     )
     assert "seed cannot change" in slurm(leduc_run.run, "seed=9")[2]
+    assert "an array cannot resume" in slurm(leduc_run.run, "--sbatch=--array=0-4")[2]
     assert "never overwritten" in slurm("leduc", "--out", leduc_run.run)[2]
 
 
@@ -103,6 +107,30 @@ def test_a_mistake_shows_before_the_job_waits_in_the_queue(slurm, monkeypatch, a
     status, out, err = slurm("kuhn", *arguments)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_each_task_of_an_array_has_its_own_seed_and_folder(tmp_path, monkeypatch):
+    seeds, asked = [], []
+
+    def start(plan, path, quiet):
+        seeds.append((path.name, plan.run.seed))
+        train_inline(path, seed=plan.run.seed, iterations=1)
+
+    def resume(path, given, quiet):
+        seeds.append((path.name, resumed_plan(path / "config.yaml", given).run.seed))
+
+    monkeypatch.setattr("sdcfr.slurm.ray_on_allocation", lambda: nullcontext("auto"))
+    monkeypatch.setattr("sdcfr.slurm.allocated_nodes", lambda: 1)
+    monkeypatch.setattr("sdcfr.slurm.start_run", start)
+    monkeypatch.setattr("sdcfr.slurm.resume_run", resume)
+    monkeypatch.setattr("chief.backends.slurm._scontrol", lambda *words: asked.append(words))
+    monkeypatch.setenv("SLURM_ARRAY_JOB_ID", "70")
+    for task in "033":
+        monkeypatch.setenv("SLURM_ARRAY_TASK_ID", task)
+        run_job(str(tmp_path), ["kuhn", "seed=10"])
+    assert seeds == [("task-0", 10), ("task-3", 13), ("task-3", 13)]
+    requeue()
+    assert asked == [("requeue", "70_3")]
 
 
 def test_time_limits_read_as_in_sbatch():
