@@ -43,8 +43,9 @@ def make_openspiel(name: str, parameters: FreeParameters) -> Ruled:
         import_module("open_spiel.python.games")  # which registers those written in Python
     types = {kind.short_name: kind for kind in pyspiel.registered_games()}
     if name not in types:
-        (guess,) = difflib.get_close_matches(name[:100], types, 1, 0)
-        raise UsageError(f"OpenSpiel has no game {name}. Did you mean openspiel:{guess}?")
+        close = difflib.get_close_matches(name[:100], types, 1, 0.7)
+        guess = f" Did you mean openspiel:{close[0]}?" if close else ""
+        raise UsageError(f"OpenSpiel has no game {name}.{guess}")
     defaults = types[name].parameter_specification
     given = parameters.spelled_as(defaults)
     require_known(name, given, list(defaults))

@@ -27,7 +27,7 @@ from sdcfr.inputs.game_spec import (
 from sdcfr.inputs.layers import NAMED_SECTIONS, Layer, as_layer, choices_in, stack, unread_key
 from sdcfr.inputs.own_code import Networks, named_networks, require_named, with_code_read
 from sdcfr.inputs.presets import PRESETS, adapted, preset_under, response_algorithm
-from sdcfr.inputs.validation import known_keys, nearest, unknown_key, validated
+from sdcfr.inputs.validation import known_keys, suggestion, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_yaml
 
 DEFAULT_GAME = "leduc"
@@ -176,10 +176,9 @@ def _file_layer(path: Path, given: Layer) -> tuple[Layer, bool]:
 def _config_file(config: str | os.PathLike[str]) -> Path:
     path = Path(config).expanduser()
     if not os.path.exists(path):
-        guess = nearest(path.stem, PRESETS)
+        guess = suggestion(path.stem, PRESETS, or_all=False)
         raise UsageError(
-            f"{config} is neither a file nor a preset. Did you mean {guess}?"
-            f" The presets are {', '.join(PRESETS)}"
+            f"{config} is neither a file nor a preset.{guess} The presets are {', '.join(PRESETS)}"
         )
     if path.suffix.lower() == ".py":
         raise UsageError(f"name the game's class too, as in {config}:MyGame")

@@ -10,7 +10,7 @@ from games.common.code_file import CodeFile, names_a_file
 from games.common.errors import UsageError
 from games.common.settings import GameParameters
 from games.registry import GAMES, LIBRARIES, SPOT, EnvBuilder
-from sdcfr.inputs.validation import known_keys, nearest, validated
+from sdcfr.inputs.validation import known_keys, suggestion, validated
 from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_value
 from sdcfr.poker.spot_file import names_a_spot, read_spot, stored_spot
 
@@ -78,7 +78,7 @@ def _game_name(text: str, origin: str) -> str:
     if (name := _in_library(text) or normal_key(text)) in GAMES or _in_library(text):
         return name
     raise UsageError(
-        f"{origin}unknown game {text}. Did you mean {nearest(name, GAMES)}? `sdcfr games` lists"
+        f"{origin}unknown game {text}.{suggestion(name, GAMES, or_all=False)} `sdcfr games` lists"
         " them, and others are openspiel:GAME, gym:ID or FILE.py:Class"
     )
 
@@ -124,9 +124,7 @@ def env_builder(settings: Mapping[str, Setting], *, by_user: bool = True) -> Env
     known = list(known_keys(parameters_of(name), "game."))
     for key, setting in own.items():
         if key not in known:
-            raise UsageError(
-                f"{setting.origin}{name} has no {key}. Did you mean {nearest(key, known)}?"
-            )
+            raise UsageError(f"{setting.origin}{name} has no {key}.{suggestion(key, known)}")
     return EnvBuilder(name, validated(parameters_of(name), settings, "game."))
 
 

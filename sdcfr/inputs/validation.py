@@ -17,6 +17,8 @@ from sdcfr.inputs.yaml_source import Setting
 Model = TypeVar("Model", bound=Settings)
 
 _SHORT_NAMES = {"lr": "learning_rate", "batch_size": "batch", "workers": "learners"}
+_CLOSE = 0.7  # a letter wrong in four, or missing from three
+_MOST_LISTED = 30
 _LISTS = {
     "hidden": "a list of 1 to 16 layer widths from 1 to 4,096, such as [64, 64]",
     "schedule": "a list of [iteration, multiplier above 0] points, such as [[20, 1], [100, 3]]",
@@ -94,7 +96,7 @@ def _explain_an_entry(
     entry = listed(settings[key].value)[place]
     where = f"{getattr(entry, 'origin', settings[key].origin)}entry {place + 1} of {key}"
     if name not in known:
-        raise UsageError(f"{where} has an unknown key {name}. Did you mean {nearest(name, known)}?")
+        raise UsageError(f"{where} has an unknown key {name}.{suggestion(name, known)}")
     if error["type"] == "value_error":
         raise UsageError(f"{where}: {error['ctx']['error']}")
     if error["type"] == "missing" or known[name].annotation is str:
@@ -122,16 +124,27 @@ def unknown_key(setting: Setting, known: Iterable[str]) -> UsageError:
     name = setting.key.rpartition(".")[2]
     name = _SHORT_NAMES.get(name, name)
     misplaced = [key for key in known if key.rpartition(".")[2] == name]
-    suggestion = " or ".join(misplaced) or nearest(setting.key, known)
-    return UsageError(f"{setting.origin}unknown key {setting.key}. Did you mean {suggestion}?")
+    meant = f" Did you mean {' or '.join(misplaced)}?" if misplaced else ""
+    advice = meant or suggestion(setting.key, known)
+    return UsageError(f"{setting.origin}unknown key {setting.key}.{advice}")
 
 
-def nearest(word: str, known: Iterable[str]) -> str:
+def suggestion(word: str, known: Iterable[str], or_all: bool = True) -> str:
+    """A sentence with the name that is close, or else with those of the word's section."""
+    known, (section, _, name) = list(known), word[:100].rpartition(".")
+
     def likeness(key: str) -> float:
-        forms = (key, key.rpartition(".")[2])
-        return max(difflib.SequenceMatcher(None, word[:100], form).ratio() for form in forms)
+        """A section that both share does not make them alike."""
+        forms = (key.rpartition(".")[2], *[key] * (not section))
+        return max(difflib.SequenceMatcher(None, name, form).ratio() for form in forms)
 
-    return max(known, key=likeness)
+    beside = [key for key in known if key.rpartition(".")[0] == section]
+    if close := [key for key in beside + known if likeness(key) >= _CLOSE]:
+        return f" Did you mean {max(close, key=likeness)}?"
+    listed = beside if section else list(dict.fromkeys(key.partition(".")[0] for key in known))
+    return (
+        f" Choose from {', '.join(listed)}." if or_all and 0 < len(listed) <= _MOST_LISTED else ""
+    )
 
 
 def _shown(value: Any) -> str:

@@ -7,7 +7,7 @@ from cfr.poker.search.settings import SearchSettings
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Game, Report
-from sdcfr.inputs.validation import checked_options, nearest
+from sdcfr.inputs.validation import checked_options
 
 _SEARCH = re.compile(
     r"(?P<player>.+?)\s*\+\s*(?P<round>river|turn|flop)\s*(\((?P<limits>.*)\))?\s*",
@@ -44,7 +44,7 @@ def split_search(text: str) -> tuple[str, Search | None]:
         name, _, value = map(str.strip, part.partition("="))
         if name not in _LIMITS or name in limits or not value:
             raise UsageError(
-                f"in {text!r}, write each limit once, as in ({nearest(name, _LIMITS)}=100)"
+                f"in {text!r}, write each limit once, as in (iterations=100) or (seconds=3)"
             )
         limits[name] = value
     return found["player"], checked_options(Search, round=found["round"].lower(), **limits)

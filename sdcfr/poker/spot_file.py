@@ -10,7 +10,7 @@ from typing import Any
 from games.common.errors import UsageError
 from games.poker.notation.range_text import HAND_PATTERN, without_groups
 from games.poker.spot.parameters import ROUNDS, SEATS, Spot
-from sdcfr.inputs.validation import known_keys, nearest, validated
+from sdcfr.inputs.validation import known_keys, suggestion, validated
 from sdcfr.inputs.yaml_source import Setting, read_yaml
 
 _MENUS = ("bets", "raises")
@@ -73,5 +73,5 @@ def _unknown(setting: Setting) -> UsageError:
     elif key in SEATS:
         problem = f"{key} is a range. One seat's sizes are written as bets: {{{key}: [0.5]}}"
     else:
-        problem = f"unknown key {setting.key}. Did you mean {nearest(key, Spot.model_fields)}?"
+        problem = f"unknown key {setting.key}.{suggestion(key, Spot.model_fields)}"
     return UsageError(setting.origin + problem)
