@@ -136,6 +136,10 @@ def _play(
             if isinstance(player.source, Outsider):
                 policies[one] = tabulated(player.load(player.env.build(), report))
         prints = [_fingerprint(player, policies.get(one)) for one, player in enumerate(players)]
+
+        def within_block(_task: str, finished: float) -> None:
+            report("league", (len(results) + max(finished, 1e-9)) / len(planned))
+
         for fixture in planned:
             # By fingerprint, so that the order in the file plays no part.
             pair = sorted(fixture[1:], key=prints.__getitem__)
@@ -143,7 +147,7 @@ def _play(
             if name not in logged:
                 for one in set(pair) - set(policies):
                     policies[one] = tabulated(players[one].load(players[one].env.build(), report))
-                task = hands, league.seed, fixture.block, Threads(usable_cores())
+                task = hands, league.seed, fixture.block, Threads(usable_cores(), within_block)
                 logged[name] = play_block(policies[pair[0]], policies[pair[1]], *task)
                 print(json.dumps({"block": name, "winnings": logged[name]}), file=lines, flush=True)
                 report("league", (len(results) + 1) / len(planned))

@@ -29,6 +29,7 @@ from sdcfr.inputs.yaml_source import read_mapping
 from sdcfr.sweeps.folder import SweepFolder, may_change
 
 _POLL_SECONDS = 0.1
+_STATUS_SECONDS = 30
 _PROCESSES_BESIDE_RAY = 3  # the command, the Chief and the EvalMaster all stay on this machine
 
 
@@ -47,6 +48,7 @@ def train_all(trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> d
     most = max(1, min(free.total(), memory // min(needs.values())))
     notice(f"Training {len(trials):,} of them, up to {most:,} at once.")
     is_warm = False  # numba's cache on disk has no lock, so the first run compiles alone
+    next_status = time.monotonic() + _STATUS_SECONDS
     try:
         while waiting or running:
             runs = (RunFolder(folder.run(job.trial)) for job in running)
@@ -62,6 +64,9 @@ def train_all(trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> d
                 free -= cores
                 continue
             time.sleep(_POLL_SECONDS)
+            if time.monotonic() > next_status:
+                next_status = time.monotonic() + _STATUS_SECONDS
+                notice(_status(running, len(waiting), folder))
             for job in [job for job in running if job.process.poll() is not None]:
                 running.remove(job)
                 job.process.communicate()
@@ -75,6 +80,12 @@ def train_all(trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> d
     finally:
         _stop(running, notice)
     return errors
+
+
+def _status(running: Sequence[_Job], waiting: int, folder: SweepFolder) -> str:
+    runs = (RunFolder(folder.run(job.trial)) for job in running)
+    reached = ", ".join(f"{max(run.stored('advantage'), default=0):,}" for run in runs)
+    return f"{len(running):,} training and {waiting:,} waiting. Iterations so far: {reached}"
 
 
 def _cores(run: RunSettings, notice: Notice) -> Counter[str]:

@@ -1,5 +1,6 @@
 """Results as the commands print them."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from sdcfr.results import (
@@ -17,6 +18,13 @@ from sdcfr.results import (
 
 # No two differ by red against green alone.
 _COLOURS = ("#2468b4", "#d4622a", "#7b848f", "#6b3f98", "#b08a12", "#22858c", "#c2649a", "#333333")
+# With the line breaks beyond ASCII, and the marks that turn the direction of writing.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Control characters are spelled out, so that no terminal or spreadsheet obeys them."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def evaluation_text(
@@ -90,7 +98,7 @@ def match_text(players: Sequence[str], result: MatchResult) -> str:
         which += f" ({invalid:,} invalid answers)" if invalid else ""
         left, right = interval(result.mean[place], ci95 or 0).split(" ± ")
         lines.append(f"{left:>11} ± {'?' if ci95 is None else right:<7} {player}{which}")
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))
 
 
 def league_text(result: LeagueResult) -> str:
@@ -116,12 +124,12 @@ def sweep_text(result: SweepResult) -> str:
         rows.append([str(one.seeds), case, one.policy, one.measure, f"{value} {one.unit}"])
     failures = [f"{run.run} failed: {run.error}. See {run.log}" for run in result.runs if run.error]
     table = [_columns(rows)] if result.scores else []
-    return "\n".join([*table, *failures, f"Wrote {result.csv} and {result.plots}"])
+    return "\n".join([*table, *map(printable, failures), f"Wrote {result.csv} and {result.plots}"])
 
 
 def case_name(labels: Mapping[str, str]) -> str:
     words = (label if key == "case" else f"{key}={label}" for key, label in labels.items())
-    return ", ".join(words) or "all seeds"
+    return printable(", ".join(words)) or "all seeds"
 
 
 def policy_text(policy: str, iteration: int | None) -> str:
@@ -155,6 +163,7 @@ def value_text(value: float | None, ci95: float | None) -> str:
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> str:
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "   ".join(

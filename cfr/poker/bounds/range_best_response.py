@@ -20,12 +20,13 @@ from cfr.evaluators.registry import MethodSettings
 from cfr.parallel import Spread, Threads
 from cfr.poker.range_policy import RangePolicy, by_ranges
 from cfr.poker.solver.range_table import RangeTable
+from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.deals import card_words
-from cfr.poker.walks.walk import PolicyWalk, Responses, Subgame
+from cfr.poker.walks.walk import PolicyWalk, RangeWalk, Responses, Subgame, from_tables
 from cfr.policies.bots import make_bot
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
-from games.game import Doubles, Game, States
+from games.game import Doubles, Floats, Game, States
 from games.poker.engine.batches import as_hands
 from games.poker.engine.betting import decision_after
 from games.poker.engine.infosets import history_of
@@ -53,12 +54,35 @@ class RangeBestResponse(PolicyWalk):
 
     def __init__(self, game: PokerTable, subgame: Subgame | None = None) -> None:
         super().__init__(game, subgame, MAX_QUERIES)
+        self._subgame = subgame
 
     def exploitability(self, policy: Policy, threads: Threads) -> Exploitability:
-        self.prepare(threads.report)
-        self.state_cost(by_ranges(policy), self.queries, threads)
-        chips = self.responses(by_ranges(policy), partial(threads.map, "best response"))
+        ranged = by_ranges(policy)
+        # A search is asked board by board, so that progress shows and both seats share its solves.
+        walk = self if ranged.search_round is None else RangeWalk(self.game, 1, self._subgame)
+        walk.prepare(threads.report)
+        self.state_cost(ranged, self.queries, threads)
+        if ranged.search_round is not None:
+            threads.report(
+                f"The player must search {self._solves(ranged.search_round):,} subgames", 0
+            )
+        asked = [sum(map(len, by_seat)) for by_seat in self._asked]
+        total, answered = int(np.dot(asked, self.boards)), list[int]()
+
+        def table(boards: Boards, seat: int, held: SeatHands) -> Floats:
+            found = self._table(ranged, boards, seat, held)
+            answered.append(len(self._asked[boards.round][seat]) * len(boards.cards))
+            return found
+
+        spread = partial(threads.map, "best response", progress=lambda: sum(answered) / total)
+        chips = walk.per_hand(walk.root_values(from_tables(table), spread))
         return Exploitability(*chips.times(self.game.unit.per_payoff))
+
+    def _solves(self, first_round: int) -> int:
+        """One for each board and each line that reaches a round with chips behind."""
+        kinds = (self.tree.flat.kind[part.roots] for part in self.tree.rounds)
+        lines = [np.isin(kind, (0, 1)).sum() for kind in kinds][: self.last_round + 1]
+        return int(np.dot(lines[first_round:], self.boards[first_round:]))
 
     def responses(self, policy: RangePolicy, spread: Spread = map) -> Responses:
         return self.per_hand(self.root_values(self.strategies(policy), spread))
