@@ -123,6 +123,12 @@ class RunFolder:
         """The fingerprints of a user's own regret rule, critic or algorithm."""
         return _read_fingerprint(self._parts, "code") or {}
 
+    def holds(self, file: Path) -> bool:
+        """Whether this is a run, and that is one of its own files."""
+        own = self.marker, self.config, self.metrics, self._fingerprint, self._parts, self.pool
+        folders = self.path / "advantage", self.path / "average", self.checkpoints.path
+        return os.path.isfile(self.marker) and any(map(file.is_relative_to, own + folders))
+
     def opponent(self, place: int) -> Path:
         return self.pool / f"{place}.sdcfr"
 

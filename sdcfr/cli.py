@@ -11,7 +11,9 @@ from chief.signals import STOP_SIGNALS, handling
 from games.common.errors import DealerError, TrainingError, UsageError
 from sdcfr import __version__
 from sdcfr.commands import training, using
+from sdcfr.commands.options import stdout_held
 from sdcfr.poker import commands as poker
+from sdcfr.terminal.result_text import printable
 
 app = typer.Typer(
     help="Deep CFR and Single Deep CFR for imperfect-information games.",
@@ -65,7 +67,7 @@ for _name, _command in _COMMANDS.items():
         _name,
         hidden=_name in ("slurm-job", "sweep-run"),
         context_settings={"ignore_unknown_options": _name == "query"},
-    )(_command)
+    )(_command if _name in ("play", "games") else stdout_held()(_command))
 
 
 class _Stopped(BaseException):
@@ -91,5 +93,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _exit(message: str, cause: BaseException, status: int) -> NoReturn:
-    print(message, *getattr(cause, "__notes__", []), sep="\n", file=sys.stderr)
+    lines = "\n".join([message, *getattr(cause, "__notes__", [])]).split("\n")
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
     sys.exit(status)

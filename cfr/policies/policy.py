@@ -23,6 +23,7 @@ class Policy(ABC):
     answers = invalid_answers = 0  # so far; only a player that answers in words gives any
     usual_hands: int | None = None  # of a match, if it is too slow for the game's usual number
     batch_limit: int | None = None  # the most episodes that it should play at once
+    notes: Sequence[str] = ()  # that go with each of its answers, such as a solution's accuracy
 
     def __init__(self, game: Game, name: str, iteration: int | None = None) -> None:
         self.game = game

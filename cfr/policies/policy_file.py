@@ -27,6 +27,16 @@ Kind = Literal["advantage", "average"]
 Tensors = Mapping[str, NDArray[Any]]
 
 
+class Accuracy(NamedTuple):
+    """Of a solution, in the tree that it solved."""
+
+    exploitability: float
+    unit: str
+
+    def __str__(self) -> str:
+        return f"{self.exploitability:.3g}{'' if self.unit.startswith('%') else ' '}{self.unit}"
+
+
 def encode_policy(
     game: Mapping[str, Any],
     policies: Sequence[str],
@@ -35,6 +45,7 @@ def encode_policy(
     networks: Mapping[Kind, Sequence[StoredNetworks]] = {},
     by_ranges: bool = False,
     fingerprint: Mapping[str, Any] | None = None,
+    accuracy: Accuracy | None = None,
 ) -> bytes:
     """The first of `policies` is the default. They rest on a table's `content`, or on networks."""
     tensors = {name: np.ascontiguousarray(value) for name, value in content.items()}
@@ -44,6 +55,8 @@ def encode_policy(
         facts |= {"solution": SOLUTION_FORMAT}
     if fingerprint:
         facts |= {"fingerprint": fingerprint}
+    if accuracy:
+        facts |= {"accuracy": accuracy._asdict()}
     for kind, stored in networks.items():
         tensors |= _stacked(kind, stored)
     return save(tensors, {"sdcfr_policy": json.dumps(facts | {"crc32": _checksum(facts, tensors)})})
@@ -88,6 +101,8 @@ class PolicyFile:
         self.policies: list[str] = facts["policies"]
         self.iteration: int = facts["iteration"]
         self.by_ranges = bool(solution)
+        self.is_solution = self.by_ranges or "strategy" in self.tensors
+        self.accuracy = Accuracy(**facts["accuracy"]) if "accuracy" in facts else None
         self._specs: dict[str, Any] = facts.get("networks", {})
 
     def stored(self, kind: Kind) -> list[int]:
@@ -140,15 +155,14 @@ class StoredPolicy(NamedTuple):
     def load(self, game: Game, report: Report) -> Policy:
         game.report_notes(report)
         require_unchanged(game, self.store.fingerprint, self.name)
-        if table := self._table():
-            if self._by_ranges:
-                return pkgutil.resolve_name(SOLUTION)(game, self.policy, self.iteration, table)
-            if (table["keys"].shape[1], table["strategy"].shape[1]) != (
-                game.key_words,
-                game.actions,
-            ):
-                raise UsageError(f"{self.name} holds a table for another game")
-            return TablePolicy(game, self.policy, self.iteration, table["keys"], table["strategy"])
+        if file := self._solution:
+            policy = self._from_table(game, file)
+            policy.notes = [
+                f"This solution is exploitable for {file.accuracy}, in the tree that it solved."
+                if file.accuracy
+                else "This solution was stored without its accuracy. `sdcfr eval` measures it."
+            ]
+            return policy
         from cfr.networks.building import is_for_game
         from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
 
@@ -168,8 +182,9 @@ class StoredPolicy(NamedTuple):
     def encode(self, game: Mapping[str, Any], with_the_others: bool = False) -> bytes:
         """As a policy file, with the store's other policies up to this iteration if asked."""
         encoded = partial(encode_policy, game, fingerprint=self.store.fingerprint)
-        if table := self._table():
-            return encoded([self.policy], self.iteration, table, {}, self._by_ranges)
+        if file := self._solution:
+            facts = [self.policy], self.iteration, file.tensors
+            return encoded(*facts, by_ranges=file.by_ranges, accuracy=file.accuracy)
         wanted = {self.policy: [self.iteration]}
         if with_the_others:
             wanted |= {name: iterations(self.store, name) for name in NETWORK_POLICIES}
@@ -189,12 +204,16 @@ class StoredPolicy(NamedTuple):
         return encoded(names, self.iteration, {}, networks)
 
     @property
-    def _by_ranges(self) -> bool:
-        return isinstance(self.store, PolicyFile) and self.store.by_ranges
+    def _solution(self) -> PolicyFile | None:
+        return self.store if isinstance(self.store, PolicyFile) and self.store.is_solution else None
 
-    def _table(self) -> Tensors | None:
-        is_table = isinstance(self.store, PolicyFile) and "strategy" in self.store.tensors
-        return self.store.tensors if is_table or self._by_ranges else None  # type: ignore[attr-defined]
+    def _from_table(self, game: Game, file: PolicyFile) -> Policy:
+        if file.by_ranges:
+            return pkgutil.resolve_name(SOLUTION)(game, self.policy, self.iteration, file.tensors)
+        keys, strategy = file.tensors["keys"], file.tensors["strategy"]
+        if (keys.shape[1], strategy.shape[1]) != (game.key_words, game.actions):
+            raise UsageError(f"{self.name} holds a table for another game")
+        return TablePolicy(game, self.policy, self.iteration, keys, strategy)
 
 
 def kind_of(policy: str) -> Kind:

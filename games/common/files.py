@@ -3,7 +3,9 @@
 import errno
 import json
 import os
+import shutil
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -32,16 +34,24 @@ def appearing(path: Path, *, to_disk: bool = True) -> Iterator[Path]:
 
     Without `to_disk` it is faster, and safe from a power cut only after `flush_to_disk`.
     """
-    partial = path.with_name(path.name + ".partial")
+    partial = helper_file(path, ".partial")
     try:
         yield partial
         if to_disk:
             flush_to_disk(partial)
+        with suppress(OSError):  # there is no earlier file, or the disk has no modes
+            shutil.copymode(path, partial)
         partial.replace(path)
     except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
         with suppress(OSError):
             partial.unlink()
-        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def helper_file(path: Path, suffix: str) -> Path:
+    """Beside it, under a name that no user gives. It is always the same, so none pile up."""
+    return path.with_name(f".sdcfr-{zlib.crc32(os.fsencode(path.name)):08x}{suffix}")
 
 
 def flush_to_disk(*paths: Path) -> None:

@@ -13,8 +13,8 @@ from games.fingerprint import require_unchanged
 from games.game import Game
 from sdcfr.inputs.game_spec import game_section, parse_game
 from sdcfr.inputs.own_code import Networks
-from sdcfr.inputs.players import AnyPlayer, Player, find_player, load_players
-from sdcfr.outputs import require_new_file, write_output
+from sdcfr.inputs.players import AnyPlayer, Player, files_behind, find_player, load_players
+from sdcfr.outputs import reserved_file, write_output
 from sdcfr.results import ExportResult
 from sdcfr.terminal.task_display import show_tasks
 
@@ -62,14 +62,14 @@ def export(
     found = find_player(player, game, network, default="average" if as_onnx else None)
     if not isinstance(source := found.source, StoredPolicy):
         raise UsageError("that player is not stored, so there is nothing to export")
-    path = require_new_file(out, overwrite)
-    if as_onnx:
-        content, policies = _onnx(found), [source.policy]
-    else:
-        require_unchanged(found.env.build(), source.store.fingerprint, source.name)
-        content = source.encode(game_section(found.env), with_the_others=not found.chose_policy)
-        policies = PolicyFile(content, str(path)).policies
-    write_output(path, content)
+    with reserved_file(out, overwrite, files_behind([player], game, network)) as path:
+        if as_onnx:
+            content, policies = _onnx(found), [source.policy]
+        else:
+            require_unchanged(found.env.build(), source.store.fingerprint, source.name)
+            content = source.encode(game_section(found.env), with_the_others=not found.chose_policy)
+            policies = PolicyFile(content, str(path)).policies
+        write_output(path, content)
     return ExportResult(str(path), policies, source.iteration, len(content))
 
 

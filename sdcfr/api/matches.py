@@ -25,9 +25,16 @@ from games.common.settings import Settings, Whole
 from games.game import Doubles, Report, unreported
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.inputs.own_code import Networks
-from sdcfr.inputs.players import AnyPlayer, Named, Player, find_searching_player, load_players
+from sdcfr.inputs.players import (
+    AnyPlayer,
+    Named,
+    Player,
+    files_behind,
+    find_searching_player,
+    load_players,
+)
 from sdcfr.inputs.validation import checked_options
-from sdcfr.outputs import require_new_file, write_output
+from sdcfr.outputs import require_new_file, reserved_file, write_output
 from sdcfr.results import MatchResult, with_fields
 from sdcfr.terminal.task_display import show_tasks
 
@@ -80,7 +87,8 @@ def match(
         mapper: Mapper = on_threads(Threads(usable_cores(), report))
         if by_episode:
             kind = partial(EpisodeByEpisode, group_size=size)
-            files = _EpisodeFiles(size, out, tokenizer, logs, overwrite)
+            inputs = files_behind(players, game, network)
+            files = _EpisodeFiles(size, out, tokenizer, logs, overwrite, inputs)
             mapper = partial(files.play, report=report)
         elif cluster:
             from chief.spread_match import on_ray  # with torch
@@ -163,6 +171,7 @@ class _EpisodeFiles(NamedTuple):
     tokenizer: str | None
     logs: Named | None
     overwrite: bool
+    inputs: Sequence[str]
 
     def play(self, schedule: Schedule[Finished], report: Report) -> Generator[Finished, None, None]:
         """The episodes, each of which is written as soon as it can be."""
@@ -182,9 +191,10 @@ class _EpisodeFiles(NamedTuple):
             )
         names = (f"{part + 1:05d}.json" for part in range(schedule.parts))
         files = [require_new_file(Path(self.logs or "", name), self.overwrite) for name in names]
-        for file, one in zip(files, finished, strict=True):
-            write_output(file, json.dumps(game.log(one.episode.states)).encode())
-            yield one
+        with reserved_file(files[0], self.overwrite):  # every match begins with that one
+            for file, one in zip(files, finished, strict=True):
+                write_output(file, json.dumps(game.log(one.episode.states)).encode())
+                yield one
 
     def _with_groups(self, finished: Iterator[Finished], first: Policy) -> Iterator[Finished]:
         """A line for each group in which the model had a move."""
@@ -192,22 +202,23 @@ class _EpisodeFiles(NamedTuple):
             raise UsageError(
                 "scored groups need --out FILE, and a language model as the first player"
             )
-        path, tokens = require_new_file(self.out, self.overwrite), None
+        tokens = None
         if self.tokenizer:
             from arena.llm.tokens import Tokens
 
             tokens = Tokens(self.tokenizer)
         mode = "w"  # only once there is something to write
-        while group := list(islice(finished, self.group_size)):
-            if spoken := [one for one in group if one.conversation]:
-                line: dict[str, Iterable[Any]] = {
-                    "messages": [one.conversation for one in spoken],
-                    "scores": [float(one.winnings[0]) for one in spoken],
-                }
-                if tokens:
-                    encoded = map(tokens.of, line["messages"])
-                    line["tokens"], line["masks"] = zip(*encoded, strict=True)
-                with path.open(mode, encoding="utf-8") as file:
-                    print(to_json(line), file=file)
-                mode = "a"
-            yield from group
+        with reserved_file(self.out, self.overwrite, self.inputs) as path:
+            while group := list(islice(finished, self.group_size)):
+                if spoken := [one for one in group if one.conversation]:
+                    line: dict[str, Iterable[Any]] = {
+                        "messages": [one.conversation for one in spoken],
+                        "scores": [float(one.winnings[0]) for one in spoken],
+                    }
+                    if tokens:
+                        encoded = map(tokens.of, line["messages"])
+                        line["tokens"], line["masks"] = zip(*encoded, strict=True)
+                    with path.open(mode, encoding="utf-8") as file:
+                        print(to_json(line), file=file)
+                    mode = "a"
+                yield from group

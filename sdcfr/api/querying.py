@@ -63,6 +63,7 @@ def query(
         text, key, path, labels, notes = decision_at(rules, spot)
         policy = load(report)
         strategy = policy.at_last(path) if path else policy.at_keys(key)[0]
+    notes += policy.notes
     facts = policy.name, policy.iteration, text, int(rules.seats(key)[0])
     return QueryResult(*facts, list(labels.values()), strategy[list(labels)].tolist(), [], notes)
 

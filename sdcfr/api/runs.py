@@ -23,7 +23,7 @@ from sdcfr.inputs.game_spec import game_section
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import find_player
 from sdcfr.inputs.yaml_source import Setting
-from sdcfr.outputs import new_run_path, warn_if_temporary
+from sdcfr.outputs import new_run_path, require_lasting
 from sdcfr.results import Seconds, TrainResult
 from sdcfr.terminal.display import Display, clock, make_display
 from sdcfr.terminal.next_steps import measure_command, resume_command
@@ -40,6 +40,7 @@ def start_run(
     plan: Plan, out: str | os.PathLike[str] | None, quiet: bool, callback: Callback | None = None
 ) -> Outcome:
     if out is not None:
+        require_lasting(Path(out).expanduser())
         RunFolder.require_free(Path(out).expanduser())  # before the slow imports and tables
     checked, pool = _check(plan, quiet)
     path, folder = _new_run(plan := checked.plan, pool, out)
@@ -62,6 +63,7 @@ def resume_run(
 ) -> Outcome:
     path = str(Path(run).expanduser())
     folder = RunFolder.open(Path(path))
+    require_lasting(folder.path)
     plan = resumed_plan(folder.config, overrides, network)
     display = make_display(plan, quiet)
     with folder.locked():
@@ -154,7 +156,6 @@ def _new_run(plan: Plan, pool: Pool, out: str | os.PathLike[str] | None) -> tupl
             with suppress(RunExistsError):  # another command took the name
                 return _new_run(plan, pool, new_run_path(plan.env))
     path = Path(out).expanduser()
-    warn_if_temporary(path)
     fingerprints = plan.env.fingerprint(), fingerprint_of_parts(plan)
     return str(path), RunFolder.create(path, dump_plan(plan), _pool_files(pool), *fingerprints)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from cfr.policies.policy_file import encode_policy
+from cfr.policies.policy_file import Accuracy, encode_policy
 from cfr.solvers.iterations import Limits, iterate_within
 from cfr.solvers.tabular import TabularSolver
 from chief.signals import signals_held
@@ -19,8 +19,9 @@ from games.game import Report
 from games.registry import SPOT, EnvBuilder, for_family
 from games.tree import CannotEnumerateError
 from sdcfr.inputs.game_spec import game_section, parse_game
+from sdcfr.inputs.players import files_behind
 from sdcfr.inputs.validation import checked_options
-from sdcfr.outputs import require_new_file, write_output
+from sdcfr.outputs import reserved_file, write_solution
 from sdcfr.results import SolveResult
 from sdcfr.terminal.task_display import show_tasks
 
@@ -74,9 +75,7 @@ def solve(
     """
     stops = {"iterations": iterations, "minutes": minutes, "accuracy": accuracy}
     options = checked_options(_SolveOptions, algorithm=algorithm, **stops)
-    env = parse_game(os.fspath(game) if isinstance(game, os.PathLike) else game)
-    path = require_new_file(out, overwrite)
-
+    env = parse_game(game := os.fspath(game) if isinstance(game, os.PathLike) else game)
     rules, limits = env.build(), _limits(options, env)
     by_ranges = for_family(_BY_RANGES, rules) if rules.players == 2 else None
     if options.accuracy and not by_ranges:
@@ -84,7 +83,8 @@ def solve(
             "accuracy is for a spot file, or heads-up poker with blinds such as push_fold. For"
             " other games, give iterations or minutes"
         )
-    with show_tasks(quiet) as report, announcing_compiles(report):
+    reserved = reserved_file(out, overwrite, files_behind([], game))
+    with reserved as path, show_tasks(quiet) as report, announcing_compiles(report):
         rules.report_notes(report)
         try:
             if not options.accuracy:
@@ -119,10 +119,14 @@ def _solve_by_table(
     started = time.monotonic()
     with signals_held() as signals:  # what was reached is written, and the stop then follows
         iterate_within(limits, solver.iterate, report, signals)
-        spent, policy = time.monotonic() - started, solver.policy()
+        spent, policy, is_finished = time.monotonic() - started, solver.policy(), not signals
+        result, unit = solver.exploitability(policy), policy.game.unit.name
         table = {"keys": policy.keys, "strategy": policy.strategy}
         facts = game_section(env), [policy.name], solver.iteration
-        write_output(path, encode_policy(*facts, table, fingerprint=env.fingerprint()))
-    result, unit = solver.exploitability(policy), policy.game.unit.name
+        accuracy = Accuracy(max(0, result.exploitability), unit)
+        content = encode_policy(*facts, table, fingerprint=env.fingerprint(), accuracy=accuracy)
+        path = write_solution(path, content, is_finished)
+        if signals:
+            report(f"{path} has the strategy of iteration {solver.iteration:,}, at {accuracy}.", 0)
     figures = list(result.value), result.nash_conv, result.exploitability
     return SolveResult(policy.name, solver.iteration, unit, *figures, str(path), spent)

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from sdcfr.inputs.sweep_file import read_sweep
-from sdcfr.outputs import warn_if_temporary
+from sdcfr.outputs import require_lasting
 from sdcfr.results import SweepResult, SweepRun
-from sdcfr.terminal.result_text import case_name
+from sdcfr.terminal.result_text import case_name, printable
 
 
 def sweep(
@@ -21,10 +21,10 @@ def sweep(
 
     def notice(message: str) -> None:
         if not quiet:
-            print(message, file=sys.stderr, flush=True)
+            print(printable(message), file=sys.stderr, flush=True)
 
     folder, errors = SweepFolder(Path(out).expanduser()), {}
-    warn_if_temporary(folder.path)
+    require_lasting(folder.path)
     with folder.opened(trials):
         left = [trial for trial in trials if not folder.is_done(trial)]
         notice(f"The sweep has {len(trials):,} runs, and {len(trials) - len(left):,} are done.")

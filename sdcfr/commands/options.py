@@ -1,5 +1,9 @@
 """What several commands share. Numbers come as text, and are checked as a config's are."""
 
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -48,5 +52,27 @@ DealsOption = Annotated[
 ]
 
 
+_diversion = ExitStack()
+
+
+@contextmanager
+def stdout_held() -> Iterator[None]:
+    """Until `release_stdout`, what a user's code or a library prints goes to stderr."""
+    with _diversion:
+        if sys.stdout and sys.stderr:  # one is None if the command was started with it closed
+            sys.stdout.flush()
+            _diversion.callback(os.close, kept := os.dup(1))
+            _diversion.callback(os.dup2, kept, 1)
+            os.dup2(2, 1)  # for compiled code, and for child processes
+            _diversion.callback(sys.stdout.flush)
+        _diversion.enter_context(redirect_stdout(sys.stderr))
+        yield
+
+
+def release_stdout() -> None:
+    _diversion.close()
+
+
 def print_result(result: Any, text: str, as_json: bool) -> None:
+    release_stdout()
     print(to_json(asdict(result)) if as_json else text)

@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 import sdcfr
-from sdcfr.commands.options import AsJson, NetworkOption, Overwrite, argument, option, print_result
+from sdcfr.commands.options import (
+    AsJson,
+    NetworkOption,
+    Overwrite,
+    argument,
+    option,
+    print_result,
+    release_stdout,
+)
 from sdcfr.results import TrainResult
 from sdcfr.terminal.result_text import device_text, solution_text, sweep_text
 
@@ -103,6 +111,7 @@ def slurm(
 
     asked = Allocation(nodes, cpus, gpus, memory, time, margin, partition, account, sbatch or [])
     script, run = batch_script(arguments or [], out, asked)
+    release_stdout()
     if submit:
         print(f"Submitted job {submit_script(script)}, which trains into {run}")
     else:

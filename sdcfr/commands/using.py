@@ -23,6 +23,7 @@ from sdcfr.commands.options import (
     argument,
     option,
     print_result,
+    release_stdout,
 )
 from sdcfr.terminal.result_text import evaluation_text, league_text, match_text
 
@@ -193,6 +194,7 @@ def query(
     if as_json:
         print_result(result, "", as_json)
     else:
+        release_stdout()
         pkgutil.resolve_name(result.shown_by)(result).show()
 
 
@@ -216,6 +218,8 @@ def play(
     if len(others) != 1:
         raise UsageError("name one PLAYER besides yourself, such as a run or uniform")
     policy = sdcfr.load(others[0], game=game, network=network)
+    for note in policy.notes:
+        print(note)
     terminal_game(policy, others[0], options.seed, save).play(options.hands, options.seat)
 
 
@@ -231,6 +235,7 @@ def report(
     from sdcfr.report.writing import write_report
 
     path = write_report(runs, out, game, board, overwrite, network or ())
+    release_stdout()
     print(f"Wrote {path}. Open it in a browser.")
 
 

@@ -25,6 +25,7 @@ from sdcfr.inputs.own_code import Networks, named_networks
 from sdcfr.inputs.validation import known_keys, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, read_mapping, read_yaml
 from sdcfr.poker.search import Search, split_search
+from sdcfr.terminal.next_steps import command_line
 
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/\\]*))?(:(?P<policy>[^@:/\\]*))?", re.DOTALL)
 Named = str | os.PathLike[str]
@@ -162,6 +163,19 @@ def located(player: str, league: Path) -> str:
     return beside if any(map(os.path.exists, paths)) else player
 
 
+def files_behind(
+    players: Sequence[AnyPlayer], game: str | None, network: Networks = None
+) -> list[str]:
+    """Every file that these may stand for, with or without what follows its name."""
+    texts = [os.fspath(one) for one in players if isinstance(one, str | os.PathLike)]
+    texts = [text for text in texts if not bot_named(text)]
+    if isinstance(game, str) and re.search(r"(?i)\.(py:|ya?ml$)", game):
+        texts.append(game)
+    ends = ((text, end.start()) for text in texts for end in re.finditer(r"[:@+]|$", text))
+    named = [os.path.expanduser(text[:end]) for text, end in ends]
+    return named + [file.path for file in named_networks(network)]
+
+
 def require_no_model(policy: Policy, what: str) -> Policy:
     if isinstance(policy, Reader):
         raise UsageError(f"{what} would ask a language model far too much")
@@ -274,8 +288,15 @@ def _model_named(player: Named) -> ModelSettings | None:
         model, url = re.match(r"(.*?)(?:@(\w+://.*))?$", text[4:], re.DOTALL).groups()  # type: ignore[union-attr]
         return _model_settings(list(read_mapping({"model": model.strip(), "servers": url})))
     path = Path(os.path.expanduser(text))
-    is_yaml = path.suffix.lower() in (".yaml", ".yml") and not path.is_dir()
-    return _model_settings(read_yaml(path)) if is_yaml else None
+    if path.suffix.lower() not in (".yaml", ".yml") or path.is_dir():
+        return None
+    try:
+        parse_game(text)
+    except UsageError:
+        return _model_settings(read_yaml(path))
+    out = path.with_suffix(".sdcfr")
+    solve = command_line(["sdcfr", "solve", str(path), "--out", str(out)])
+    raise UsageError(f"{path} is a spot. Solve it first, and then give {out} in its place: {solve}")
 
 
 def _model_settings(given: list[Setting]) -> ModelSettings:

@@ -14,6 +14,7 @@ from sdcfr.commands.options import (
     argument,
     option,
     print_result,
+    release_stdout,
 )
 from sdcfr.terminal.result_text import interval, labelled, policy_text
 
@@ -76,5 +77,6 @@ def explore(
     with serving(player, game, port, network) as server:
         address = f"http://{server.host}:{server.port}/"
         text = f"Open {address} in a browser. Ctrl-C stops it."
+        release_stdout()
         print(json.dumps({"url": address}) if as_json else text, flush=True)
         server.serve_forever()

@@ -1,7 +1,7 @@
 """`sdcfr play` in poker with blinds: bets of any size, and hands that are saved as PHH."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -16,7 +16,7 @@ from games.game import Doubles
 from games.poker.episode import PokerEpisode, hand_history, require_recordable
 from games.poker.notation.moves import total_of
 from games.poker.notation.spot_words import read_words
-from sdcfr.outputs import require_new_file, write_output
+from sdcfr.outputs import require_new_file, write_to_first_free
 from sdcfr.terminal.playing import TerminalGame
 
 
@@ -50,16 +50,16 @@ class TerminalPoker(TerminalGame[PokerEpisode]):
     def _begin_saving(self, folder: str) -> None:
         require_recordable(self._game)
         self._folder = Path(os.path.expanduser(folder))
-        require_new_file(_next_file(self._folder), overwrite=False)
+        require_new_file(next(_free_files(self._folder)), overwrite=False)
 
     def _save(self, episode: PokerEpisode, names: Sequence[str]) -> None:
         if self._folder:
             players = ["you" if name == "you" else f"{self._name} ({name})" for name in names]
-            file = _next_file(self._folder)
-            write_output(file, hand_history(episode, players, self._hands).encode())
+            content = hand_history(episode, players, self._hands).encode()
+            file = write_to_first_free(_free_files(self._folder), content)
             print(f"Saved as {file}")
 
 
-def _next_file(folder: Path) -> Path:
+def _free_files(folder: Path) -> Iterator[Path]:
     files = (folder / f"{number:05d}.phh" for number in count(1))
-    return next(file for file in files if not file.exists())
+    return (file for file in files if not os.path.lexists(file))

@@ -140,6 +140,7 @@ class PokerQuery(ABC):
         names = [name for name, one in zip(policy.game.action_names, legal, strict=True) if one]
         rows = zip(asked.hands, by_hand[:, legal].tolist(), reach.tolist(), strict=True)
         notes = notes + ["The player's own strategy never leads here."] * (not reach.any())
+        notes += policy.notes
         facts = policy.name, policy.iteration, asked.spot, asked.seat, names
         hands = [HandResult(*row) for row in rows]
         return RangeQueryResult(*facts, overall[legal].tolist(), hands, notes)

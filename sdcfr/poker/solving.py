@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cfr.evaluators.best_response import Exploitability
 from cfr.poker.solver.by_ranges import RangeSolver, SolverSize, equity, solve_subgame
-from cfr.policies.policy_file import encode_policy
+from cfr.policies.policy_file import Accuracy, encode_policy
 from cfr.solvers.iterations import Limits
 from chief.machine import free_memory
 from chief.signals import signals_held
@@ -19,7 +19,7 @@ from games.poker.table import PokerTable
 from games.registry import EnvBuilder
 from games.tree import CannotEnumerateError
 from sdcfr.inputs.game_spec import game_section
-from sdcfr.outputs import write_output
+from sdcfr.outputs import write_solution
 from sdcfr.poker.results import RangeSolveResult, SpotResult
 
 _MEMORY_SHARE = 0.9  # of what is free, which leaves room for the walks and for writing the file
@@ -36,11 +36,13 @@ def solve_by_ranges(
             solved = solve_subgame(game, limits, variant=name, report=report, stops=signals)
         except MemoryError:
             raise UsageError(f"{env} needs {needed}, which was refused. {_remedy(game)}") from None
+        is_finished = not signals()
         chips, percent = solved.responses(), solved.percent_of_pot()
         spent, tensors = time.monotonic() - started, solved.finish()
-        content = encode_policy(game_section(env), [name], solved.iteration, tensors, {}, True)
-        write_output(path, content)
-        reached = f"iteration {solved.iteration:,}, at {percent:.3g}% of the pot"
+        facts, accuracy = (game_section(env), [name]), Accuracy(percent, "% of the pot")
+        content = encode_policy(*facts, solved.iteration, tensors, {}, True, accuracy=accuracy)
+        path = write_solution(path, content, is_finished)
+        reached = f"iteration {solved.iteration:,}, at {accuracy}"
         if signals():
             report(f"{path} has the strategy of {reached}.", 0)
         elif limits.accuracy and percent > limits.accuracy:

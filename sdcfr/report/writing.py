@@ -22,8 +22,8 @@ from games.outlaw.rules import MAX_POINTS
 from games.registry import for_family
 from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.own_code import Networks
-from sdcfr.inputs.players import find_player, split_player
-from sdcfr.outputs import require_new_file, write_output
+from sdcfr.inputs.players import files_behind, find_player, split_player
+from sdcfr.outputs import reserved_file, write_output
 from sdcfr.report.page import MEASURES, Curve, CurvePoint, as_page, plot, read_points
 from sdcfr.terminal.result_text import action_colours, figure, interval, policy_text
 from sdcfr.terminal.task_display import show_tasks
@@ -52,7 +52,15 @@ def write_report(
     networks: Sequence[str] = (),
 ) -> Path:
     """An earlier report is replaced without asking."""
-    path = require_new_file(out, overwrite or _is_a_report(out))
+    inputs = files_behind(players, game, networks)
+    with reserved_file(out, overwrite or _is_a_report(out), inputs) as path:
+        write_output(path, _page(players, game, board, networks))
+    return path
+
+
+def _page(
+    players: Sequence[str], game: str | None, board: str | None, networks: Sequence[str]
+) -> bytes:
     with show_tasks() as report:
         subjects = [_subject(player, game, networks, report) for player in dict.fromkeys(players)]
         games = [subject.policy.game for subject in subjects if subject.policy]
@@ -70,8 +78,7 @@ def write_report(
     games_named = ", ".join(dict.fromkeys(subject.game for subject in subjects))
     body = "".join(f"<h2>{title}</h2>{part}" for title, part in parts.items() if part)
     files = [file for _, own in charted for file in own.FILES]
-    write_output(path, as_page(games_named, body, files))
-    return path
+    return as_page(games_named, body, files)
 
 
 def _subject(name: str, game: str | None, network: Networks, report: Report) -> _Subject:
@@ -96,8 +103,10 @@ def _subject(name: str, game: str | None, network: Networks, report: Report) -> 
 
 
 def _is_a_report(out: str) -> bool:
+    if not os.path.isfile(path := os.path.expanduser(out)):  # reading a pipe would wait for ever
+        return False
     try:
-        with open(os.path.expanduser(out), "rb") as file:
+        with open(path, "rb") as file:
             return _MARK in file.read(1000)
     except OSError:
         return False
@@ -140,6 +149,7 @@ def _strategies(
             yield f"<p>{escape(name)} is a run of {escape(game)}: {missing} would let it play.</p>"
             continue
         heading = f"<h3>{escape(name)} ({escape(policy_text(policy.name, policy.iteration))})</h3>"
+        heading += "".join(f"<p>{escape(note)}</p>" for note in policy.notes)
         if charts := for_family(_CHARTS_BY_FAMILY, policy.game):
             words = ["./" * name.startswith("-") + name, *options]
             yield heading + charts.as_html(policy, board, shlex.join(words), report)

@@ -20,7 +20,7 @@ from sdcfr.outputs import write_output
 from sdcfr.report.page import Curve, CurvePoint, as_page, plot, read_points
 from sdcfr.results import SweepScore
 from sdcfr.sweeps.folder import SweepFolder
-from sdcfr.terminal.result_text import case_name
+from sdcfr.terminal.result_text import case_name, printable
 
 AXES = ("seconds", "iteration", "decisions")
 _COLUMNS = ("seed", "run", *AXES, "measure", "policy", "value", "ci95", "unit")
@@ -100,6 +100,7 @@ def mean_curve(seeds: Sequence[Series], axis: str) -> list[CurvePoint]:
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run these as formulas."""
+    cell = printable(cell)
     is_number = re.fullmatch(r"[+-]?[0-9.]+(e[+-]?[0-9]+)?", cell)
     return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") and not is_number else cell
 

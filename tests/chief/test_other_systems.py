@@ -4,6 +4,7 @@ import errno
 import fcntl
 import io
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -127,7 +128,7 @@ def test_a_folder_of_the_users_is_never_taken_for_an_unfinished_run(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["config.yaml"]
 
 
-def test_nothing_lands_in_a_ray_jobs_temporary_folder_without_a_word(run, tmp_path, monkeypatch):
+def test_nothing_lands_in_a_ray_jobs_temporary_folder(run, leduc_run, tmp_path, monkeypatch):
     (copy := tmp_path / "runtime_resources" / "working_dir_files" / "_ray_pkg_1").mkdir(
         parents=True
     )
@@ -135,6 +136,10 @@ def test_nothing_lands_in_a_ray_jobs_temporary_folder_without_a_word(run, tmp_pa
     monkeypatch.setenv("HOME", str(tmp_path))
     quick = ["train", "kuhn", "backend=inline", "iterations=1"]
     assert f"into {tmp_path}/runs/kuhn-" in run(*quick)[2]
-    assert "which Ray deletes" in run(*quick, "--out", "here")[2]
-    assert "which Ray deletes" in run("export", "here", "--out", "file")[2]
-    assert "Ray deletes" not in run("export", "here", "--out", tmp_path / "file")[2]
+    Path("sweep.yaml").write_text("config: kuhn\nseeds: 2")
+    for command in (quick, ["export", leduc_run], ["sweep", "sweep.yaml"], ["solve", "kuhn"]):
+        status, _, error = run(*command, "--out", "here")
+        assert (status, "which Ray deletes" in error, os.listdir()) == (2, True, ["sweep.yaml"])
+    shutil.copytree(leduc_run, "uploaded")
+    assert "which Ray deletes" in run("resume", "uploaded", "iterations=13")[2]
+    assert run("export", "uploaded", "--out", tmp_path / "file")[0] == 0

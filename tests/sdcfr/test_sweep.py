@@ -88,6 +88,20 @@ def test_a_failed_run_spares_the_others_and_the_same_command_finishes_it(run):
 
 
 @pytest.mark.slow
+def test_names_stay_text_in_the_terminal_and_in_the_table(run):
+    Path("sweep.yaml").write_text(
+        'config: kuhn\niterations: 1\ncases: [{name: "\\e[31mGröße\\r=2+2\\n@x\\x9b"}]', "utf-8"
+    )
+    spelled = r"\x1b[31mGröße\r=2+2\n@x\x9b"
+    status, output, error = run("sweep", "sweep.yaml", "--out", "out")
+    assert (status, spelled in output) == (0, True)
+    assert (output + error).replace("\n", "").isprintable()
+    rows = Path("out/results.csv").read_text("utf-8").splitlines()[1:]
+    assert {row.split(",")[0] for row in rows} == {spelled}
+    Path("sweep.yaml").write_text('config: kuhn\ncases: [{name: "\\e[31m", seats: 0}]')
+    assert run("sweep", "sweep.yaml", "--out", "out")[2].strip().isprintable()
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_sweep_goes_on_to_the_same_runs(stop, tmp_path):
     (file := tmp_path / "sweep.yaml").write_text("config: kuhn\niterations: 300\nseeds: 3")

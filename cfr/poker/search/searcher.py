@@ -41,7 +41,7 @@ class Searcher(RangePolicy, RealPlayer):
 
     def __init__(self, network: Policy, settings: SearchSettings) -> None:
         super().__init__(network.game, f"{network.name}{settings}", network.iteration)
-        self.network, self._settings = network, settings
+        self.network, self._settings, self.notes = network, settings, network.notes
         self._by_ranges = by_ranges(network)
         self.search_round = first_searched(self.game, settings)
         self.usual_hands = 1000 if settings.round == "river" else 100

@@ -36,7 +36,7 @@ class Explorer:
         width = len(hand_class(int(game.ranges[0].holdings[0]))[:2])
         self._about = {
             "title": title,
-            "policy": policy_text(policy.name, policy.iteration),
+            "policy": ". ".join([policy_text(policy.name, policy.iteration), *policy.notes]),
             "seats": _seat_names(game.players, bool(game.rules["first_board"])),
             "grid": grid([rank * width for rank in ranks]),
             "deck": [card_name(card) for card in game.deck[::-1] if game.spots.can_come(card)],

@@ -27,6 +27,7 @@ class HandReview:
     def __init__(self, policy: Policy, hero: str | None, deals: int | None) -> None:
         assert isinstance(policy.game, Poker)
         self._policy, self._game, self._hero = policy, policy.game, hero
+        self._notes = list(policy.notes)
         self._critic = Critic(Analyst(policy, _EFFORT._replace(deals=deals), Threads()))
         self._decisions: list[ReviewedDecision] = []
         self._skipped: list[SkippedHand] = []
@@ -107,7 +108,7 @@ class HandReview:
                 ci95=verdict.ci95 / table.big_blind,
                 money_lost=verdict.lost / table.big_blind * hand.big_blind,
                 currency=hand.currency,
-                notes=stack_notes(self._game.rules, real) + verdict.notes,
+                notes=stack_notes(self._game.rules, real) + verdict.notes + self._notes,
             )
 
     def _require_depth(self, hand: RecordedHand, seats: list[int]) -> None:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from games.common.settings import Settings, Whole
 from sdcfr.poker.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
-from sdcfr.terminal.result_text import counted, policy_text, value_text
+from sdcfr.terminal.result_text import counted, policy_text, printable, value_text
 
 _MOST_REASONS = 10
 
@@ -26,11 +26,6 @@ def review_text(result: ReviewResult, shown: int) -> str:
     if result.skipped:
         lines += _skipped(result.skipped)
     return "\n".join(map(printable, lines))
-
-
-def printable(text: str) -> str:
-    """Control characters are spelled out, so that a terminal does not obey them."""
-    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
 
 
 def _decision(decision: ReviewedDecision, big_blind: int) -> Iterator[str]:
