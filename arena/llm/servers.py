@@ -22,8 +22,8 @@ except ImportError:
 Message = dict[str, Any]
 _FIRST_REST, _LONGEST_REST = 0.5, 60.0  # seconds for a server that has failed
 _PASSING = (408, 409, 425, 429)  # besides 5xx
-_SAMPLING = ("max_tokens", "temperature", "top_p")
-_REFUSAL = re.compile(r"unsupported|not support|only the default", re.IGNORECASE)
+_SAMPLING = ("max_tokens", "top_p", "temperature")  # in the order in which they give way
+_REFUSAL = re.compile(r"unsupported|not support", re.IGNORECASE)
 
 
 @dataclass
@@ -102,16 +102,18 @@ class Servers:
             raise ValueError("some gateways report a failure with status 200")
         if choice.finish_reason == "length":
             self._note_a_cut()
-        return "" + (choice.message.content or "")
+        return _text(choice.message.content)
 
     def _adapt(self, line: _Connection, sent: dict[str, Any], complaint: str) -> bool:
         """Reasoning models take `max_completion_tokens`, which some other servers would ignore.
 
-        They also refuse sampling options, which are left out unless the user set them.
+        A sampling option that the complaint names is left out, unless the user set it.
         """
-        refused = next((name for name in _SAMPLING if name in sent and name in complaint), None)
-        if not refused or not _REFUSAL.search(complaint):
+        named = [name for name in _SAMPLING if name in sent and name in complaint]
+        # A `max_tokens` that is only too large is the user's to mend.
+        if not named or ("max_tokens" in named and not _REFUSAL.search(complaint)):
             return False
+        refused = min(named, key=lambda name: name in self._settings.model_fields_set)
         if refused != "max_tokens" and refused in self._settings.model_fields_set:
             raise UsageError(
                 f"{line.server.url} refuses {refused}: {complaint} Set {refused} to null in the"
@@ -174,6 +176,13 @@ class Servers:
                 if all(one.failures > self._settings.retries for one in self._lines):
                     self._gave_up_at = now
             self._change.notify_all()
+
+
+def _text(content: Any) -> str:
+    """Some reasoning models send a list of parts, among which are their thoughts."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part["type"] == "text")
+    return "" + (content or "")
 
 
 def _seconds(retry_after: str) -> float:

@@ -270,6 +270,29 @@ def test_a_reasoning_model_gets_the_options_that_it_takes(serve, run):
     assert run("eval", player_file(".", server.url, temperature=None), "--game", "kuhn")[0] == 0
 
 
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [({}, "temperature"), ({"temperature": 0.3}, "temperature"), ({"top_p": 0.5}, "top_p")],
+)
+def test_a_model_that_takes_one_sampling_option_gets_the_users(serve, run, given, kept):
+    fault = {"message": "`temperature` and `top_p` cannot both be specified for this model."}
+    both = {"temperature", "top_p"}
+    server = serve(lambda sent: (400, {"error": fault}, {}) if both <= sent.keys() else CALL)
+    assert run("query", player_file(".", server.url, **given), "K", "--game", "kuhn")[0] == 0
+    assert both & server.requests[-1].keys() == {kept}
+    file = player_file(".", server.url, temperature=0.3, top_p=0.5)
+    status, _, err = run("query", file, "K", "--game", "kuhn")
+    assert (status, "Set top_p to null" in err) == (2, True)
+
+
+def test_a_reply_in_parts_is_its_text_without_the_thoughts(serve, run):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": r"\boxed{nonsense}"}]}
+    first, second = ({"type": "text", "text": text} for text in (CALL[:4], CALL[4:]))
+    server = serve([first, thought, second, thought])
+    status, out, _ = run("eval", player_file(".", server.url), "--game", "kuhn", "--json")
+    assert (status, json.loads(out)["invalid_answers"]) == (0, 0)
+
+
 def test_a_limit_that_is_too_large_is_the_users_to_mend(serve, run):
     fault = {"message": "'max_tokens' or 'max_completion_tokens' is too large: 2048."}
     server = serve(lambda _request: (400, {"error": fault}, {}))
