@@ -36,11 +36,11 @@ def fingerprint(game: Game) -> Fingerprint:
         first, second = _summary(game), _summary(game)
         steady = {name: part for name, part in first.items() if part == second.get(name)}
     names = {"players": game.players, "actions": _digest(game.action_names)}
-    return {"version": _VERSION, **names, "number of features": game.feature_size, **steady}
+    return {"version": _version(game), **names, "number of features": game.feature_size, **steady}
 
 
 def require_unchanged(game: Game, stored: Fingerprint | None, owner: str) -> None:
-    if not stored or stored.get("version") != _VERSION:
+    if not stored or stored.get("version") != _version(game):
         return
     now = fingerprint(game)
     if changed := [name for name, part in stored.items() if not is_same(part, now.get(name))]:
@@ -68,6 +68,10 @@ def summed(arrays: Iterable[Any]) -> list[float]:
 def scattered(*shape: int) -> Doubles:
     """Numbers from -1 to 1 that look random, and are the same in every version."""
     return np.sin(1 + np.arange(math.prod(shape)) ** 1.5).reshape(shape)
+
+
+def _version(game: Game) -> int:
+    return getattr(game, "fingerprint_version", _VERSION)
 
 
 def _summary(game: Game) -> dict[str, Any]:

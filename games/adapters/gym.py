@@ -35,6 +35,7 @@ LIMIT = "max_episode_steps"
 MAX_ACTIONS = 4096
 _DEFAULT_LIMIT = 1000
 _MAX_LIMIT = 10**6
+_SEEDS = 2**31  # `np.random.RandomState` takes 32 bits, and simulators in C often 31
 _SPOT = re.compile(r"(?P<numbers>[^@|]*)(@\s*(?P<steps>[0-9]{1,9})\s*)?(\|(?P<legal>[0-9\s,]+))?")
 
 
@@ -158,6 +159,7 @@ class GymGame(Packed, Textual):
     players = 1
     can_branch = False
     batch_limit = 250
+    fingerprint_version = 2  # the first had other seeds
 
     def __init__(self, make: Callable[[], Env], limit: Any, first: Env | None = None) -> None:
         self._make, self.horizon = make, _DEFAULT_LIMIT if limit is None else limit
@@ -186,7 +188,7 @@ class GymGame(Packed, Textual):
 
     @blaming_the_game()
     def start(self, draws: Doubles) -> States:
-        return object_array([self._reset(int(draw * 2**53)) for draw in draws.tolist()])
+        return object_array([self._reset(int(draw * _SEEDS)) for draw in draws.tolist()])
 
     @blaming_the_game()
     def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:

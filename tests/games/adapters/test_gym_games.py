@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 
 import sdcfr
+from games.adapters.gym import GymGame
+from games.fingerprint import fingerprint, require_unchanged
 from tests.support.files import TOY_ENVS
 from tests.support.runs import train_inline
 
@@ -21,6 +23,26 @@ QUICK |= {"average.every": 3}
 )
 def test_each_kind_of_environment_conforms(spec):
     assert sdcfr.check_game(spec, episodes=5) is None
+
+
+class OldStyleDice(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        return int(np.random.RandomState(seed).randint(2)), {}
+
+
+def test_seeds_suit_numpys_old_generator():
+    game = GymGame(OldStyleDice, limit=1)
+    assert len(np.unique(game.keys(game.start(np.linspace(0, 1 - 2**-53, 20))), axis=0)) == 2
+
+
+def test_a_run_from_before_the_seeds_changed_opens_and_a_later_one_is_checked():
+    game = sdcfr.make_game("gym:CartPole-v1")
+    other_paths = fingerprint(game) | {"features": [1e9, 1.0]}
+    require_unchanged(game, other_paths | {"version": 1}, "it")
+    with pytest.raises(sdcfr.UsageError, match="has changed"):
+        require_unchanged(game, other_paths, "it")
 
 
 def test_uniform_play_on_frozen_lake_wins_what_dynamic_programming_says():
