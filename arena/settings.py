@@ -16,7 +16,7 @@ class PoolEntry(Settings):
     player: str = Field(min_length=1)
     prob: Real = Field(default=1.0, ge=0, le=1e12)
     eval: bool = True
-    p_deterministic_training: Chance = 1.0
+    p_deterministic_training: Chance = 0.0
     seat: Whole | None = Field(default=None, ge=0)
 
     @model_validator(mode="before")

@@ -76,6 +76,11 @@ class SinglePolicy(Policy):
     def passes(self) -> int:
         return len(self._weights)
 
+    @property
+    def chances(self) -> Doubles:
+        """[passes] with which a seat draws each iteration."""
+        return np.array(self._weights) / np.sum(self._weights)
+
     def append(self, strategies: Sequence[IterationStrategy]) -> None:
         """Take the next iteration, by seat."""
         self._unstacked.append(strategies)
@@ -116,7 +121,7 @@ class SinglePolicy(Policy):
         if self.game.players == 1:
             return super().begin_episodes(count, rng)
         drawn, seats = self._draw(count, rng), range(self.game.players)
-        networks = [load_network(self.game, self._network(seat, 0)) for seat in seats]
+        networks = [load_network(self.game, self.network(seat, 0)) for seat in seats]
 
         def play(episodes: Indices, keys: Keys) -> Doubles:
             seats = self.game.seats(keys)
@@ -125,7 +130,7 @@ class SinglePolicy(Policy):
             for index in np.unique(indices).tolist():
                 rows = np.flatnonzero(indices == index)
                 for seat in acting:
-                    networks[seat].load(self._network(seat, index).weights)
+                    networks[seat].load(self.network(seat, index).weights)
                 groups = group_keys(keys[rows])
                 strategy[rows] = strategy_at(groups.keys, networks)[groups.of_row]
             return normalised(strategy)
@@ -133,15 +138,14 @@ class SinglePolicy(Policy):
         return play
 
     def for_one_match(self, rng: np.random.Generator) -> Policy:
-        networks = [self._network(*drawn) for drawn in enumerate(self._draw(1, rng)[:, 0])]
+        networks = [self.network(*drawn) for drawn in enumerate(self._draw(1, rng)[:, 0])]
         return NetworkPolicy(self.game, self.name, self.iteration or 0, networks)
 
     def _draw(self, count: int, rng: np.random.Generator) -> Indices:
         """[P, count] places among the iterations, each drawn by weight."""
-        weights = np.array(self._weights)
-        return rng.choice(self.passes, (self.game.players, count), p=weights / weights.sum())
+        return rng.choice(self.passes, (self.game.players, count), p=self.chances)
 
-    def _network(self, seat: int, index: int) -> SavedNetwork:
+    def network(self, seat: int, index: int) -> SavedNetwork:
         for stacks in self._blocks():
             if index < len(stacks[seat]):
                 break

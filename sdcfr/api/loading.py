@@ -54,12 +54,16 @@ def export(
     network: Networks = None,
     overwrite: bool = False,
 ) -> ExportResult:
-    """A name that ends in .onnx gets the average network. Any other file is a PLAYER."""
+    """A name that ends in .onnx gets an ONNX model. Any other file is a PLAYER."""
 
     if not isinstance(player, str | os.PathLike):
         raise UsageError("export takes a run or a file, as a string or a path")
     as_onnx = os.fspath(out).lower().endswith(".onnx")
-    found = find_player(player, game, network, default="average" if as_onnx else None)
+    found = find_player(player, game, network)
+    is_single = isinstance(found.source, StoredPolicy) and found.source.policy == "single"
+    if as_onnx and is_single and found.env.build().players <= 2:
+        # One network stands in well for all of them, which it does not with more players.
+        found = find_player(player, game, network, default="average")
     if not isinstance(source := found.source, StoredPolicy):
         raise UsageError("that player is not stored, so there is nothing to export")
     path = require_new_file(out, overwrite)
@@ -74,14 +78,14 @@ def export(
 
 
 def _onnx(player: Player) -> bytes:
-    from cfr.policies.network_policies import NetworkPolicy  # these two load torch
+    from cfr.policies.network_policies import NetworkPolicy, SinglePolicy  # they load torch
     from cfr.policies.onnx_file import encode_onnx
 
     with show_tasks() as report:
         policy = player.load(player.env.build(), report)
-    if not isinstance(policy, NetworkPolicy):
-        raise UsageError(
-            f"an ONNX file holds one network a seat, as `average` has, not {policy.name}"
-        )
+    if not isinstance(policy, NetworkPolicy | SinglePolicy):
+        raise UsageError(f"an ONNX file holds networks, and {policy.name} has none")
+    if isinstance(policy, SinglePolicy) and policy.game.players == 1:
+        raise UsageError("with one player, an ONNX file holds `current` or `average`, not single")
     facts = {"game": str(player.env), "policy": policy.name, "iteration": str(policy.iteration)}
     return encode_onnx(policy, facts | {"actions": json.dumps(policy.game.action_names)})

@@ -55,9 +55,9 @@ def test_an_entry_may_have_a_seat_to_itself():
 
 
 @pytest.mark.parametrize("deterministic", [False, True])
-def test_a_deterministic_opponent_plays_its_likeliest_action(leduc_run, deterministic):
+def test_an_opponent_mixes_unless_it_is_made_deterministic(leduc_run, deterministic):
     opponent, latest = sdcfr.load(f"{leduc_run.run}:average"), sdcfr.load("uniform", game="leduc")
-    entry = {"player": "it", "p_deterministic_training": int(deterministic)}
+    entry = {"player": "it", "p_deterministic_training": 1} if deterministic else "it"
     pool = Pool(MatchmakerSettings(pool=[entry]), {"it": lambda: opponent})
     keys, rng = opponent.game.parse(["K", "Q r"]), np.random.default_rng(0)
     (match,) = PoolOpponents(opponent.game, pool).matches(0, 10, latest.at_keys, 0.5, rng)

@@ -180,6 +180,11 @@ def test_it_trains_resumes_and_exports_under_its_name(name, game, keys, tmp_path
     model = onnxruntime.InferenceSession(sdcfr.export(run, out=tmp_path / "model.onnx").file)
     inputs = {"features": game.features(keys), "legal": game.legal(keys), "seat": game.seats(keys)}
     assert model.run(None, inputs)[0] == pytest.approx(truth, abs=1e-4)
+    single = sdcfr.export(f"{run}:single", out=tmp_path / "single.onnx").file
+    found = onnxruntime.InferenceSession(single).run(
+        None, inputs | {"draws": np.float32([0.99] * 2)}
+    )
+    assert found[0] == pytest.approx(sdcfr.load(f"{run}:current").at_keys(keys), abs=1e-3)
 
 
 def test_a_run_of_an_unknown_architecture_says_so(tmp_path):

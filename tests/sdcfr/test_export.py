@@ -8,6 +8,7 @@ import pytest
 
 import sdcfr
 from games.tree import build_tree
+from tests.sdcfr.test_own_parts import UNUSUAL, saved
 from tests.support.files import STORED_RUNS, manual_blocks
 from tests.support.runs import train_inline
 
@@ -75,12 +76,40 @@ def test_onnxruntime_gives_the_average_policy(tmp_path, name):
         if name.startswith("format")
         else train_inline(tmp_path / "run", name).run
     )
-    model = onnxruntime.InferenceSession(sdcfr.export(run, out=tmp_path / "model.ONNX").file)
+    model = onnxruntime.InferenceSession(
+        sdcfr.export(f"{run}:average", out=tmp_path / "model.ONNX").file
+    )
     policy = sdcfr.load(f"{run}:average")
     game, keys = policy.game, random_keys(policy.game)
     inputs = {"features": game.features(keys), "legal": game.legal(keys), "seat": game.seats(keys)}
     assert model.run(None, inputs)[0] == pytest.approx(policy.probabilities(keys), abs=1e-4)
     assert game.action_names[0] in model.get_modelmeta().custom_metadata_map["actions"]
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_with_three_players_onnx_draws_iterations_as_the_run_does(tmp_path, own):
+    network = saved(tmp_path, UNUSUAL, "Net") if own else None
+    settings = {"advantage.network": network, "advantage.steps": 3, "average.steps": 3}
+    run = train_inline(tmp_path / "run", "kuhn(players=3)", iterations=3, **settings)
+    exported = sdcfr.export(run, out=tmp_path / "model.onnx", network=network)
+    assert exported.policies == ["single"]
+    model, game = onnxruntime.InferenceSession(exported.file), sdcfr.make_game("kuhn(players=3)")
+    keys = build_tree(game).keys
+    inputs = {"features": game.features(keys), "legal": game.legal(keys), "seat": game.seats(keys)}
+    played = [sdcfr.load(f"{run.run}@{t}:current", network=network) for t in (1, 2, 3)]
+    tables = np.array([policy.at_keys(keys) for policy in played])
+    # The weights are 1, 4 and 9, out of 14.
+    for draws, drawn in (([0.0, 1.1, 5.1], [0, 1, 2]), ([13.9, 0.9, 4.9], [2, 0, 1])):
+        found = model.run(None, inputs | {"draws": np.float32(draws) / 14})[0]
+        truth = tables[np.array(drawn)[inputs["seat"]], np.arange(len(keys))]
+        assert found == pytest.approx(truth, abs=1e-4)
+
+
+def test_a_lone_players_onnx_is_the_policy_that_its_run_plays(tmp_path):
+    run = train_inline(tmp_path / "run", "outlaw(horizon=5)", iterations=1, eval={"share": 0})
+    assert sdcfr.export(run, out=tmp_path / "a.onnx").policies == [sdcfr.load(run).name]
+    with pytest.raises(sdcfr.UsageError, match="not single"):
+        sdcfr.export(f"{run.run}:single", out=tmp_path / "b.onnx")
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
@@ -94,7 +123,6 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
 def test_a_mistake_replaces_nothing(run, leduc_run):
     Path("taken").write_text("mine")
     assert "already exists" in run("export", leduc_run, "--out", "taken")[2]
-    assert "not single" in run("export", f"{leduc_run.run}:single", "--out", "x.onnx")[2]
     assert "nothing to export" in run("export", "uniform", "--game", "kuhn", "--out", "x")[2]
     assert [file.read_text() for file in Path().iterdir()] == ["mine"]
     assert run("export", leduc_run, "--out", "taken", "--overwrite")[0] == 0
