@@ -60,7 +60,6 @@ class EpisodeByEpisode(Schedule[Finished]):
     """A part is one episode. Those of a scored group are in a row, with one deal and seating."""
 
     task = "episodes"
-    least_deals = 1  # an episode may cost a model many requests
 
     def __init__(
         self, players: Sequence[Policy], hands: int, seed: int, group_size: int | None = None

@@ -73,7 +73,7 @@ class SolveResult(EvalResult):
 class BoundResult(PolicyResult):
     value: list[float]  # by seat, sampled
     lower_bound: float  # on the exploitability, the mean over seats
-    ci95: float  # half the interval's width
+    ci95: float | None  # half the interval's width, if the hands can tell
     hands: int
 
 
@@ -81,7 +81,7 @@ class BoundResult(PolicyResult):
 class WinningsResult(PolicyResult):
     opponent: str | None  # a lone player has none
     winnings: float  # for one seat in one hand
-    ci95: float
+    ci95: float | None
     hands: int
 
 
@@ -94,7 +94,7 @@ class MatchResult:
     unit: str
     hands: int
     mean: list[float]  # for one seat in one hand
-    ci95: list[float | None]  # one episode has no interval
+    ci95: list[float | None]
     invalid_answers: list[int]
 
 

@@ -28,7 +28,6 @@ class Schedule(ABC, Generic[Part]):
     """A match in parts, which any thread or process can play."""
 
     task = "match"  # as its progress is shown
-    least_deals = 2  # that give an interval
     parts: int
 
     def __init__(
@@ -37,7 +36,7 @@ class Schedule(ABC, Generic[Part]):
         self.players, self.seed, self.game = players, seed, players[0].game
         self.turns = turns_of(self.game)
         self._hands_a_deal = hands_a_deal or self.turns
-        self.deals = max(self.least_deals, math.ceil(hands / self._hands_a_deal))
+        self.deals = math.ceil(hands / self._hands_a_deal)
 
     @abstractmethod
     def play(self, part: int) -> Part: ...

@@ -207,6 +207,6 @@ def _result(
     ]
     cells = [[table.winnings.get((row, column)) for column in order] for row in order]
     means = [[cell.mean if cell else None for cell in row] for row in cells]
-    widths = [[cell.ci95 if cell else None for cell in row] for row in cells]
+    widths = [[cell.known_ci95 if cell else None for cell in row] for row in cells]
     ranked = [players[one] for one in order]
     return LeagueResult(unit, hands, ranked, means, widths, str(log) if log else None)

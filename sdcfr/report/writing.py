@@ -154,7 +154,8 @@ def _against_bots(policy: Policy, report: Report) -> Iterator[list[str]]:
     for bot in ("uniform", *(charts.BOTS if charts else ())):
         players = [player, make_bot(game, bot)][: game.players]
         match = play_match(players, hands, 0, on_threads(Threads(usable_cores(), report)))
-        won = f"{interval(*match.winnings[0])} {game.unit.name}"
+        own = match.winnings[0]
+        won = f"{interval(own.mean, own.known_ci95)} {game.unit.name}"
         what = f"Winnings against {bot}" if game.players > 1 else "Return"
         yield [which, f"{what}, {match.hands:,} hands", won]
 

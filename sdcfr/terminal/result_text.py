@@ -88,8 +88,10 @@ def match_text(players: Sequence[str], result: MatchResult) -> str:
         invalid = result.invalid_answers[place]
         which = "" if iteration is None else f" ({policy_text(result.policy[place], iteration)})"
         which += f" ({invalid:,} invalid answers)" if invalid else ""
-        left, right = interval(result.mean[place], ci95 or 0).split(" ± ")
-        lines.append(f"{left:>11} ± {'?' if ci95 is None else right:<7} {player}{which}")
+        left, right = interval(result.mean[place], ci95).split(" ± ")
+        lines.append(f"{left:>11} ± {right:<7} {player}{which}")
+    if None in result.ci95:
+        lines.append("An interval needs more deals, and results that differ among them.")
     return "\n".join(lines)
 
 
@@ -101,7 +103,7 @@ def league_text(result: LeagueResult) -> str:
     winnings = [["", "", *(row[0] for row in board[1:])]]
     for row, means, widths in zip(board[1:], result.mean, result.ci95, strict=True):
         pairs = zip(means, widths, strict=True)
-        cells = ["" if mean is None else interval(mean, width or 0) for mean, width in pairs]
+        cells = ["" if mean is None else interval(mean, width) for mean, width in pairs]
         winnings.append([*row[:2], *cells])
     heading = f"What each row wins against each column, in {result.unit} (95%):"
     ending = f"A block is {result.hands:,} duplicate hands. They are kept in {result.log}"
@@ -142,7 +144,9 @@ def figure(value: float, sign: str = "") -> str:
     return f"{value:{sign}.3g}" if small else f"{value:{sign}.2f}"
 
 
-def interval(mean: float, ci95: float, sign: str = "+") -> str:
+def interval(mean: float, ci95: float | None, sign: str = "+") -> str:
+    if ci95 is None:
+        return f"{mean:{sign}.1f} ± ?"
     places = 1 + sum(0 < ci95 < 10.0**-power for power in range(5))
     return f"{mean:{sign}.{places}f} ± {ci95:.{places}f}"
 

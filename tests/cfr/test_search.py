@@ -140,6 +140,8 @@ def test_the_commands_take_a_searching_player(run, tmp_path, monkeypatch):
     player, game = "always-call+river(iterations=20)", ("--game", "nl_leduc(stack=4)")
     match = json.loads(run("match", player, "always-call", *game, "--hands", "60", "--json")[1])
     assert match["mean"][0] > match["ci95"][0] > 0
+    few = json.loads(run("match", player, "always-call", *game, "--hands", "4", "--json")[1])
+    assert few["ci95"] == [None, None]
     exact = [json.loads(run("eval", one, *game, "--json")[1]) for one in (player, "always-call")]
     assert exact[0]["exploitability"] < exact[1]["exploitability"]
     (tmp_path / "league.yaml").write_text(f"players: [always-call, '{player}']\nblocks: 1\n")

@@ -69,7 +69,7 @@ def test_every_preset_trains_on_two_learners(tmp_path, preset):
     assert sdcfr.load(run).iteration == 2
     result = sdcfr.match([f"{run.run}:current", "uniform"], hands=100)
     assert result.iteration == [2, None]
-    assert 0 < result.ci95[0] < math.inf
+    assert math.isfinite(result.mean[0])
 
 
 def test_focus_leaves_the_average_network_true_to_the_iterations(tmp_path):

@@ -51,15 +51,15 @@ def test_a_match_and_a_lower_bound_have_their_json_and_their_text(run):
     match = "match", "always-raise", "Always_Fold", "--game", "holdem_6max", "--hands", "1e3"
     played = json.loads(run(*match, "--json")[1])
     assert (played["unit"], played["hands"], played["invalid_answers"]) == ("mbb/g", 1002, [0, 0])
-    assert (played["mean"], played["ci95"]) == (pytest.approx([1250, -250]), pytest.approx([0, 0]))
-    assert re.search(r"\+1250.0 ± 0.0 +always-raise", run(*match)[1])
+    assert (played["mean"], played["ci95"]) == (pytest.approx([1250, -250]), [None, None])
+    assert re.search(r"\+1250.0 ± \? +always-raise", run(*match)[1])
     bound = "eval", "always-fold", "--game", "nl_leduc", "--method", "LBR", "--hands", "200"
     scored = json.loads(run(*bound, "--bets", "pot, All-In", "--json")[1])
-    assert (scored["lower_bound"], scored["ci95"], scored["value"]) == (750, 0, [-500, 500])
+    assert (scored["lower_bound"], scored["ci95"], scored["value"]) == (750, None, [-500, 500])
     assert not {"nash_conv", "exploitability"} & set(scored)
-    assert "750.0 ± 0.0" in run(*bound, "--bets", "pot")[1]
+    assert "750.0 ± ?" in run(*bound, "--bets", "pot")[1]
     status, without_bets, _ = run(*bound, "--bets", "none")
-    assert (status, "750.0 ± 0.0" in without_bets) == (0, False)
+    assert (status, "750.0 ± ?" in without_bets) == (0, False)
 
 
 @pytest.mark.parametrize("name", ['it\'s a [red] $(run) "x"', "-a@3:average", "uniform"])

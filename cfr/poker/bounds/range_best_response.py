@@ -13,7 +13,7 @@ import numpy as np
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.draws import sample_actions
 from cfr.evaluators.best_response import Exploitability
-from cfr.evaluators.estimate import Estimate
+from cfr.evaluators.estimate import LEAST_SAMPLES, Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement, Training
 from cfr.evaluators.match import usual_hands
 from cfr.evaluators.registry import MethodSettings
@@ -42,7 +42,6 @@ _WALK_SECONDS = 3e-8  # for a query, apart from the policy's answer, on a 2 GHz 
 _TIMED_DECISIONS = 4  # of a policy with many networks
 
 _HANDS_A_GROUP = 200  # of which one is solved
-_LEAST_GROUPS = 20  # the interval rests on their number
 _GROUPS_A_CHUNK = 500
 
 BoardLine = tuple[tuple[int, ...], tuple[int, ...]]  # the board by round, and the actions so far
@@ -111,7 +110,7 @@ class SubgameBound(Evaluator):
         # Most hands are only played up to the round, so a search from there on costs little.
         searches_early = (ranged.search_round or MAX_ROUNDS) < self._round
         hands = self.settings.hands or usual_hands(self.game, *[policy] * searches_early)
-        size = min(_HANDS_A_GROUP, hands // _LEAST_GROUPS)
+        size = min(_HANDS_A_GROUP, hands // LEAST_SAMPLES)
         groups, rng = math.ceil(hands / size), np.random.default_rng(self.settings.seed)
         chunks = np.diff([*range(0, groups, _GROUPS_A_CHUNK), groups]).tolist()
         drawn = [one for chunk in chunks for one in self._draw(policy, chunk, size, rng)]

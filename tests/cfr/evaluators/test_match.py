@@ -5,6 +5,7 @@ import pytest
 
 import sdcfr
 from cfr.evaluators.best_response import exploitability
+from cfr.evaluators.estimate import Estimate
 from cfr.policies.bots import make_bot
 from games.tree import build_tree
 from tests.cfr.evaluators.test_poker_evaluators import Whimsical
@@ -32,6 +33,31 @@ def test_intervals_cover_the_exact_winnings_95_times_in_100(spec):
     assert 0.91 < np.mean(covered) < 0.985
 
 
+@pytest.mark.parametrize("count", [2, 10, 30, 100, 1000])
+@pytest.mark.parametrize("chance", [0.003, 0.03, 0.3])
+def test_an_interval_of_rare_wins_covers_or_is_not_given(count, chance):
+    rng = np.random.default_rng(count)
+    wins = (rng.random((1000, count)) < chance) * rng.uniform(0.5, 1.5, (1000, count))
+    means, widths = np.transpose(list(map(Estimate.of, wins)))
+    assert np.mean(abs(means - chance) > widths) < 0.06
+    assert count * chance < 20 or np.isfinite(widths).all()
+
+
+@pytest.mark.parametrize("hands", [4, 20, 60, 200])
+def test_a_short_match_seldom_gives_an_interval_that_misses(hands):
+    players = [Whimsical("leduc", seed) for seed in (0, 1)]
+    truth = exact_winnings(players)[0]
+    results = [sdcfr.match(players, hands=hands, seed=seed) for seed in range(200)]
+    assert sum(abs(one.mean[0] - truth) > (one.ci95[0] or np.inf) for one in results) <= 16
+    assert (results[0].ci95[0] is None) == (hands < 60)
+
+
+def test_blocks_without_intervals_are_pooled_by_their_means():
+    means = np.random.default_rng(0).normal(size=400)
+    pooled = Estimate.pooled([Estimate(mean, np.nan) for mean in means])
+    assert pooled == pytest.approx((means.mean(), 1.96 / 20), rel=0.1)
+
+
 def test_the_last_player_fills_the_table_and_is_reported_for_one_seat():
     one, other = (Whimsical("kuhn(players=3)", seed) for seed in (1, 2))
     result = sdcfr.match([one, other], hands=200_000)
@@ -44,7 +70,7 @@ def test_the_last_player_fills_the_table_and_is_reported_for_one_seat():
 @pytest.mark.parametrize("game", ["holdem", "holdem_6max", "limit_holdem"])
 def test_duplicate_deals_leave_no_luck_between_equal_players(game):
     result = sdcfr.match(["uniform", "uniform"], game=game, hands=600)
-    assert np.abs([*result.mean, *result.ci95]).max() < 1e-3
+    assert np.abs(result.mean).max() < 1e-3
 
 
 def test_all_in_equity_narrows_the_interval(monkeypatch):

@@ -50,7 +50,7 @@ def test_from_the_first_round_it_is_the_exploitability():
 
 def test_a_player_that_never_gets_to_the_round_has_nothing_to_lose_there():
     bound = sdcfr.evaluate("always-fold", game="holdem", method="subgame", hands=100)
-    assert (bound.lower_bound, bound.ci95) == (0, 0)
+    assert (bound.lower_bound, bound.ci95) == (0, None)
 
 
 @pytest.mark.parametrize(
