@@ -25,6 +25,11 @@ class Method(NamedTuple):
         """From scratch, whenever one is stored. Any other keeps its average up to date."""
         return self.maker == DEEP_CFR
 
+    @property
+    def infers_apart(self) -> bool:
+        """Whether it can play on one device and fit on another."""
+        return self.maker == DEEP_CFR
+
     def is_reading(self, key: str) -> bool:
         names = (*_ALWAYS_READ, *self.reads)
         return key not in self.ignores and any(f"{key}.".startswith(f"{name}.") for name in names)

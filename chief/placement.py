@@ -46,6 +46,9 @@ class Layout:
             return TeamShape(size, size, nccl=False)
         return TeamShape(size, len(on_gpu), nccl=min(on_gpu) == 1)  # it refuses two on one GPU
 
+    def without_gpus(self) -> "Layout":
+        return Layout([place._replace(gpu=0.0) for place in self.places], Devices())
+
     def devices_at(self, place: Placement) -> Devices:
         return self.devices if place.gpu else Devices()
 

@@ -1,6 +1,7 @@
 """Running a plan from its last checkpoint, and again whenever an actor is lost."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from arena.pool import Pool
 from chief.backends.backend import Backend, open_backend
@@ -10,7 +11,9 @@ from chief.estimates import DiskForecast, require_memory
 from chief.plan_check import CheckedPlan
 from chief.progress import Callback, Watcher
 from chief.run_folder import RunFolder
-from games.common.errors import LostError, TrainingError
+from games.common.errors import LostError, TrainingError, UsageError
+from workers.reports import UnusableGpuError
+from workers.settings import DeviceSettings
 
 _WITH_TORCH = "chief.training"
 
@@ -43,7 +46,7 @@ def run_training(
             # Only now, so that a resume that cannot start leaves the run as it was.
             if place := folder.rewind(start, config_text, plan.mixture(start.iteration)):
                 watcher.notice(f"The networks that came after that checkpoint are kept in {place}")
-            actors.tell_chief(Chief.open, start)
+            actors.chief.submit(Chief.open, start).result()  # before the run's clock starts
             disk = DiskForecast(plan, sampler, len(backend.layout.places))
             end = Training(plan, actors, folder, start, disk, watcher, callback).run()
         except BaseException:
@@ -63,6 +66,12 @@ def run_training(
                 memory = local.memory if local else require_memory(plan, sampler, layout)
                 watcher.placed(layout, memory)
                 return attempt(backend, start)
+        except UnusableGpuError as error:
+            if "cuda" in plan.run.device.asked:
+                raise UsageError(f"{error}. Check its driver, or set device=cpu") from None
+            watcher.notice(f"Training on the CPU, as {error}.")
+            plan = replace(plan, run=plan.run.model_copy(update={"device": DeviceSettings()}))
+            layout = layout and layout.without_gpus()
         except LostError as error:
             before, start = start.iteration, folder.checkpoints.newest(watcher.notice)
             losses = 1 if start.iteration > before else losses + 1

@@ -14,6 +14,7 @@ from cfr.algorithms.snapshot import Snapshot
 from cfr.team import Solo, Team
 from games.common.errors import UsageError
 from games.registry import EnvBuilder
+from workers.reports import UnusableGpuError
 from workers.settings import TeamShape
 from workers.teams import GlooTeam, NcclTeam, Rendezvous
 
@@ -43,8 +44,8 @@ class Learner:
         return algorithm_for(self._settings)(*task, team=self._team, devices=self._devices)
 
     def warm_up(self) -> None:
-        if "cuda" in self._devices and not torch.cuda.is_available():
-            raise UsageError("torch cannot use the GPU: check its driver, or set device=cpu")
+        if "cuda" in self._devices:
+            _require_working_gpu()
         torch.set_num_threads(1)  # a cluster's own setting would change the rounding
         warm_up(self._game, self._settings, self._devices)
         _ = self._opponents  # loaded now, off the run's clock
@@ -82,3 +83,13 @@ class Learner:
         if not self.algorithm.can_restore(parts[0]):
             raise UsageError(f"the keys, features or actions of {self._env} are not the run's")
         self.algorithm.restore(player, iteration, parts)
+
+
+def _require_working_gpu() -> None:
+    """A driver or a card that is too old is still counted, and fails only once it computes."""
+    try:
+        square = torch.ones(2, 2, device="cuda")
+        (square @ square).sum().item()
+    except (RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError) as error:
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0]
+        raise UnusableGpuError(f"torch cannot use the GPU ({cause})") from None

@@ -5,6 +5,11 @@ from dataclasses import dataclass
 
 from arena.ratings import Standing
 from cfr.algorithms.reports import UpdateReport
+from games.common.errors import UsageError
+
+
+class UnusableGpuError(UsageError):
+    """A Learner was given a GPU on which torch cannot compute."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Score:
     measure: str  # exploitability, lower_bound or winnings
     unit: str
     value: float
-    ci95: float  # 0 if it is exact
+    ci95: float | None  # 0 if it is exact
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A user's own `torch.nn.Module` as a network. docs/extending.md has its contract."""
 
 import threading
+from contextlib import nullcontext
 from functools import cache
 from typing import Self
 
@@ -49,7 +50,10 @@ class OwnNetwork(RowNetwork):
         return self
 
     def forward(self, features: Tensor) -> Tensor:
-        return _outputs(self.module, features, *self._made_from) * self.named[_GAIN].detach()
+        # cuDNN would move a recurrent layer's weights out of `flat`, and has no gradient for one
+        # in `eval()` mode.
+        with nullcontext() if features.is_cpu else torch.backends.cudnn.flags(enabled=False):
+            return _outputs(self.module, features, *self._made_from) * self.named[_GAIN].detach()
 
     def outputs_of_stack(self, parameters: Parameters, keys: Keys, features: Tensor) -> Floats:
         flats = torch.cat(

@@ -11,7 +11,7 @@ import yaml
 
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.memories.settings import RegretSettings
-from cfr.method import keys_in
+from cfr.method import Method, keys_in
 from chief.machine import room_for_learners
 from chief.settings import Origin, Plan, RunSettings
 from games.common.code_file import code_for
@@ -202,10 +202,26 @@ def _plan(settings: Layer, must_read: Collection[str], *, game_by_user: bool = T
     unread = (settings.keys() & known_keys(AlgorithmSettings).keys()).difference(chosen.keys_read())
     for key in (key for key in must_read if key in unread):
         raise unread_key(key, settings)
+    if not chosen.method.infers_apart:
+        unread |= {"device.inference"} if run.device.inference else set()
+        run = _on_one_device(run, chosen.method, settings, must_read)
     algorithm = validated(
         AlgorithmSettings, {key: settings[key] for key in settings.keys() - unread}
     )
     return Plan(env, run, algorithm, partial(response_algorithm, env), unread=frozenset(unread))
+
+
+def _on_one_device(
+    run: RunSettings, method: Method, settings: Layer, must_read: Collection[str]
+) -> RunSettings:
+    """So that no GPU is reserved for inference, where the method would leave it idle."""
+    if run.device.inference and (key := "device.inference") in must_read:
+        raise UsageError(
+            f"{settings[key].origin}{key} is not read by {method.title}, which plays on the device"
+            " that it fits on. Leave it out, or set device"
+        )
+    one = {"name": run.device.asked.fitting, "inference": None, "fitting": None}
+    return run.model_copy(update={"device": run.device.model_copy(update=one)})
 
 
 def _require_room_for_learners(run: RunSettings) -> None:

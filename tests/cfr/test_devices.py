@@ -14,11 +14,15 @@ from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.fitting import fit as fitting
 from cfr.fitting import minibatches
 from cfr.fitting.minibatches import Minibatches
+from cfr.fitting.optimizers import Adam, Soap
 from cfr.networks.building import choose_spec, make_row_network
+from sdcfr.api import device_check
 from sdcfr.api.device_check import compare
-from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.config import dump_plan, load_plan, stored_plan
 from sdcfr.inputs.game_spec import parse_game
+from sdcfr.inputs.yaml_source import read_mapping
 from tests.cfr.test_fitting import LEDUC, Rendezvous, noise, on_a_team
+from tests.support.methods import plan_of
 from tests.support.pretend_gpu import DEVICE, PretendGpu
 from tests.support.runs import train_inline
 from workers.learner import Learner
@@ -219,8 +223,59 @@ def test_the_check_passes_a_sound_device_and_catches_a_faulty_one(monkeypatch):
     with PretendGpu():
         sound = compare(plan, Devices(DEVICE, DEVICE))
         monkeypatch.setattr(Minibatches, "_up", lambda self, tensor: skewed(tensor, self.device))
+        monkeypatch.setattr(device_check, "_TRIALS", {"sgd": device_check._TRIALS["sgd"]})
         faulty = compare(plan, Devices(DEVICE, DEVICE))
     assert (sound.agrees, faulty.agrees) == (True, False)
+
+
+@pytest.mark.parametrize("trial", [name for name in device_check._TRIALS if name != "sgd"])
+def test_the_check_catches_optimisers_that_step_backwards(trial, monkeypatch):
+    adam, soap = Adam.__call__, Soap.step
+
+    def signed(rate, gradient):
+        return -rate if gradient.device.type == DEVICE else rate
+
+    monkeypatch.setattr(Adam, "__call__", lambda it, up, rate: adam(it, up, signed(rate, up)))
+    monkeypatch.setattr(Soap, "step", lambda it, up, rate, n: soap(it, up, signed(rate, up[0]), n))
+    with PretendGpu():
+        assert device_check.update_error(trial, Devices(*BOTH)) > 0.1
+
+
+def test_a_users_network_runs_without_cudnn_on_a_device(tmp_path):
+    source = """
+import torch
+
+class Net(torch.nn.Linear):
+    def forward(self, features):
+        assert features.is_cpu == torch.backends.cudnn.enabled
+        return super().forward(features)
+"""
+    (tmp_path / "net.py").write_text(source)
+    plan = load_plan("kuhn", read_mapping({"advantage.network": f"{tmp_path}/net.py:Net"}))
+    with PretendGpu():
+        Learner(plan.env, plan.algorithm, 0, Devices(*BOTH)).update(0, 1)
+    assert torch.backends.cudnn.enabled
+
+
+@pytest.mark.parametrize("method", ["block", "hedge", "nfsp", "mmd", "own_algorithm"])
+def test_no_gpu_is_reserved_for_inference_that_a_method_cannot_do_apart(method, tmp_path):
+    with pytest.raises(sdcfr.UsageError, match="device.inference is not read by"):
+        plan_of(method, **{"device.inference": "cuda"})
+    plan = plan_of(method, **{"device": "cuda", "device.fitting": "cpu"})
+    assert not plan.run.device.may_use_gpu
+    stored = tmp_path / "config.yaml"
+    stored.write_text(dump_plan(plan).replace("inference: null", "inference: cuda"))
+    assert not stored_plan(stored).run.device.may_use_gpu
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_auto_leaves_a_gpu_that_is_counted_and_cannot_compute(tmp_path, monkeypatch):
+    expected = train_inline(tmp_path / "cpu").digest
+    monkeypatch.setattr("chief.placement._has_cuda_build", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert train_inline(tmp_path / "auto", device="auto").digest == expected
+    with pytest.raises(sdcfr.UsageError, match="cannot use the GPU.*set device=cpu"):
+        train_inline(tmp_path / "cuda", device="cuda")
 
 
 def skewed(tensor, device):
