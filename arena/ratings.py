@@ -26,10 +26,20 @@ class Rating(NamedTuple):
     deviation: float = _MODEL.sigma
 
 
+class LadderState(NamedTuple):
+    """All that a ladder goes on from, but for the policies themselves."""
+
+    policy: str
+    pool: list[tuple[str, Rating]]  # by key
+    earlier: list[tuple[int, Rating]]  # by iteration, in order
+    blocks_played: int
+
+
 class Standing(NamedTuple):
     iteration: int
     rating: Rating
     winnings: dict[str, Estimate]  # against the pool's entries by key, and the last checkpoint
+    ladder: LadderState
 
 
 class Ratings:
@@ -38,6 +48,9 @@ class Ratings:
 
     def __getitem__(self, name: Hashable) -> Rating:
         return self._of.get(name, Rating())
+
+    def __setitem__(self, name: Hashable, rating: Rating) -> None:
+        self._of[name] = rating
 
     def enter(self, name: Hashable, like: Hashable) -> None:
         """A newcomer, who is probably as good as that one."""
@@ -92,12 +105,20 @@ class Ladder:
         self._pool, self._ratings = {key: loaded[key] for key in pool.rated}, Ratings()
         self._hands = max(1, hands // _BLOCKS)
         self._earlier: dict[int, Policy] = {}
-        self._blocks_played = 0
+        self._blocks_played = self.last_rated = 0
+
+    def restore(self, state: LadderState, earlier: Mapping[int, Policy]) -> None:
+        """`earlier` has those of its checkpoints that are still stored."""
+        for name, rating in (*state.pool, *state.earlier):
+            self._ratings[name] = rating
+        self._earlier, self._blocks_played = dict(earlier), state.blocks_played
+        self.last_rated = state.earlier[-1][0]
 
     def rate(self, iteration: int, policy: Policy, threads: Threads) -> Standing:
         """The policy is kept as an opponent, so it must not change later."""
         ratings, newest = self._ratings, max(self._earlier, default=None)
-        ratings.enter(iteration, like=newest)
+        ratings.enter(iteration, like=self.last_rated)
+        self.last_rated = iteration
         opponents = dict[str | int, Policy](self._pool.items())
         opponents.update(self._earlier.items())
         blocks: dict[str | int, list[Estimate]] = {name: [] for name in opponents}
@@ -113,7 +134,13 @@ class Ladder:
         winnings = {key: Estimate.pooled(blocks[key]) for key in self._pool}
         if newest is not None:
             winnings["@previous"] = Estimate.pooled(blocks[newest])
-        return Standing(iteration, ratings[iteration], winnings)
+        state = LadderState(
+            policy=policy.name,
+            pool=[(key, ratings[key]) for key in self._pool],
+            earlier=[(number, ratings[number]) for number in self._earlier],
+            blocks_played=self._blocks_played,
+        )
+        return Standing(iteration, ratings[iteration], winnings, state)
 
     def _keep(self, iteration: int, policy: Policy) -> None:
         """The first, the newest, and a spread between them."""

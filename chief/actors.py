@@ -99,6 +99,8 @@ class Actors:
                 spans = inherited_spans(rank, len(self._learners), len(start.snapshots))
                 parts = [stored(one, seat).part(*span) for one, span in spans.items()]
                 learner.submit(Learner.restore, seat, start.iteration, parts).result()
+        if self.eval_master and start.ledger.ladder:
+            self.eval_master.submit(EvalMaster.restore, start.ledger.ladder).result()
 
     def all_learners(
         self,

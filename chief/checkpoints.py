@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from arena.ratings import LadderState
 from chief.progress import Progress
 from games.common.errors import UsageError
 from games.common.files import flush_to_disk, write_atomically
@@ -24,6 +25,7 @@ class Ledger:
     advantage_hash: str = ""
     average_hash: str = ""
     metrics_bytes: int = 0
+    ladder: LadderState | None = None  # as of the last rating in the metrics
 
     @property
     def digest(self) -> str:

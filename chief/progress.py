@@ -20,7 +20,13 @@ class Progress:
     pace: float = 0.0  # seconds an iteration, of late: the schedule makes later ones longer
     averaged: int = 0  # the last iteration with an average network
     averaged_seconds: float = 0.0  # and when it was reached
+    average_seconds: float = 0.0  # of all seconds, those spent on average networks
     scores: dict[str, Score] = field(default_factory=dict)  # the latest, by policy
+
+    @property
+    def training_seconds(self) -> float:
+        """What it took to get `single` and `current`."""
+        return self.seconds - self.average_seconds
 
     def add(self, iteration: Iteration, seconds: float) -> None:
         self.pace += (seconds - self.seconds - self.pace) / min(iteration.number, 20)

@@ -239,3 +239,12 @@ class RunExistsError(UsageError):
         super().__init__(
             f"{path} already exists, and a run is never overwritten. Choose another --out"
         )
+
+
+def read_metrics(metrics: Path) -> Iterator[dict[str, float]]:
+    with suppress(FileNotFoundError), metrics.open(encoding="utf-8-sig", errors="replace") as file:
+        for text in file:
+            with suppress(ValueError, TypeError, AttributeError):  # a line in mid-write
+                line = {tag: float(value) for tag, value in json.loads(text).items()}
+                if "seconds" in line and "iteration" in line:
+                    yield line

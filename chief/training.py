@@ -118,7 +118,8 @@ class Training:
         began = budget.elapsed()
         updates = [actors.all_learners(Learner.update, p, number) for p in range(actors.players)]
         iteration, weight = Iteration(number, updates), self._algorithm.iteration_weight(number)
-        actors.tell_chief(Chief.append, iteration, weight, budget.elapsed())
+        trained = budget.elapsed() - self._progress.average_seconds
+        actors.tell_chief(Chief.append, iteration, weight, trained)
         self._progress.add(iteration, budget.elapsed())
         self._progress.seconds_left = budget.seconds_left(number, self._progress.pace)
         if self._disk.is_due(self._progress):
@@ -131,7 +132,7 @@ class Training:
 
     def _call_back(self, callback: Callback, iteration: Iteration) -> None:
         progress = self._progress
-        metrics = {"iteration": progress.iterations, "seconds": progress.seconds}
+        metrics = {"iteration": progress.iterations, "seconds": progress.training_seconds}
         metrics |= iteration_scalars(iteration, progress.decisions)
         metrics |= {f"{one.measure}/{one.policy}": one.value for one in progress.scores.values()}
         try:
@@ -145,7 +146,9 @@ class Training:
     def _goes_on(self, took: float) -> bool:
         budget, number = self._budget, self._progress.iterations
         if number and self._algorithm.method.fits_average and budget.wants_average_cost():
+            began = budget.elapsed()
             budget.reserve(self._actors.all_learners(Learner.time_average, number)[0])
+            self._progress.average_seconds += budget.elapsed() - began
         return not number or budget.allows_another(number, took)
 
     def _between_iterations(self, took: float) -> None:
@@ -175,6 +178,7 @@ class Training:
         seconds = self._budget.elapsed() - began
         actors.tell_chief(Chief.store_average, number, fits, seconds)
         progress.fit_seconds += seconds
+        progress.average_seconds += seconds
         progress.averaged_seconds = progress.seconds
         progress.averaged = self._new_average = number
 

@@ -1,14 +1,14 @@
 """The EvalMaster: measures a run's policies beside its training."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Protocol
 
 import psutil
 
 from arena.pool import SELF_PLAY, Pool
-from arena.ratings import Ladder
+from arena.ratings import Ladder, LadderState
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.evaluator import Training, evaluator_named
 from cfr.networks.building import choose_spec, make_network
@@ -55,6 +55,7 @@ class EvalMaster:
         self._new_single: Callable[[], SinglePolicy | RunningSingle]
         self._new_single = partial(SinglePolicy, self._game)
         self._seen = 0
+        self._resumed: LadderState | None = None
         self._seen_average: int | None = None
 
     def prepare(self) -> str | None:
@@ -73,12 +74,19 @@ class EvalMaster:
             self._score(NetworkPolicy(self._game, "current", 0, [blank] * self._game.players), 1)
         return None
 
+    def restore(self, ladder: LadderState) -> None:
+        """Its checkpoints are loaded by the next evaluation, beside training."""
+        self._resumed = ladder if ladder.policy == self._rated else None
+
     def evaluate(
         self, iteration: int, average: int | None, threads: int = 1, afresh: bool = False
     ) -> EvalReport:
         """Score and rate each of the configured policies, unless that has been done already."""
         started, wanted = time.perf_counter(), {*self._scored, self._rated}
         policies: dict[str | None, Policy] = {}
+        if state := self._resumed:
+            self._ladder.restore(state, dict(self._rated_at([one for one, _ in state.earlier])))
+            self._resumed = None
         if afresh or not self._seen:
             self._single, self._seen = self._new_single(), 0
         if iteration > self._seen and {"single", "current"} & wanted:
@@ -90,7 +98,8 @@ class EvalMaster:
             policies["average"] = NetworkPolicy(self._game, "average", average, networks)
         scored = (policy for name, policy in policies.items() if name in self._scored)
         scores, standing = tuple(self._score(policy, threads) for policy in scored), None
-        if rated := policies.get(self._rated):
+        rated = policies.get(self._rated)
+        if rated and rated.iteration != self._ladder.last_rated:
             standing = self._ladder.rate(rated.iteration or 0, tabulated(rated), Threads(threads))
         resident = psutil.Process().memory_info().rss
         return EvalReport(scores, time.perf_counter() - started, resident, standing)
@@ -104,7 +113,27 @@ class EvalMaster:
         self._seen = iteration
         return strategies
 
+    def _rated_at(self, iterations: Sequence[int]) -> Iterator[tuple[int, Policy]]:
+        """Leaves out those that `single.memory` has dropped."""
+        game, source = self._game, self._source
+        self._single, self._seen = self._new_single(), 0
+        for number in iterations:
+            if self._rated == "average":
+                networks = source.average(number)
+            elif stored := source.strategies(number, number):
+                networks = [strategy.network for strategy in stored[0]]
+            else:
+                continue
+            if self._rated == "single":
+                self._pull(number, single=True)
+                yield number, tabulated(self._single.so_far())
+            else:
+                yield number, tabulated(NetworkPolicy(game, str(self._rated), number, networks))
+        self._seen = 0
+
     def _score(self, policy: Policy, threads: int) -> Score:
         estimate = self._evaluator.evaluate(policy, Threads(threads)).estimate
         measure, unit = self._evaluator.measure, self._game.unit.name
-        return Score(policy.name, policy.iteration or 0, measure, unit, *estimate)
+        return Score(
+            policy.name, policy.iteration or 0, measure, unit, estimate.mean, estimate.known_ci95
+        )

@@ -1,13 +1,13 @@
 """Learning curves, from runs' metrics to SVG, and the one HTML file around them."""
 
-import json
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from html import escape
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
+
+from chief.run_folder import read_metrics
 
 MEASURES = {
     "exploitability": "Exploitability",
@@ -33,7 +33,7 @@ class CurvePoint(NamedTuple):
     seconds: float
     iteration: int
     value: float
-    ci95: float
+    ci95: float | None  # 0 if it is exact
     decisions: int = 0  # visited so far. Runs from before these were logged have 0
 
 
@@ -48,35 +48,26 @@ def read_points(metrics: Path) -> dict[tuple[str, str], list[CurvePoint]]:
     """By measure and policy."""
     points: dict[tuple[str, str], list[CurvePoint]] = {}
     decisions: dict[int, float] = {}  # by iteration
-    for line in _lines(metrics):
+    for line in read_metrics(metrics):
         iteration = int(line["iteration"])
         visited = decisions.setdefault(iteration, line.get("schedule/decisions_so_far", 0))
         for tag, value in line.items():
             measure, _, policy = tag.partition("/")
             if measure in MEASURES and tag != "rating/deviation" and math.isfinite(value):
                 width = f"ci95{'_against' * measure.endswith('against')}/{policy}"
-                of_rating = 1.96 * line.get("rating/deviation", 0) if measure == "rating" else 0.0
-                ci95 = line.get(width, of_rating)
+                implied = {"exploitability": 0.0, "rating": 1.96 * line.get("rating/deviation", 0)}
+                ci95 = implied.get(measure, line.get(width))
                 point = CurvePoint(line["seconds"], iteration, value, ci95, int(visited))
                 name = "rated" if tag == "rating/mean" else policy
                 points.setdefault((measure, name), []).append(point)
     return points
 
 
-def _lines(metrics: Path) -> Iterator[dict[str, float]]:
-    with suppress(FileNotFoundError), metrics.open(encoding="utf-8-sig", errors="replace") as file:
-        for text in file:
-            with suppress(ValueError, TypeError, AttributeError):  # a line in mid-write
-                line = {tag: float(value) for tag, value in json.loads(text).items()}
-                if "seconds" in line and "iteration" in line:
-                    yield line
-
-
 def plot(curves: Sequence[Curve], measure: str, unit: str, axis: str = "seconds") -> str:
     """`axis` is the field of the points that goes across."""
     label = MEASURES[measure] + (f", {unit}" if unit else "")
     points = [point for curve in curves for point in curve.points]
-    values = [point.value + side * point.ci95 for point in points for side in (-1, 1)]
+    values = [point.value + side * (point.ci95 or 0) for point in points for side in (-1, 1)]
     if logarithmic := measure == "exploitability" and max(values) > 0:
         floor = max(min(point.value for point in points) / 2, 1e-7 * max(values))
         values = [max(value, floor) for value in values]  # a band may reach below zero
@@ -108,7 +99,7 @@ def _line(curve: Curve, x: Callable[[CurvePoint], float], y: Callable[[float], f
     colour = _COLOURS[curve.place % len(_COLOURS)]
 
     def path(side: int) -> list[str]:
-        return [f"{x(one)},{y(one.value + side * one.ci95)}" for one in points]
+        return [f"{x(one)},{y(one.value + side * (one.ci95 or 0))}" for one in points]
 
     band = f'<polygon points="{" ".join(path(1) + path(-1)[::-1])}" fill="{colour}" opacity=".15"/>'
     last = f'<circle cx="{x(points[0])}" cy="{y(points[0].value)}" r="3" fill="{colour}"/>'
