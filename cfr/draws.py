@@ -3,8 +3,8 @@
 from enum import IntEnum
 
 import numpy as np
-from numba import njit
 
+from games.common.compiling import njit
 from games.game import Doubles, Floats, Indices
 
 # Adding the golden ratio modulo 1 fills [0, 1) evenly over any stretch of the sequence.

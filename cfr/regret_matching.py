@@ -1,8 +1,8 @@
 """From a network's outputs to a strategy."""
 
 import numpy as np
-from numba import njit
 
+from games.common.compiling import njit
 from games.game import Floats, Indices, Mask
 
 _NEGLIGIBLE = 20  # logits this far below the best give 0, not numbers so small that they are slow

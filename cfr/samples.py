@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from games.common.compiling import njit
 from games.game import Floats, Indices, Keys, Rows
 from games.keys import group_keys
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from games.common.compiling import njit
 from games.game import Indices, Keys
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from games.capabilities import Enumerable, Markov, PerfectRecall
+from games.common.compiling import njit
 from games.common.errors import UsageError
 from games.game import Doubles, Game, Indices, InfosetTree, Keys, Mask
 from games.keys import group_keys, hash_keys

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from games.common.compiling import njit
 from games.game import Doubles, Indices, Mask
 from games.tree import StateGraph, Tree, sequence_reach
 

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from cfr.networks.building import NetworkStack, load_network
 from cfr.networks.network import Network, network_inputs, passes
@@ -13,6 +12,7 @@ from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.policy import EpisodePlayer, Policy, by_seat, greedy
 from cfr.policies.table import TablePolicy
 from games.capabilities import PerfectRecall
+from games.common.compiling import njit
 from games.common.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys
 from games.keys import group_keys

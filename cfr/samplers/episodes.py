@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from cfr.policies.policy import Profile
 from cfr.samplers.sampler import Stepper
 from cfr.samples import Samples
+from games.common.compiling import njit
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask
 from games.keys import group_keys
 

@@ -6,7 +6,6 @@ A traversal is one episode, so no state is copied, and the cost is linear in the
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from cfr.draws import Stream
 from cfr.fitting.fit import fit, require_finite
@@ -19,6 +18,7 @@ from cfr.samplers.sampler import Sampler, Sink, State, Stepper, Walk, uniform
 from cfr.samplers.settings import OutcomeSettings
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.team import Team, merge_across
+from games.common.compiling import njit
 from games.game import Doubles, Floats, Indices, Keys, Mask, States
 from games.keys import Groups, group_keys
 

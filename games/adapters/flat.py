@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from games.adapters.rules import CHANCE, NO_DECISION, OVER, Ruled, Rules, name_hash, random_path
 from games.capabilities import Enumerable, Outcomes, PerfectRecall, Textual
+from games.common.compiling import njit
 from games.common.errors import UsageError, require_finite
 from games.game import Doubles, Floats, Indices, Keys, Mask, States, Transition
 from games.keys import KeyIndex

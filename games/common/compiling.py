@@ -1,4 +1,4 @@
-"""Compiling kernels that call kernels in other files."""
+"""Compiling kernels, and keeping them on disk."""
 
 import zlib
 from collections.abc import Callable
@@ -7,12 +7,24 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+import numba
 from numba.core import event
 from numba.core.types.misc import unliteral
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def njit(**options: Any) -> Callable[[Any], Any]:
+    """numba's, which would refuse to define a cached kernel where no folder is writable."""
+
+    def define(function: Callable[..., Any]) -> Any:
+        try:
+            return numba.njit(**options)(function)
+        except RuntimeError:
+            return numba.njit(**options | {"cache": False})(function)
+
+    return define
 
 
 def kernel(function: Function) -> Function:

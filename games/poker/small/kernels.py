@@ -4,9 +4,9 @@ Kernels that call each other stay in this one file, as numba's cache misses edit
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from games.common.compiling import njit
 from games.game import Floats, Indices, Keys, Mask
 
 Rows = NDArray[np.int32]
