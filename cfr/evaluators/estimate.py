@@ -8,7 +8,7 @@ import numpy as np
 
 from games.game import Doubles
 
-LEAST_SAMPLES = 30  # fewer seldom hold the large pots, on which the mean rests
+_LEAST_SAMPLES = 30  # fewer seldom hold the large pots, on which the mean rests
 _ROUNDING = 1e-9
 
 
@@ -20,7 +20,7 @@ class Estimate(NamedTuple):
     def of(cls, samples: Doubles) -> "Estimate":
         """From independent samples. If all are equal, they say nothing of what they missed."""
         mean, count = float(samples.mean()), len(samples)
-        if count < LEAST_SAMPLES or not np.ptp(samples) > _ROUNDING * abs(mean):
+        if count < _LEAST_SAMPLES or not np.ptp(samples) > _ROUNDING * abs(mean):
             return cls(mean, math.nan)
         # The variance is known only as well as from the number of samples that carry it.
         squares = np.square(samples - mean, dtype=np.float64)

@@ -75,7 +75,8 @@ class LocalBestResponse(Evaluator):
         bound = Estimate.of(by_board * game.unit.per_payoff)
         if not game.parameters.is_zero_sum:  # the gain is over what the policy wins from itself
             usual = Estimate.of(self_play(policy, self.settings).mean(axis=1))
-            bound = Estimate(bound.mean - usual.mean, math.hypot(bound.ci95, usual.ci95))
+            width = math.hypot(bound.ci95, usual.known_ci95 or 0)  # the rake may never vary
+            bound = Estimate(bound.mean - usual.mean, width)
         return Measurement(bound, 2 * deals * boards)
 
     def _key_of(self, node: RealHand) -> Keys:

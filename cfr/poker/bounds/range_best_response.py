@@ -13,7 +13,7 @@ import numpy as np
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.draws import sample_actions
 from cfr.evaluators.best_response import Exploitability
-from cfr.evaluators.estimate import LEAST_SAMPLES, Estimate
+from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.evaluator import Evaluator, Measurement, Training
 from cfr.evaluators.match import usual_hands
 from cfr.evaluators.registry import MethodSettings
@@ -41,6 +41,7 @@ _SLOW_FOR_ANY_POLICY = 10**9  # queries
 _WALK_SECONDS = 3e-8  # for a query, apart from the policy's answer, on a 2 GHz core
 _TIMED_DECISIONS = 4  # of a policy with many networks
 
+_LEAST_GROUPS = 40  # the interval rests on their number
 _HANDS_A_GROUP = 200  # of which one is solved
 _GROUPS_A_CHUNK = 500
 
@@ -110,7 +111,7 @@ class SubgameBound(Evaluator):
         # Most hands are only played up to the round, so a search from there on costs little.
         searches_early = (ranged.search_round or MAX_ROUNDS) < self._round
         hands = self.settings.hands or usual_hands(self.game, *[policy] * searches_early)
-        size = min(_HANDS_A_GROUP, hands // LEAST_SAMPLES)
+        size = min(_HANDS_A_GROUP, hands // _LEAST_GROUPS)
         groups, rng = math.ceil(hands / size), np.random.default_rng(self.settings.seed)
         chunks = np.diff([*range(0, groups, _GROUPS_A_CHUNK), groups]).tolist()
         drawn = [one for chunk in chunks for one in self._draw(policy, chunk, size, rng)]

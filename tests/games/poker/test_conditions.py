@@ -149,8 +149,9 @@ def test_sampled_measures_do_not_take_the_game_to_be_zero_sum(conditions):
     local, subgame = (
         sdcfr.evaluate("always-call", method=one, **options) for one in ("lbr", "subgame")
     )
-    assert abs(local.lower_bound - subgame.lower_bound) < 2 * local.ci95 + subgame.ci95
-    assert 0 < subgame.lower_bound < exact.exploitability + subgame.ci95 + 0.01
+    assert subgame.ci95 is None  # every hand takes the same line
+    assert abs(local.lower_bound - subgame.lower_bound) < 2 * local.ci95
+    assert 0 < subgame.lower_bound < exact.exploitability + 0.01
 
     policy = Whimsical(spec)
     lost = np.mean(sdcfr.evaluate(policy, quiet=True).value)
