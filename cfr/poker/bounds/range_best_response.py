@@ -42,8 +42,8 @@ _SLOW_FOR_ANY_POLICY = 10**9  # queries
 _WALK_SECONDS = 3e-8  # for a query, apart from the policy's answer, on a 2 GHz core
 _TIMED_DECISIONS = 4  # of a policy with many networks
 
+_LEAST_GROUPS = 40  # the interval rests on their number
 _HANDS_A_GROUP = 200  # of which one is solved
-_LEAST_GROUPS = 20  # the interval rests on their number
 _GROUPS_A_CHUNK = 500
 
 BoardLine = tuple[tuple[int, ...], tuple[int, ...]]  # the board by round, and the actions so far
