@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: train test test-slow test-cluster lint install
+.PHONY: train test test-slow test-cluster test-lowest lint install
 
 # Installing compiles nothing, so Python must keep the bytecode of what it imports. Otherwise every
 # process, and Ray starts many, would parse torch and Ray again.
@@ -22,6 +22,11 @@ test-slow: install
 # docs/clusters.md says what these need.
 test-cluster: install
 	$(BIN)/python -m pytest tests/cluster
+
+# The lowest versions that setup.cfg allows, of the libraries whose interfaces change most.
+test-lowest: install
+	$(BIN)/python -m pip install --upgrade --target .venv/lowest typer==0.16.0 openai==1.55.3
+	PYTHONPATH=$(CURDIR)/.venv/lowest $(BIN)/python -m pytest tests/sdcfr/test_cli.py tests/arena/test_language_models.py
 
 lint: install
 	$(BIN)/ruff check .

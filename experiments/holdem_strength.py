@@ -23,7 +23,9 @@ def stages(run: Path, policy: str) -> dict[str, str]:
 
 
 def show(name: str, mean: float, ci95: float | None) -> None:
-    print(json.dumps({"measure": name, "mean": round(mean), "ci95": round(ci95 or 0)}), flush=True)
+    print(
+        json.dumps({"measure": name, "mean": round(mean), "ci95": ci95 and round(ci95)}), flush=True
+    )
 
 
 def main() -> None:

@@ -27,9 +27,10 @@ from games.common.errors import UsageError
 from games.common.files import locked
 from games.common.settings import Settings, Whole, listed
 from sdcfr.inputs.own_code import Networks
-from sdcfr.inputs.players import AnyPlayer, Named, Player, find_players, located
+from sdcfr.inputs.players import AnyPlayer, Named, Player, find_players, located, report_notes
 from sdcfr.inputs.validation import checked_options, known_keys, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, read_yaml
+from sdcfr.outputs import require_lasting
 from sdcfr.results import LeaguePlayer, LeagueResult
 from sdcfr.terminal.task_display import show_tasks
 
@@ -146,7 +147,8 @@ def _play(
             name = f"{prints[pair[0]]} {prints[pair[1]]} {hands} {league.seed} {fixture.block}"
             if name not in logged:
                 for one in set(pair) - set(policies):
-                    policies[one] = tabulated(players[one].load(players[one].env.build(), report))
+                    policy = players[one].load(players[one].env.build(), report)
+                    policies[one] = tabulated(report_notes(policy, report))
                 task = hands, league.seed, fixture.block, Threads(usable_cores(), within_block)
                 logged[name] = play_block(policies[pair[0]], policies[pair[1]], *task)
                 print(json.dumps({"block": name, "winnings": logged[name]}), file=lines, flush=True)
@@ -176,6 +178,7 @@ def _fingerprint(player: Player, outsider: Policy | None) -> str:
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[dict[str, Block], TextIO]]:
     """The blocks so far by name, and the file to add to."""
+    require_lasting(path)
     logged: dict[str, Block] = {}
     try:
         with locked(Path(f"{path}.lock"), wait=False), path.open("a+", encoding="utf-8") as lines:

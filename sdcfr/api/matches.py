@@ -32,6 +32,7 @@ from sdcfr.inputs.players import (
     files_behind,
     find_searching_player,
     load_players,
+    report_notes,
 )
 from sdcfr.inputs.validation import checked_options
 from sdcfr.outputs import require_new_file, reserved_file, write_output
@@ -77,7 +78,8 @@ def match(
     where = {"address": address, "seed": seed, "learners": "auto", "iterations": 1}
     cluster = None if address is None else checked_options(RunSettings, **where)
     with show_tasks(quiet) as report:
-        policies = load_players(players, game, report, network, any_menus=True)
+        loaded = load_players(players, game, report, network, any_menus=True)
+        policies = [report_notes(policy, report) for policy in loaded]
         rules, before = policies[0].game, [policy.invalid_answers for policy in policies]
         reads = any(isinstance(policy, Reader) for policy in policies)
         by_episode = bool(size or logs) or reads or isinstance(rules, Chronicled)

@@ -12,7 +12,7 @@ from cfr.parallel import Threads, usable_cores
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from sdcfr.inputs.own_code import Networks
-from sdcfr.inputs.players import AnyPlayer, rules_of
+from sdcfr.inputs.players import AnyPlayer, report_notes, rules_of
 from sdcfr.inputs.presets import response_algorithm
 from sdcfr.inputs.validation import checked_options
 from sdcfr.results import BoundResult, EvalResult, WinningsResult, with_fields
@@ -69,7 +69,7 @@ def evaluate(  # type: ignore[misc]
     evaluator = evaluator_named(settings.method)(rules, settings, lambda: _training_for(policy))
     with show_tasks(quiet) as report:
         evaluator.prepare()  # first: a game is refused before any loading
-        policy = load(report)
+        policy = report_notes(load(report), report)
         if isinstance(policy, Reader) and not evaluator.infosets:
             raise UsageError(
                 "a language model is evaluated only on a small game's whole tree. Elsewhere, use"

@@ -241,7 +241,7 @@ def report(
 
 def export(
     player: Annotated[str, argument("RUN", "With all its policies, unless it names one.")],
-    out: Annotated[str, option("FILE", "A name that ends in .onnx gets the average network.")],
+    out: Annotated[str, option("FILE", "A name that ends in .onnx gets an ONNX model.")],
     game: GameOption = None,
     network: NetworkOption = None,
     overwrite: Overwrite = False,

@@ -176,6 +176,13 @@ def files_behind(
     return named + [file.path for file in named_networks(network)]
 
 
+def report_notes(policy: Policy, report: Report) -> Policy:
+    """Such as a solution's accuracy, where the result has no place for them."""
+    for note in policy.notes:
+        report(note, 0)
+    return policy
+
+
 def require_no_model(policy: Policy, what: str) -> Policy:
     if isinstance(policy, Reader):
         raise UsageError(f"{what} would ask a language model far too much")

@@ -16,7 +16,7 @@ from games.poker.game import Poker
 from games.poker.parameters import MAX_CHIPS, Amounts
 from sdcfr.api.querying import SampleOptions
 from sdcfr.inputs.own_code import Networks
-from sdcfr.inputs.players import AnyPlayer, Named, require_no_model, rules_of
+from sdcfr.inputs.players import AnyPlayer, Named, report_notes, require_no_model, rules_of
 from sdcfr.inputs.validation import checked_options
 from sdcfr.poker.results import AcpcResult, ReviewResult
 from sdcfr.terminal.task_display import show_tasks
@@ -58,7 +58,7 @@ def acpc(
         raise UsageError("the dealer's games have no rake, big-blind ante or payouts")
     chips = chips_by_seat(rules, stacks)
     with show_tasks(quiet) as report:
-        policy = load(report)
+        policy = report_notes(load(report), report)
         competitor = Competitor(
             policy, chips, np.random.default_rng(options.seed), options.big_blind
         )

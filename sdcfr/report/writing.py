@@ -130,7 +130,7 @@ def _evaluations(subjects: Sequence[_Subject], report: Report) -> Iterator[str]:
     for subject in subjects:
         for (measure, policy), (*_, last) in sorted(subject.points.items()):
             rating = measure == "rating"
-            value = interval(last.value, last.ci95, "") if last.ci95 else figure(last.value)
+            value = figure(last.value) if last.ci95 == 0 else interval(last.value, last.ci95, "")
             unit = "" if rating else f" {subject.unit}" + " (exact)" * (measure == "exploitability")
             which = policy_text(policy, last.iteration)
             rows.append([subject.name, which, MEASURES[measure], value + unit])

@@ -121,7 +121,8 @@ class Display:
             lines.append(heading.format(method=method, opponent=opponent))
         for name, note in _NOTES_BY_ALGORITHM.get(self._plan.algorithm.name, _OTHER_NOTES).items():
             if score := progress.scores.get(name):
-                value = interval(score.value, score.ci95, "") if score.ci95 else figure(score.value)
+                is_exact = score.ci95 == 0
+                value = figure(score.value) if is_exact else interval(score.value, score.ci95, "")
                 lines.append(f"  {name:<8}{value:>9} {score.unit}   {note}")
         commands = [measure_command(self._plan, path)] if progress.scores else []
         commands.append(tensorboard_command(path))

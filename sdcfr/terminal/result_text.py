@@ -161,9 +161,9 @@ def interval(mean: float, ci95: float | None, sign: str = "+") -> str:
 
 def value_text(value: float | None, ci95: float | None) -> str:
     """An exact one has an interval of 0."""
-    if value is None or ci95 is None:
+    if value is None:
         return "unknown"
-    return interval(value, ci95) if ci95 > 1e-6 else f"{round(value, 2) or 0:+.2f}"
+    return interval(value, ci95) if ci95 is None or ci95 > 1e-6 else f"{round(value, 2) or 0:+.2f}"
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> str:

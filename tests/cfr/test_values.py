@@ -255,3 +255,14 @@ def test_mistakes_are_named(arguments, message, run):
 def test_kinds_of_hand(hand, board, made, drawn):
     cards = [sum(1 << card for card in read_words(one).cards) for one in (hand, board)]
     assert (made_hand(*cards), draw(*cards)) == (made, drawn)
+
+
+def test_intervals_of_sampled_values_cover_or_are_missing():
+    truth, few, some = (
+        sdcfr.query("uniform", game="holdem", ev=True, deals=deals).hands
+        for deals in (200_000, 500, 8000)
+    )
+    assert all(hand.ci95 is None for hand in few)  # three deals a hand
+    pairs = [(hand, true) for hand, true in zip(some, truth, strict=True) if hand.ci95 is not None]
+    assert len(pairs) > 80
+    assert np.mean([abs(hand.ev - true.ev) < hand.ci95 for hand, true in pairs]) > 0.9

@@ -136,6 +136,9 @@ def test_nothing_lands_in_a_ray_jobs_temporary_folder(run, leduc_run, tmp_path, 
     monkeypatch.setenv("HOME", str(tmp_path))
     quick = ["train", "kuhn", "backend=inline", "iterations=1"]
     assert f"into {tmp_path}/runs/kuhn-" in run(*quick)[2]
+    Path("league.yaml").write_text("game: kuhn\nplayers: [uniform, always-call]")
+    assert "which Ray deletes" in run("league", "league.yaml")[2]
+    Path("league.yaml").unlink()
     Path("sweep.yaml").write_text("config: kuhn\nseeds: 2")
     for command in (quick, ["export", leduc_run], ["sweep", "sweep.yaml"], ["solve", "kuhn"]):
         status, _, error = run(*command, "--out", "here")

@@ -196,3 +196,16 @@ def test_a_stored_solution_opens_and_a_newer_one_asks_for_an_upgrade(tmp_path, m
         result = sdcfr.solve(SPOTS / "river.yaml", out=tmp_path / "new", iterations=1, quiet=True)
     with pytest.raises(sdcfr.UsageError, match="solution format .* Upgrade"):
         sdcfr.load(result)
+
+
+def test_matches_and_leagues_of_a_solution_state_its_accuracy(run, tmp_path):
+    sdcfr.solve(spot_file(tmp_path), out="river.sdcfr", iterations=3, quiet=True)
+    (note,) = sdcfr.load("river.sdcfr").notes
+    (tmp_path / "l.yaml").write_text("players: [river.sdcfr, uniform]\nblocks: 1\nhands: 100")
+    few = "--hands", "100"
+    for command in (
+        ("match", "river.sdcfr", "uniform", *few),
+        ("eval", "river.sdcfr", "--method", "match", *few),
+        ("league", "l.yaml"),
+    ):
+        assert note in run(*command)[2]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cfr.evaluators.estimate import LEAST_SAMPLES, student_quantile
 from cfr.poker.real_player import RealPlayer
 from games.game import Doubles, Indices
 from games.poker.engine.hand_rank import sweep
@@ -90,7 +91,14 @@ class DealValues(NamedTuple):
             errors = np.bincount(pair, weights * (values - mean[group]))
             boards = np.bincount(pairs % count, minlength=count)
             variance = np.bincount(pairs % count, errors**2, count) * boards / (boards - 1)
-            return Means(mean, np.where(boards > 1, 1.96 * np.sqrt(variance) / total, np.nan))
+            if not np.ptp(values):  # as for a fold
+                return Means(mean, 0 * mean)
+            # As in `Estimate.of`, by the number of boards that carry the variance.
+            squares, fourths = (np.bincount(pairs % count, errors**n, count) for n in (2, 4))
+            carriers = np.nan_to_num(squares**2 / fourths).round().clip(1, len(pairs))
+            widths = np.vectorize(student_quantile)(carriers) * np.sqrt(variance) / total
+            tells = (boards >= LEAST_SAMPLES) & (widths > 1e-9 * np.ptp(values))
+            return Means(mean, np.where(tells, widths, np.nan))
 
 
 class Appraisal(NamedTuple):

@@ -68,7 +68,9 @@ class FightsGame(NumberedStates, Narrated):
 
     def evaluation_facts(self, value: Sequence[float]) -> Facts:
         bouts, accuracy = len(self._dealt), (1 + value[0]) / 2
-        ci95 = 1.96 * max(0, accuracy * (1 - accuracy) / bouts) ** 0.5
+        # The longer side of Wilson's interval, which stays true near 0 and 1, and for few bouts.
+        spread = 1.96 * (max(0, accuracy * (1 - accuracy)) * bouts + 1.96**2 / 4) ** 0.5
+        ci95 = (spread + 1.96**2 * abs(accuracy - 0.5)) / (bouts + 1.96**2)
         always_red = float(np.mean(self._winners[self._dealt] == 0))
         return Facts(
             {"accuracy": accuracy, "ci95": ci95, "always_red": always_red, "bouts": bouts},
