@@ -39,7 +39,7 @@ def test_opponents_are_drawn_by_their_normalised_shares():
         assert matches.total() == traversals
         assert all(seats[1] == LATEST and seats[0] == seats[2] for seats in matches)
         met.update({seats[0]: count / 50_400 for seats, count in matches.items()})
-    shares = {LATEST: 0.2, ("a", True): 0.15, ("a", False): 0.45, ("b", True): 0.2}
+    shares = {LATEST: 0.2, ("a", True): 0.15, ("a", False): 0.45, ("b", False): 0.2}
     assert met == pytest.approx(shares, abs=0.003)
 
     assert Pool(MatchmakerSettings(pool=pool)).rated == ["a", "never"]

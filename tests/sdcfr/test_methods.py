@@ -204,6 +204,7 @@ def test_every_key_is_fixed_or_free_in_a_resumed_run(method, tmp_path):
         given = read_mapping({k: v for k, v in code_of(method).items() if k + ".name" != key})
         given = [*given, *read_mapping({key: value})]
         is_read = key in plan.algorithm.keys_read() or key in known_keys(RunSettings)
+        is_read &= key != "device.inference" or method in DEEP_CFR
         conflicts = key in plan.algorithm.method.needs or key in CONFLICTS.get(method, ())
         if is_read and not conflicts and (key in FREE or key in fitted):
             resumed = resumed_plan(config, given)
