@@ -209,7 +209,7 @@ def test_every_key_is_fixed_or_free_in_a_resumed_run(method, tmp_path):
         if is_read and not conflicts and (key in FREE or key in fitted):
             resumed = resumed_plan(config, given)
             own = resumed.run if key in known_keys(RunSettings) else resumed.algorithm
-            assert attrgetter(key)(own) == value
+            assert attrgetter(key.replace("device.fitting", "device.asked.fitting"))(own) == value
         else:
             plain = is_read and key in FIXED and not conflicts
             with pytest.raises(sdcfr.UsageError, match=f"{key} cannot change" if plain else None):
