@@ -197,7 +197,8 @@ class DiskForecast:
 
         def grown(rows: Samples, growth: float, room: int) -> float:
             own_room = room / view.decisions_a_row / self._learners
-            return rows.size and _bytes_of(rows) * min(growth, own_room / rows.size)
+            # A replay keeps all of the latest iteration, whatever its room.
+            return rows.size and _bytes_of(rows) * min(growth, max(1, own_room / rows.size))
 
         regrets = grown(snapshot.regrets.rows, then / done, regret_room)
         growth = (then - 1) / max(1, done - 1)

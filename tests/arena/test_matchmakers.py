@@ -85,7 +85,10 @@ def test_training_exploits_the_pool_and_self_play_keeps_it_sound(tmp_path):
 
 @pytest.mark.slow
 def test_the_range_sampler_trains_against_a_pool_too(tmp_path):
-    game, sampler = "push_fold(ranks=4,suits=2,board=1)", {"traversals": 200, "hands": 8}
+    game, sampler = (
+        "push_fold(ranks=4,suits=2,board=1)",
+        {"name": "range", "traversals": 200, "hands": 8},
+    )
     settings = {"sampler": sampler, "matchmaker.pool": "always-raise", "eval.share": 0}
     run = train_inline(tmp_path / "run", "push_fold", game=game, iterations=15, **settings)
     won, best = pairwise(sdcfr.load(f"{run.run}:average"), sdcfr.load("always-raise", game=game))

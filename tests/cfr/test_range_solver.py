@@ -60,7 +60,11 @@ def test_push_or_fold_has_its_known_value(tmp_path, stack, value):
     assert result.value == pytest.approx([value, -value], abs=0.005)
     assert sdcfr.evaluate(result).value == pytest.approx(result.value, abs=0.005)
     if stack == 10:
-        shares = [sdcfr.query(result, spot).probabilities[1] for spot in ("", "all-in")]
+        # Of all 1,326 holdings. A query's own share leaves out those that the pusher blocks.
+        ways, shares = {"s": 4, "o": 12}, []
+        for spot in ("", "all-in"):
+            hands = sdcfr.query(result, spot).hands
+            shares.append(sum(ways.get(h.hand[-1], 6) * h.probabilities[1] for h in hands) / 1326)
         assert shares == pytest.approx([0.583, 0.374], abs=0.001)
 
 

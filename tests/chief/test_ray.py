@@ -35,7 +35,7 @@ print(json.dumps(digests))
 
 def test_poker_on_ray_shares_one_table_and_gives_the_inline_digest(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    settings = {"iterations": 2, "learners": 2, "advantage.steps": 3, "average.steps": 3}
+    settings = {"iterations": 2, "learners": 2}
     settings |= {"sampler.traversals": 8, "eval.method": "lbr", "eval.hands": 100}
     overrides = [f"{key}={value}" for key, value in settings.items()]
     arguments = [sys.executable, "-m", "sdcfr", "train", "fhp", *overrides, "--json"]

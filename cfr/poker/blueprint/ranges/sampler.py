@@ -82,7 +82,7 @@ class RangeSampler(Sampler[RangeSettings]):
     @cached_property
     def footprint(self) -> Footprint:
         rows = len(self.tree.decisions) / 2 * self.hands
-        return Footprint(rows, rows, [])
+        return Footprint(rows, rows / 2, [])  # the opponent's hands go only where it takes them
 
     @property
     def merges_rows(self) -> bool:
