@@ -42,7 +42,7 @@ def test_a_run_on_three_nodes_survives_one_that_goes_silent(tmp_path):
 def machines(tmp_path_factory):
     """A head with no CPU, a worker with other code, and a machine outside the cluster."""
     with lab(3, tmp_path_factory.mktemp("unused")) as (head, worker, outsider):
-        worker.run(f"echo > other.py && mount --bind other.py {ROOT}/cfr/schedule.py")
+        worker.run(f"echo > other.py && mount --bind other.py {ROOT}/cfr/solvers/tabular.py")
         head.start_ray(0)
         worker.start_ray(1, head)
         yield head, outsider
