@@ -290,6 +290,8 @@ def test_a_slurm_job_names_the_parts_again_for_when_it_is_requeued(run, tmp_path
 def test_own_parts_travel_to_rays_workers(key, tmp_path):
     part = saved(tmp_path, IDEA, "Predictive" if key == "regret" else "Reinforce")
     settings = QUICK | both(saved(tmp_path, IDEA, "Gated")) | {key: part, "learners": 2}
+    if key == "algorithm":  # it takes its own steps, and has no average network
+        del settings["advantage.steps"], settings["average.steps"], settings["average.network"]
     on_ray = train_inline(tmp_path / "ray", backend="ray", **settings)
     assert on_ray.digest == train_inline(tmp_path / "inline", **settings).digest
     assert np.isfinite(metric(on_ray, "exploitability/single")[4])
