@@ -20,6 +20,7 @@ class Method(NamedTuple):
     needs: Mapping[str, Any] = {}  # values, by key
     otherwise: str = "another method"  # for whoever cannot give it those
     network: str | None = None  # the only architecture that it can train
+    judge: str | None = None  # if what it trains is no player, the class that measures it
 
     @property
     def fits_average(self) -> bool:

@@ -44,7 +44,7 @@ class Actors:
         self._backend = backend
         self._rates = bool(plan.run.rated)
         self._told: Call[None] | None = None
-        self.players = plan.env.build().players
+        self.players = plan.networks
         self.chief = backend.spawn(Chief, folder, plan.algorithm.own_networks, name="the Chief")
         task, layout = (plan.env, plan.algorithm, plan.run.seed), backend.layout
         self._learners = [
@@ -57,7 +57,7 @@ class Actors:
         if plan.run.eval.share:
             scoring = plan.env, plan.run.eval, ChiefLink(self.chief), plan.run.rated, pool
             self.eval_master = backend.spawn(
-                EvalMaster, *scoring, plan.responder, name="the EvalMaster"
+                EvalMaster, *scoring, plan.responder, plan.algorithm, name="the EvalMaster"
             )
 
     def get_ready(self) -> str | None:

@@ -25,7 +25,7 @@ from games.common.code_file import CodeFile
 from games.common.files import flush_to_disk, to_json
 from workers.reports import EvalReport, Iteration
 
-_BY_SECOND = ("exploitability", "lower_bound", "winnings")
+_BY_SECOND = ("exploitability", "lower_bound", "winnings", "error", "locked_loss")
 _MEBIBYTE = 2**20
 _LEARNERS_A_LINE = 8  # more take turns, or they would fill the metrics
 
@@ -132,6 +132,9 @@ def iteration_scalars(iteration: Iteration, decisions: int) -> dict[str, float]:
         "seconds/fit": iteration.fit_seconds,
     }
     for seat, reports in trained.items():
+        if reports[0].scalars:
+            scalars |= {tag: float(value) for tag, value in reports[0].scalars.items()}
+            continue
         scalars[f"loss/advantage_player_{seat}"] = reports[0].fit.loss
         scalars[f"memory_rows/advantage_player_{seat}"] = sum(r.advantage_rows for r in reports)
         scalars[f"memory_rows/strategy_player_{seat}"] = sum(r.strategy_rows for r in reports)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from cfr.algorithms.settings import NfspSettings
+from cfr.algorithms.settings import NfspSettings, ValueSettings
 from cfr.algorithms.snapshot import Snapshot
 from cfr.fitting.settings import FitSettings
 from cfr.networks.building import architecture_named, choose_spec
@@ -16,11 +16,12 @@ from cfr.networks.spec import NetworkSpec
 from cfr.samplers.sampler import BaseSampler
 from cfr.samplers.settings import SamplerSettings
 from cfr.samples import Samples
-from chief.machine import PROCESS_BYTES, machine_memory
+from chief.machine import PROCESS_BYTES
 from chief.placement import ComputeNode, Layout
 from chief.progress import Progress
 from chief.settings import Plan
 from games.capabilities import Enumerable, Markov
+from games.common.cgroups import machine_memory
 from games.common.errors import UsageError
 from games.tree import build_tree, estimate_nodes
 
@@ -30,6 +31,8 @@ _TINY_TREE = 20_000  # nodes
 _COPIES = 5  # of one player's rows, while they are merged and exchanged for a fit
 _FORECAST_SHARE, _FORECAST_SECONDS = 0.05, 30  # of a run that pass first, whichever is less
 _LOG_BYTES = 2000  # an iteration
+_VALUE_NETWORKS, _BYTES_A_HAND = 5, 150  # in a training spot, for both seats
+_SNAPSHOT_COPIES = 2  # of those spots, as few of the networks' memories fill up
 
 
 class Load(NamedTuple):
@@ -97,6 +100,14 @@ def estimate_memory(plan: Plan, sampler: BaseSampler[Any], learners: int) -> Cou
     """In bytes, by the config key that each part depends on."""
     algorithm, run, game, view = plan.algorithm, plan.run, sampler.game, sampler.rows
     sampling, iterations = algorithm.sampler, run.iterations or math.inf
+    processes = PROCESS_BYTES + (run.backend == "ray") * (_RAY + learners * PROCESS_BYTES)
+    if isinstance(values := algorithm.algorithm, ValueSettings):
+        spot = _VALUE_NETWORKS * values.hands * _BYTES_A_HAND
+        fitting = learners * values.batch * spot * sum(values.hidden) // 5
+        kept = _SNAPSHOT_COPIES * values.memory * spot
+        return Counter(
+            {"learners": processes, "algorithm.memory": kept, "algorithm.batch": fitting}
+        )
     row = (8 * view.key_words + 4 * view.actions + 4) / view.decisions_a_row
     traversals = _most_traversals(sampling, iterations)
     fresh, rows = _kept_rows(plan, sampler, iterations)
@@ -106,8 +117,7 @@ def estimate_memory(plan: Plan, sampler: BaseSampler[Any], learners: int) -> Cou
     fitted = max(rows, key=rows.__getitem__)  # one fit runs at a time
     merged = fitted == "sampler.traversals" or sampling.merge_rows
     parts[fitted] = parts.get(fitted, 0) + row * (_COPIES if merged else 2) * rows[fitted]
-    on_ray = run.backend == "ray"
-    parts["learners"] = PROCESS_BYTES + on_ray * (_RAY + learners * PROCESS_BYTES)
+    parts["learners"] = processes
     parts[sampling.working_key] = learners * sampler.working_bytes(traversals / learners, row)
     advantage = algorithm.advantage.for_rows(int(fresh / view.decisions_a_row))
     fits: dict[str, FitSettings] = {"advantage": advantage}
@@ -192,6 +202,8 @@ class DiskForecast:
         regret_room = algorithm.regret.rehearsal
         if isinstance(algorithm.algorithm, NfspSettings):
             regret_room = algorithm.algorithm.replay
+        elif isinstance(algorithm.algorithm, ValueSettings):
+            regret_room = _VALUE_NETWORKS * algorithm.algorithm.memory
         elif algorithm.regret.name == "linear":
             regret_room = algorithm.regret.memory
 

@@ -2,24 +2,12 @@
 
 import socket
 
-import psutil
-
-from games.common.cgroups import memory_limits
+from games.common.cgroups import machine_memory
 
 PROCESS_BYTES = 330 * 2**20  # Python with torch and numba
 
 
 LOOPBACK = "127.0.0.1"
-
-
-def machine_memory() -> int:
-    return min([psutil.virtual_memory().total, *memory_limits()])
-
-
-def free_memory() -> int:
-    """What this process could still take."""
-    room = machine_memory() - psutil.Process().memory_info().rss
-    return min(room, psutil.virtual_memory().available)
 
 
 def answers(address: str) -> bool:

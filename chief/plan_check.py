@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cfr.algorithms.algorithm import algorithm_for
 from cfr.algorithms.own_parts import UsersRule
-from cfr.evaluators.evaluator import evaluator_named
+from cfr.evaluators.evaluator import evaluator_named, judge_for
 from cfr.networks.building import choose_spec, is_for_game
 from cfr.networks.own import ROUNDING
 from cfr.policies.policy_file import Kind
@@ -41,7 +41,7 @@ def check_plan(plan: Plan, report: Report) -> CheckedPlan:
     """Also builds the game's tables, once for this machine."""
     layout = local_layout(plan.run) if plan.run.address == "local" else None
     game, algorithm, evaluation = plan.env.build(), plan.algorithm, plan.run.eval
-    if evaluation.share:
+    if not judge_for(game, algorithm) and evaluation.share:
         try:
             evaluator_named(evaluation.method)(game, evaluation, plan.responder)
         except UsageError as error:

@@ -115,6 +115,11 @@ class Plan:
                 f"{method.choice} needs {' and '.join(needs)}, or else {method.otherwise}"
             )
 
+    @property
+    def networks(self) -> int:
+        """That an iteration updates: one for each player, unless what it trains is no player."""
+        return 1 if self.algorithm.method.judge else self.env.build().players
+
     def mixture(self, iteration: int) -> "Mixture | None":
         """What `single.memory` leaves of so many iterations, or None if it leaves them all."""
         from cfr.memories.strategy_buffer import thinned  # a config's error need not wait for numpy

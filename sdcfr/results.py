@@ -61,7 +61,7 @@ class EvalResult(PolicyResult):
 
 
 @dataclass(frozen=True)
-class SolveResult(EvalResult):
+class SolvedFile:
     file: str  # which is also a PLAYER
     seconds: float
 
@@ -70,11 +70,34 @@ class SolveResult(EvalResult):
 
 
 @dataclass(frozen=True)
+class SolveResult(SolvedFile, EvalResult):
+    pass
+
+
+@dataclass(frozen=True)
+class FastSolveResult(SolvedFile, PolicyResult):
+    """It has no accuracy, as the solver cannot know the networks' error. Lists are by seat."""
+
+    value: list[float]
+    ev: list[float]  # with the starting pot as a prize
+    equity: list[float]
+
+
+@dataclass(frozen=True)
 class BoundResult(PolicyResult):
     value: list[float]  # by seat, sampled
     lower_bound: float  # on the exploitability, the mean over seats
     ci95: float | None  # half the interval's width, if the hands can tell
     hands: int
+
+
+@dataclass(frozen=True)
+class LockedResult(PolicyResult):
+    value: list[float]  # by seat
+    locked_loss: float  # the mean over seats
+    percent_of_pot: float  # the same, as are its two bounds
+    at_least: float
+    at_most: float
 
 
 @dataclass(frozen=True)

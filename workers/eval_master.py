@@ -10,7 +10,7 @@ import psutil
 from arena.pool import SELF_PLAY, Pool
 from arena.ratings import Ladder, LadderState
 from cfr.algorithms.settings import AlgorithmSettings
-from cfr.evaluators.evaluator import Training, evaluator_named
+from cfr.evaluators.evaluator import Judge, Training, evaluator_named, judge_for
 from cfr.networks.building import choose_spec, make_network
 from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.parallel import Threads
@@ -45,10 +45,13 @@ class EvalMaster:
         rated: PolicyName | None = None,
         pool: Pool = SELF_PLAY,
         training: Training = AlgorithmSettings,
+        trained: AlgorithmSettings | None = None,
     ) -> None:
         self._game = env.build()
         self._settings = settings
-        self._evaluator = evaluator_named(settings.method)(self._game, settings, training)
+        self._judge = trained and judge_for(self._game, trained)
+        if not self._judge:
+            self._evaluator = evaluator_named(settings.method)(self._game, settings, training)
         self._source = source
         self._rated, self._pool = rated, pool
         self._scored = set(settings.policies)
@@ -60,6 +63,8 @@ class EvalMaster:
 
     def prepare(self) -> str | None:
         """Build any tree, and compile. Returns the reason if this game cannot be scored."""
+        if self._judge:
+            return None
         if self._rated:
             self._ladder = Ladder(self._pool, self._settings.hands)
         try:
@@ -83,6 +88,9 @@ class EvalMaster:
     ) -> EvalReport:
         """Score and rate each of the configured policies, unless that has been done already."""
         started, wanted = time.perf_counter(), {*self._scored, self._rated}
+        if self._judge:
+            scores = tuple(self._judged(self._judge, iteration))
+            return EvalReport(scores, time.perf_counter() - started, _resident_bytes())
         policies: dict[str | None, Policy] = {}
         if state := self._resumed:
             self._ladder.restore(state, dict(self._rated_at([one for one, _ in state.earlier])))
@@ -101,8 +109,12 @@ class EvalMaster:
         rated = policies.get(self._rated)
         if rated and rated.iteration != self._ladder.last_rated:
             standing = self._ladder.rate(rated.iteration or 0, tabulated(rated), Threads(threads))
-        resident = psutil.Process().memory_info().rss
-        return EvalReport(scores, time.perf_counter() - started, resident, standing)
+        return EvalReport(scores, time.perf_counter() - started, _resident_bytes(), standing)
+
+    def _judged(self, judge: Judge, iteration: int) -> Iterator[Score]:
+        if iteration > self._seen:
+            for measure, name, value in judge.scores(self._pull(iteration, False)[0].network):
+                yield Score(name, iteration, measure, judge.unit, value, 0)
 
     def _pull(self, iteration: int, single: bool) -> Sequence[IterationStrategy]:
         """Bring `single` up to this iteration, if it is wanted. Returns that iteration."""
@@ -137,3 +149,7 @@ class EvalMaster:
         return Score(
             policy.name, policy.iteration or 0, measure, unit, estimate.mean, estimate.known_ci95
         )
+
+
+def _resident_bytes() -> int:
+    return psutil.Process().memory_info().rss

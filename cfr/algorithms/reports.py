@@ -1,5 +1,6 @@
 """What an algorithm tells of its work. Reading these needs no torch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cfr.networks.spec import SavedNetwork
@@ -24,6 +25,7 @@ class UpdateReport:
     strategy_rows: int = 0
     resident_bytes: int = 0
     learned: bool = True
+    scalars: Mapping[str, float] | None = None  # by tag, in place of those of a player
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from cfr.fitting.settings import AdvantageSettings, AverageSettings
+from cfr.fitting.settings import AdvantageSettings, AverageSettings, Widths
 from cfr.memories.settings import RegretSettings
 from cfr.method import Method, keys_in
 from cfr.samplers.registry import AnySamplerSettings
@@ -15,6 +15,7 @@ from games.common.settings import AsWritten, Real, Settings, Variants, Whole, na
 OWN_ALGORITHM = "cfr.algorithms.own_parts:checked_class"  # it takes the file
 _EPISODES = keys_in("sampler", "traversals schedule runouts stratified frontier")
 _POLICY = keys_in("advantage", "network hidden learning_rate clip")
+_MOST_GROWTH = 6
 ALGORITHMS: dict[str, type["AlgorithmChoice"]] = {}
 
 
@@ -26,6 +27,9 @@ class AlgorithmChoice(Settings):
         if self.name == "deep_cfr":
             return None
         return self._on_episodes("your own algorithm", OWN_ALGORITHM, *_POLICY)
+
+    def smallest(self) -> Self:
+        return self
 
     def _on_episodes(self, title: str, maker: str, *reads: str) -> Method:
         needs = {"sampler.name": "outcome", "regret.name": "discounted"}
@@ -56,7 +60,39 @@ class MmdSettings(AlgorithmChoice):
         return self._on_episodes("magnetic mirror descent", maker, *_POLICY, *reads)
 
 
+class ValueSettings(AlgorithmChoice):
+    spots: Real = Field(default=12, gt=0, le=10**6)
+    hands: Whole = Field(default=64, ge=8, le=256)
+    memory: Whole = Field(default=30_000, ge=1, le=10**8)
+    hidden: Annotated[Widths, Field(min_length=2)] = (96, 72, 48)
+    range_hidden: Annotated[Widths, Field(min_length=1)] = (128, 128)
+    steps: Whole = Field(default=20, ge=1, le=10**7)
+    batch: Whole = Field(default=16, ge=1, le=10**5)
+    learning_rate: Real = Field(default=2e-3, gt=0, le=1)
+    held_out: Whole = Field(default=64, ge=1, le=10**5)
+
+    def method(self) -> Method:
+        needs: dict[str, Any] = {"sampler.name": "external", "regret.name": "discounted"}
+        needs |= {"matchmaker.name": "self_play", "matchmaker.seats": ()}
+        return Method(
+            "the chain of value networks",
+            "algorithm=values",
+            "cfr.poker.values.training.algorithm:ValueChain",
+            reads=(),
+            needs=needs | {"eval.method": "locked", "eval.rate": None},
+            judge="cfr.poker.values.training.judge:ValueJudge",
+        )
+
+    def growth(self, iteration: int) -> float:
+        """Of `spots` and `steps`. Later iterations are longer, to store fewer networks."""
+        return min(_MOST_GROWTH, iteration**0.5)
+
+    def smallest(self) -> Self:
+        return self.model_copy(update={"spots": 1e-3, "hands": 8, "steps": 1, "memory": 8})
+
+
 ALGORITHMS |= {"deep_cfr": AlgorithmChoice, "nfsp": NfspSettings, "mmd": MmdSettings}
+ALGORITHMS["values"] = ValueSettings
 
 
 def _choice(given: Any) -> AlgorithmChoice:
@@ -123,5 +159,5 @@ class AlgorithmSettings(Settings):
 
     def smallest(self) -> Self:
         """The least work that runs the same code."""
-        parts = ("sampler", "advantage", "average")
+        parts = ("algorithm", "sampler", "advantage", "average")
         return self.model_copy(update={name: getattr(self, name).smallest() for name in parts})

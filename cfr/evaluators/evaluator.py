@@ -2,17 +2,18 @@
 
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import ClassVar, Literal, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.estimate import Estimate
 from cfr.evaluators.registry import EVALUATORS, MethodSettings
+from cfr.networks.spec import SavedNetwork
 from cfr.parallel import Threads
 from cfr.policies.policy import Policy
 from games.game import Game, InfosetTree
 
-Measure = Literal["exploitability", "lower_bound", "winnings"]
+Measure = Literal["exploitability", "lower_bound", "winnings", "locked_loss"]
 Training = Callable[[], AlgorithmSettings]  # how to train on this game against a fixed opponent
 
 
@@ -20,6 +21,7 @@ class Measurement(NamedTuple):
     estimate: Estimate  # of the evaluator's `measure`: the mean over seats, in the game's unit
     hands: int = 0  # that were played
     value: list[float] | None = None  # the policy's own by seat, if that was found on the way
+    facts: Mapping[str, float] = {}  # further fields of the result
 
 
 class Evaluator(ABC):
@@ -43,6 +45,20 @@ class Evaluator(ABC):
     @abstractmethod
     def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
         """Equal settings give equal deals, so that a curve shows the policy and not the cards."""
+
+
+class Judge(Protocol):
+    """Measures the network of a method that trains no player. It is made as an `Evaluator` is."""
+
+    unit: str
+
+    def scores(self, network: SavedNetwork) -> Iterator[tuple[str, str, float]]:
+        """A measure, what it was taken on, and its value."""
+
+
+def judge_for(game: Game, settings: AlgorithmSettings) -> Judge | None:
+    name = settings.method.judge
+    return pkgutil.resolve_name(name)(game, settings) if name else None
 
 
 def evaluator_named(method: str) -> type[Evaluator]:

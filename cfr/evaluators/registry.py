@@ -13,6 +13,7 @@ EVALUATORS = {
     "lbr": "cfr.poker.bounds.local_best_response:LocalBestResponse",
     "subgame": "cfr.poker.bounds.range_best_response:SubgameBound",
     "learned": "cfr.evaluators.learned_response:LearnedResponse",
+    "locked": "cfr.poker.bounds.locked_loss:LockedRound",
     "match": "cfr.evaluators.match:BotMatch",
 }
 # For `exact`, in a game that is too large to enumerate.

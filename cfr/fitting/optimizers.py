@@ -15,7 +15,7 @@ from cfr.team import Team
 
 _ROWS_FOR_AXES = 2048
 _WARM_UP = 30  # steps, over which the rate rises
-_OBSERVE_EVERY, _TURN_EVERY = 4, 100
+_OBSERVE_EVERY = 4
 _MOMENTS_RECENCY, _SQUARES_RECENCY = 0.02, 0.06  # the newest gradient's share
 _DAMPING = 0.01  # of a layer's mean gradient size
 _WIDEST_TURNED = 256  # outputs; more would cost more than turning them gains
@@ -81,16 +81,16 @@ class Soap:
     It has no momentum, because against an opponent who learns too, momentum makes play cycle.
     """
 
-    def __init__(self, layers: Sequence[Tensor]) -> None:
-        self._layers = [_Layer(layer) for layer in layers]
+    def __init__(self, layers: Sequence[Tensor], turn_every: int = 100) -> None:
+        self._layers, self._turn_every = [_Layer(layer) for layer in layers], turn_every
 
     def step(self, gradients: Sequence[Tensor], rate: float, number: int) -> None:
         """Up the gradients. Steps are numbered from 1."""
-        is_early = number <= _WARM_UP
+        is_early, period = number <= _WARM_UP, self._turn_every
         for layer, gradient in zip(self._layers, gradients, strict=True):
             if is_early or number % _OBSERVE_EVERY == 0:
                 layer.observe(gradient, max(4 / (number + 3), _MOMENTS_RECENCY))
-            if number % _TURN_EVERY == 0 or (number < _TURN_EVERY and number.bit_count() == 1):
+            if number % period == 0 or (number < period and number.bit_count() == 1):
                 layer.turn()
             warmed = rate * min(1, number / _WARM_UP)
             layer.step(gradient, warmed, max(1 / number, _SQUARES_RECENCY))

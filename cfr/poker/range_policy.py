@@ -6,10 +6,12 @@ import numpy as np
 
 from cfr.policies.bots import Bot
 from cfr.policies.policy import Policy
-from games.game import Doubles, Floats, Indices, Keys
+from games.game import Doubles, Floats, Indices, Keys, Mask
 from games.poker.engine.infosets import with_hands
 from games.poker.table import PokerTable
 
+# This share of a range goes to all hands alike, as an opponent may hold what the player never does.
+_DOUBT = 0.005
 RangePlayer = Callable[[Keys, Indices], Floats]  # [N, A] at one decision, [K], for N chosen hands
 
 
@@ -57,6 +59,13 @@ class _Blind(KeyByKey):
     def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
         played = self.at_keys(decisions)[self.game.legal(decisions)]
         return played.astype(np.float32)[:, None].repeat(len(hands), axis=1)
+
+
+def with_doubt(reach: Floats | Doubles, possible: Doubles | Mask) -> Doubles:
+    """The weights to solve from, where the player's own strategy gives that reach."""
+    known = reach.astype(np.float64) * (possible > 0)
+    weights = known + _DOUBT * (known.sum() or 1) * possible / (possible.sum() or 1)
+    return weights / (weights.max() or 1)
 
 
 def by_ranges(policy: Policy) -> RangePolicy:

@@ -22,7 +22,16 @@ from games.fingerprint import Fingerprint, require_unchanged
 from games.game import Game, Report
 
 FORMAT = 2
-SOLUTION_FORMAT, SOLUTION = 1, "cfr.poker.solver.range_table:RangeTable"  # and what reads one
+# What reads a solution by ranges, by its format. The second also has the tensor of `VALUES`.
+SOLUTIONS = {
+    1: "cfr.poker.solver.range_table:RangeTable",
+    2: "cfr.poker.values.solution:FastSolution",
+}
+VALUES = "values"
+_UNMEASURED = (
+    "This solution stops at value networks, and solves each later round when asked. Its accuracy"
+    " is not known, as their error adds to it. `sdcfr eval --method locked` measures it."
+)
 Kind = Literal["advantage", "average"]
 Tensors = Mapping[str, NDArray[Any]]
 
@@ -52,7 +61,7 @@ def encode_policy(
     facts = {"format": FORMAT, "game": game, "policies": list(policies), "iteration": iteration}
     facts["networks"] = {kind: specs_to_json(one[-1].networks) for kind, one in networks.items()}
     if by_ranges:
-        facts |= {"solution": SOLUTION_FORMAT}
+        facts |= {"solution": 2 if VALUES in content else 1}
     if fingerprint:
         facts |= {"fingerprint": fingerprint}
     if accuracy:
@@ -84,7 +93,7 @@ class PolicyFile:
             raise UsageError(f"{name} is not a file from `sdcfr export` or `sdcfr solve`") from None
         for what, found, known in (
             ("format", version, FORMAT),
-            ("solution format", solution, SOLUTION_FORMAT),
+            ("solution format", solution, max(SOLUTIONS)),
         ):
             if found > known:
                 raise UsageError(
@@ -100,10 +109,17 @@ class PolicyFile:
         self.fingerprint: dict[str, Any] | None = facts.get("fingerprint")
         self.policies: list[str] = facts["policies"]
         self.iteration: int = facts["iteration"]
-        self.by_ranges = bool(solution)
+        self.solution, self.by_ranges = solution, bool(solution)
         self.is_solution = self.by_ranges or "strategy" in self.tensors
         self.accuracy = Accuracy(**facts["accuracy"]) if "accuracy" in facts else None
         self._specs: dict[str, Any] = facts.get("networks", {})
+
+    def accuracy_note(self) -> str:
+        if self.accuracy:
+            return f"This solution is exploitable for {self.accuracy}, in the tree that it solved."
+        if VALUES in self.tensors:
+            return _UNMEASURED
+        return "This solution was stored without its accuracy. `sdcfr eval` measures it."
 
     def stored(self, kind: Kind) -> list[int]:
         return self.tensors.get(f"{kind}.iterations", np.empty(0)).tolist()
@@ -157,11 +173,7 @@ class StoredPolicy(NamedTuple):
         require_unchanged(game, self.store.fingerprint, self.name)
         if file := self._solution:
             policy = self._from_table(game, file)
-            policy.notes = [
-                f"This solution is exploitable for {file.accuracy}, in the tree that it solved."
-                if file.accuracy
-                else "This solution was stored without its accuracy. `sdcfr eval` measures it."
-            ]
+            policy.notes = [file.accuracy_note()]
             return policy
         from cfr.networks.building import is_for_game
         from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
@@ -209,7 +221,8 @@ class StoredPolicy(NamedTuple):
 
     def _from_table(self, game: Game, file: PolicyFile) -> Policy:
         if file.by_ranges:
-            return pkgutil.resolve_name(SOLUTION)(game, self.policy, self.iteration, file.tensors)
+            reader = pkgutil.resolve_name(SOLUTIONS[file.solution])
+            return reader(game, self.policy, self.iteration, file.tensors)
         keys, strategy = file.tensors["keys"], file.tensors["strategy"]
         if (keys.shape[1], strategy.shape[1]) != (game.key_words, game.actions):
             raise UsageError(f"{self.name} holds a table for another game")

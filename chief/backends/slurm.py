@@ -18,8 +18,9 @@ from chief.backends.private_ray import (
     private_home,
     processes_of,
 )
-from chief.machine import LOOPBACK, answers, free_port, machine_memory, own_host_towards
+from chief.machine import LOOPBACK, answers, free_port, own_host_towards
 from chief.signals import signals_held, termination_unwinds
+from games.common.cgroups import machine_memory
 from games.common.errors import TrainingError, UsageError
 
 START_SECONDS = 600  # for a node to start Ray, from a cold network disk

@@ -1,4 +1,4 @@
-"""What Linux lets this process use, as a container or a SLURM job sets it.
+"""The memory and cores that this process may use, which a container or a SLURM job can limit.
 
 A limit binds on the process's own control group and on any above it. Version 2 has one tree, and
 version 1 a tree for each controller.
@@ -8,7 +8,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 _MEMBERSHIP, _MOUNT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def machine_memory() -> int:
+    return min([psutil.virtual_memory().total, *memory_limits()])
+
+
+def free_memory() -> int:
+    """What this process could still take."""
+    room = machine_memory() - psutil.Process().memory_info().rss
+    return min(room, psutil.virtual_memory().available)
 
 
 def memory_limits() -> list[int]:

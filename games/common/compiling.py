@@ -4,11 +4,13 @@ import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.runtime import rtsys
 from numba.core.types.misc import unliteral
 from numba.extending import is_jitted
 
@@ -20,9 +22,12 @@ def njit(**options: Any) -> Callable[[Any], Any]:
 
     def define(function: Callable[..., Any]) -> Any:
         try:
-            return numba.njit(**options)(function)
+            compiled = numba.njit(**options)(function)
         except RuntimeError:
             return numba.njit(**options | {"cache": False})(function)
+        if options.get("cache") and is_jitted(compiled):
+            _load_without_compiler(compiled._cache)
+        return compiled
 
     return define
 
@@ -55,6 +60,21 @@ def announcing_compiles(report: Callable[[str, float], None]) -> AbstractContext
             pass
 
     return event.install_listener("numba:compile", Announcer())
+
+
+def _load_without_compiler(stored: Any) -> None:
+    """numba would import all of its compiler before reading its cache, a third of a short command.
+
+    Stored code needs only the symbols of numba's runtime, and those for hashing.
+    """
+
+    def load(signature: Any, context: Any) -> Any:
+        import_module("numba.cpython.hashing")
+        rtsys.initialize(context)
+        with stored._guard_against_spurious_io_errors():
+            return stored._load_overload(signature, context)
+
+    stored.load_overload = load
 
 
 def _ignore_constants(compiled: Any) -> None:

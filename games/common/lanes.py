@@ -95,10 +95,31 @@ def splat(_typing: Any, _number: Any) -> Any:
     """One number in every lane."""
 
     def code(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), given[0], ir.IntType(32)(0))
-        return _shuffled(builder, first, first, [0] * LANES)
+        return _in_every_lane(builder, given[0])
 
     return _LANES(types.float32), code
+
+
+@intrinsic
+def load_splat(_typing: Any, array: Any, _index: Any) -> Any:
+    """One number of the array in every lane."""
+
+    def code(context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        address = _address(context, builder, array, given[0], given[1], _VECTOR.element)
+        return _in_every_lane(builder, builder.load(address, align=4, typ=_VECTOR.element))
+
+    return _LANES(array, types.int64), code
+
+
+@intrinsic
+def multiply_add(_typing: Any, _left: Any, _right: Any, _added: Any) -> Any:
+    """In one instruction, where the processor has it."""
+
+    def code(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
+        kind, name = ir.FunctionType(_VECTOR, [_VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), given)
+
+    return _LANES(*[_LANES] * 3), code
 
 
 @intrinsic
@@ -140,6 +161,11 @@ def _address(
 ) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+
+def _in_every_lane(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
+    return _shuffled(builder, first, first, [0] * LANES)
 
 
 def _shuffled(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:

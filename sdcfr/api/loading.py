@@ -2,6 +2,7 @@
 
 import json
 import os
+import pkgutil
 
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile, StoredPolicy
@@ -13,10 +14,19 @@ from games.fingerprint import require_unchanged
 from games.game import Game
 from sdcfr.inputs.game_spec import game_section, parse_game
 from sdcfr.inputs.own_code import Networks
-from sdcfr.inputs.players import AnyPlayer, Player, files_behind, find_player, load_players
+from sdcfr.inputs.players import (
+    AnyPlayer,
+    Player,
+    files_behind,
+    find_player,
+    holds_values,
+    load_players,
+)
 from sdcfr.outputs import reserved_file, write_output
 from sdcfr.results import ExportResult
 from sdcfr.terminal.task_display import show_tasks
+
+_EXPORT_VALUES = "sdcfr.poker.values:export_values"
 
 
 def load(player: AnyPlayer, *, game: str | None = None, network: Networks = None) -> Policy:
@@ -58,6 +68,8 @@ def export(
 
     if not isinstance(player, str | os.PathLike):
         raise UsageError("export takes a run or a file, as a string or a path")
+    if holds_values(player):
+        return pkgutil.resolve_name(_EXPORT_VALUES)(os.fspath(player), out, overwrite)
     as_onnx = os.fspath(out).lower().endswith(".onnx")
     found = find_player(player, game, network)
     is_single = isinstance(found.source, StoredPolicy) and found.source.policy == "single"

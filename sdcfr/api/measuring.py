@@ -15,10 +15,10 @@ from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import AnyPlayer, report_notes, rules_of
 from sdcfr.inputs.presets import response_algorithm
 from sdcfr.inputs.validation import checked_options
-from sdcfr.results import BoundResult, EvalResult, WinningsResult, with_fields
+from sdcfr.results import BoundResult, EvalResult, LockedResult, WinningsResult, with_fields
 from sdcfr.terminal.task_display import show_tasks
 
-AnyResult = EvalResult | BoundResult | WinningsResult
+AnyResult = EvalResult | BoundResult | WinningsResult | LockedResult
 
 
 @overload
@@ -109,12 +109,14 @@ def _training_for(policy: Policy) -> AlgorithmSettings:
 
 def _result(evaluator: Evaluator, policy: Policy, measured: Measurement) -> AnyResult:
 
-    game, settings, (estimate, hands, value) = evaluator.game, evaluator.settings, measured
+    game, settings, (estimate, hands, value, facts) = evaluator.game, evaluator.settings, measured
     subject = policy.name, policy.iteration, game.unit.name
     if evaluator.measure == "winnings":
         opponent = opponent_of(game, settings) if game.players > 1 else None
         return WinningsResult(*subject, opponent, estimate.mean, estimate.known_ci95, hands)
     value = value or self_play(policy, settings).mean(axis=0).tolist()
+    if evaluator.measure == "locked_loss":
+        return LockedResult(*subject, value, estimate.mean, **facts)
     if evaluator.measure == "lower_bound":
         return BoundResult(*subject, value, estimate.mean, estimate.known_ci95, hands)
     return EvalResult(*subject, value, estimate.mean * game.players, estimate.mean)

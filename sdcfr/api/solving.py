@@ -22,10 +22,11 @@ from sdcfr.inputs.game_spec import game_section, parse_game
 from sdcfr.inputs.players import files_behind
 from sdcfr.inputs.validation import checked_options
 from sdcfr.outputs import reserved_file, write_solution
-from sdcfr.results import SolveResult
+from sdcfr.results import FastSolveResult, SolveResult
 from sdcfr.terminal.task_display import show_tasks
 
 _BY_RANGES = {"poker": "sdcfr.poker.solving:solve_by_ranges"}  # by family
+_FAST = {"poker": "sdcfr.poker.solving:solve_fast"}
 _ITERATIONS = 1000
 _SPOT_ACCURACY = 0.1
 _MOST_ITERATIONS = 100_000  # for an accuracy that is never reached, as may be with rake
@@ -66,12 +67,15 @@ def solve(
     iterations: int | str | None = None,
     minutes: float | str | None = None,
     accuracy: float | str | None = None,
+    fast: bool = False,
+    values: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     quiet: bool = False,
-) -> SolveResult:
+) -> SolveResult | FastSolveResult:
     """Run CFR on the whole tree of a spot file or a small game, and write its average strategy.
 
-    `accuracy` is the exploitability to stop at, in percent of the starting pot.
+    `accuracy` is the exploitability to stop at, in percent of the starting pot. With `fast`, a
+    flop or a turn is solved down to value networks: those we ship, or else `values`.
     """
     stops = {"iterations": iterations, "minutes": minutes, "accuracy": accuracy}
     options = checked_options(_SolveOptions, algorithm=algorithm, **stops)
@@ -83,9 +87,19 @@ def solve(
             "accuracy is for a spot file, or heads-up poker with blinds such as push_fold. For"
             " other games, give iterations or minutes"
         )
-    reserved = reserved_file(out, overwrite, files_behind([], game))
+    if values is not None and not fast:
+        raise UsageError("value networks are used only with --fast")
+    if fast and env.name != SPOT:
+        raise UsageError(f"--fast is for a spot file, and {env} is a whole game")
+    name = options.algorithm if algorithm else "discounted"  # by ranges
+    reserved = reserved_file(out, overwrite, files_behind([values or ""], game))
     with reserved as path, show_tasks(quiet) as report, announcing_compiles(report):
         rules.report_notes(report)
+        if fast:
+            is_limited = options != _SolveOptions(algorithm=options.algorithm)
+            return for_family(_FAST, rules)(
+                rules, env, name, limits, is_limited, values, path, report
+            )
         try:
             if not options.accuracy:
                 solver = TabularSolver(rules, options.algorithm)
@@ -97,7 +111,6 @@ def solve(
                     " `sdcfr train`"
                 ) from None
         assert by_ranges
-        name = options.algorithm if algorithm else "discounted"
         return by_ranges(rules, env, name, limits, path, report)
 
 

@@ -151,8 +151,16 @@ def solve(
     algorithm: Annotated[
         str | None, option("cfr|cfr+|linear|discounted", "Default: cfr+, or discounted by ranges.")
     ] = None,
-    iterations: Annotated[str | None, option("N", "Default: 1000 for a game.")] = None,
+    iterations: Annotated[
+        str | None, option("N", "Default: 1000 for a game, 100 with --fast.")
+    ] = None,
     minutes: Annotated[str | None, option("N", "Stop after so long.")] = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Solve one round, down to the value networks.")
+    ] = False,
+    values: Annotated[
+        str | None, option("FILE", "With --fast: your own networks, from holdem_values.")
+    ] = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
@@ -164,6 +172,8 @@ def solve(
         iterations=iterations,
         minutes=minutes,
         accuracy=accuracy,
+        fast=fast,
+        values=values,
         overwrite=overwrite,
     )
     print_result(result, solution_text(result), as_json)

@@ -35,9 +35,10 @@ def evaluate(
     method: Annotated[
         str,
         option(
-            "exact|lbr|subgame|learned|match",
+            "exact|lbr|subgame|learned|locked|match",
             "lbr (local best response) and subgame give lower bounds in large heads-up poker."
-            " learned trains a response, in any game. match plays against a bot.",
+            " learned trains a response, in any game. locked judges the first round of a solved"
+            " spot. match plays against a bot.",
         ),
     ] = "exact",
     hands: HandsOption = None,
@@ -49,8 +50,10 @@ def evaluate(
         str | None,
         option("N", "The round in which the response starts. Default: lbr 1, subgame the last."),
     ] = None,
-    minutes: Annotated[str | None, option("N", "learned: how long it trains. Default: 1.")] = None,
-    iterations: Annotated[str | None, option("N", "learned: or for so many iterations.")] = None,
+    minutes: Annotated[
+        str | None, option("N", "How long learned trains (default: 1), or locked solves.")
+    ] = None,
+    iterations: Annotated[str | None, option("N", "Or for so many iterations.")] = None,
     opponent: Annotated[
         str | None, option("BOT", "match: the bot. Default: always-call in poker, else uniform.")
     ] = None,
@@ -247,7 +250,7 @@ def export(
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a run as one file, which is a PLAYER, or as ONNX."""
+    """Write a run as one file, which is a PLAYER or else value networks, or as ONNX."""
     result = sdcfr.export(player, out=out, game=game, network=network, overwrite=overwrite)
     held = f"{', '.join(result.policies)} after iteration {result.iteration:,}"
     print_result(result, f"Wrote {result.file} ({result.bytes / 1e6:,.2f} MB): {held}", as_json)

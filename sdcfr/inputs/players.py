@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -176,6 +177,14 @@ def files_behind(
     return named + [file.path for file in named_networks(network)]
 
 
+def holds_values(player: Named) -> bool:
+    """Whether it names a run of value networks, which is no player."""
+    with suppress(UsageError):  # whoever opens it says what is wrong
+        folder = RunFolder.open(split_player(os.fspath(player))[0])
+        return bool(stored_plan(folder.config).algorithm.method.judge)
+    return False
+
+
 def report_notes(policy: Policy, report: Report) -> Policy:
     """Such as a solution's accuracy, where the result has no place for them."""
     for note in policy.notes:
@@ -228,6 +237,11 @@ def _open(path: Path) -> tuple[Store, EnvBuilder, str]:
     if path.is_dir():
         folder = RunFolder.open(path)
         plan = stored_plan(folder.config)
+        if plan.algorithm.method.judge:
+            raise UsageError(
+                f"{path} holds value networks, and is no player. Give it to `sdcfr solve --fast"
+                " --values`, or to `sdcfr export`. TensorBoard has its curves"
+            )
         return folder, plan.env, plan.run.policy
     if path.suffix.lower() == ".py":
         raise UsageError(f"name the function too, as in {path}:my_policy")

@@ -59,7 +59,11 @@ def named_preset(name: str, given: Layer) -> tuple[Layer, str | None]:
 def adapted(preset: Layer, given: Layer) -> Layer:
     """With the settings for another algorithm, or for the user's own networks."""
     is_tiny = any(key.endswith("ridge") and one.value for key, one in preset.items())
-    if (algorithm := str(choices_in(given).name)) != "deep_cfr":
+    algorithm = str(choices_in(given).name)
+    if algorithm == "values":
+        preset = {key: one for key, one in preset.items() if key.startswith("game.")}
+        preset = _read("holdem_values") | preset
+    elif algorithm != "deep_cfr":
         name = algorithm if algorithm in ALGORITHMS else "own"
         sized = _FOLDER / "algorithms" / f"{name}_tiny.yaml"
         file = sized if is_tiny and sized.exists() else sized.with_stem(name)

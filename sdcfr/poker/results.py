@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from sdcfr.results import HandResult, Lines, PolicyResult, QueryResult, SolveResult
-from sdcfr.terminal.result_text import exact_lines, figure
+from sdcfr.terminal.result_text import exact_lines, figure, spot_lines
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ class SpotResult(RangeSolveResult):
 
     def _figures(self) -> Lines:
         return [
-            ("EV", f"oop {figure(self.ev[0])}, ip {figure(self.ev[1])} chips"),
-            ("equity", f"oop {self.equity[0]:.2%}, ip {self.equity[1]:.2%}"),
+            *spot_lines(self.ev, self.equity),
             ("exploitability", f"{figure(self.exploitability)} chips (the mean over seats)"),
         ]
 

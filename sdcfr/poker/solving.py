@@ -1,18 +1,25 @@
 """`solve` for spots and other heads-up poker: size it up, solve it by ranges, and write it."""
 
+import os
 import time
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sized
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
 from cfr.evaluators.best_response import Exploitability
 from cfr.poker.solver.by_ranges import RangeSolver, SolverSize, equity, solve_subgame
+from cfr.poker.values.leaves import one_round, solve_round
+from cfr.poker.values.solution import USUAL_LIMITS, fast_tensors, why_not_fast
+from cfr.poker.walks.walk import Subgame
 from cfr.policies.policy_file import Accuracy, encode_policy
 from cfr.solvers.iterations import Limits
-from chief.machine import free_memory
 from chief.signals import signals_held
+from games.common.cgroups import free_memory
 from games.common.errors import UsageError
 from games.game import Report
+from games.poker.engine.betting import CALL, decision_after
+from games.poker.public.tree import PublicTree
 from games.poker.spot.game import SpotGame
 from games.poker.spot.parameters import SEATS, Spot
 from games.poker.table import PokerTable
@@ -21,17 +28,19 @@ from games.tree import CannotEnumerateError
 from sdcfr.inputs.game_spec import game_section
 from sdcfr.outputs import write_solution
 from sdcfr.poker.results import RangeSolveResult, SpotResult
+from sdcfr.poker.values import load_values
+from sdcfr.results import FastSolveResult
 
 _MEMORY_SHARE = 0.9  # of what is free, which leaves room for the walks and for writing the file
+_MOST_FAST_NODES = 100_000  # in one round
+_FAST_BYTES = 800  # for a hand at a decision, most of them in the network's first layer
 
 
 def solve_by_ranges(
     game: PokerTable, env: EnvBuilder, name: str, limits: Limits, path: Path, report: Report
 ) -> RangeSolveResult:
     started, needed = time.monotonic(), _require_room(game, env, report)
-    with ExitStack() as stack:
-        # Once there is a strategy, a signal waits until what was reached is written.
-        signals = cache(lambda: stack.enter_context(signals_held()))
+    with _stops() as signals:
         try:
             solved = solve_subgame(game, limits, variant=name, report=report, stops=signals)
         except MemoryError:
@@ -55,6 +64,82 @@ def solve_by_ranges(
     return SpotResult(
         *fields, [value + game.spot.pot / 2 for value in measured.value], equity(game)
     )
+
+
+def solve_fast(
+    game: SpotGame,
+    env: EnvBuilder,
+    name: str,
+    limits: Limits,
+    is_limited: bool,
+    values: str | os.PathLike[str] | None,
+    path: Path,
+    report: Report,
+) -> RangeSolveResult | FastSolveResult:
+    """Unless the user `is_limited` it, it takes the usual iterations. A river needs no network."""
+    started, networks = time.monotonic(), load_values(values)
+    if len(game.spot.rounds) == 1:
+        return solve_by_ranges(game, env, name, limits, path, report)
+    if is_limited and limits.accuracy:
+        raise UsageError(
+            "--fast cannot stop at an accuracy, as it does not know the networks' error. Give"
+            " iterations or minutes"
+        )
+    if reason := why_not_fast(game.rules, game.deck, networks):
+        raise UsageError(f"--fast cannot solve {env}, as {reason}")
+    subgame, limits = _first_round(game, env, report), limits if is_limited else USUAL_LIMITS
+    with _stops() as signals:
+        solved = solve_round(
+            game, subgame, networks.weights, limits, variant=name, report=report, stops=signals
+        )
+        is_finished, chips = not signals(), solved.responses().played
+        spent, tensors = time.monotonic() - started, fast_tensors(solved, networks)
+        content = encode_policy(game_section(env), [name], solved.iteration, tensors, {}, True)
+        path = write_solution(path, content, is_finished)
+        if signals():
+            report(f"{path} has the strategy of iteration {solved.iteration:,}.", 0)
+    checks = SpotGame(game.spot.without_bets())
+    checked = solve_round(checks, one_round(checks), networks.weights, Limits(1)).responses().played
+    value = [one / game.scale for one in chips]
+    return FastSolveResult(
+        *(name, solved.iteration, game.unit.name, str(path), spent, value),
+        ev=[one + game.spot.pot / 2 for one in value],
+        equity=[0.5 + one / game.starting_pot for one in checked],
+    )
+
+
+@contextmanager
+def _stops() -> Iterator[Callable[[], Sized]]:
+    """Once there is a strategy, a signal waits until what was reached is written."""
+    with ExitStack() as stack:
+        yield cache(lambda: stack.enter_context(signals_held()))
+
+
+def _first_round(game: SpotGame, env: EnvBuilder, report: Report) -> Subgame:
+    """State its size. Every round must fit by itself, and each is largest after checks alone."""
+    hands, sizes = sum(len(own.holdings) for own in game.ranges), []
+    for round_, street in enumerate(game.spot.rounds):
+        try:
+            root = decision_after(game.rules, [CALL] * 2 * round_)[0]
+            sizes.append(
+                len(PublicTree(game.rules, _MOST_FAST_NODES, root, one_round=True).decisions)
+            )
+        except CannotEnumerateError as error:
+            raise UsageError(
+                f"{env} is too large on the {street}: {error.reason}. Cut sizes from bets and"
+                " raises, the small ones first"
+            ) from None
+    if (needed := sizes[0] * hands * _FAST_BYTES) > _MEMORY_SHARE * (free := free_memory()):
+        raise UsageError(
+            f"{env} needs about {_in_units(needed)} of memory, but {_in_units(free)} is free. Cut"
+            " sizes from bets and raises"
+        )
+    ranges = " and ".join(f"{len(own.holdings):,}" for own in game.ranges)
+    first = f"The {game.spot.rounds[0]} has {sizes[0]:,} betting decisions"
+    report(f"{first}, and ranges of {ranges} hands.", 0)
+    for note in _notes(game.spot):
+        report(note, 0)
+    return one_round(game)
 
 
 def _require_room(game: PokerTable, env: EnvBuilder, report: Report) -> str:
@@ -83,10 +168,12 @@ def _size_text(game: PokerTable, size: SolverSize) -> str:
 def _remedy(game: PokerTable) -> str:
     if not isinstance(game, SpotGame):
         return "Use `sdcfr train`, or a game with fewer ranks, rounds or bet sizes"
-    later = ", or start a round later" * (len(game.spot.rounds) > 1)
+    cuts = "sizes from bets and raises, the small ones and the river's first"
+    if len(game.spot.rounds) == 1:
+        return f"Cut {cuts}. Or narrow the ranges, or lower the stack"
     return (
-        "Cut sizes from bets and raises, the small ones and the river's first. Or narrow the"
-        f" ranges, or lower the stack{later}"
+        "Add --fast, which solves one round at a time, down to value networks. For an exact solve,"
+        f" cut {cuts}. Or narrow the ranges, lower the stack, or start a round later"
     )
 
 

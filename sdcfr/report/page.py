@@ -15,6 +15,8 @@ MEASURES = {
     "winnings": "Winnings",
     "winnings_against": "Winnings against",
     "rating": "Rating",
+    "locked_loss": "Locked loss",
+    "error": "Held-out error",
 }
 _COLOURS = ("#2563c9", "#d9542f", "#2f8f4e", "#8055a8", "#9a7b1c", "#22858c", "#a8477c", "#666666")
 _DASHES = {"average": "7 4", "current": "2 3"}
@@ -55,7 +57,8 @@ def read_points(metrics: Path) -> dict[tuple[str, str], list[CurvePoint]]:
             measure, _, policy = tag.partition("/")
             if measure in MEASURES and tag != "rating/deviation" and math.isfinite(value):
                 width = f"ci95{'_against' * measure.endswith('against')}/{policy}"
-                implied = {"exploitability": 0.0, "rating": 1.96 * line.get("rating/deviation", 0)}
+                implied = dict.fromkeys(("exploitability", "locked_loss", "error"), 0.0)
+                implied["rating"] = 1.96 * line.get("rating/deviation", 0)
                 ci95 = implied.get(measure, line.get(width))
                 point = CurvePoint(line["seconds"], iteration, value, ci95, int(visited))
                 name = "rated" if tag == "rating/mean" else policy

@@ -134,7 +134,7 @@ def _evaluations(subjects: Sequence[_Subject], report: Report) -> Iterator[str]:
             unit = "" if rating else f" {subject.unit}" + " (exact)" * (measure == "exploitability")
             which = policy_text(policy, last.iteration)
             rows.append([subject.name, which, MEASURES[measure], value + unit])
-        if subject.policy:
+        if subject.policy and not subject.policy.usual_hands:  # or a match would take too long
             rows += [[subject.name, *row] for row in _against_bots(subject.policy, report)]
     if rows:
         yield _table(["run", "policy", "measure", "result, with any 95% interval"], rows)

@@ -52,6 +52,7 @@ def write_figures(
 def _series(trial: Trial, run: RunFolder) -> Iterator[Series]:
     for (measure, policy), points in read_points(run.metrics).items():
         unit = "" if measure == "rating" else trial.plan.env.build().unit.name
+        unit = "% of the pot" if trial.plan.algorithm.method.judge else unit
         yield Series(trial, measure, policy, unit, points)
 
 

@@ -16,11 +16,12 @@ from typing import NamedTuple
 
 from cfr.parallel import usable_cores
 from chief.backends.backend import Notice
-from chief.machine import PROCESS_BYTES, machine_memory
+from chief.machine import PROCESS_BYTES
 from chief.placement import FIRST_NODE
 from chief.plan_check import check_plan
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
+from games.common.cgroups import machine_memory
 from games.common.errors import UsageError
 from sdcfr.api.runs import Outcome, resume_run, start_run
 from sdcfr.inputs.config import flat_settings

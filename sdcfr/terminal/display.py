@@ -16,9 +16,15 @@ from chief.placement import Layout
 from chief.progress import Progress
 from chief.settings import Plan
 from games.adapters.rules import Ruled
-from sdcfr.terminal.next_steps import measure_command, tensorboard_command, use_command
+from sdcfr.terminal.next_steps import (
+    export_command,
+    measure_command,
+    tensorboard_command,
+    use_command,
+)
 from sdcfr.terminal.result_text import counted, figure, interval
 from sdcfr.terminal.task_display import is_interactive, transient_bar
+from workers.reports import Score
 
 _POLICY_NOTES = {
     "single": "SD-CFR: all iterations' networks",
@@ -41,6 +47,7 @@ _NOTES_BY_ALGORITHM: dict[object, dict[str, str]] = {
 _HEADINGS = {
     "exploitability": "Exploitability (exact, the mean over seats):",
     "lower_bound": "{method} wins (a lower bound on exploitability, with its 95% interval):",
+    "locked_loss": "Locked loss (the mean over seats):",
     "winnings": "Winnings against {opponent} (with their 95% interval):",
 }
 _HEADINGS_ALONE = _HEADINGS | {
@@ -109,10 +116,15 @@ class Display:
         pass
 
     def summary(self, path: str, progress: Progress) -> list[str]:
-        lines = [
+        trained = (
             f"Trained {counted(progress.iterations, 'iteration')} in {clock(progress.seconds)}"
-            f" ({progress.traversals:,} traversals, {_throughput(progress)})."
-        ]
+        )
+        if self._plan.algorithm.method.judge:
+            return [
+                f"{trained} ({progress.traversals:,} spots solved).",
+                *self._judged(path, progress),
+            ]
+        lines = [f"{trained} ({progress.traversals:,} traversals, {_throughput(progress)})."]
         if progress.scores:
             game, evaluation = self._plan.env.build(), self._plan.run.eval
             evaluator = evaluator_named(evaluation.method)
@@ -131,8 +143,16 @@ class Display:
         commands += [use_command(command, self._plan, path) for command in uses]
         return [*lines, "Next:", *(f"  {command}" for command in commands)]
 
+    def _judged(self, path: str, progress: Progress) -> list[str]:
+        lines = [f"  {_judged_text(score)}" for score in progress.scores.values()]
+        commands = export_command(self._plan, path), tensorboard_command(path)
+        return [*lines, "Next:", *(f"  {command}" for command in commands)]
+
     def _status(self, progress: Progress) -> list[str]:
         parts = [f"iteration {progress.iterations:,}", f"{clock(progress.seconds_left)} left"]
+        if self._plan.algorithm.method.judge:
+            parts.append(f"{progress.traversals / progress.traverse_seconds:,.1f} spots/s")
+            return parts + [_judged_text(score) for score in progress.scores.values()][:1]
         parts.append(_throughput(progress))
         names = (self._plan.run.policy, *_POLICY_NOTES)
         if score := next(filter(None, map(progress.scores.get, names)), None):
@@ -197,6 +217,10 @@ def clock(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def _judged_text(score: Score) -> str:
+    return f"{score.measure} on {score.policy}: {figure(score.value)}{score.unit}".replace("_", " ")
 
 
 def _throughput(progress: Progress) -> str:

@@ -16,7 +16,9 @@ from sdcfr.inputs.own_code import as_override
 
 
 def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
-    """By the method that the run itself uses."""
+    """By the method that the run itself uses. What is no player can only be exported."""
+    if plan.algorithm.method.judge:
+        return export_command(plan, run)
     player = _as_argument(run) + (f":{policy}" if policy else "")
     evaluation = plan.run.eval
     if evaluator_named(evaluation.method).measure == "winnings":
@@ -24,6 +26,10 @@ def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
     else:
         words = ["eval", player] + ["--method", evaluation.method] * (evaluation.method != "exact")
     return _sdcfr(plan, *words)
+
+
+def export_command(plan: Plan, run: str) -> str:
+    return use_command("export", plan, run, "--out", "my.values")
 
 
 def resume_command(plan: Plan, run: str) -> str:

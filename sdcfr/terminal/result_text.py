@@ -7,8 +7,10 @@ from sdcfr.results import (
     BoundResult,
     DeviceResult,
     EvalResult,
+    FastSolveResult,
     LeagueResult,
     Lines,
+    LockedResult,
     MatchResult,
     SolveResult,
     SweepResult,
@@ -28,7 +30,7 @@ def printable(text: str) -> str:
 
 
 def evaluation_text(
-    result: EvalResult | BoundResult | WinningsResult, method: str = "exact"
+    result: EvalResult | BoundResult | WinningsResult | LockedResult, method: str = "exact"
 ) -> str:
     unit, lines = result.unit, {"policy": policy_text(result.policy, result.iteration)}
     if facts := game_lines(result):
@@ -37,6 +39,13 @@ def evaluation_text(
         against = f" against {result.opponent}" if result.opponent else ""
         lines["winnings"] = f"{interval(result.winnings, result.ci95)} {unit}{against} (95%)"
         lines["method"] = _method_text(method, result.hands)
+    elif isinstance(result, LockedResult):
+        loss = f"{figure(result.locked_loss)} {unit} (the mean over seats)"
+        lines["locked loss"] = f"{result.percent_of_pot:.3g}% of the pot, or {loss}"
+        lines["how exact"] = (
+            f"best responses put it from {result.at_least:.3g}% to {result.at_most:.3g}%"
+        )
+        lines["value by seat"] = f"{_signed(result.value)} {unit}"
     elif isinstance(result, BoundResult):
         bound = interval(result.lower_bound, result.ci95, sign="")
         lines["lower bound"] = f"{bound} {unit} (the mean over seats, 95%)"
@@ -71,8 +80,22 @@ def labelled(lines: Mapping[str, str]) -> str:
     return "\n".join(f"{name:<16}{text}" for name, text in lines.items())
 
 
-def solution_text(result: SolveResult) -> str:
-    return f"{evaluation_text(result)}\nSolved in {result.seconds:.1f} seconds, into {result.file}"
+def solution_text(result: SolveResult | FastSolveResult) -> str:
+    if isinstance(result, SolveResult):
+        figures = evaluation_text(result)
+    else:
+        lines = {"policy": policy_text(result.policy, result.iteration)}
+        lines |= spot_lines(result.ev, result.equity, "chips, by the value networks")
+        unknown = "not known, as the networks' error adds to it. `eval --method locked` measures it"
+        figures = labelled(lines | {"accuracy": unknown})
+    return f"{figures}\nSolved in {result.seconds:.1f} seconds, into {result.file}"
+
+
+def spot_lines(ev: Sequence[float], equity: Sequence[float], unit: str = "chips") -> Lines:
+    return [
+        ("EV", f"oop {figure(ev[0])}, ip {figure(ev[1])} {unit}"),
+        ("equity", f"oop {equity[0]:.2%}, ip {equity[1]:.2%}"),
+    ]
 
 
 def _method_text(method: str, hands: int) -> str:

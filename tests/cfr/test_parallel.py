@@ -10,8 +10,8 @@ from cfr import parallel
 from cfr.parallel import Threads, usable_cores
 from cfr.poker.bounds.range_best_response import RangeBestResponse
 from cfr.poker.search import searcher
-from chief.machine import machine_memory
 from games.common import cgroups
+from games.common.cgroups import machine_memory
 
 
 def test_a_stop_ends_the_jobs_that_are_under_way(monkeypatch):

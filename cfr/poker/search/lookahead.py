@@ -6,19 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cfr.poker.range_policy import with_doubt
 from cfr.poker.solver.by_ranges import solve_subgame
 from cfr.poker.walks.walk import Subgame
 from cfr.solvers.iterations import Limits
-from games.game import Doubles, Floats, Mask
+from games.game import Floats
 from games.poker.engine.betting import FIRST_RAISE, Rules, legal_actions
 from games.poker.game import Poker
 from games.poker.public.tree import MAX_NODES, PublicTree
 from games.poker.real.hand import Board, RealHand, by_round
 from games.poker.real.heads_up import heads_up, keep_one_size
 from games.tree import CannotEnumerateError
-
-# This share of a range goes to all hands alike, as an opponent may hold what the player never does.
-_DOUBT = 0.005
 
 # The raises in a round are capped at the first of these that keeps the tree within its nodes.
 _RIVER_CAPS, _RIVER_NODES = (100, 4, 3, 2), 3000
@@ -65,15 +63,9 @@ def solve_round(
 ) -> SolvedDecision:
     """`cards` is a heads-up game with this deck, and `reaches` follow `seats_of` the hand."""
     tree, possible = _lookahead(real, extra), cards.holdings & sum(board) == 0
-    weights = [_with_doubt(reach, possible) for reach in reaches]
+    weights = [with_doubt(reach, possible) for reach in reaches]
     solved = solve_subgame(cards, limits, Subgame(tree, by_round(board), weights))
     return SolvedDecision(tree, solved.first_round(), real.effective_stack, reaches)
-
-
-def _with_doubt(reach: Floats, possible: Mask) -> Doubles:
-    known = reach.astype(np.float64) * possible
-    weights = known + _DOUBT * (known.sum() or 1) * possible / possible.sum()
-    return weights / weights.max()
 
 
 def seats_of(real: RealHand) -> list[int]:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cfr.parallel import Spread, kernel_threads, usable_cores
+from cfr.poker.range_policy import RangePolicy
 from cfr.poker.solver.range_table import WHOLE, SeatTable, Tensors, as_tensors
 from cfr.poker.walks.boards import BYTES_A_HAND, Boards, SeatHands, usual_hands
-from cfr.poker.walks.passes import LEARNED, StrategyTable
+from cfr.poker.walks.passes import BEST, LEARNED, PLAYED, StrategyTable
 from cfr.poker.walks.walk import Leaves, RangeWalk, Responses, RootValues, SeatStrategies, Subgame
 from cfr.solvers.iterations import RANGE_VARIANTS, Limits, Variant, iterate_within
 from games.common.compiling import kernel
@@ -70,11 +71,13 @@ class RangeSolver:
         variant: Variant = RANGE_VARIANTS["discounted"],
         subgame: Subgame | None = None,
         leaves: Leaves | None = None,
+        threads: int | None = None,
     ) -> None:
         self.iteration, self.game, self._variant = 0, game, variant
-        self._walk = RangeWalk(game, _HANDS_A_BATCH, subgame, leaves, usable_cores())
+        self._walk = RangeWalk(game, _HANDS_A_BATCH, subgame, leaves, threads or usable_cores())
         self._tables: dict[Boards, _BatchTables] = {}
         self._values: list[RootValues] | None = None
+        self._locked: dict[int, StrategyTable] = {}  # in the first round, by seat
 
     def size(self, most_bytes: float) -> SolverSize:
         """Boards that surely need more than `most_bytes` are not listed."""
@@ -113,6 +116,14 @@ class RangeSolver:
         for boards, own, at in zip(batches, hands, range(0, len(sizes), 2), strict=True):
             self._tables[boards] = _BatchTables(own, regrets[at : at + 2], plans[at : at + 2])
 
+    def lock(self, seat: int, policy: RangePolicy) -> None:
+        """Once prepared. The seat then plays the first round as the policy does."""
+        first, tree = self._walk.first, self._walk.tree
+        if len(decisions := np.sort(tree.decisions_of(seat, first.round))):
+            hands = first.card_words(self._tables[first].hands[seat])
+            played = policy.at_legal(tree.keys(decisions, self.game.key_words), hands)
+            self._locked[seat] = StrategyTable(played.ravel().copy(), is_locked=True)
+
     def iterate(self, spread: Spread = map) -> None:
         self.iteration = number = self.iteration + 1
         variant, self._values = self._variant, None
@@ -127,6 +138,15 @@ class RangeSolver:
             with kernel_threads() as spread:
                 self._values = self._walk.root_values(self._average, spread)
         return self._values
+
+    def values_at(self, seat: int, nodes: Indices, spread: Spread = map) -> RootValues:
+        """[nodes, holdings] of the average strategy, at nodes of the first round."""
+        values = self._walk.values(self._average, [seat], (PLAYED, BEST), spread, nodes)
+        return RootValues(*values[seat])
+
+    def reach_at_deals(self, seat: int) -> Floats:
+        """[deals, holdings] of the average strategy, where the first round ends."""
+        return self._walk.reach_at_deals(self._average, seat)
 
     def responses(self) -> Responses:
         return self._walk.per_hand(self.values())
@@ -160,11 +180,16 @@ class RangeSolver:
 
     def _current(self, factors: tuple[float, float, float], boards: Boards) -> SeatStrategies:
         hands, regrets, plans = self._tables[boards]
-        return hands, [StrategyTable(regrets[seat], True, plans[seat], *factors) for seat in (0, 1)]
+        tables = [StrategyTable(regrets[seat], True, plans[seat], *factors) for seat in (0, 1)]
+        return hands, self._with_locks(boards, tables)
 
     def _average(self, boards: Boards) -> SeatStrategies:
         hands, _, plans = self._tables[boards]
-        return hands, [StrategyTable(own, True) for own in plans]
+        return hands, self._with_locks(boards, [StrategyTable(own, True) for own in plans])
+
+    def _with_locks(self, boards: Boards, tables: list[StrategyTable]) -> list[StrategyTable]:
+        locked = self._locked if boards is self._walk.first else {}
+        return [locked.get(seat, own) for seat, own in enumerate(tables)]
 
     def _as_shares(self, boards: Boards, plans: list[Floats]) -> list[Floats]:
         (hands, regrets, _), tree = self._tables[boards], self._walk.tree

@@ -23,6 +23,7 @@ from games.tree import CannotEnumerateError
 _FEW_NETWORKS = 16  # with more, there are fewer deals in proportion
 _LEAST_DEALS = 200
 
+_FORECAST = "The values of later rounds come from value networks, and have their error."
 _KEPT = 4096  # many hands share their first decisions
 
 
@@ -89,7 +90,8 @@ class Analyst:
             if self.game.players == 2:
                 exact = ExactValues(asked, table, seat, self._threads)
                 walked = exact.values(player, moves, self._effort.work)
-                return _only(walked, places), [] if searches else unsearched
+                notes = [] if searches else unsearched
+                return _only(walked, places), notes + [_FORECAST] * walked.is_forecast
         deals = self._deals(places, self._network.passes)
         rollouts = Rollouts(self.game, table, seat, places, deals)
         return rollouts.values(self._network, moves), unsearched
@@ -102,7 +104,8 @@ class Analyst:
 
 
 def _only(samples: DealValues, places: Indices) -> DealValues:
-    return DealValues(np.arange(len(places)), samples.weights[places], samples.values[:, places])
+    chosen = np.arange(len(places)), samples.weights[places], samples.values[:, places]
+    return DealValues(*chosen, is_forecast=samples.is_forecast)
 
 
 class Verdict(NamedTuple):

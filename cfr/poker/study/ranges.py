@@ -73,10 +73,11 @@ class DealValues(NamedTuple):
     weights: Doubles  # [N] apart from the seat's own range
     values: Doubles  # [M, N] by move
     boards: Indices | None = None  # [N] if sampled: deals with one board share its luck
+    is_forecast: bool = False  # by value networks, whose error has no interval
 
     @property
     def is_exact(self) -> bool:
-        return self.boards is None
+        return self.boards is None and not self.is_forecast
 
     def means(self, values: Doubles, own: Doubles, groups: Indices) -> Means:
         """Of [N] values, for groups of holdings. `own` weights and `groups` are [H]."""
@@ -86,7 +87,7 @@ class DealValues(NamedTuple):
             total = np.bincount(group, weights, count)
             mean = np.bincount(group, weights * values, count) / total
             if self.boards is None:
-                return Means(mean, 0 * mean)
+                return Means(mean, mean * (np.nan if self.is_forecast and values.any() else 0))
             pairs, pair = np.unique(self.boards * count + group, return_inverse=True)
             errors = np.bincount(pair, weights * (values - mean[group]))
             boards = np.bincount(pairs % count, minlength=count)

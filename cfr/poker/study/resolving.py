@@ -4,9 +4,13 @@ from collections.abc import Iterator, Sequence, Sized
 from contextlib import suppress
 from typing import NamedTuple
 
+from cfr.poker.range_policy import RangePolicy
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.solver.range_table import RangeTable
 from cfr.poker.study.ranges import TableRanges
+from cfr.poker.values.leaves import one_round, solve_round
+from cfr.poker.values.networks import shipped_networks
+from cfr.poker.values.solution import USUAL_LIMITS, FastSolution, fast_tensors, why_not_fast
 from cfr.solvers.iterations import Limits
 from games.common.errors import UsageError
 from games.game import Indices, Report
@@ -23,9 +27,9 @@ _QUICK_BYTES = 300e6  # a larger tree gets fewer sizes
 
 
 class Resolved(NamedTuple):
-    policy: RangeTable  # of a game that starts there
+    policy: RangePolicy  # of a game that starts there
     seats: list[int]  # at the table, of that game's two
-    percent_of_pot: float
+    percent_of_pot: float | None  # it is not known if the solve stops at value networks
     menu: str  # what was left out, if anything
 
 
@@ -39,6 +43,18 @@ def resolve(
     ranges = [_common(table.ranges[seat], table.peaks[seat]) for seat in seats]
     if not (ranges[0].holdings[:, None] & ranges[1].holdings == 0).any():
         raise UsageError("These two ranges cannot meet, as they hold each other's cards.")
+    if rules["rounds"] > 2 and not why_not_fast(rules, game.deck, networks := shipped_networks()):
+        rest = FromBoard(rules, game.deck, ranges)
+        solved = solve_round(
+            rest,
+            one_round(rest),
+            networks.weights,
+            USUAL_LIMITS,
+            report=report,
+            stops=lambda: stops,
+        )
+        fast = FastSolution(rest, "solved", solved.iteration, fast_tensors(solved, networks))
+        return None if stops else Resolved(fast, seats, None, "Later rounds are solved when shown.")
     rest, menu = _bearable(rules, game.deck, ranges, most_bytes)
     solved = solve_subgame(rest, _LIMITS, report=report, stops=lambda: stops)
     if stops:

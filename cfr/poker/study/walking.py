@@ -11,6 +11,7 @@ from cfr.poker.range_policy import RangePolicy
 from cfr.poker.real_player import RealPlayer
 from cfr.poker.solver.range_table import RangeTable
 from cfr.poker.study.ranges import DealValues, TableRanges
+from cfr.poker.values.solution import FastSolution
 from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.passes import PLAYED
 from cfr.poker.walks.walk import PolicyWalk, Strategies, Subgame, from_tables
@@ -37,6 +38,12 @@ class ExactValues(NamedTuple):
     seat: int
     threads: Threads
 
+    @property
+    def _forecasts(self) -> bool:
+        """Whether a walk stops at the end of the round, where the policy's networks take over."""
+        real = self.table.real
+        return isinstance(self.policy, FastSolution) and real.round + 1 < int(real.rules["rounds"])
+
     def values(
         self, player: RealPlayer, moves: Sequence[int] | None, most_work: float
     ) -> DealValues:
@@ -48,7 +55,7 @@ class ExactValues(NamedTuple):
             known = dict(zip(real.offers.values(), walk(real, True), strict=True))
             known |= {one: walk(real.after(one), False)[0] for one in {*moves} - {*known, FOLDS}}
             values = np.array([known.get(move, known[next(iter(known))]) for move in moves])
-        samples = self._per_hand(values)
+        samples = self._per_hand(values)._replace(is_forecast=self._forecasts)
         samples.values[:] -= forfeit(real.hand, real.rules, self.seat)
         samples.values[np.equal(moves or [0], FOLDS)] = 0
         return samples
@@ -66,31 +73,37 @@ class ExactValues(NamedTuple):
 
     def _walk(self, player: RealPlayer, most_work: float, real: RealHand, by_move: bool) -> Floats:
         """[offers or 1, H] summed over the other's range."""
-        policy, rules = self.policy, self.policy.game.rules
+        policy, rules, stops = self.policy, self.policy.game.rules, self._forecasts
         each = 1 if policy.is_quick else _FOR_A_KEY + _FOR_A_NETWORK * policy.passes
         actions = None if isinstance(policy, RealPlayer) else actions_on_menu(rules, real)
         if actions is None:
-            tree = PublicTree(real.rules, _MOST_NODES, real.with_offers[0])
-            walk = self._over(tree, most_work / each)
+            tree = PublicTree(real.rules, _MOST_NODES, real.with_offers[0], one_round=stops)
+            walk = self._over(tree, most_work / each, stops)
             asked = np.bincount(tree.round[tree.decisions], minlength=len(walk.boards))
             if np.dot(asked, walk.boards) * _FOR_A_REAL_DECISION > most_work:
                 raise CannotEnumerateError("it is off the menu")
             strategies = _real_strategies(player, tree, real)
         else:
             # A solution is in memory already, so a walk over it is bearable.
-            is_solved, root = isinstance(policy, RangeTable), decision_after(rules, actions)[0]
-            tree = PublicTree(rules, MAX_NODES if is_solved else _MOST_NODES, root)
-            walk = self._over(tree, _ANY_SIZE if is_solved else most_work / each)
+            is_solved = isinstance(policy, RangeTable | FastSolution)
+            root, most_nodes = (
+                decision_after(rules, actions)[0],
+                MAX_NODES if is_solved else _MOST_NODES,
+            )
+            tree = PublicTree(rules, most_nodes, root, one_round=stops)
+            walk = self._over(tree, _ANY_SIZE if is_solved else most_work / each, stops)
             strategies = walk.strategies(policy)
         walk.prepare(self.threads.report)
         nodes = tree.flat.child[0] + np.arange(len(real.offers)) if by_move else None
         spread = partial(self.threads.map, "valuing")
         return walk.values(strategies, [self.seat], [PLAYED], spread, nodes)[self.seat][0]
 
-    def _over(self, tree: PublicTree, queries: float) -> PolicyWalk:
+    def _over(self, tree: PublicTree, queries: float, stops: bool = False) -> PolicyWalk:
         game, weights = self.policy.game, [own.weights for own in self.table.ranges]
-        board = by_round(self.table.board, int(game.rules["first_board"]))
-        return PolicyWalk(game, Subgame(tree, board, weights), queries)
+        subgame = Subgame(tree, by_round(self.table.board, int(game.rules["first_board"])), weights)
+        if stops and isinstance(self.policy, FastSolution):
+            return PolicyWalk(game, subgame, queries, self.policy.leaves(subgame))
+        return PolicyWalk(game, subgame, queries)
 
     def _per_hand(self, values: Floats | Doubles) -> DealValues:
         table, seat = self.table, self.seat

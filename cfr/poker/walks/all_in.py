@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from cfr.parallel import Spread
 from games.common.compiling import kernel
 from games.common.table_cache import cached_table
 from games.game import Doubles, Floats, Indices, Report, unreported
@@ -23,7 +24,7 @@ class AllIns:
 
     def __init__(self, game: PokerTable, tree: PublicTree) -> None:
         self._game, self._flat, self._is_prepared = game, tree.flat, False
-        self._cards = int(game.rules["board_cards"].sum())
+        self._cards, self._deals = int(game.rules["board_cards"].sum()), tree.rounds[0].deals
 
     @classmethod
     def if_all(cls, game: PokerTable, tree: PublicTree) -> "AllIns | None":
@@ -31,10 +32,10 @@ class AllIns:
         return None if has_later_bets or game.rules["first_board"] else cls(game, tree)
 
     def values(
-        self, board: Indices, deals: Indices, seats: Sequence[int], reach: Callable[[int], Floats]
+        self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread
     ) -> list[Doubles]:
         self.prepare(unreported)
-        return [self._against(reach(1 - seat), seat, deals) for seat in seats]
+        return [self._against(reach(1 - seat), seat) for seat in seats]
 
     def prepare(self, report: Report) -> None:
         if self._is_prepared:
@@ -50,8 +51,8 @@ class AllIns:
         self._net, self._decided = wins.T - wins, wins.T + wins
         self._is_prepared = True
 
-    def _against(self, reach: Floats, seat: int, deals: Indices) -> Doubles:
-        flat, by_kind = self._flat, reach @ self._members / self._sizes
+    def _against(self, reach: Floats, seat: int) -> Doubles:
+        flat, deals, by_kind = self._flat, self._deals, reach @ self._members / self._sizes
         net, met = by_kind @ self._net, by_kind @ self._meetings
         worth = flat.stake[seat, deals, None] * net + flat.share[seat, deals, None] * met
         worth += flat.skew[seat, deals, None] * (by_kind @ self._decided)

@@ -13,7 +13,7 @@ from cfr.poker.walks import board_walk
 from cfr.poker.walks.all_in import AllIns
 from cfr.poker.walks.board_walk import BettingRound
 from cfr.poker.walks.boards import Batching, Boards, SeatHands, usual_hands
-from cfr.poker.walks.passes import BEST, PLAYED, StrategyTable
+from cfr.poker.walks.passes import BEST, LEARNED, PLAYED, StrategyTable
 from games.game import Doubles, Floats, Indices, Keys, Report
 from games.poker.public.tree import PublicTree
 from games.poker.real.hand import by_round
@@ -30,12 +30,13 @@ class Leaves(Protocol):
     """Values the deals that end a subgame's first round, so that a walk can stop there."""
 
     def values(
-        self, board: Indices, deals: Indices, seats: Sequence[int], reach: Callable[[int], Floats]
+        self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread
     ) -> Sequence[Doubles]:
         """For each of the `seats`, [deals, holdings] in chips, summed over the other's reach.
 
-        `deals` are nodes of the tree. `reach` gives either seat's range in that shape, as both
-        now play. That of a seat which is valued alone takes a pass of its own, and only if asked.
+        `reach` gives either seat's range in that shape, as both now play. That of a seat which is
+        valued alone takes a pass of its own, and only if asked. It `learns` in a solver's
+        iteration, and otherwise a finished strategy is being valued.
         """
 
 
@@ -129,6 +130,16 @@ class RangeWalk:
         values = self.values(strategies, (0, 1), (PLAYED, BEST), spread)
         return [RootValues(*values[seat][:, 0]) for seat in (0, 1)]
 
+    def reach_at_deals(self, strategies: Strategies, seat: int) -> Floats:
+        """[deals, holdings] where the first round ends."""
+        hands, tables = strategies(self.first)
+        # Without the sums of the average strategy, which this pass must not add to.
+        tables = [StrategyTable(own.table, own.matched) for own in tables]
+        round_ = self._round(self.first, (hands, tables), 1 - seat)
+        rows = board_walk.make_rows(round_)
+        board_walk.bring_down(round_, 0, self._range(seat), rows)
+        return board_walk.reach_at_deals(round_, rows)
+
     def per_hand(self, values: Sequence[RootValues]) -> Responses:
         means = [np.array(values[seat]) @ self._weights[seat] / self._pairs for seat in (0, 1)]
         return Responses(*map(tuple, np.transpose(means).tolist()))
@@ -199,7 +210,7 @@ class RangeWalk:
             return sums
         if self._leaves:
             reach = partial(self._reach_at_leaves, strategies, arriving)
-            by_seat = self._leaves.values(board.cards[0], deals, list(arriving), reach)
+            by_seat = self._leaves.values(list(arriving), reach, LEARNED in goals, spread)
             for seat, values in zip(arriving, by_seat, strict=True):
                 sums[seat] += values
             return sums
@@ -211,24 +222,22 @@ class RangeWalk:
     def _reach_at_leaves(
         self, strategies: Strategies, arriving: Mapping[int, Floats], seat: int
     ) -> Floats:
-        if 1 - seat in arriving:
-            return arriving[1 - seat]
-        hands, tables = strategies(self.first)
-        # Without the sums of the average strategy, which this pass must not add to.
-        tables = [StrategyTable(own.table, own.matched) for own in tables]
-        round_ = self._round(self.first, (hands, tables), 1 - seat)
-        rows = board_walk.make_rows(round_)
-        board_walk.bring_down(round_, 0, self._range(seat), rows)
-        return board_walk.reach_at_deals(round_, rows)
+        return arriving[1 - seat] if 1 - seat in arriving else self.reach_at_deals(strategies, seat)
 
 
 class PolicyWalk(RangeWalk):
     """Both seats follow a policy. A query is one holding at one decision on one board."""
 
-    def __init__(self, game: PokerTable, subgame: Subgame | None, most_queries: float) -> None:
+    def __init__(
+        self,
+        game: PokerTable,
+        subgame: Subgame | None,
+        most_queries: float,
+        leaves: Leaves | None = None,
+    ) -> None:
         if game.players != 2:
             raise CannotEnumerateError("it is too large unless heads-up")
-        super().__init__(game, _POLICY_HANDS_A_BATCH, subgame)
+        super().__init__(game, _POLICY_HANDS_A_BATCH, subgame, leaves)
         rounds = range(self.last_round + 1)
         a_board = [max(self.decisions_a_board(one), usual_hands(game, 0, one)) for one in rounds]
         is_listable = np.dot(a_board, self.fewest_boards()) <= most_queries

@@ -77,18 +77,27 @@ class PublicTree:
         most_nodes: int = MAX_NODES,
         root: Hand | None = None,
         most_decisions: int = sys.maxsize,
+        one_round: bool = False,
     ) -> None:
-        """A larger tree is only counted, and refused. Rounds before the `root` are empty."""
+        """A larger tree is only counted, and refused. Rounds before the `root` are empty.
+
+        With `one_round`, nobody acts after the root's round.
+        """
         self._root = first_decision(rules) if root is None else np.array([root], HAND)
         sizes, nowhere = np.zeros(MAX_ROUNDS, np.int64), _room(0, 0)
-        decisions = _grow(self._root, rules, most_nodes, most_decisions, sizes, *nowhere)
+        limits = (
+            most_nodes,
+            most_decisions,
+            int(self._root["round"][0]) if one_round else MAX_ROUNDS,
+        )
+        decisions = _grow(self._root, rules, *limits, sizes, *nowhere)
         if decisions == _TOO_MANY:
             raise CannotEnumerateError(f"its betting alone has over {most_nodes:,} nodes")
         if decisions == _TOO_LONG:
             raise CannotEnumerateError(f"a hand could take over {MAX_ACTIONS_IN_A_HAND} actions")
         edges = [0, *sizes.cumsum().tolist()]
         nodes, self._kept, self.decisions = room = _room(edges[-1], decisions)
-        _grow(self._root, rules, most_nodes, most_decisions, np.array(edges[:-1]), *room)
+        _grow(self._root, rules, *limits, np.array(edges[:-1]), *room)
 
         kind, self.round, self.parent, self.action, child, children = nodes
         self.longest_hand = int(self._kept["length"].max())
@@ -163,6 +172,7 @@ def _grow(
     rules: Rules,
     most_nodes: int,
     most_decisions: int,
+    last_round: int,
     free: Indices,
     nodes: Indices,
     kept: NDArray[Any],
@@ -181,7 +191,7 @@ def _grow(
         node, round_, parent, action = waiting.pop()
         hands[-1] = hands[len(waiting)]
         kind, actions = FOLDED if count(hand.live) == 1 else SHOWDOWN, 0
-        if hand.pending and hand.round == round_:
+        if hand.pending and hand.round == round_ <= last_round:
             kind, actions = int64(hand.seat), int64(hand.legal)
         elif kind == SHOWDOWN and round_ + 1 < rules.rounds:
             kind, actions = DEAL, 1

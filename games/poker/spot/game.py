@@ -15,6 +15,7 @@ from games.poker.public.symmetry import Range
 from games.poker.spelling import amount_text, as_amount
 from games.poker.spot.parameters import Spot
 from games.poker.table import PokerTable
+from games.tree import CannotEnumerateError
 
 
 class FromBoard(PokerTable):
@@ -24,7 +25,10 @@ class FromBoard(PokerTable):
 
     @cached_property
     def key_words(self) -> int:  # type: ignore[override]
-        return 1 + math.ceil(self.tree.longest_hand / ACTIONS_A_WORD)
+        try:
+            return 1 + math.ceil(self.tree.longest_hand / ACTIONS_A_WORD)
+        except CannotEnumerateError:  # it can still be solved a round at a time
+            return 1 + MAX_ACTIONS_IN_A_HAND // ACTIONS_A_WORD
 
     def start(self, draws: Doubles) -> States:
         pairs, edges = self._deals

@@ -51,7 +51,8 @@ class RangeText(QueryText):
         if whole_range and any(hand.reach < _ABSENT for hand in result.hands):
             say(f"Hands shown {'dim' if self.coloured else 'as a dot'} (almost) never get here.")
         if "ev" in added:
-            how = "exact" if added["exact"] else "sampled, 95%"
+            how = "estimated" if added["ci95"] is None else "sampled, 95%"
+            how = "exact" if added["exact"] else how
             equity = "" if added["equity"] is None else f", equity {added['equity']:.1%}"
             value = _ev_text(added["ev"], added["ci95"], pot=added.get("pot", 1))
             say(f"EV {value} chips ({how}){equity}")

@@ -8,7 +8,7 @@ from cfr.parallel import Threads, usable_cores
 from cfr.poker.study.analyst import Analyst, Effort
 from cfr.poker.study.resolving import resolve
 from cfr.policies.policy import Policy
-from chief.machine import free_memory
+from games.common.cgroups import free_memory
 from games.common.errors import UsageError
 from games.poker.engine.cards import card_name, cards_in
 from games.poker.notation.moves import short_names

@@ -60,7 +60,7 @@ function draw() {
   byId("title").textContent = point.title;
   document.title = `${[point.cards.join(""), ...point.line.map(({ label }) => label)].join(" ").trim() || point.title} - sdcfr`;
   byId("source").textContent = solution
-    ? `Solved from the ${streets[solution.round].name}, to ${solution.percent.toFixed(2)}% of the pot. ${solution.menu}`
+    ? `Solved from the ${streets[solution.round].name}, ${solution.percent === null ? "down to the value networks" : `to ${solution.percent.toFixed(2)}% of the pot`}. ${solution.menu}`
     : point.policy;
   byId("line").replaceChildren(...line());
   byId("tools").hidden = byId("ranges").hidden = !point.ranges;
@@ -175,7 +175,8 @@ function range(seat, tables, view) {
   fill(null, `Working out the ${view === "ev" ? name : view}…`);
   panel.ariaBusy = true;
   ask("values", { seat }).then((found) => {
-    const how = `${view === "ev" ? "Chips from here on" : "The share of the pot at a showdown"}, ${found.exact ? "exact" : "sampled, with 95% intervals"}.`;
+    const inexact = found.all[0][1][1] === null ? "estimated" : "sampled, with 95% intervals";
+    const how = `${view === "ev" ? "Chips from here on" : "The share of the pot at a showdown"}, ${found.exact ? "exact" : inexact}.`;
     const text = view === "ev" ? chips : percent;
     fill({ ...asMaps(found), all: found.all[0][1], name, text }, [how, "Darker is higher.", ...found.notes].join(" "));
     if (acts && view === "ev" && panel.isConnected) {

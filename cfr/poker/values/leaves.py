@@ -1,0 +1,123 @@
+"""Solving one round of betting, down to a value network."""
+
+from collections.abc import Callable, Sequence, Sized
+
+import numpy as np
+
+from cfr.networks.spec import Weights
+from cfr.parallel import Spread, kernel_threads, usable_cores
+from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
+from cfr.poker.values.inference import ValueNetwork, equities_of
+from cfr.poker.values.matchup import match_up
+from cfr.poker.values.networks import Stage
+from cfr.poker.values.stakes import SCALE, stakes_at
+from cfr.poker.walks.walk import Subgame
+from cfr.solvers.iterations import Limits
+from games.game import Doubles, Floats, Indices, Report, unreported
+from games.poker.public.tree import PublicTree
+from games.poker.real.hand import by_round
+from games.poker.table import PokerTable
+
+# A range at a leaf has this share of the subgame's own, so that it exists where no hand now goes.
+_DOUBT = 1e-4
+_BELIEF_IN_THE_PAST = 0.6
+
+
+def one_round(game: PokerTable) -> Subgame:
+    """The game's first."""
+    board = by_round((), int(game.rules["first_board"]))
+    return Subgame(
+        PublicTree(game.rules, one_round=True), board, [own.weights for own in game.ranges]
+    )
+
+
+def solve_round(
+    game: PokerTable,
+    subgame: Subgame,
+    weights: Weights,
+    limits: Limits,
+    *,
+    variant: str = "discounted",
+    report: Report = unreported,
+    stops: Callable[[], Sized] = tuple,
+) -> RangeSolver:
+    """As `solve_subgame`, down to the network for the subgame's board."""
+    network = ValueNetwork(weights, Stage.after(int(subgame.board.sum())))
+    with kernel_threads() as spread:
+        leaves = ValueLeaves(game, subgame, network, spread)
+    return solve_subgame(game, limits, subgame, leaves, variant=variant, report=report, stops=stops)
+
+
+class ValueLeaves:
+    """For a subgame whose board is the flop or the turn, or has no cards yet."""
+
+    def __init__(
+        self, game: PokerTable, subgame: Subgame, network: ValueNetwork, spread: Spread = map
+    ) -> None:
+        (tree, dealt, weights), rules = subgame, game.rules
+        self._network, self.board = network, int(dealt.sum())
+        round_ = int(tree.round[0])
+        deals, self._weights = tree.rounds[round_].deals, weights
+        self._places = [np.flatnonzero(own.holdings & self.board == 0) for own in game.ranges]
+        self.holdings = [
+            own.holdings[at] for own, at in zip(game.ranges, self._places, strict=True)
+        ]
+        self.sides = match_up(game.deck, self.board, self.holdings, game.symmetries, spread)
+        self._firsts = [at[side.firsts] for at, side in zip(self._places, self.sides, strict=True)]
+        self._stake, self._share = tree.flat.stake[:, deals, None], tree.flat.share[:, deals, None]
+        self._stakes, self.depths = stakes_at(rules, tree, deals, round_ + 1)
+        self._iterations, self._recent = [0, 0], dict[int, Floats]()
+        self._groups = 1 if spread is map else usable_cores() // 2
+
+    def values(
+        self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread
+    ) -> list[Doubles]:
+        arriving = [reach(seat)[:, self._firsts[seat]] for seat in (0, 1)]
+        for seat in seats if learns else ():
+            arriving[seat] = self._as_believed(seat, arriving[seat])
+        masses = [arriving[seat] @ self.sides[seat].sizes for seat in (0, 1)]
+        is_met = np.any([masses[1 - seat] > 0 for seat in seats], axis=0)
+        goes_on = self._stakes[0, :, SCALE] > 0
+        asked, settled = np.flatnonzero(is_met & goes_on), np.flatnonzero(is_met & ~goes_on)
+        shares = {seat: np.zeros((2, len(is_met), len(self._firsts[seat]))) for seat in seats}
+        if len(asked):
+            ranges = [
+                self._range(seat, arriving[seat][asked], masses[seat][asked]) for seat in (0, 1)
+            ]
+            self.heard(asked, ranges, [mass[asked] for mass in masses])
+            stakes = self._stakes[:, asked]
+            forecasts = self._network.forecast(self.sides, ranges, stakes, spread, self._groups)
+            for seat, (won, met) in shares.items():
+                equity, beyond, met[asked] = forecasts[seat]
+                won[asked] = equity + beyond
+        for seat, (won, met) in shares.items() if len(settled) else ():
+            other = arriving[1 - seat][settled] / masses[1 - seat][settled, None].clip(1e-30)
+            won[settled], met[settled] = equities_of(self.sides[seat], self.sides[1 - seat], other)
+        return [self._in_chips(seat, *shares[seat], masses[1 - seat]) for seat in seats]
+
+    def heard(self, leaves: Indices, ranges: list[Floats], masses: list[Floats]) -> None:
+        """The network is about to be asked about these."""
+
+    def _as_believed(self, seat: int, arriving: Floats) -> Floats:
+        """The other seat's later play answers a range that changes slowly, as in an exact solve.
+
+        If it answered each iteration's own, the two seats would chase each other around.
+        """
+        self._iterations[seat] += 1
+        recent = self._recent.setdefault(seat, arriving.copy())
+        recent += (arriving - recent) * np.float32(2 / (self._iterations[seat] + 1))
+        return arriving + (recent - arriving) * np.float32(_BELIEF_IN_THE_PAST)
+
+    def _range(self, seat: int, arriving: Floats, masses: Floats) -> Floats:
+        whole = self._weights[seat][self._firsts[seat]]
+        whole = whole / (whole @ self.sides[seat].sizes)
+        doubt = _DOUBT * masses[:, None] + 1e-20
+        return ((arriving + doubt * whole) / (masses[:, None] + doubt)).astype(
+            np.float32, order="C"
+        )
+
+    def _in_chips(self, seat: int, won: Doubles, met: Doubles, masses: Floats) -> Doubles:
+        by_kind = (self._share[seat] + self._stake[seat] * (2 * won - 1)) * met * masses[:, None]
+        values = np.zeros((len(won), len(self._weights[seat])))
+        values[:, self._places[seat]] = by_kind[:, self.sides[seat].kind_of]
+        return values

@@ -1,0 +1,153 @@
+"""All that the features need of a board and two lists of hands, and that no range changes.
+
+Hands that differ only by suits which play alike are of one kind. A seat has H hands, of K kinds.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cfr.parallel import Spread
+from cfr.poker.values.products import in_strips
+from games.common.compiling import kernel
+from games.game import Floats, Indices
+from games.poker.engine.cards import card_pair
+from games.poker.engine.hand_rank import hand_rank
+from games.poker.public.symmetry import keeping, least_images
+
+WHOLE_BOARD = 5
+INDEX_BITS = 11
+NO_HAND = 2**31 - 1  # the rank of one that has a card of the board
+_NO_SYMMETRY = np.arange(4)[None]
+_RINGS, _RINGS_TRIED = 2, 64
+_SHUFFLES, _SHUFFLES_SWEPT = 200, 16  # of the deck, before the flop
+_BOARDS_A_PASS = 16  # whose ranks stay in the cache
+
+
+class Side(NamedTuple):
+    """One seat's hands. Its R boards are the present one, and then some of the run-outs."""
+
+    cards: Indices  # [H, 2]
+    kind_of: Indices  # [H]
+    firsts: Indices  # [K] the hand that stands for each kind
+    sizes: Floats  # [K] hands of each kind
+    same: Indices  # [K] the other seat's kind with that very hand, or else its number of kinds
+    wins: Floats  # [K, other's K] in strips: wins less losses, summed over the other's hands
+    by_rank: Indices  # [R, H + 1] a rank and then the hand's place, sorted
+    firsts_by_rank: Indices  # [R, K + 1] the same, for the hands that stand for a kind
+
+
+def match_up(
+    deck: Indices,
+    board: int,
+    holdings: Sequence[Indices],
+    symmetries: Indices = _NO_SYMMETRY,
+    spread: Spread = map,
+) -> tuple[Side, Side]:
+    """The `holdings` are sorted, and free of the board."""
+    left = 1 << deck[board >> deck & 1 == 0]
+    missing, symmetries = WHOLE_BOARD - board.bit_count(), keeping(symmetries, np.array([board]))
+    every, swept = _runouts(left, missing, np.random.default_rng(board))
+    kinds = [
+        np.unique(least_images(own, symmetries), return_index=True, return_inverse=True)[1:]
+        for own in holdings
+    ]
+    sizes = [np.bincount(kind_of).astype(np.float32) for _, kind_of in kinds]
+    firsts = [own[places] for own, (places, _) in zip(holdings, kinds, strict=True)]
+
+    halves = np.array_split(board | every, 2)
+    wins = sum(spread(lambda boards: _net_wins(boards, firsts[0], holdings[1]), halves))
+    share = math.comb(len(left) - 4, missing) / math.comb(len(left), missing)  # that a pair leaves
+    wins = _by_kind(wins, firsts[0], holdings[1], kinds[1][1]) / np.float32(share * len(every))
+    by_seat = wins, -wins.T * sizes[0] / sizes[1][:, None]
+
+    def side(seat: int) -> Side:
+        own, other, (places, kind_of) = holdings[seat], holdings[1 - seat], kinds[seat]
+        at = np.searchsorted(other[:-1], firsts[seat])
+        same = np.where(other[at] == firsts[seat], kinds[1 - seat][1][at], len(sizes[1 - seat]))
+        boards = board | np.append(0, swept)
+        by_rank = _by_rank(boards, own)
+        alone = by_rank if len(places) == len(own) else _by_rank(boards, firsts[seat])
+        table = in_strips(by_seat[seat])
+        return Side(_cards(own), kind_of, places, sizes[seat], same, table, by_rank, alone)
+
+    first, second = spread(side, (0, 1))
+    return first, second
+
+
+def _runouts(left: Indices, missing: int, rng: np.random.Generator) -> tuple[Indices, Indices]:
+    """Those for the equities, and fewer for the sweeps. Each card comes equally often in both."""
+    if missing == 1:
+        return left, left
+    if missing == 2:
+        first, second = np.triu_indices(len(left), 1)
+        return left[first] | left[second], _rings(left, rng)
+    decks = rng.permuted(np.tile(left, (_SHUFFLES, 1)), axis=1)[:, len(left) % missing :]
+    boards = decks.reshape(_SHUFFLES, -1, missing).sum(axis=2)
+    return boards.ravel(), boards[:_SHUFFLES_SWEPT].ravel()
+
+
+def _rings(left: Indices, rng: np.random.Generator) -> Indices:
+    """Neighbours in shuffled rings of the cards. Of many tries, the truest to the suits' odds."""
+    places = rng.random((_RINGS_TRIED, _RINGS, len(left))).argsort(axis=2)
+    suits = (np.log2(left) // 16).astype(np.int64)
+    suited = np.where(suits[places] == suits[np.roll(places, 1, axis=2)], suits[places], -1)
+    cards = np.bincount(suits, minlength=4)
+    expected = _RINGS * cards * (cards - 1) / (len(left) - 1)
+    found = (suited[..., None] == np.arange(4)).sum(axis=(1, 2))
+    rings = left[places[np.square(found - expected).sum(axis=1).argmin()]]
+    return (rings | np.roll(rings, 1, axis=1)).ravel()
+
+
+@kernel
+def _cards(holdings: Indices) -> Indices:
+    cards = np.empty((len(holdings), 2), np.int64)
+    for hand, holding in enumerate(holdings):
+        cards[hand, 0], cards[hand, 1] = card_pair(holding)
+    return cards
+
+
+@kernel
+def _ranks(boards: Indices, holdings: Indices) -> NDArray[np.int32]:
+    ranks = np.empty((len(boards), len(holdings)), np.int32)
+    for row, board in enumerate(boards):
+        for hand, holding in enumerate(holdings):
+            ranks[row, hand] = NO_HAND if holding & board else hand_rank(holding | board)
+    return ranks
+
+
+def _by_rank(boards: Indices, holdings: Indices) -> Indices:
+    packed = np.full((len(boards), len(holdings) + 1), NO_HAND)
+    packed[:, :-1] = _ranks(boards, holdings)
+    packed = packed << INDEX_BITS | np.arange(len(holdings) + 1)
+    packed.sort(axis=1)
+    return packed
+
+
+@kernel
+def _net_wins(boards: Indices, own: Indices, other: Indices) -> NDArray[np.int32]:
+    """[own, other] An entry means nothing if the two share a card."""
+    wins = np.zeros((len(own), len(other)), np.int32)
+    for start in range(0, len(boards), _BOARDS_A_PASS):
+        some = boards[start : start + _BOARDS_A_PASS]
+        ranks, others = _ranks(some, own), _ranks(some, other)
+        for hand in range(len(own)):
+            tally = wins[hand]
+            for row in range(len(some)):
+                rank, theirs = ranks[row, hand], others[row]
+                for at in range(len(other) if rank != NO_HAND else 0):
+                    loses = (rank < theirs[at]) & (theirs[at] != np.int32(NO_HAND))
+                    tally[at] += np.int32(rank > theirs[at]) - np.int32(loses)
+    return wins
+
+
+@kernel
+def _by_kind(wins: NDArray[np.int32], own: Indices, other: Indices, kind_of: Indices) -> Floats:
+    sums = np.zeros((len(own), kind_of.max() + 1), np.float32)
+    for hand in range(len(own)):
+        for at in range(len(other)):
+            sums[hand, kind_of[at]] += 0 if own[hand] & other[at] else wins[hand, at]
+    return sums

@@ -1,0 +1,125 @@
+"""A solution of one round, down to the value networks, as a player of the whole hand.
+
+A later round is solved when it is asked about, from the ranges that this player's own strategy
+brings there: a turn down to the networks again, and a river exactly.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from cfr.poker.range_policy import RangePolicy, with_doubt
+from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
+from cfr.poker.solver.range_table import RangeTable, Tensors
+from cfr.poker.values.inference import ValueNetwork
+from cfr.poker.values.leaves import ValueLeaves, solve_round
+from cfr.poker.values.networks import Stage, ValueNetworks, deck_sizes
+from cfr.poker.values.stakes import MOST_RAKE
+from cfr.poker.walks.deals import card_words
+from cfr.poker.walks.walk import Subgame
+from cfr.policies.policy_file import VALUES
+from cfr.solvers.iterations import Limits
+from games.game import Doubles, Indices, Keys
+from games.keys import group_keys
+from games.poker.engine.betting import Rules, decision_after
+from games.poker.engine.infosets import history_of
+from games.poker.public.tree import PublicTree
+from games.poker.real.hand import Board, RealHand, by_round
+from games.poker.table import PokerTable, signed
+
+Actions = tuple[int, ...]
+USUAL_LIMITS = Limits(iterations=100)
+_RIVER_LIMITS = Limits(iterations=1000, accuracy=0.1)
+_ROUNDS_KEPT = 512
+
+
+def why_not_fast(rules: Rules, deck: Indices, networks: ValueNetworks) -> str | None:
+    """What keeps the networks from the end of these rules' first round, if anything does."""
+    later = rules["board_cards"][1 : rules["rounds"]].tolist()
+    if (own := deck_sizes(deck)) != networks.deck:
+        sizes = "{ranks} ranks in {suits} suits".format
+        return f"the networks are for {sizes(**networks.deck)}, and this deck has {sizes(**own)}"
+    is_holdem = later and later == [1] * (5 - int(rules["first_board"]).bit_count())
+    if not is_holdem or rules["hole_cards"] != 2:
+        return "the networks are for a flop or a turn of hold'em"
+    if rules["entrants"] or not rules["size"][: rules["sizes"]].all():
+        return "the networks are for no-limit cash games"
+    if rules["rake"] > MOST_RAKE:
+        return f"the networks know a rake of up to {MOST_RAKE:.0%}"
+    return None
+
+
+def fast_tensors(solved: RangeSolver, networks: ValueNetworks) -> Tensors:
+    """With the networks that it needs, so that its later rounds never change."""
+    stages = 1 + Stage.after(int(solved.game.rules["first_board"]))
+    needed = networks._replace(
+        weights={name: one[:stages] for name, one in networks.weights.items()}
+    )
+    return {**solved.finish(), VALUES: np.frombuffer(needed.encode(), np.uint8)}
+
+
+class FastSolution(RangePolicy):
+    search_round, usual_hands = 1, 200
+    batch_limit = 32  # so that a hand's solution is still kept at its next decision
+
+    def __init__(self, game: PokerTable, name: str, iteration: int, tensors: Tensors) -> None:
+        super().__init__(game, name, iteration)
+        self._first, self._start = (
+            RangeTable(game, name, iteration, tensors),
+            RealHand.start(game.rules),
+        )
+        self._weights = ValueNetworks.decode(tensors[VALUES].tobytes(), "this solution").weights
+        self._solved = lru_cache(_ROUNDS_KEPT)(self._solve)
+
+    def at_keys(self, keys: Keys) -> Doubles:
+        decisions, hands = self.game.split(keys)
+        boards = self.game.boards_and_holdings(hands)[0]  # in the same suits, whatever the hand
+        groups, strategy = (
+            group_keys(np.hstack([boards, decisions])),
+            np.empty((len(keys), self.game.actions)),
+        )
+        by_group = np.split(groups.of_row.argsort(), np.bincount(groups.of_row).cumsum()[:-1])
+        for rows in by_group if len(keys) else ():
+            actions = history_of(signed(decisions[rows[0]]))
+            real = self._start.after_actions(actions)
+            earlier = actions[: len(real.start_of(real.round).moves)]
+            table, _ = self._solved(earlier, tuple(boards[rows[0], : real.round].tolist()))
+            strategy[rows] = table.at_keys(keys[rows])
+        return strategy
+
+    def leaves(self, subgame: Subgame) -> ValueLeaves:
+        """For a subgame of one round, before the last."""
+        network = ValueNetwork(self._weights, Stage.after(int(subgame.board.sum())))
+        return ValueLeaves(self.game, subgame, network)
+
+    def _solve(self, actions: Actions, board: Board) -> tuple[RangeTable, Sequence[Doubles]]:
+        """The round that starts there, and the ranges that reach it."""
+        game = self.game
+        if not board:
+            return self._first, [own.weights for own in game.ranges]
+        dealt = by_round(board, int(game.rules["first_board"]))
+        possible = [own.weights * (own.holdings & dealt.sum() == 0) for own in game.ranges]
+        reaches = self._arriving(actions, board[:-1])
+        tree = PublicTree(game.rules, root=decision_after(game.rules, actions)[0], one_round=True)
+        subgame = Subgame(tree, dealt, list(map(with_doubt, reaches, possible)))
+        if len(board) + 1 == game.rules["rounds"]:
+            solved = solve_subgame(game, _RIVER_LIMITS, subgame)
+        else:
+            solved = solve_round(game, subgame, self._weights, USUAL_LIMITS)
+        return RangeTable(game, self.name, solved.iteration, solved.finish()), reaches
+
+    def _arriving(self, actions: Actions, board: Board) -> list[Doubles]:
+        """At the end of the board's round."""
+        game, real = self.game, self._start.after_actions(actions)
+        begun = len(real.start_of(len(board)).moves)
+        table, before = self._solved(actions[:begun], board)
+        dealt, reaches = by_round(board, int(game.rules["first_board"])), list(map(np.copy, before))
+        for place in range(begun, len(actions)):
+            then = real.earlier[place]
+            holdings = game.ranges[then.seat].holdings
+            held = np.flatnonzero(holdings & dealt.sum() == 0)
+            hands = card_words(dealt[None], holdings[None, held], len(board))[0]
+            played = table.at_legal(game.decision_key(actions[:place]), hands)
+            reaches[then.seat][held] *= played[list(then.offers).index(actions[place])]
+        return reaches

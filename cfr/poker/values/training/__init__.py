@@ -1,0 +1,1 @@
+"""Training the value networks: random spots, their true values, and the fit."""
