@@ -3,7 +3,7 @@
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from typing import ClassVar, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.estimate import Estimate
@@ -21,7 +21,7 @@ class Measurement(NamedTuple):
     estimate: Estimate  # of the evaluator's `measure`: the mean over seats, in the game's unit
     hands: int = 0  # that were played
     value: list[float] | None = None  # the policy's own by seat, if that was found on the way
-    facts: Mapping[str, float] = {}  # further fields of the result
+    facts: Mapping[str, Any] = {}  # further fields of the result
 
 
 class Evaluator(ABC):

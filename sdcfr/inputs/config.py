@@ -36,6 +36,7 @@ _FIXED = (
     *("game", "seed", "algorithm.name", "regret", "single"),
     *keys_in("sampler", "name merge_rows explore baseline.network baseline.hidden"),
     *("advantage.network", "advantage.hidden", "average.memory", "average.weight_exponent"),
+    *keys_in("algorithm", "hands hidden range_hidden"),
     *keys_in("matchmaker", "name pool seats"),
 )
 _FIXED_UNLESS_FITTED = keys_in("average", "network hidden loss")  # it lasts through the run

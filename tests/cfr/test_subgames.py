@@ -34,6 +34,7 @@ def turn(game):
 class Rivers:
     def __init__(self, game, tree):
         own, self.called, self.asked = game.holdings, tree.committed.min(axis=1), []
+        self.deals = tree.rounds[2].deals
         rivers = [1 << card for card in game.deck.tolist() if not BOARD.sum() >> card & 1]
         self.net = np.zeros((len(own), len(own)))
         for final in BOARD.sum() + rivers:
@@ -41,8 +42,8 @@ class Rivers:
             meets = np.outer(free, free) & (own[:, None] & own == 0)
             self.net += meets * np.sign(ranks[:, None] - ranks) / (len(rivers) - 4)
 
-    def values(self, board, deals, seats, reach):
-        assert board.tolist() == BOARD.tolist()
+    def values(self, seats, reach, learns, spread):
+        deals = self.deals
         self.asked.append((deals, seats, [reach(0), reach(1)]))
         return [self.called[deals, None] * (reach(1 - seat) @ self.net.T) for seat in seats]
 

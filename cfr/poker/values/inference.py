@@ -74,7 +74,9 @@ class ValueNetwork:
         begun = list(spread(begin, jobs))
         finished = list(spread(finish, range(len(jobs))))
         # What one seat wins the other loses, apart from the rake.
-        excess = sum(np.concatenate([mean for _, mean in finished[seat::2]]) for seat in (0, 1)) / 2
+        excess = np.concatenate(
+            [(one[1] + two[1]) / 2 for one, two in zip(finished[::2], finished[1::2], strict=True)]
+        )
         forecasts = []
         for seat, side in enumerate(sides):
             own, kinds = begun[seat::2], slice(len(side.firsts))

@@ -93,7 +93,7 @@ class ValueLeaves:
         for seat, (won, met) in shares.items() if len(settled) else ():
             other = arriving[1 - seat][settled] / masses[1 - seat][settled, None].clip(1e-30)
             won[settled], met[settled] = equities_of(self.sides[seat], self.sides[1 - seat], other)
-        return [self._in_chips(seat, *shares[seat], masses[1 - seat]) for seat in seats]
+        return [self._in_chips(seat, shares[seat], masses[1 - seat]) for seat in seats]
 
     def heard(self, leaves: Indices, ranges: list[Floats], masses: list[Floats]) -> None:
         """The network is about to be asked about these."""
@@ -116,7 +116,8 @@ class ValueLeaves:
             np.float32, order="C"
         )
 
-    def _in_chips(self, seat: int, won: Doubles, met: Doubles, masses: Floats) -> Doubles:
+    def _in_chips(self, seat: int, shares: Doubles, masses: Floats) -> Doubles:
+        won, met = shares
         by_kind = (self._share[seat] + self._stake[seat] * (2 * won - 1)) * met * masses[:, None]
         values = np.zeros((len(won), len(self._weights[seat])))
         values[:, self._places[seat]] = by_kind[:, self.sides[seat].kind_of]

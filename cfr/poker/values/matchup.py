@@ -59,9 +59,9 @@ def match_up(
     firsts = [own[places] for own, (places, _) in zip(holdings, kinds, strict=True)]
 
     halves = np.array_split(board | every, 2)
-    wins = sum(spread(lambda boards: _net_wins(boards, firsts[0], holdings[1]), halves))
+    tally = np.add(*spread(lambda boards: _net_wins(boards, firsts[0], holdings[1]), halves))
     share = math.comb(len(left) - 4, missing) / math.comb(len(left), missing)  # that a pair leaves
-    wins = _by_kind(wins, firsts[0], holdings[1], kinds[1][1]) / np.float32(share * len(every))
+    wins = _by_kind(tally, firsts[0], holdings[1], kinds[1][1]) / np.float32(share * len(every))
     by_seat = wins, -wins.T * sizes[0] / sizes[1][:, None]
 
     def side(seat: int) -> Side:

@@ -20,7 +20,7 @@ from cfr.networks.spec import NetworkSpec, SavedNetwork
 from cfr.poker.values.networks import Stage, deck_sizes, layer_shapes
 from cfr.poker.values.training.memory import SpotMemory, as_batch, as_samples
 from cfr.poker.values.training.model import first_weights, losses, mean_errors
-from cfr.poker.values.training.spots import row_width
+from cfr.poker.values.training.spots import Rows, row_width
 from cfr.poker.values.training.targets import SpotMaker
 from cfr.samples import Samples, concatenate
 from cfr.team import share, to_fitters, totals
@@ -29,7 +29,7 @@ from games.poker.game import Poker
 
 _A_TURN = 4e7  # the work of a usual turn solve
 # By the cards on the board, the share of the work that is done when their spots are.
-_DONE_AFTER = {0: 0.2, 4: 0.28, 3: 1.0}
+_DONE_AFTER = {0: 0.16, 4: 0.25, 3: 1.0}
 _FULL_RATE_STEPS = 1000  # after these, the learning rate falls as one over the root
 _MOMENTUM, _WEIGHT_DECAY = 0.5, 0.2
 _TURN_EVERY = 400  # steps, as finding the axes of so many layers is slow
@@ -94,8 +94,8 @@ class ValueChain(BaseAlgorithm):
 
     def snapshot(self, player: int) -> Snapshot:
         state = {**as_arrays(self._state()), "steps": np.array([self._steps])}
-        memories = self._memory.contents(), as_samples([], self._width)
-        return Snapshot(self.current(player).weights, *map(SavedMemory, memories), state)
+        spots, nothing = map(SavedMemory, (self._memory.contents(), as_samples([], self._width)))
+        return Snapshot(self.current(player).weights, spots, nothing, state)
 
     def can_restore(self, snapshot: Snapshot) -> bool:
         shapes = {name: layer.shape[1:] for name, layer in snapshot.network.items()}
@@ -120,7 +120,7 @@ class ValueChain(BaseAlgorithm):
             name: layer.astype(np.float32) for name, layer in self.current(0).weights.items()
         }
         maker = SpotMaker(self._deck, self._own.hands, weights, rng)
-        made, solved, done = [], 0, 0.0
+        made, solved, done = list[tuple[Stage, Rows]](), 0, 0.0
         for cards, mark in _DONE_AFTER.items():
             for count, one in enumerate(maker.from_board(cards)):
                 made += one.rows.items()

@@ -26,12 +26,13 @@ class SpotMemory:
     def add(self, spots: Samples, are_new: bool = True) -> None:
         capacity = self._rows.shape[1]
         for stage in Stage:
-            rows = spots.values[spots.keys[:, 0] == stage].view(np.float16)[-capacity:]
+            rows = spots.values[spots.keys[:, 0] == stage].view(np.float16)
+            fresh = len(rows) - (len(rows) // 2 if are_new and stage not in _EXACT else 0)
+            rows = rows[-capacity:]
             places = (self._ends[stage] + np.arange(len(rows))) % capacity
             self._rows[stage, places] = torch.tensor(rows, device=self._rows.device)
-            stale = len(rows) // 2 if are_new and stage not in _EXACT else 0
             self._ends[stage] += len(rows)
-            self.counts[stage] = min(capacity, self.counts[stage] + len(rows) - stale)
+            self.counts[stage] = min(capacity, self.counts[stage] + fresh)
 
     def draw(self, spots: int, rng: Generator) -> Batch:
         ages = (rng.random((len(Stage), spots)) * self.counts[:, None]).astype(np.int64)

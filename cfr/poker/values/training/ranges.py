@@ -21,11 +21,11 @@ def draw_ranges(deck: Indices, board: int, moves: float, rng: Generator) -> list
     holdings = _holdings(deck.tobytes())
     holdings = holdings[holdings & board == 0]
     width, ranges = np.exp(rng.uniform(np.log(0.05), np.log(1.2))), []
-    strengths = _strengths(deck, board, holdings, rng) if board else ()
+    strengths = _strengths(deck, board, holdings, rng) if board else np.empty(0)
     for _ in (0, 1):
         weights = _before_the_flop(holdings, width * rng.lognormal(0, 0.5), rng)
         for _ in range(rng.poisson(moves) if board else 0):
-            weights *= _move(weights, *strengths, rng) + 1e-4
+            weights *= _move(weights, strengths, rng) + 1e-4
         if rng.random() < _NARROW:
             few = round(np.exp(rng.uniform(0, 3)))
             weights = weights * (_shuffled_places(weights, rng) < few) + 1e-12
@@ -83,9 +83,7 @@ def _before_the_flop(holdings: Indices, width: float, rng: Generator) -> Doubles
     return weights + 1e-9
 
 
-def _strengths(
-    deck: Indices, board: int, holdings: Indices, rng: Generator
-) -> tuple[Doubles, Doubles, Doubles]:
+def _strengths(deck: Indices, board: int, holdings: Indices, rng: Generator) -> Doubles:
     """On the flop among all hands: now, at the showdown, and how often among the best there."""
     cards = 1 << deck
     flop = rng.permutation(cards[cards & board > 0])[:3].sum()
@@ -95,12 +93,12 @@ def _strengths(
     beaten = np.array([np.searchsorted(np.sort(row), row) for row in ranks]) / len(holdings)
     seen = (boards & holdings == 0)[1:] + 1e-9
     later, is_best = beaten[1:], beaten[1:] > 0.9
-    return beaten[0], np.average(later, 0, seen), np.average(is_best, 0, seen)
+    return np.array([beaten[0], np.average(later, 0, seen), np.average(is_best, 0, seen)])
 
 
-def _move(weights: Doubles, now: Doubles, later: Doubles, best: Doubles, rng: Generator) -> Doubles:
+def _move(weights: Doubles, strengths: Doubles, rng: Generator) -> Doubles:
     """How often each hand bets, calls, checks or does something odd."""
-    mix, noise = rng.random(), rng.normal(0, 1, (2, len(weights)))
+    (now, later, best), mix, noise = strengths, rng.random(), rng.normal(0, 1, (2, len(weights)))
     order = np.argsort(mix * now + (1 - mix) * later + rng.random() * best + 0.03 * noise[0])
     place = np.empty(len(weights))  # the share of the range that is weaker
     place[order] = np.cumsum(weights[order]) / weights.sum()

@@ -110,10 +110,10 @@ class SpotMaker:
             stage = Stage.TURN if is_exact else Stage.FLOP
             rows[stage] = self._solved_rows(solver, tree, np.zeros(1, np.int64), weights, 0)
         if is_exact:
-            deals, reaches = tree.rounds[0].deals, [solver.reach_at_deals(seat) for seat in (0, 1)]
-            is_usual = np.minimum(*(reach.sum(axis=1) for reach in reaches)) > _LEAST_REACH
+            deals, arriving = tree.rounds[0].deals, [solver.reach_at_deals(seat) for seat in (0, 1)]
+            is_usual = np.minimum(*(reach.sum(axis=1) for reach in arriving)) > _LEAST_REACH
             usual = np.flatnonzero(is_usual)[:LANES]
-            reaches = [reach[usual].astype(np.float64) for reach in reaches]
+            reaches = [reach[usual].astype(np.float64) for reach in arriving]
             rows[Stage.BEFORE_RIVER] = self._solved_rows(solver, tree, deals[usual], reaches, 1)
         each = (nodes + _A_BOARD) * (len(self._deck) - 4) if is_exact else self._asking(tree)
         return Made(rows, solver.iteration * (_AN_ITERATION + self._hands * each))
