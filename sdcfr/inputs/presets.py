@@ -60,9 +60,9 @@ def adapted(preset: Layer, given: Layer) -> Layer:
     """With the settings for another algorithm, or for the user's own networks."""
     is_tiny = any(key.endswith("ridge") and one.value for key, one in preset.items())
     algorithm = str(choices_in(given).name)
-    if algorithm == "values":
-        preset = {key: one for key, one in preset.items() if key.startswith("game.")}
-        preset = _read("holdem_values") | preset
+    if algorithm == "values":  # of the preset, it keeps only the game
+        own = {key: one for key, one in _read("holdem_values").items() if key[:5] != "game."}
+        preset = own | {key: one for key, one in preset.items() if key[:5] == "game."}
     elif algorithm != "deep_cfr":
         name = algorithm if algorithm in ALGORITHMS else "own"
         sized = _FOLDER / "algorithms" / f"{name}_tiny.yaml"

@@ -23,7 +23,7 @@ from tests.support.methods import METHODS, code_of, plan_of
 from tests.support.runs import metric, train_inline
 from workers.learner import Learner
 
-BASELINES = [name for name in ALGORITHMS if name != "deep_cfr"]
+BASELINES = [name for name in ALGORITHMS if name not in ("deep_cfr", "values")]
 POLICIES = ("single", "average", "current")
 FEW = {"sampler.traversals": 100, "eval.share": 0}
 
@@ -159,7 +159,7 @@ def test_a_replay_buffer_keeps_the_newest_visits():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("algorithm=ppo", "must be deep_cfr or nfsp or mmd or your own"),
+        ("algorithm=ppo", "must be deep_cfr or nfsp or mmd or values or your own"),
         ("algorithm=NFSP algorithm.kl=1", "Leave it out, or choose algorithm=mmd"),
         ("algorithm=mmd algorithm.kl=-1", "algorithm.kl must be a number, at least 0"),
         ("algorithm=mmd sampler=external", "algorithm=mmd needs sampler=outcome"),

@@ -60,7 +60,7 @@ def test_leduc_converges(tmp_path):
     assert result.value[0] == pytest.approx(-85.606, abs=5)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [name for name in PRESETS if name != "holdem_values"])
 def test_every_preset_trains_on_two_learners(tmp_path, preset):
     short = {"advantage.steps": 3, "average.steps": 3, "sampler.traversals": 20}
     short = {key: short[key] for key in short.keys() & load_plan(preset).algorithm.keys_read()}

@@ -110,6 +110,20 @@ def test_a_spot_in_money_shows_its_cents(tmp_path):
 
 
 @needs_chromium
+def test_solve_from_here_stops_at_the_networks_on_the_flop():
+    game, flop = "holdem(stack=8,encoder=cards)", "/?moves=c+c&board=Ks9s4s"
+    with explored("always-call", game) as port, opened_page() as page:
+        page.goto(f"http://127.0.0.1:{port}{flop}")
+        page.get_by_text("Solve from here").click()
+        expect(page.locator("#source")).to_contain_text(
+            "down to the value networks", timeout=90_000
+        )
+        page.get_by_label("EV", exact=True).check()
+        expect(page.locator(".acting")).to_contain_text(
+            "estimated. Darker is higher. The values of"
+        )
+
+
 def test_a_phone_and_a_keyboard_are_enough_and_a_solve_can_be_cancelled():
     game = "holdem(players=3,stack=20,encoder=cards)"
     with explored("uniform", game) as port, opened_page(375, 700) as page:

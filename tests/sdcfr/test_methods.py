@@ -36,6 +36,7 @@ FIXED = {
     **section("regret", {"memory": 9, "weight_exponent": 3, "discount_exponent": 0.3}),
     **section("regret", {"discount_offset": 5, "visit_prior": 0.7, "rehearsal": 3}),
     **{"regret.visit_exponent": 0.3, "average.memory": 9, "average.weight_exponent": 0.3},
+    **section("algorithm", {"hands": 9, "hidden": (7, 7), "range_hidden": (7,)}),
 }
 FIXED_UNLESS_FITTED = {"average.hidden": (7,), "average.loss": "cross_entropy"}
 FREE = {
@@ -55,7 +56,8 @@ FREE = {
     **section("advantage", FIT | {"start": "scratch", "passes": 900, "slack": 0.007}),
     **section("average", FIT | {"every": 7, "at_minutes": (7,)}),
     **section("sampler.baseline", FIT),
-    "algorithm.visit_exponent": 0.7,
+    **section("algorithm", {"visit_exponent": 0.7, "spots": 0.7, "memory": 7, "held_out": 7}),
+    **section("algorithm", {"steps": 7, "batch": 7, "learning_rate": 0.007}),
 }
 CHOICES = {
     **{"algorithm.name": "mmd", "sampler.name": "multi_outcome", "regret.name": "linear"},
@@ -65,6 +67,11 @@ CHOICES = {
 }
 TUNING = FIXED | FIXED_UNLESS_FITTED | FREE
 OF_METHODS = {key: TUNING[key] for key in known_keys(AlgorithmSettings) if key in TUNING}
+DEEP_CFR = ("external", "multi_outcome", "outcome", "linear", "own_regret", "range", "heads")
+# `ridge` needs a squared loss.
+CONFLICTS = dict.fromkeys(METHODS, ("average.loss",)) | dict.fromkeys(
+    ("range", "heads"), ("average.ridge",)
+)
 every_method = pytest.mark.parametrize("method", METHODS)
 
 
@@ -214,13 +221,6 @@ def test_every_key_is_fixed_or_free_in_a_resumed_run(method, tmp_path):
             plain = is_read and key in FIXED and not conflicts
             with pytest.raises(sdcfr.UsageError, match=f"{key} cannot change" if plain else None):
                 resumed_plan(config, given)
-
-
-DEEP_CFR = ("external", "multi_outcome", "outcome", "linear", "own_regret", "range", "heads")
-# `ridge` needs a squared loss.
-CONFLICTS = dict.fromkeys(METHODS, ("average.loss",)) | dict.fromkeys(
-    ("range", "heads"), ("average.ridge",)
-)
 
 
 @every_method

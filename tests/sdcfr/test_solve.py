@@ -103,8 +103,8 @@ def test_ctrl_c_writes_what_was_reached(run, monkeypatch):
 @pytest.mark.parametrize(
     ("game", "message"),
     [
-        (SPOTS / "flop.yaml", "MB of memory, but 500 MB is free. Cut sizes"),
-        ({"bets": [0.1, 0.2, 0.3], "raises": [0.1, 0.5], "stack": 10**5}, "too large.*Cut sizes"),
+        (SPOTS / "flop.yaml", "MB of memory, but 500 MB is free. Add --fast.* cut sizes"),
+        ({"bets": [0.1, 0.2, 0.3], "raises": [0.1, 0.5], "stack": 10**5}, "too large.*--fast"),
         ("holdem", "GB of memory.*sdcfr train"),
         ("holdem_6max", "whole game tree.*sdcfr train"),
     ],
@@ -191,9 +191,8 @@ def test_a_mistake_in_the_file_is_named(tmp_path, changes, message):
 def test_a_stored_solution_opens_and_a_newer_one_asks_for_an_upgrade(tmp_path, monkeypatch):
     stored = STORED_RUNS / "policy_files" / "solution1_turn.sdcfr"
     assert sdcfr.evaluate(stored).value == pytest.approx([67.562, -82.094], abs=0.001)
-    with monkeypatch.context() as newer:
-        newer.setattr(policy_file, "SOLUTION_FORMAT", policy_file.SOLUTION_FORMAT + 1)
-        result = sdcfr.solve(SPOTS / "river.yaml", out=tmp_path / "new", iterations=1, quiet=True)
+    result = sdcfr.solve(SPOTS / "turn.yaml", out=tmp_path / "new", iterations=1, fast=True)
+    monkeypatch.delitem(policy_file.SOLUTIONS, 2)
     with pytest.raises(sdcfr.UsageError, match="solution format .* Upgrade"):
         sdcfr.load(result)
 

@@ -110,7 +110,7 @@ def sampled_regrets(
     mean_reach = np.zeros(nodes, np.float32)
     reach, values = aligned(nodes * width), aligned(nodes * width)
     table = np.zeros(max(part.rows) * width, np.float32)
-    play = StrategyTable(table, False, table[:0], 1.0, 1.0, 1.0)
+    play = StrategyTable(table, False, table[:0], 1.0, 1.0, 1.0, False)
     for hand in range(width):
         reach[hand] = hand < hands
     for board in range(boards):

@@ -7,7 +7,7 @@ import torch
 from numpy.random import Generator
 
 from cfr.poker.values.networks import Stage
-from cfr.poker.values.training.model import Batch
+from cfr.poker.values.training.model import SpotBatch
 from cfr.poker.values.training.spots import SHARE_ROOT, Rows, parts_of
 from cfr.samples import Samples
 from games.game import Indices
@@ -34,7 +34,7 @@ class SpotMemory:
             self._ends[stage] += len(rows)
             self.counts[stage] = min(capacity, self.counts[stage] + fresh)
 
-    def draw(self, spots: int, rng: Generator) -> Batch:
+    def draw(self, spots: int, rng: Generator) -> SpotBatch:
         ages = (rng.random((len(Stage), spots)) * self.counts[:, None]).astype(np.int64)
         places = self._places(np.arange(len(Stage))[:, None], ages)
         return as_batch(
@@ -54,9 +54,9 @@ class SpotMemory:
         return torch.tensor(places, device=self._rows.device)
 
 
-def as_batch(rows: torch.Tensor) -> Batch:
+def as_batch(rows: torch.Tensor) -> SpotBatch:
     features, roots, values, stakes = (part.float() for part in parts_of(rows))
-    return Batch(features, roots**SHARE_ROOT, values, stakes)
+    return SpotBatch(features, roots**SHARE_ROOT, values, stakes)
 
 
 def as_samples(made: Sequence[tuple[Stage, Rows]], width: int) -> Samples:

@@ -18,7 +18,7 @@ _EVENLY = 0.3  # of a spot's weight goes to all its hands alike, as a solver nee
 _SQUARED_UP_TO = 0.04  # of the stakes' scale; a larger error counts in proportion
 
 
-class Batch(NamedTuple):
+class SpotBatch(NamedTuple):
     """[stages, N, 2 seats, ...] of spots with H hands a seat."""
 
     features: Tensor  # [H, FEATURES]
@@ -39,7 +39,7 @@ def first_weights(shapes: Mapping[str, tuple[int, int]], rng: Generator) -> Weig
     return weights
 
 
-def outputs(layers: Mapping[str, Tensor], batch: Batch) -> Tensor:
+def outputs(layers: Mapping[str, Tensor], batch: SpotBatch) -> Tensor:
     """[stages, N, 2, H] in pots."""
     (first, *later), (stages, spots, seats, _) = layers_of(layers, "hand"), batch.shares.shape
     shares, stakes = batch.shares[..., None, :], batch.stakes
@@ -59,12 +59,12 @@ def outputs(layers: Mapping[str, Tensor], batch: Batch) -> Tensor:
     return values - means.mean(-1)[..., None, None]
 
 
-def mean_errors(layers: Mapping[str, Tensor], batch: Batch) -> Tensor:
+def mean_errors(layers: Mapping[str, Tensor], batch: SpotBatch) -> Tensor:
     """[stages, N] absolute, over the deals, in percent of the pot."""
     return 100 * ((outputs(layers, batch) - batch.values).abs() * batch.shares).sum(-1).mean(-1)
 
 
-def losses(layers: Mapping[str, Tensor], batch: Batch) -> Tensor:
+def losses(layers: Mapping[str, Tensor], batch: SpotBatch) -> Tensor:
     """[stages] Deep stacks have larger errors, and would otherwise drown out the rest."""
     errors = (outputs(layers, batch) - batch.values) / (0.15 + batch.stakes[..., SCALE, None])
     each = torch.nn.functional.smooth_l1_loss(

@@ -50,7 +50,7 @@ class Made(NamedTuple):
     solved: int = 1  # spots
 
 
-class Question(NamedTuple):
+class Asked(NamedTuple):
     """Both ranges at the end of a round."""
 
     ranges: list[Range]
@@ -163,7 +163,7 @@ class SpotMaker:
         is_kept = gains < _UNSETTLED * stakes[0, :, SCALE]
         return as_rows(seen, values, stakes, self._hands, is_kept)
 
-    def _ask(self, board: int) -> tuple[list[Question], float]:
+    def _ask(self, board: int) -> tuple[list[Asked], float]:
         """Some of what a short solve of the board's round asks, and the work that it took."""
         rng, hands = self._rng, _WIDER * self._hands
         ranges = thin_ranges(board, self._ranges(board), hands, rng)
@@ -176,7 +176,7 @@ class SpotMaker:
         asked = leaves.questions
         order = np.argsort(rng.exponential(size=len(asked)) / [weight for weight, *_ in asked])
         questions = [
-            Question(
+            Asked(
                 [
                     Range(holdings, reach[side.kind_of].astype(np.float64))
                     for holdings, reach, side in zip(
@@ -189,7 +189,7 @@ class SpotMaker:
         ]
         return questions, _ASKING_ITERATIONS * (_AN_ITERATION + hands * self._asking(subgame.tree))
 
-    def _mean_over_cards(self, board: int, questions: Sequence[Question]) -> Made:
+    def _mean_over_cards(self, board: int, questions: Sequence[Asked]) -> Made:
         rng, holdings, reaches = self._rng, [], []
         for seat, (wide, _) in enumerate(questions[0].ranges):
             weights = np.array([one.ranges[seat].weights for one in questions])

@@ -1,0 +1,146 @@
+"""`solve --fast` beside the exact solver, on the same spots and cores. Linux only.
+
+It prints a JSON line for each spot, and one that sums up each part. All parts take about an hour.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import sdcfr
+from cfr.parallel import kernel_threads
+from cfr.poker.solver.by_ranges import solve_subgame
+from cfr.poker.solver.locked import locked_loss
+from cfr.poker.solver.range_table import RangeTable
+from cfr.poker.values.leaves import one_round, solve_round
+from cfr.poker.values.solution import USUAL_LIMITS
+from cfr.solvers.iterations import Limits
+from experiments.benchmark.machine import CORES, processor
+from experiments.benchmark.real_spots import real_spots
+from games.poker.spot.game import SpotGame
+from games.poker.spot.parameters import Spot
+from sdcfr.poker.values import load_values
+
+Row = dict[str, Any]
+_SPOTS = Path(__file__).parents[1] / "spots"
+_TIMED = Limits(accuracy=0.3)
+_ITERATIONS = 10  # of training
+
+
+def main() -> None:
+    parts: dict[str, Callable[[argparse.Namespace], Row]] = {
+        "commands": _commands,
+        "learners": _learners,
+        "turns": partial(_beside_exact, 4, 40e6, Limits(2000, accuracy=0.05)),
+        "flops": partial(_beside_exact, 3, 1.2e9, Limits(2000, accuracy=0.15)),
+    }
+    parser = argparse.ArgumentParser("python -m experiments.benchmark.values", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
+    parser.add_argument("--values", metavar="FILE", help="in place of the shipped networks")
+    parser.add_argument("--spots", type=int, default=20)
+    parser.add_argument(
+        "--seed", type=int, default=0, help="keep 0 for results, and tune on others"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {min(unknown)}")
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
+    for name in options.parts or parts:
+        _show({"part": name, "processor": processor()} | parts[name](options))
+
+
+def _beside_exact(
+    cards: int, most_bytes: float, locked: Limits, options: argparse.Namespace
+) -> Row:
+    weights, rows = load_values(options.values).weights, []
+    for name, spot in islice(real_spots(cards, options.seed, most_bytes), options.spots):
+        if not rows:  # loads the kernels
+            solve_subgame(game := SpotGame(spot), Limits(1)).values()
+            solve_round(game, one_round(game), weights, Limits(1)).values()
+        started, game = time.perf_counter(), SpotGame(spot)
+        solved = solve_round(game, one_round(game), weights, USUAL_LIMITS)
+        policy, fast = RangeTable(game, "fast", 0, solved.finish()), time.perf_counter() - started
+        exact = _exact_seconds(spot)
+        with kernel_threads() as spread:
+            loss, least, most, _ = locked_loss(game, policy, locked, spread)
+        rows.append(
+            {"loss": loss, "at_least": least, "at_most": most, "fast": fast, "exact": exact}
+        )
+        menus = {menu: getattr(spot, menu).ip.model_dump() for menu in ("bets", "raises")}
+        _show({"pot": name, "board": spot.board, "depth": spot.stack / spot.pot} | rows[-1] | menus)
+    column = {key: [row[key] for row in rows] for key in rows[0]}
+    return {
+        **{f"mean_{key}": statistics.mean(column[key]) for key in ("loss", "at_least", "at_most")},
+        "worst_loss": max(column["loss"]),
+        **{f"median_{key}_seconds": statistics.median(column[key]) for key in ("fast", "exact")},
+        "median_time_ratio": statistics.median(row["fast"] / row["exact"] for row in rows),
+    }
+
+
+def _exact_seconds(spot: Spot) -> float:
+    started = time.perf_counter()
+    solve_subgame(SpotGame(spot), _TIMED)
+    return time.perf_counter() - started
+
+
+def _commands(options: argparse.Namespace) -> Row:
+    """Whole ones, with Python's start and the file. Each is the median of three, after one more."""
+    fast, found = ["--fast", *["--values", options.values] * bool(options.values)], {}
+    for name, flags in (("river", []), ("wide_flop", fast)):
+        runs = [_command(str(_SPOTS / f"{name}.yaml"), *flags) for _ in range(4)][1:]
+        seconds, megabytes = map(statistics.median, zip(*runs, strict=True))
+        found |= {f"{name}_seconds": seconds, f"{name}_megabytes": megabytes}
+    return found
+
+
+def _command(*words: str) -> tuple[float, float]:
+    # A child of this large process would count its memory too, so a small one stands between.
+    measure = (
+        "import resource, subprocess, sys, time; started = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(time.perf_counter() - started, resource.getrusage(-1).ru_maxrss * 1024e-6)"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        solve = [sys.executable, "-m", "sdcfr", "solve", *words, f"--out={folder}/out"]
+        seconds, megabytes = subprocess.check_output(
+            [sys.executable, "-c", measure, *solve]
+        ).split()
+    return float(seconds), float(megabytes)
+
+
+def _learners(options: argparse.Namespace) -> Row:
+    """Spots a second of the whole training, fits included."""
+    rates = []
+    for learners in (1, CORES):
+        with tempfile.TemporaryDirectory() as folder:
+            settings: Row = {"learners": learners, "iterations": _ITERATIONS, "eval.share": 0}
+            run = sdcfr.train("holdem_values", out=folder, quiet=True, **settings)
+        rates.append((run.traversals / run.seconds.total, run.decisions / run.seconds.total))
+    (spots, work), (more_spots, more_work) = rates
+    return {
+        "one": spots,
+        "two": more_spots,
+        "gain": more_spots / spots,
+        "by_work": more_work / work,
+    }
+
+
+def _show(row: Row) -> None:
+    rounded = {
+        key: float(f"{one:.3g}") if isinstance(one, float) else one for key, one in row.items()
+    }
+    print(json.dumps(rounded), flush=True)
+
+
+if __name__ == "__main__":
+    main()
