@@ -93,11 +93,11 @@ class BoundResult(PolicyResult):
 
 @dataclass(frozen=True)
 class LockedResult(PolicyResult):
-    value: list[float]  # by seat
     locked_loss: float  # the mean over seats
     percent_of_pot: float  # the same, as are its two bounds
     at_least: float
     at_most: float
+    strict: bool  # the bounds are not, with rake or ICM
 
 
 @dataclass(frozen=True)

@@ -66,20 +66,21 @@ class ValueSettings(AlgorithmChoice):
     memory: Whole = Field(default=30_000, ge=1, le=10**8)
     hidden: Annotated[Widths, Field(min_length=2)] = (96, 72, 48)
     range_hidden: Annotated[Widths, Field(min_length=1)] = (128, 128)
-    steps: Whole = Field(default=16, ge=1, le=10**7)
+    steps: Whole = Field(default=30, ge=1, le=10**7)
     batch: Whole = Field(default=16, ge=1, le=10**5)
     learning_rate: Real = Field(default=2e-3, gt=0, le=1)
     held_out: Whole = Field(default=128, ge=1, le=10**5)
 
     def method(self) -> Method:
         needs: dict[str, Any] = {"sampler.name": "external", "regret.name": "discounted"}
-        needs |= {"matchmaker.name": "self_play", "matchmaker.seats": ()}
+        needs |= {"matchmaker.name": "self_play", "matchmaker.seats": (), "policy": "single"}
+        needs |= dict.fromkeys(keys_in("eval", "rate minutes iterations"))
         return Method(
             "the chain of value networks",
             "algorithm=values",
             "cfr.poker.values.training.algorithm:ValueChain",
             reads=(),
-            needs=needs | {"eval.method": "locked", "eval.rate": None},
+            needs=needs | {"eval.method": "locked"},
             judge="cfr.poker.values.training.judge:ValueJudge",
         )
 

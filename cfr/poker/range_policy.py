@@ -26,7 +26,9 @@ class RangePolicy(Policy):
         There is a row for each legal action of each decision.
         """
         strategy = self.at_keys(with_hands(decisions, hands)).astype(np.float32)
-        by_decision = strategy.reshape(len(decisions), len(hands), -1).transpose(0, 2, 1)
+        by_decision = strategy.reshape(len(decisions), len(hands), self.game.actions).transpose(
+            0, 2, 1
+        )
         return by_decision[self.game.legal(decisions)]
 
     def holding(self, hands: Indices) -> RangePlayer:

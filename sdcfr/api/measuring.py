@@ -114,9 +114,9 @@ def _result(evaluator: Evaluator, policy: Policy, measured: Measurement) -> AnyR
     if evaluator.measure == "winnings":
         opponent = opponent_of(game, settings) if game.players > 1 else None
         return WinningsResult(*subject, opponent, estimate.mean, estimate.known_ci95, hands)
-    value = value or self_play(policy, settings).mean(axis=0).tolist()
     if evaluator.measure == "locked_loss":
-        return LockedResult(*subject, value, estimate.mean, **facts)
+        return LockedResult(*subject, estimate.mean, **facts)
+    value = value or self_play(policy, settings).mean(axis=0).tolist()
     if evaluator.measure == "lower_bound":
         return BoundResult(*subject, value, estimate.mean, estimate.known_ci95, hands)
     return EvalResult(*subject, value, estimate.mean * game.players, estimate.mean)

@@ -151,9 +151,7 @@ def solve(
     algorithm: Annotated[
         str | None, option("cfr|cfr+|linear|discounted", "Default: cfr+, or discounted by ranges.")
     ] = None,
-    iterations: Annotated[
-        str | None, option("N", "Default: 1000 for a game, 100 with --fast.")
-    ] = None,
+    iterations: Annotated[str | None, option("N", "Default: 1000 for a game.")] = None,
     minutes: Annotated[str | None, option("N", "Stop after so long.")] = None,
     fast: Annotated[
         bool, typer.Option("--fast", help="Solve one round, down to the value networks.")

@@ -10,7 +10,8 @@ from pathlib import Path
 from cfr.evaluators.best_response import Exploitability
 from cfr.poker.solver.by_ranges import RangeSolver, SolverSize, equity, solve_subgame
 from cfr.poker.values.leaves import one_round, solve_round
-from cfr.poker.values.solution import USUAL_LIMITS, fast_tensors, why_not_fast
+from cfr.poker.values.solution import USUAL_LIMITS, fast_tensors, first_round, why_not_fast
+from cfr.poker.values.stakes import LEAST_SIZE, MOST_SIZE
 from cfr.poker.walks.walk import Subgame
 from cfr.policies.policy_file import Accuracy, encode_policy
 from cfr.solvers.iterations import Limits
@@ -18,8 +19,6 @@ from chief.signals import signals_held
 from games.common.cgroups import free_memory
 from games.common.errors import UsageError
 from games.game import Report
-from games.poker.engine.betting import CALL, decision_after
-from games.poker.public.tree import PublicTree
 from games.poker.spot.game import SpotGame
 from games.poker.spot.parameters import SEATS, Spot
 from games.poker.table import PokerTable
@@ -32,8 +31,7 @@ from sdcfr.poker.values import load_values
 from sdcfr.results import FastSolveResult
 
 _MEMORY_SHARE = 0.9  # of what is free, which leaves room for the walks and for writing the file
-_MOST_FAST_NODES = 100_000  # in one round
-_FAST_BYTES = 800  # for a hand at a decision, most of them in the network's first layer
+_FEW_HANDS = 20
 
 
 def solve_by_ranges(
@@ -87,7 +85,7 @@ def solve_fast(
         )
     if reason := why_not_fast(game.rules, game.deck, networks):
         raise UsageError(f"--fast cannot solve {env}, as {reason}")
-    subgame, limits = _first_round(game, env, report), limits if is_limited else USUAL_LIMITS
+    subgame, limits = _first_round(game, report), limits if is_limited else USUAL_LIMITS
     with _stops() as signals:
         solved = solve_round(
             game, subgame, networks.weights, limits, variant=name, report=report, stops=signals
@@ -115,31 +113,23 @@ def _stops() -> Iterator[Callable[[], Sized]]:
         yield cache(lambda: stack.enter_context(signals_held()))
 
 
-def _first_round(game: SpotGame, env: EnvBuilder, report: Report) -> Subgame:
-    """State its size. Every round must fit by itself, and each is largest after checks alone."""
-    hands, sizes = sum(len(own.holdings) for own in game.ranges), []
-    for round_, street in enumerate(game.spot.rounds):
-        try:
-            root = decision_after(game.rules, [CALL] * 2 * round_)[0]
-            sizes.append(
-                len(PublicTree(game.rules, _MOST_FAST_NODES, root, one_round=True).decisions)
-            )
-        except CannotEnumerateError as error:
-            raise UsageError(
-                f"{env} is too large on the {street}: {error.reason}. Cut sizes from bets and"
-                " raises, the small ones first"
-            ) from None
-    if (needed := sizes[0] * hands * _FAST_BYTES) > _MEMORY_SHARE * (free := free_memory()):
-        raise UsageError(
-            f"{env} needs about {_in_units(needed)} of memory, but {_in_units(free)} is free. Cut"
-            " sizes from bets and raises"
+def _first_round(game: SpotGame, report: Report) -> Subgame:
+    """State its size, and where the networks are out of their depth."""
+    subgame, spot = first_round(game, _MEMORY_SHARE * free_memory()), game.spot
+    hands = [len(own.holdings) for own in game.ranges]
+    first = f"The {spot.rounds[0]} has {len(subgame.tree.decisions):,} betting decisions"
+    notes = [f"{first}, and ranges of {hands[0]:,} and {hands[1]:,} hands.", *_notes(spot)]
+    if min(hands) < _FEW_HANDS:
+        notes.append("The networks are weakest on ranges of so few hands. Try without --fast.")
+    later = [spot.bets.offered(seat, name) for seat in (0, 1) for name in spot.rounds[1:]]
+    if any(not LEAST_SIZE <= float(size) <= MOST_SIZE for menu in later for size in menu):
+        notes.append(
+            f"The networks know later bets of {LEAST_SIZE:.0%} to {MOST_SIZE:.0%} of the pot, and"
+            " are much weaker on others."
         )
-    ranges = " and ".join(f"{len(own.holdings):,}" for own in game.ranges)
-    first = f"The {game.spot.rounds[0]} has {sizes[0]:,} betting decisions"
-    report(f"{first}, and ranges of {ranges} hands.", 0)
-    for note in _notes(game.spot):
+    for note in notes:
         report(note, 0)
-    return one_round(game)
+    return subgame
 
 
 def _require_room(game: PokerTable, env: EnvBuilder, report: Report) -> str:

@@ -16,7 +16,8 @@ def load_values(name: str | os.PathLike[str] | None) -> ValueNetworks:
     if name is None:
         return shipped_networks()
     path = Path(name).expanduser()
-    if path.is_dir() or Path(str(path).rpartition("@")[0] or path).is_dir():
+    run = Path(str(path).rpartition("@")[0] or path)
+    if path.is_dir() or (run.is_dir() and not path.exists()):
         return _of_run(os.fspath(name))
     try:
         return ValueNetworks.decode(path.read_bytes(), str(path))

@@ -42,10 +42,10 @@ def evaluation_text(
     elif isinstance(result, LockedResult):
         loss = f"{figure(result.locked_loss)} {unit} (the mean over seats)"
         lines["locked loss"] = f"{result.percent_of_pot:.3g}% of the pot, or {loss}"
-        lines["how exact"] = (
-            f"best responses put it from {result.at_least:.3g}% to {result.at_most:.3g}%"
+        bounds = f"best responses put it from {result.at_least:.3g}% to {result.at_most:.3g}%"
+        lines["how exact"] = bounds + ", but only roughly, as the game is not zero-sum" * (
+            not result.strict
         )
-        lines["value by seat"] = f"{_signed(result.value)} {unit}"
     elif isinstance(result, BoundResult):
         bound = interval(result.lower_bound, result.ci95, sign="")
         lines["lower bound"] = f"{bound} {unit} (the mean over seats, 95%)"

@@ -55,7 +55,8 @@ class LockedRound(Evaluator):
         a_chip = self.game.unit.per_payoff / self.game.scale
         loss = Estimate(found.percent / 100 * self.game.starting_pot * a_chip, 0)
         facts = {"percent_of_pot": found.percent, "at_least": found.least, "at_most": found.most}
-        return Measurement(loss, 0, [value * a_chip for value in found.value], facts)
+        is_zero_sum = not (self.game.rules["rake"] or self.game.rules["entrants"])
+        return Measurement(loss, facts=facts | {"strict": is_zero_sum})
 
 
 def _too_large(reason: str) -> UsageError:

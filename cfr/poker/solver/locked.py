@@ -20,9 +20,8 @@ class LockedLoss(NamedTuple):
     """The mean over seats, in percent of the starting pot."""
 
     percent: float
-    least: float  # the bounds that best responses set, which are strict without rake
+    least: float  # the bounds that best responses set, which are strict if the game is zero-sum
     most: float
-    value: list[float]  # by seat, in chips: the mean of both solves
 
 
 def locked_loss(
@@ -41,8 +40,7 @@ def locked_loss(
     percent = to_percent * gaps / 4
     least = percent - to_percent * (gains[0][0] + gains[1][1]) / 2
     most = percent + to_percent * (gains[0][1] + gains[1][0]) / 2
-    value = [(first.played[seat] + second.played[seat]) / 2 for seat in (0, 1)]
-    return LockedLoss(max(0, percent), max(0, least), max(0, most), value)
+    return LockedLoss(max(0, percent), max(0, least), max(0, most))
 
 
 def _with_lock(

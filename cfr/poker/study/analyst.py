@@ -14,6 +14,8 @@ from cfr.poker.search.searcher import Searcher
 from cfr.poker.study.ranges import Appraisal, DealValues, TableRanges, table_at
 from cfr.poker.study.rollouts import Rollouts
 from cfr.poker.study.walking import ExactValues
+from cfr.poker.values.networks import ValueNetworks, shipped_networks
+from cfr.poker.values.solution import FastSolution
 from cfr.policies.policy import Policy
 from games.game import Doubles, Indices
 from games.poker.engine.cards import canonical
@@ -41,6 +43,12 @@ class Analyst:
         self.game = self._network.game
         self.translator = Translator(self._network)
         self._player = policy if isinstance(policy, Searcher) else self.translator
+
+    @property
+    def value_networks(self) -> ValueNetworks:
+        """The player's own, if it has any."""
+        own = self._policy
+        return own.networks if isinstance(own, FastSolution) else shipped_networks()
 
     def table(self, real: RealHand, board: Board, hole: int = 0) -> TableRanges:
         return table_at(self.game, self._player, real, board, hole)

@@ -8,9 +8,15 @@ from cfr.poker.range_policy import RangePolicy
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.solver.range_table import RangeTable
 from cfr.poker.study.ranges import TableRanges
-from cfr.poker.values.leaves import one_round, solve_round
-from cfr.poker.values.networks import shipped_networks
-from cfr.poker.values.solution import USUAL_LIMITS, FastSolution, fast_tensors, why_not_fast
+from cfr.poker.values.leaves import solve_round
+from cfr.poker.values.networks import ValueNetworks
+from cfr.poker.values.solution import (
+    USUAL_LIMITS,
+    FastSolution,
+    fast_tensors,
+    first_round,
+    why_not_fast,
+)
 from cfr.solvers.iterations import Limits
 from games.common.errors import UsageError
 from games.game import Indices, Report
@@ -34,7 +40,12 @@ class Resolved(NamedTuple):
 
 
 def resolve(
-    game: PokerTable, table: TableRanges, most_bytes: float, report: Report, stops: Sized
+    game: PokerTable,
+    table: TableRanges,
+    networks: ValueNetworks,
+    most_bytes: float,
+    report: Report,
+    stops: Sized,
 ) -> Resolved | None:
     """None if `stops` gets an entry first."""
     real = table.real
@@ -43,11 +54,11 @@ def resolve(
     ranges = [_common(table.ranges[seat], table.peaks[seat]) for seat in seats]
     if not (ranges[0].holdings[:, None] & ranges[1].holdings == 0).any():
         raise UsageError("These two ranges cannot meet, as they hold each other's cards.")
-    if rules["rounds"] > 2 and not why_not_fast(rules, game.deck, networks := shipped_networks()):
+    if rules["rounds"] > 2 and not why_not_fast(rules, game.deck, networks):
         rest = FromBoard(rules, game.deck, ranges)
         solved = solve_round(
             rest,
-            one_round(rest),
+            first_round(rest, most_bytes),
             networks.weights,
             USUAL_LIMITS,
             report=report,

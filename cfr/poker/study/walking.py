@@ -55,7 +55,8 @@ class ExactValues(NamedTuple):
             known = dict(zip(real.offers.values(), walk(real, True), strict=True))
             known |= {one: walk(real.after(one), False)[0] for one in {*moves} - {*known, FOLDS}}
             values = np.array([known.get(move, known[next(iter(known))]) for move in moves])
-        samples = self._per_hand(values)._replace(is_forecast=self._forecasts)
+        is_all_in = real.level >= real.effective_stack  # then only equities are left
+        samples = self._per_hand(values)._replace(is_forecast=self._forecasts and not is_all_in)
         samples.values[:] -= forfeit(real.hand, real.rules, self.seat)
         samples.values[np.equal(moves or [0], FOLDS)] = 0
         return samples

@@ -31,7 +31,8 @@ _OF_KNOTS = _OF_TILTS + 2 * _TILTS
 _OF_TRAITS = _OF_KNOTS + len(_KNOTS)
 FEATURES = _OF_TRAITS + 3 * _TRAITS
 _RUNOUTS_A_PASS = 7
-_TINY = 1e-5  # of a range, below which the sums by card are only rounding
+_TINY = 1e-8  # of a range, below which the sums by card are only rounding
+_HARDLY = 1e-5  # of a tilted range: a hand that blocks all the rest is neither ahead nor behind
 _PLACE = (1 << INDEX_BITS) - 1
 _CARDS = 64
 
@@ -107,7 +108,8 @@ def _against_tilts(
         equity, part_met = equities(own, other, tilted)
         for kind in range(len(own.firsts)):
             at = kind * FEATURES + _OF_TILTS + 2 * tilt
-            put(features, at, _centred(get(equity, kind)))
+            trust = get(part_met, kind) / (get(part_met, kind) + splat(_HARDLY))
+            put(features, at, trust * _centred(get(equity, kind)))
             put(features, at + 1, splat(4) * (get(part_met, kind) - get(met, kind)))
 
 

@@ -20,7 +20,7 @@ from games.poker.table import PokerTable
 
 # A range at a leaf has this share of the subgame's own, so that it exists where no hand now goes.
 _DOUBT = 1e-4
-_BELIEF_IN_THE_PAST = 0.6
+_BELIEF_IN_THE_PAST = 0.8
 
 
 def one_round(game: PokerTable) -> Subgame:
@@ -41,11 +41,22 @@ def solve_round(
     report: Report = unreported,
     stops: Callable[[], Sized] = tuple,
 ) -> RangeSolver:
-    """As `solve_subgame`, down to the network for the subgame's board."""
+    """As `solve_subgame`, down to the network for the subgame's board.
+
+    An accuracy in the `limits` takes the network's values as true, so progress does not tell it.
+    """
     network = ValueNetwork(weights, Stage.after(int(subgame.board.sum())))
     with kernel_threads() as spread:
         leaves = ValueLeaves(game, subgame, network, spread)
-    return solve_subgame(game, limits, subgame, leaves, variant=variant, report=report, stops=stops)
+    return solve_subgame(
+        game,
+        limits,
+        subgame,
+        leaves,
+        variant=variant,
+        report=lambda _task, done: report("solving", done),
+        stops=stops,
+    )
 
 
 class ValueLeaves:

@@ -9,29 +9,36 @@ from functools import lru_cache
 
 import numpy as np
 
-from cfr.poker.range_policy import RangePolicy, with_doubt
+from cfr.poker.range_policy import RangePolicy, by_ranges, with_doubt
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.solver.range_table import RangeTable, Tensors
 from cfr.poker.values.inference import ValueNetwork
-from cfr.poker.values.leaves import ValueLeaves, solve_round
+from cfr.poker.values.leaves import ValueLeaves, one_round, solve_round
 from cfr.poker.values.networks import Stage, ValueNetworks, deck_sizes
 from cfr.poker.values.stakes import MOST_RAKE
 from cfr.poker.walks.deals import card_words
 from cfr.poker.walks.walk import Subgame
+from cfr.policies.bots import make_bot
 from cfr.policies.policy_file import VALUES
 from cfr.solvers.iterations import Limits
+from games.common.errors import UsageError
 from games.game import Doubles, Indices, Keys
 from games.keys import group_keys
-from games.poker.engine.betting import Rules, decision_after
+from games.poker.engine.betting import CALL, Rules, decision_after
 from games.poker.engine.infosets import history_of
 from games.poker.public.tree import PublicTree
 from games.poker.real.hand import Board, RealHand, by_round
+from games.poker.spot.parameters import ROUNDS
 from games.poker.table import PokerTable, signed
+from games.tree import CannotEnumerateError
 
 Actions = tuple[int, ...]
-USUAL_LIMITS = Limits(iterations=100)
+# A fixed number could end in one of CFR's passing swings, which cost more than the networks' error.
+USUAL_LIMITS = Limits(iterations=250, accuracy=0.07)
 _RIVER_LIMITS = Limits(iterations=1000, accuracy=0.1)
 _ROUNDS_KEPT = 512
+_MOST_NODES = 100_000  # in one round
+_BYTES = 800  # for a hand at a decision, most of them in the network's first layer
 
 
 def why_not_fast(rules: Rules, deck: Indices, networks: ValueNetworks) -> str | None:
@@ -48,6 +55,24 @@ def why_not_fast(rules: Rules, deck: Indices, networks: ValueNetworks) -> str | 
     if rules["rake"] > MOST_RAKE:
         return f"the networks know a rake of up to {MOST_RAKE:.0%}"
     return None
+
+
+def first_round(game: PokerTable, most_bytes: float) -> Subgame:
+    """Every round must fit by itself, and each is largest after checks alone."""
+    cut = "Cut sizes from bets and raises, the small ones first"
+    for round_, street in enumerate(ROUNDS[-game.rules["rounds"] :]):
+        root = decision_after(game.rules, [CALL] * 2 * round_)[0]
+        try:
+            PublicTree(game.rules, _MOST_NODES, root, one_round=True)
+        except CannotEnumerateError as error:
+            raise UsageError(
+                f"the tree is too large on the {street}: {error.reason}. {cut}"
+            ) from None
+    subgame, hands = one_round(game), sum(len(own.holdings) for own in game.ranges)
+    if (needed := len(subgame.tree.decisions) * hands * _BYTES) > most_bytes:
+        spare = f"{most_bytes / 1e9:.1f} GB can be spared"
+        raise UsageError(f"the first round needs {needed / 1e9:.1f} GB, and {spare}. {cut}")
+    return subgame
 
 
 def fast_tensors(solved: RangeSolver, networks: ValueNetworks) -> Tensors:
@@ -69,7 +94,7 @@ class FastSolution(RangePolicy):
             RangeTable(game, name, iteration, tensors),
             RealHand.start(game.rules),
         )
-        self._weights = ValueNetworks.decode(tensors[VALUES].tobytes(), "this solution").weights
+        self.networks = ValueNetworks.decode(tensors[VALUES].tobytes(), "this solution")
         self._solved = lru_cache(_ROUNDS_KEPT)(self._solve)
 
     def at_keys(self, keys: Keys) -> Doubles:
@@ -90,10 +115,10 @@ class FastSolution(RangePolicy):
 
     def leaves(self, subgame: Subgame) -> ValueLeaves:
         """For a subgame of one round, before the last."""
-        network = ValueNetwork(self._weights, Stage.after(int(subgame.board.sum())))
+        network = ValueNetwork(self.networks.weights, Stage.after(int(subgame.board.sum())))
         return ValueLeaves(self.game, subgame, network)
 
-    def _solve(self, actions: Actions, board: Board) -> tuple[RangeTable, Sequence[Doubles]]:
+    def _solve(self, actions: Actions, board: Board) -> tuple[RangePolicy, Sequence[Doubles]]:
         """The round that starts there, and the ranges that reach it."""
         game = self.game
         if not board:
@@ -101,12 +126,17 @@ class FastSolution(RangePolicy):
         dealt = by_round(board, int(game.rules["first_board"]))
         possible = [own.weights * (own.holdings & dealt.sum() == 0) for own in game.ranges]
         reaches = self._arriving(actions, board[:-1])
+        first, second = (
+            own.holdings[held > 0] for own, held in zip(game.ranges, possible, strict=True)
+        )
+        if (first[:, None] & second).all():  # no deal has this board
+            return by_ranges(make_bot(game, "uniform")), reaches
         tree = PublicTree(game.rules, root=decision_after(game.rules, actions)[0], one_round=True)
         subgame = Subgame(tree, dealt, list(map(with_doubt, reaches, possible)))
         if len(board) + 1 == game.rules["rounds"]:
             solved = solve_subgame(game, _RIVER_LIMITS, subgame)
         else:
-            solved = solve_round(game, subgame, self._weights, USUAL_LIMITS)
+            solved = solve_round(game, subgame, self.networks.weights, USUAL_LIMITS)
         return RangeTable(game, self.name, solved.iteration, solved.finish()), reaches
 
     def _arriving(self, actions: Actions, board: Board) -> list[Doubles]:

@@ -14,7 +14,7 @@ from games.poker.public.tree import PublicTree
 
 MOST_DEPTH = 100.0  # in pots; a deeper stack counts as this
 MOST_RAKE = 0.2
-LEAST_SIZE, MOST_SIZE = 0.2, 3.0  # of the pot; others count as these
+LEAST_SIZE, MOST_SIZE = 0.2, 3.0  # of the pot, in training; a larger one counts as the most
 MOST_BETS = 3  # in a round, that the networks reckon with
 SCALE, RAKED = 0, 1  # the inputs that also multiply the outputs
 _ROUNDS = 3
@@ -43,7 +43,9 @@ def stakes_at(
 def describe_stakes(rules: Rules, round_: int, pots: Doubles, stacks: Doubles) -> Floats:
     """[2, N, STAKES] by seat, for N pots with so much behind, before that round's betting."""
     menus = [_menus(rules, later) for later in range(round_, int(rules["rounds"]))]
-    growth = math.inf if rules["all_in"] else math.prod(map(_growth, menus))
+    all_in = bool(rules["all_in"] and not rules["pot_limit"])
+    raises = min(int(rules["cap"]), MOST_BETS) - 1
+    growth = math.inf if all_in else math.prod(_growth(both, raises) for both in menus)
     depth = np.minimum(stacks / pots, min(MOST_DEPTH, (growth - 1) / 2))
     rate = float(rules["rake"])
     raked = np.clip((rules["rake_cap"] / (rate or 1) / pots - 1) / 2, 0, depth)  # up to its cap
@@ -52,9 +54,9 @@ def describe_stakes(rules: Rules, round_: int, pots: Doubles, stacks: Doubles) -
         5 * rate * np.log1p(raked),
         np.log(depth + 0.1) / 2,
         *(np.minimum(depth / knee, 1) for knee in (1, 3, 10)),
-        np.log1p(depth) / 2 * rules["all_in"],
+        np.log1p(depth) / 2 * all_in,
     ]
-    powers = [_powers([both[seat] for both in menus], depth, rules["all_in"]) for seat in (0, 1)]
+    powers = [_powers([both[seat] for both in menus], depth, all_in) for seat in (0, 1)]
     positions = [np.full(len(pots), -1 if seat == rules["opener"] else 1) for seat in (0, 1)]
     by_seat = [[*shared, positions[seat], *powers[seat], *powers[1 - seat]] for seat in (0, 1)]
     return np.array(by_seat, np.float32).transpose(0, 2, 1).copy()
@@ -85,7 +87,7 @@ def _menus(rules: Rules, round_: int) -> list[_Menu]:
         return [place for place in range(int(rules["sizes"])) if bits >> place & 1]
 
     def bounded(size: float) -> float:
-        return min(max(size, LEAST_SIZE), MOST_SIZE)
+        return min(size, MOST_SIZE)
 
     bets, menus = [[bounded(sizes[place]) for place in offered(seat, 0)] for seat in (0, 1)], []
     for seat in (0, 1):
@@ -93,13 +95,13 @@ def _menus(rules: Rules, round_: int) -> list[_Menu]:
         per_multiple = faced / (1 + 2 * faced)
         raises = [
             bounded(sizes[place] if place < fractions else (sizes[place] - 1) * per_multiple)
-            for place in (offered(seat, 1) if faced else [])
+            for place in (offered(seat, 1) if faced and rules["cap"] > 1 else [])
         ]
         menus.append(_Menu(min(bets[seat] or [0]), max(bets[seat] or [0]), max(raises or [0])))
     return menus
 
 
-def _growth(menus: list[_Menu]) -> float:
+def _growth(menus: list[_Menu], raises: int) -> float:
     """The most that the pot can grow in a round."""
     bet, raise_ = max(own.most_bet for own in menus), max(own.most_raise for own in menus)
-    return (1 + 2 * bet) * (1 + 2 * raise_) ** (MOST_BETS - 1)
+    return (1 + 2 * bet) * (1 + 2 * raise_) ** raises

@@ -69,6 +69,7 @@ class Spots:
             hole, board = self._split_cards(words, real.round, needs_hole=False)
             holdings, held, names = self._holdings(words, real.seat, hole, sum(board))
             lines = (translation := translate(self._rules, real)).lines
+            self._require_ranges(sum(board))
         hands, places = np.unique(names, return_inverse=True)
         shown = "".join(map(card_names, [self._first_board, *board]))
         parts = [words.hand_class or card_names(hole), shown and f"board {shown}"]
@@ -128,6 +129,13 @@ class Spots:
     def can_come(self, card: int) -> bool:
         is_needed = any((own.holdings >> card & 1).all() for own in self._ranges)
         return card in self._deck and not is_needed and not self._first_board >> card & 1
+
+    def _require_ranges(self, board: int) -> None:
+        for seat, own in enumerate(self._ranges):
+            if (own.holdings & board).all():
+                raise UsageError(
+                    f"{card_names(board)} cannot be dealt, as it leaves seat {seat} with no hand"
+                )
 
     def _cards(self, words: Words) -> list[int]:
         """Without the board that a hand starts on, which may be given or left out."""

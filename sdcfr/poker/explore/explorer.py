@@ -217,8 +217,9 @@ class BackgroundSolver:
         def report(task: str, done: float) -> None:
             self.status = {"state": "running", "task": task, "done": done}
 
-        spare = _MEMORY_SHARE * free_memory()
-        resolved = resolve(position.analyst.game, position.table, spare, report, self._stops)
+        analyst, spare = position.analyst, _MEMORY_SHARE * free_memory()
+        task = analyst.game, position.table, analyst.value_networks
+        resolved = resolve(*task, spare, report, self._stops)
         if resolved:
             seats = [position.seats[seat] for seat in resolved.seats]
             solved = Solved(_analyst(resolved.policy), resolved, seats)

@@ -130,6 +130,17 @@ def test_nothing_is_left_to_forecast_where_nobody_can_bet():
     assert not describe_stakes(rules, 1, np.ones(1), np.full(1, 5))[..., SCALE].any()
 
 
+@pytest.mark.parametrize(("rule", "same"), [("pot_limit", "all_in"), ("cap", "offered")])
+def test_what_the_rules_forbid_is_not_on_the_menu(rule, same):
+    forbidden = draw_rules(0b111, 5, np.random.default_rng(0))
+    forbidden["all_in"], forbidden["offered"] = rule == "pot_limit", 1
+    absent = forbidden.copy()
+    forbidden[rule], absent["all_in"] = 1, False
+    absent["offered"][..., 1] = same != "offered"
+    stakes = [describe_stakes(one, 1, np.ones(1), np.full(1, 50)) for one in (forbidden, absent)]
+    assert np.array_equal(*stakes)
+
+
 def test_a_thin_range_stands_for_the_whole_one():
     rng = np.random.default_rng(0)
     board = deal(DECK, 3, rng)[0]

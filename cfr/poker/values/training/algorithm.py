@@ -19,7 +19,7 @@ from cfr.memories.reservoir import SavedMemory
 from cfr.networks.spec import NetworkSpec, SavedNetwork
 from cfr.poker.values.networks import Stage, deck_sizes, layer_shapes
 from cfr.poker.values.training.memory import SpotMemory, as_batch, as_samples
-from cfr.poker.values.training.model import first_weights, losses, mean_errors
+from cfr.poker.values.training.model import SpotBatch, first_weights, losses, mean_errors
 from cfr.poker.values.training.spots import Rows, row_width
 from cfr.poker.values.training.targets import SpotMaker
 from cfr.samples import Samples, concatenate
@@ -30,6 +30,8 @@ from games.poker.game import Poker
 _A_TURN = 4e7  # the work of a usual turn solve
 # By the cards on the board, the share of the work that is done when their spots are.
 _DONE_AFTER = {0: 0.16, 4: 0.25, 3: 1.0}
+# Stages, and their part of `batch`. Those before the flop's betting have few spots to learn from.
+_BATCHES = ((slice(Stage.FLOP), 1.0), (slice(Stage.FLOP, None), 0.125))
 _FULL_RATE_STEPS = 1000  # after these, the learning rate falls as one over the root
 _MOMENTUM, _WEIGHT_DECAY = 0.5, 0.2
 _TURN_EVERY = 400  # steps, as finding the axes of so many layers is slow
@@ -146,14 +148,14 @@ class ValueChain(BaseAlgorithm):
 
     def _fit(self, steps: int, rng: np.random.Generator) -> float:
         team, total = self._team.fitting, self._flat.new_zeros(())
-        layers = {
-            name: one.detach().requires_grad_() for name, one in self._layers(self._flat).items()
-        }
-        momenta = list(self._layers(self._momentum).values())
+        gradient, momenta = (
+            torch.empty_like(self._flat),
+            list(self._layers(self._momentum).values()),
+        )
         for _ in range(steps if totals(team, self._memory.counts.sum())[0] else 0):
-            loss = losses(layers, self._memory.draw(self._own.batch, rng)).sum()
-            parts = torch.autograd.grad(loss, list(layers.values()))
-            gradient, total = torch.cat([part.flatten() for part in parts]), total + loss.detach()
+            for stages, part in _BATCHES:
+                batch = self._memory.draw(stages, math.ceil(part * self._own.batch), rng)
+                total += self._differentiate(stages, batch, gradient)
             team.sum_(gradient.nan_to_num_(0, 0, 0))  # a diverged fit is reported by its loss
             self._steps += 1
             rate = self._own.learning_rate / math.sqrt(1 + self._steps / _FULL_RATE_STEPS)
@@ -162,6 +164,20 @@ class ValueChain(BaseAlgorithm):
             self._flat.mul_(1 - rate * _WEIGHT_DECAY)
             self._mean.add(self._steps)
         return float(total) / max(1, steps)
+
+    def _differentiate(
+        self, stages: slice, batch: SpotBatch, gradient: torch.Tensor
+    ) -> torch.Tensor:
+        """Fill in those stages' part of the gradient. Returns their loss."""
+        layers = {
+            name: one[stages].detach().requires_grad_()
+            for name, one in self._layers(self._flat).items()
+        }
+        loss = losses(layers, batch).sum()
+        parts = torch.autograd.grad(loss, list(layers.values()))
+        for whole, part in zip(self._layers(gradient).values(), parts, strict=True):
+            whole[stages] = part
+        return loss.detach()
 
     def _layers(self, flat: torch.Tensor) -> dict[str, torch.Tensor]:
         parts = flat.split([len(Stage) * math.prod(shape) for shape in self._shapes.values()])

@@ -34,9 +34,10 @@ class SpotMemory:
             self._ends[stage] += len(rows)
             self.counts[stage] = min(capacity, self.counts[stage] + fresh)
 
-    def draw(self, spots: int, rng: Generator) -> SpotBatch:
-        ages = (rng.random((len(Stage), spots)) * self.counts[:, None]).astype(np.int64)
-        places = self._places(np.arange(len(Stage))[:, None], ages)
+    def draw(self, stages: slice, spots: int, rng: Generator) -> SpotBatch:
+        chosen = np.arange(len(Stage))[stages, None]
+        ages = (rng.random((len(chosen), spots)) * self.counts[chosen]).astype(np.int64)
+        places = self._places(chosen, ages)
         return as_batch(
             self._rows.flatten(0, 1).index_select(0, places.flatten()).view(*ages.shape, -1)
         )

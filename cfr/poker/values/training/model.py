@@ -43,7 +43,7 @@ def outputs(layers: Mapping[str, Tensor], batch: SpotBatch) -> Tensor:
     """[stages, N, 2, H] in pots."""
     (first, *later), (stages, spots, seats, _) = layers_of(layers, "hand"), batch.shares.shape
     shares, stakes = batch.shares[..., None, :], batch.stakes
-    hidden = (batch.features @ first.mT[:, None, None]).relu()
+    hidden = _by_stage(batch.features, first).relu()
     pooled = torch.cat([shares @ hidden, shares @ batch.features], dim=-1).squeeze(-2)
     settings = torch.cat([pooled, pooled.flip(2), stakes], dim=-1).flatten(1, 2)
     for at, layer in enumerate(layers_of(layers, "ranges")):
@@ -53,10 +53,14 @@ def outputs(layers: Mapping[str, Tensor], batch: SpotBatch) -> Tensor:
     cuts = list(accumulate([*sizes, sizes[-1]]))
     *parts, output, rake = settings.view(stages, spots, seats, 1, -1).tensor_split(cuts, dim=-1)
     for layer, factors, shifts in zip(later, parts[::2], parts[1::2], strict=True):
-        hidden = (hidden @ (layer[:, None, None] * (1 + factors)).mT + shifts).relu()
+        hidden = (_by_stage(hidden * (1 + factors), layer) + shifts).relu_()
     values = (output @ hidden.mT).squeeze(-2) * (stakes[..., SCALE, None] / math.sqrt(sizes[-1]))
     means = (values * batch.shares).sum(-1) + stakes[..., RAKED] * rake[..., 0, 0]
     return values - means.mean(-1)[..., None, None]
+
+
+def _by_stage(inputs: Tensor, layer: Tensor) -> Tensor:
+    return (inputs.flatten(1, -2) @ layer.mT).view(*inputs.shape[:-1], -1)
 
 
 def mean_errors(layers: Mapping[str, Tensor], batch: SpotBatch) -> Tensor:
