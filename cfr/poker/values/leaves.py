@@ -15,20 +15,17 @@ from cfr.poker.walks.walk import Subgame
 from cfr.solvers.iterations import Limits
 from games.game import Doubles, Floats, Indices, Report, unreported
 from games.poker.public.tree import PublicTree
-from games.poker.real.hand import by_round
 from games.poker.table import PokerTable
 
 # A range at a leaf has this share of the subgame's own, so that it exists where no hand now goes.
 _DOUBT = 1e-4
-_BELIEF_IN_THE_PAST = 0.8
+_BELIEF_IN_THE_PAST = 0.8  # of a seat's recent ranges, in the one that it is believed to have
+_MOST_GROUPS = 4  # of leaves, each on two threads; more would wait for the Python between kernels
 
 
 def one_round(game: PokerTable) -> Subgame:
     """The game's first."""
-    board = by_round((), int(game.rules["first_board"]))
-    return Subgame(
-        PublicTree(game.rules, one_round=True), board, [own.weights for own in game.ranges]
-    )
+    return Subgame.of(game, PublicTree(game.rules, one_round=True))
 
 
 def solve_round(
@@ -78,7 +75,7 @@ class ValueLeaves:
         self._stake, self._share = tree.flat.stake[:, deals, None], tree.flat.share[:, deals, None]
         self._stakes, self.depths = stakes_at(rules, tree, deals, round_ + 1)
         self._iterations, self._recent = [0, 0], dict[int, Floats]()
-        self._groups = 1 if spread is map else usable_cores() // 2
+        self._groups = 1 if spread is map else min(usable_cores() // 2, _MOST_GROUPS)
 
     def values(
         self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread
@@ -123,9 +120,8 @@ class ValueLeaves:
         whole = self._weights[seat][self._firsts[seat]]
         whole = whole / (whole @ self.sides[seat].sizes)
         doubt = _DOUBT * masses[:, None] + 1e-20
-        return ((arriving + doubt * whole) / (masses[:, None] + doubt)).astype(
-            np.float32, order="C"
-        )
+        ranges = (arriving + doubt * whole) / (masses[:, None] + doubt)
+        return ranges.astype(np.float32, order="C")
 
     def _in_chips(self, seat: int, shares: Doubles, masses: Floats) -> Doubles:
         won, met = shares

@@ -90,20 +90,16 @@ class FastSolution(RangePolicy):
 
     def __init__(self, game: PokerTable, name: str, iteration: int, tensors: Tensors) -> None:
         super().__init__(game, name, iteration)
-        self._first, self._start = (
-            RangeTable(game, name, iteration, tensors),
-            RealHand.start(game.rules),
-        )
+        self._first = RangeTable(game, name, iteration, tensors)
+        self._start = RealHand.start(game.rules)
         self.networks = ValueNetworks.decode(tensors[VALUES].tobytes(), "this solution")
         self._solved = lru_cache(_ROUNDS_KEPT)(self._solve)
 
     def at_keys(self, keys: Keys) -> Doubles:
         decisions, hands = self.game.split(keys)
         boards = self.game.boards_and_holdings(hands)[0]  # in the same suits, whatever the hand
-        groups, strategy = (
-            group_keys(np.hstack([boards, decisions])),
-            np.empty((len(keys), self.game.actions)),
-        )
+        groups = group_keys(np.hstack([boards, decisions]))
+        strategy = np.empty((len(keys), self.game.actions))
         by_group = np.split(groups.of_row.argsort(), np.bincount(groups.of_row).cumsum()[:-1])
         for rows in by_group if len(keys) else ():
             actions = history_of(signed(decisions[rows[0]]))

@@ -65,9 +65,10 @@ class Subgame(NamedTuple):
     weights: Sequence[Doubles]  # by seat, for each holding of its range; 0 if the board has a card
 
     @classmethod
-    def whole(cls, game: PokerTable) -> "Subgame":
+    def of(cls, game: PokerTable, tree: PublicTree) -> "Subgame":
+        """From the game's start."""
         board = by_round((), int(game.rules["first_board"]))
-        return cls(game.tree, board, [own.weights for own in game.ranges])
+        return cls(tree, board, [own.weights for own in game.ranges])
 
 
 class RangeWalk:
@@ -81,7 +82,7 @@ class RangeWalk:
     ) -> None:
         """A batch of boards has up to `hands_a_batch` holdings, summed over its decisions."""
         self.game = game
-        self.tree, board, self._weights = subgame or Subgame.whole(game)
+        self.tree, board, self._weights = subgame or Subgame.of(game, game.tree)
         self._leaves = leaves or AllIns.if_all(game, self.tree)
         first_round = int(self.tree.round[0])
         self.last_round = first_round if self._leaves else len(self.tree.rounds) - 1

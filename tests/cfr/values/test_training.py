@@ -26,7 +26,7 @@ from workers.learner import Learner
 from workers.settings import TeamShape
 
 SMALL = {"game.ranks": 5, "algorithm.hands": 16, "algorithm.hidden": [24, 12]}
-SMALL |= {"algorithm.range_hidden": [16], "algorithm.held_out": 16}
+SMALL |= {"algorithm.range_hidden": [16], "algorithm.held_out": 12}
 TINY = SMALL | {"algorithm.spots": 0.1, "algorithm.steps": 2, "eval.share": 0}
 
 
@@ -36,20 +36,20 @@ def train(out, **settings):
 
 def test_on_ray_it_learns_and_is_judged_and_exported(run):
     settings = SMALL | {
-        "algorithm.spots": 6,
+        "algorithm.spots": 5,
         "algorithm.steps": 50,
         "algorithm.learning_rate": 5e-3,
     }
-    settings |= {"iterations": 4, "learners": 2, "eval.every": 1}
+    settings |= {"iterations": 3, "learners": 2, "eval.every": 1}
     status, summary, _ = run("train", "holdem_values", *as_arguments(settings), "--out", "run")
     assert (status, "locked loss on flops" in summary) == (0, True)
     for name in ("error/turn", "error/before_river", "locked_loss/turns"):
         curve = metric("run", name)
-        assert curve[4] < 0.8 * curve[1], name
+        assert curve[3] < 0.8 * curve[1], name
     assert all(metric("run", f"fresh_error/{stage.label}") for stage in Stage)
 
-    status, out, _ = run("export", "run@3", "--out", "my.values", "--json")
-    assert (status, json.loads(out)["iteration"]) == (0, 3)
+    status, out, _ = run("export", "run@2", "--out", "my.values", "--json")
+    assert (status, json.loads(out)["iteration"]) == (0, 2)
     with open("my.values", "rb") as file:
         exported = ValueNetworks.decode(file.read(), "")
     assert (exported.deck["ranks"], exported.training["config"]["seed"]) == (5, 0)

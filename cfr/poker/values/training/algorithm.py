@@ -118,10 +118,7 @@ class ValueChain(BaseAlgorithm):
             self._restored, self._steps = None, int(steps)
 
     def _solve(self, work: float, rng: np.random.Generator) -> tuple[Samples, int, float]:
-        weights = {
-            name: layer.astype(np.float32) for name, layer in self.current(0).weights.items()
-        }
-        maker = SpotMaker(self._deck, self._own.hands, weights, rng)
+        maker = SpotMaker(self._deck, self._own.hands, self.current(0).weights, rng)
         made, solved, done = list[tuple[Stage, Rows]](), 0, 0.0
         for cards, mark in _DONE_AFTER.items():
             for count, one in enumerate(maker.from_board(cards)):
@@ -148,10 +145,8 @@ class ValueChain(BaseAlgorithm):
 
     def _fit(self, steps: int, rng: np.random.Generator) -> float:
         team, total = self._team.fitting, self._flat.new_zeros(())
-        gradient, momenta = (
-            torch.empty_like(self._flat),
-            list(self._layers(self._momentum).values()),
-        )
+        gradient = torch.empty_like(self._flat)
+        momenta = list(self._layers(self._momentum).values())
         for _ in range(steps if totals(team, self._memory.counts.sum())[0] else 0):
             for stages, part in _BATCHES:
                 batch = self._memory.draw(stages, math.ceil(part * self._own.batch), rng)

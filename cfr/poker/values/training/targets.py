@@ -27,7 +27,6 @@ from games.game import Doubles, Floats, Indices
 from games.poker.engine.betting import CALL, first_decision
 from games.poker.public.symmetry import Range
 from games.poker.public.tree import PublicTree
-from games.poker.real.hand import by_round
 from games.poker.spot.game import FromBoard
 
 _ASKING_ITERATIONS = 16
@@ -133,8 +132,8 @@ class SpotMaker:
                 root["seat"], root["pending"], root["legal"] = 1, 1 << 1, 1 << CALL
             tree = PublicTree(rules, root=root, one_round=not is_exact)
             if self._rng.random() < (_USUAL_NODES / len(tree.round)) ** 1.5:
-                subgame = Subgame(tree, by_round((), board), [own.weights for own in ranges])
-                return FromBoard(rules, self._deck, ranges), subgame
+                game = FromBoard(rules, self._deck, ranges)
+                return game, Subgame.of(game, tree)
 
     def _solved_rows(
         self,
