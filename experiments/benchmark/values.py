@@ -76,7 +76,7 @@ def main() -> None:
 def _beside_exact(
     cards: int, most_bytes: float, locked: Limits, options: argparse.Namespace
 ) -> Row:
-    weights, rows = load_values(options.values).weights, []
+    weights, rows = load_values(options.values).weights, list[Row]()
     for name, spot in islice(real_spots(cards, options.seed, most_bytes), options.spots):
         if not rows:  # loads the kernels
             solve_subgame(game := SpotGame(spot), Limits(1)).values()
@@ -109,7 +109,7 @@ def _exact_seconds(spot: Spot) -> float:
 
 def _commands(options: argparse.Namespace) -> Row:
     """Whole ones, with Python's start and the file. Each is the median of three, after one more."""
-    fast, found = ["--fast", *["--values", options.values] * bool(options.values)], {}
+    fast, found = ["--fast", *["--values", options.values] * bool(options.values)], Row()
     for name, flags in (("river", []), ("wide_flop", fast)):
         runs = [_command(str(_SPOTS / f"{name}.yaml"), *flags) for _ in range(4)][1:]
         seconds, megabytes = map(statistics.median, zip(*runs, strict=True))

@@ -4,7 +4,7 @@ import math
 import os
 import time
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, overload
 
 from pydantic import BeforeValidator, Field
 
@@ -59,7 +59,19 @@ class _SolveOptions(Settings):
     )
 
 
+@overload
 def solve(
+    game: str | os.PathLike[str], *, fast: Literal[False] = False, **options: Any
+) -> SolveResult: ...
+
+
+@overload
+def solve(
+    game: str | os.PathLike[str], *, fast: bool, **options: Any
+) -> SolveResult | FastSolveResult: ...
+
+
+def solve(  # type: ignore[misc]
     game: str | os.PathLike[str],
     *,
     out: str | os.PathLike[str],

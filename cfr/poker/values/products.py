@@ -1,6 +1,9 @@
 """A matrix times rows of lanes: the arithmetic that the features and the network mostly are."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from games.common.compiling import kernel
 from games.common.lanes import (
@@ -18,7 +21,7 @@ from games.game import Floats
 STRIP = 6  # rows of a matrix, whose sums just fit in AVX2's registers
 
 
-def in_strips(matrix: Floats) -> Floats:
+def in_strips(matrix: NDArray[np.floating[Any]]) -> Floats:
     """[strips, columns, STRIP], filled up with rows of zeros."""
     rows, columns = matrix.shape
     filled = np.zeros((-(-rows // STRIP) * STRIP, columns), np.float32)
