@@ -19,6 +19,7 @@ from games.poker.table import PokerTable
 
 # A range at a leaf has this share of the subgame's own, so that it exists where no hand now goes.
 _DOUBT = 1e-4
+RARE = 0.002  # of a range: a line with less is one that the strategy does not take
 _BELIEF_IN_THE_PAST = 0.8  # of a seat's recent ranges, in the one that it is believed to have
 _MOST_GROUPS = 4  # of leaves, each on two threads; more would wait for the Python between kernels
 
@@ -72,6 +73,9 @@ class ValueLeaves:
         ]
         self.sides = match_up(game.deck, self.board, self.holdings, game.symmetries, spread)
         self._firsts = [at[side.firsts] for at, side in zip(self._places, self.sides, strict=True)]
+        self._whole = [
+            own[at].astype(np.float32) for own, at in zip(weights, self._firsts, strict=True)
+        ]
         self._stake, self._share = tree.flat.stake[:, deals, None], tree.flat.share[:, deals, None]
         self._stakes, self.depths = stakes_at(rules, tree, deals, round_ + 1)
         self._iterations, self._recent = [0, 0], dict[int, Floats]()
@@ -81,17 +85,16 @@ class ValueLeaves:
         self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread
     ) -> list[Doubles]:
         arriving = [reach(seat)[:, self._firsts[seat]] for seat in (0, 1)]
-        for seat in seats if learns else ():
-            arriving[seat] = self._as_believed(seat, arriving[seat])
         masses = [arriving[seat] @ self.sides[seat].sizes for seat in (0, 1)]
+        believed = list(arriving)
+        for seat in seats:
+            believed[seat] = (self._remembered if learns else self._filled)(seat, arriving[seat])
         is_met = np.any([masses[1 - seat] > 0 for seat in seats], axis=0)
         goes_on = self._stakes[0, :, SCALE] > 0
         asked, settled = np.flatnonzero(is_met & goes_on), np.flatnonzero(is_met & ~goes_on)
         shares = {seat: np.zeros((2, len(is_met), len(self._firsts[seat]))) for seat in seats}
         if len(asked):
-            ranges = [
-                self._range(seat, arriving[seat][asked], masses[seat][asked]) for seat in (0, 1)
-            ]
+            ranges = [self._range(seat, believed[seat][asked]) for seat in (0, 1)]
             self.heard(asked, ranges, [mass[asked] for mass in masses])
             stakes = self._stakes[:, asked]
             forecasts = self._network.forecast(self.sides, ranges, stakes, spread, self._groups)
@@ -106,7 +109,7 @@ class ValueLeaves:
     def heard(self, leaves: Indices, ranges: list[Floats], masses: list[Floats]) -> None:
         """The network is about to be asked about these."""
 
-    def _as_believed(self, seat: int, arriving: Floats) -> Floats:
+    def _remembered(self, seat: int, arriving: Floats) -> Floats:
         """The other seat's later play answers a range that changes slowly, as in an exact solve.
 
         If it answered each iteration's own, the two seats would chase each other around.
@@ -116,12 +119,17 @@ class ValueLeaves:
         recent += (arriving - recent) * np.float32(2 / (self._iterations[seat] + 1))
         return arriving + (recent - arriving) * np.float32(_BELIEF_IN_THE_PAST)
 
-    def _range(self, seat: int, arriving: Floats, masses: Floats) -> Floats:
-        whole = self._weights[seat][self._firsts[seat]]
-        whole = whole / (whole @ self.sides[seat].sizes)
-        doubt = _DOUBT * masses[:, None] + 1e-20
-        ranges = (arriving + doubt * whole) / (masses[:, None] + doubt)
-        return ranges.astype(np.float32, order="C")
+    def _filled(self, seat: int, arriving: Floats) -> Floats:
+        """What is left in a line that a finished strategy gave up is chance, and no range."""
+        sizes, whole = self.sides[seat].sizes, self._whole[seat]
+        usual = self._recent.get(seat, 0 * arriving) + np.float32(1e-9) * whole
+        missing = (RARE * (whole @ sizes) - arriving @ sizes).clip(0)
+        return arriving + usual * (missing / (usual @ sizes + 1e-30))[:, None]
+
+    def _range(self, seat: int, arriving: Floats) -> Floats:
+        sizes, whole = self.sides[seat].sizes, self._whole[seat]
+        ranges = arriving + (_DOUBT * arriving @ sizes + 1e-20)[:, None] * (whole / (whole @ sizes))
+        return np.ascontiguousarray(ranges / (ranges @ sizes)[:, None], np.float32)
 
     def _in_chips(self, seat: int, shares: Doubles, masses: Floats) -> Doubles:
         won, met = shares

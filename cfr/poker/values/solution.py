@@ -13,7 +13,7 @@ from cfr.poker.range_policy import RangePolicy, by_ranges, with_doubt
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.solver.range_table import RangeTable, Tensors
 from cfr.poker.values.inference import ValueNetwork
-from cfr.poker.values.leaves import ValueLeaves, one_round, solve_round
+from cfr.poker.values.leaves import RARE, ValueLeaves, one_round, solve_round
 from cfr.poker.values.networks import Stage, ValueNetworks, deck_sizes
 from cfr.poker.values.stakes import MOST_RAKE
 from cfr.poker.walks.deals import card_words
@@ -136,7 +136,7 @@ class FastSolution(RangePolicy):
         return RangeTable(game, self.name, solved.iteration, solved.finish()), reaches
 
     def _arriving(self, actions: Actions, board: Board) -> list[Doubles]:
-        """At the end of the board's round."""
+        """At the end of the board's round. A line that a seat gave up has all of its hands."""
         game, real = self.game, self._start.after_actions(actions)
         begun = len(real.start_of(len(board)).moves)
         table, before = self._solved(actions[:begun], board)
@@ -148,4 +148,6 @@ class FastSolution(RangePolicy):
             hands = card_words(dealt[None], holdings[None, held], len(board))[0]
             played = table.at_legal(game.decision_key(actions[:place]), hands)
             reaches[then.seat][held] *= played[list(then.offers).index(actions[place])]
+        for reach, whole in zip(reaches, before, strict=True):
+            reach += max(0, RARE - reach.sum() / (whole.sum() or 1)) * whole
         return reaches
