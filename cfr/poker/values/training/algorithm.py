@@ -14,12 +14,12 @@ from cfr.algorithms.settings import Devices, ValueSettings
 from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
 from cfr.draws import Stream
 from cfr.fitting.fit import require_finite
-from cfr.fitting.optimizers import RunningMean, Soap
 from cfr.memories.reservoir import SavedMemory
 from cfr.networks.spec import NetworkSpec, SavedNetwork
 from cfr.poker.values.networks import Stage, deck_sizes, layer_shapes
+from cfr.poker.values.training.fit import StagesFit
 from cfr.poker.values.training.memory import SpotMemory, as_batch, as_samples
-from cfr.poker.values.training.model import SpotBatch, first_weights, losses, mean_errors
+from cfr.poker.values.training.model import first_weights, mean_errors
 from cfr.poker.values.training.spots import Rows, row_width
 from cfr.poker.values.training.targets import SpotMaker
 from cfr.samples import Samples, concatenate
@@ -30,11 +30,9 @@ from games.poker.game import Poker
 _A_TURN = 4e7  # the work of a usual turn solve
 # By the cards on the board, the share of the work that is done when their spots are.
 _DONE_AFTER = {0: 0.16, 4: 0.25, 3: 1.0}
-# Stages, and their part of `batch`. Those before the flop's betting have few spots to learn from.
-_BATCHES = ((slice(Stage.FLOP), 1.0), (slice(Stage.FLOP, None), 0.125))
-_FULL_RATE_STEPS = 1000  # after these, the learning rate falls as one over the root
-_MOMENTUM, _WEIGHT_DECAY = 0.5, 0.2
-_TURN_EVERY = 400  # steps, as finding the axes of so many layers is slow
+# Learners take so many steps apart, and then the mean of their parameters. The networks before the
+# flop's betting have few spots, and take one step in that time.
+_STEPS_APART = 8
 _MOST_CHECKED = 256  # of a stage's new spots
 
 
@@ -49,11 +47,10 @@ class ValueChain(BaseAlgorithm):
         self._spec = NetworkSpec("values", deck_sizes(game.deck), own.hidden)
         self._shapes = layer_shapes(own.hidden, own.range_hidden)
         first = first_weights(self._shapes, Stream.ADVANTAGE_START.random(self._seed, 0))
-        joined = np.concatenate([layer.ravel() for layer in first.values()])
-        self._flat = torch.tensor(joined, device=devices.fitting)
-        self._momentum, self._steps = torch.zeros_like(self._flat), 0
-        self._soap = Soap(list(self._layers(self._flat).values()), _TURN_EVERY)
-        self._mean = RunningMean(self._flat, self._settings.weight_exponent)
+        self._parts = self._often, self._seldom = [
+            StagesFit(first, stages, self._settings.weight_exponent, devices.fitting)
+            for stages in (slice(Stage.FLOP), slice(Stage.FLOP, None))
+        ]
         self._fits = team.rank < team.fitters
         room = max(1, share(own.memory, team.rank, team.fitters) * self._fits)
         self._memory = SpotMemory(room, self._width, devices.fitting)
@@ -74,8 +71,8 @@ class ValueChain(BaseAlgorithm):
         fitting = time.perf_counter() - started - solving
         if not is_shared:
             scalars = self._take(to_fitters(team, spots))
-            team.broadcast_(mean := self._mean.flat.cpu())
-            self._mean.flat.copy_(mean)
+            for part in self._parts:
+                part.mean.flat.copy_(self._firsts(part.mean.flat))
         require_finite(totals(team, loss)[0], "algorithm", player, iteration)
         return UpdateReport(
             fit=self.report(self.current(player), loss),
@@ -89,15 +86,15 @@ class ValueChain(BaseAlgorithm):
 
     def current(self, player: int) -> SavedNetwork:
         """The mean of the recent parameters, in the 16 bits of a file of value networks."""
-        return SavedNetwork(self._spec, dict(as_arrays(self._layers(self._mean.flat.half()))))
+        halved = {name: layer.half() for name, layer in self._means().items()}
+        return SavedNetwork(self._spec, dict(as_arrays(halved)))
 
     def average(self, player: int, iteration: int) -> FitReport:
         return self.report(self.current(player), 0.0)
 
     def snapshot(self, player: int) -> Snapshot:
-        state = {**as_arrays(self._state()), "steps": np.array([self._steps])}
         spots, nothing = map(SavedMemory, (self._memory.contents(), as_samples([], self._width)))
-        return Snapshot(self.current(player).weights, spots, nothing, state)
+        return Snapshot(self.current(player).weights, spots, nothing, as_arrays(self._state()))
 
     def can_restore(self, snapshot: Snapshot) -> bool:
         shapes = {name: layer.shape[1:] for name, layer in snapshot.network.items()}
@@ -105,17 +102,23 @@ class ValueChain(BaseAlgorithm):
 
     def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:
         overwrite(self._state(), parts[0].other)
-        self._steps = int(parts[0].other["steps"][0])
         self._restored = concatenate([part.regrets.rows for part in parts])
 
     def _settle_in(self) -> None:
         """After a resume, in which other Learners may be the ones that fit."""
         if self._restored is not None:
             self._memory.add(to_fitters(self._team, self._restored), are_new=False)
-            for tensor in (*self._state().values(), steps := torch.tensor([self._steps])):
-                self._team.broadcast_(here := tensor.cpu())
-                tensor.copy_(here)
-            self._restored, self._steps = None, int(steps)
+            own, steps = self._state().values(), self._often.steps
+            firsts = [self._firsts(tensor.clone()) for tensor in own]
+            if steps < int(self._firsts(torch.tensor([steps]))):  # it did not fit
+                for tensor, first in zip(own, firsts, strict=True):
+                    tensor.copy_(first)
+            self._restored = None
+
+    def _firsts(self, tensor: torch.Tensor) -> torch.Tensor:
+        """The first Learner's."""
+        self._team.broadcast_(here := tensor.cpu())
+        return here
 
     def _solve(self, work: float, rng: np.random.Generator) -> tuple[Samples, int, float]:
         maker = SpotMaker(self._deck, self._own.hands, self.current(0).weights, rng)
@@ -131,56 +134,35 @@ class ValueChain(BaseAlgorithm):
     @torch.no_grad()
     def _take(self, spots: Samples) -> dict[str, float]:
         """Keep new spots. Returns the error on them, as no step has seen them yet."""
-        scalars, layers = {}, self._layers(self._mean.flat)
+        scalars, layers = {}, self._means()
         if self._fits:
             self._memory.add(spots)
         for stage in Stage:
             rows = spots.values[spots.keys[:, 0] == stage][:_MOST_CHECKED].view(np.float16)
             if len(rows):
-                batch = as_batch(torch.tensor(rows[None], device=self._flat.device))
+                batch = as_batch(torch.tensor(rows[None], device=self._often.flat.device))
                 own = {name: layer[stage, None] for name, layer in layers.items()}
                 scalars[f"fresh_error/{stage.label}"] = float(mean_errors(own, batch).mean())
             scalars[f"memory_rows/{stage.label}"] = self._memory.counts[stage] * self._team.fitters
         return scalars
 
     def _fit(self, steps: int, rng: np.random.Generator) -> float:
-        team, total = self._team.fitting, self._flat.new_zeros(())
-        gradient = torch.empty_like(self._flat)
-        momenta = list(self._layers(self._momentum).values())
-        for _ in range(steps if totals(team, self._memory.counts.sum())[0] else 0):
-            for stages, part in _BATCHES:
-                batch = self._memory.draw(stages, math.ceil(part * self._own.batch), rng)
-                total += self._differentiate(stages, batch, gradient)
-            team.sum_(gradient.nan_to_num_(0, 0, 0))  # a diverged fit is reported by its loss
-            self._steps += 1
-            rate = self._own.learning_rate / math.sqrt(1 + self._steps / _FULL_RATE_STEPS)
-            self._momentum.lerp_(gradient, 1 - _MOMENTUM)
-            self._soap.step(momenta, -rate, self._steps)
-            self._flat.mul_(1 - rate * _WEIGHT_DECAY)
-            self._mean.add(self._steps)
-        return float(total) / max(1, steps)
+        own, team, total = self._own, self._team.fitting, self._often.flat.new_zeros(())
+        for left in reversed(range(steps if totals(team, self._memory.counts.sum())[0] else 0)):
+            meets = left % _STEPS_APART == 0
+            for part in self._parts if meets else [self._often]:
+                batch = self._memory.draw(part.stages, own.batch, rng)
+                total += part.step(batch, own.learning_rate)
+            for part in self._parts if meets else ():
+                team.sum_(part.flat.div_(team.size))
+        for part in self._parts:
+            team.sum_(part.mean.flat.div_(team.size))
+        return float(total) / steps
 
-    def _differentiate(
-        self, stages: slice, batch: SpotBatch, gradient: torch.Tensor
-    ) -> torch.Tensor:
-        """Fill in those stages' part of the gradient. Returns their loss."""
-        layers = {
-            name: one[stages].detach().requires_grad_()
-            for name, one in self._layers(self._flat).items()
-        }
-        loss = losses(layers, batch).sum()
-        parts = torch.autograd.grad(loss, list(layers.values()))
-        for whole, part in zip(self._layers(gradient).values(), parts, strict=True):
-            whole[stages] = part
-        return loss.detach()
-
-    def _layers(self, flat: torch.Tensor) -> dict[str, torch.Tensor]:
-        parts = flat.split([len(Stage) * math.prod(shape) for shape in self._shapes.values()])
-        return {
-            name: part.view(len(Stage), *shape)
-            for (name, shape), part in zip(self._shapes.items(), parts, strict=True)
-        }
+    def _means(self) -> dict[str, torch.Tensor]:
+        often, seldom = (part.layers(part.mean.flat) for part in self._parts)
+        return {name: torch.cat([often[name], seldom[name]]) for name in often}
 
     def _state(self) -> dict[str, torch.Tensor]:
-        tensors = [self._mean.flat, self._flat, self._momentum, *self._soap.state()]
+        tensors = [tensor for part in self._parts for tensor in part.state()]
         return {f"values{index}": tensor for index, tensor in enumerate(tensors)}
