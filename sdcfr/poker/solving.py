@@ -10,7 +10,13 @@ from pathlib import Path
 from cfr.evaluators.best_response import Exploitability
 from cfr.poker.solver.by_ranges import RangeSolver, SolverSize, equity, solve_subgame
 from cfr.poker.values.leaves import one_round, solve_round
-from cfr.poker.values.solution import USUAL_LIMITS, fast_tensors, first_round, why_not_fast
+from cfr.poker.values.solution import (
+    USUAL_LIMITS,
+    FastSolution,
+    fast_tensors,
+    first_round,
+    why_not_fast,
+)
 from cfr.poker.values.stakes import LEAST_SIZE, MOST_SIZE
 from cfr.poker.walks.walk import Subgame
 from cfr.policies.policy_file import Accuracy, encode_policy
@@ -90,12 +96,13 @@ def solve_fast(
         solved = solve_round(
             game, subgame, networks.weights, limits, variant=name, report=report, stops=signals
         )
-        is_finished, chips = not signals(), solved.responses().played
+        is_finished = not signals()
         spent, tensors = time.monotonic() - started, fast_tensors(solved, networks)
         content = encode_policy(game_section(env), [name], solved.iteration, tensors, {}, True)
         path = write_solution(path, content, is_finished)
         if signals():
             report(f"{path} has the strategy of iteration {solved.iteration:,}.", 0)
+    chips = FastSolution(game, name, solved.iteration, tensors).estimated_values()
     checks = SpotGame(game.spot.without_bets())
     checked = solve_round(checks, one_round(checks), networks.weights, Limits(1)).responses().played
     value = [one / game.scale for one in chips]

@@ -7,9 +7,10 @@ import numpy as np
 from cfr.networks.spec import Weights
 from cfr.parallel import Spread, kernel_threads, usable_cores
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
-from cfr.poker.values.inference import ValueNetwork, equities_of
+from cfr.poker.values.inference import Forecast, ValueNetwork, equities_of
 from cfr.poker.values.matchup import match_up
 from cfr.poker.values.networks import Stage
+from cfr.poker.values.over_deals import mean_over_deals
 from cfr.poker.values.stakes import SCALE, stakes_at
 from cfr.poker.walks.walk import Subgame
 from cfr.solvers.iterations import Limits
@@ -21,6 +22,7 @@ from games.poker.table import PokerTable
 _DOUBT = 1e-4
 RARE = 0.002  # of a range: a line with less is one that the strategy does not take
 _BELIEF_IN_THE_PAST = 0.8  # of a seat's recent ranges, in the one that it is believed to have
+_FIRST_CORRECTION, _CORRECTIONS_APART = 20, 3  # an iteration, and the factor to the next one
 _MOST_GROUPS = 4  # of leaves, each on two threads; more would wait for the Python between kernels
 
 
@@ -43,9 +45,8 @@ def solve_round(
 
     An accuracy in the `limits` takes the network's values as true, so progress does not tell it.
     """
-    network = ValueNetwork(weights, Stage.after(int(subgame.board.sum())))
     with kernel_threads() as spread:
-        leaves = ValueLeaves(game, subgame, network, spread)
+        leaves = leaves_of(game, subgame, weights, spread)
     return solve_subgame(
         game,
         limits,
@@ -55,6 +56,15 @@ def solve_round(
         report=lambda _task, done: report("solving", done),
         stops=stops,
     )
+
+
+def leaves_of(
+    game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map
+) -> "ValueLeaves":
+    stage = Stage.after(int(subgame.board.sum()))
+    if stage is Stage.BEFORE_TURN:
+        return CorrectedLeaves(game, subgame, weights, spread)
+    return ValueLeaves(game, subgame, ValueNetwork(weights, stage), spread)
 
 
 class ValueLeaves:
@@ -96,8 +106,7 @@ class ValueLeaves:
         if len(asked):
             ranges = [self._range(seat, believed[seat][asked]) for seat in (0, 1)]
             self.heard(asked, ranges, [mass[asked] for mass in masses])
-            stakes = self._stakes[:, asked]
-            forecasts = self._network.forecast(self.sides, ranges, stakes, spread, self._groups)
+            forecasts = self._forecast(asked, ranges, spread)
             for seat, (won, met) in shares.items():
                 equity, beyond, met[asked] = forecasts[seat]
                 won[asked] = equity + beyond
@@ -108,6 +117,10 @@ class ValueLeaves:
 
     def heard(self, leaves: Indices, ranges: list[Floats], masses: list[Floats]) -> None:
         """The network is about to be asked about these."""
+
+    def _forecast(self, leaves: Indices, ranges: list[Floats], spread: Spread) -> list[Forecast]:
+        stakes = self._stakes[:, leaves]
+        return self._network.forecast(self.sides, ranges, stakes, spread, self._groups)
 
     def _remembered(self, seat: int, arriving: Floats) -> Floats:
         """The other seat's later play answers a range that changes slowly, as in an exact solve.
@@ -137,3 +150,50 @@ class ValueLeaves:
         values = np.zeros((len(won), len(self._weights[seat])))
         values[:, self._places[seat]] = by_kind[:, self.sides[seat].kind_of]
         return values
+
+
+class CorrectedLeaves(ValueLeaves):
+    """For a flop. Its network is a quick copy of the turn network's mean over the next card.
+
+    That mean costs as much as tens of iterations, so it is taken only now and then, at the recent
+    ranges. What the copy missed there is added to its answers from then on.
+    """
+
+    def __init__(
+        self, game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map
+    ) -> None:
+        super().__init__(game, subgame, ValueNetwork(weights, Stage.BEFORE_TURN), spread)
+        self._game, self._turn = game, ValueNetwork(weights, Stage.TURN)
+        self._due = _FIRST_CORRECTION
+        self._missed = [np.zeros((len(self.depths), len(own)), np.float32) for own in self._firsts]
+
+    def _forecast(self, leaves: Indices, ranges: list[Floats], spread: Spread) -> list[Forecast]:
+        if not self._recent:  # no solve, but a finished strategy that is valued once
+            self._correct(leaves, ranges, spread)
+        elif min(self._iterations) >= self._due:
+            self._due *= _CORRECTIONS_APART
+            every = np.flatnonzero(self._stakes[0, :, SCALE] > 0)
+            recent = [self._range(seat, self._recent[seat][every]) for seat in (0, 1)]
+            self._correct(every, recent, spread)
+        return [
+            one._replace(beyond=one.beyond + missed[leaves])
+            for one, missed in zip(
+                super()._forecast(leaves, ranges, spread), self._missed, strict=True
+            )
+        ]
+
+    def _correct(self, leaves: Indices, ranges: list[Floats], spread: Spread) -> None:
+        deck = self._game.deck
+        means = mean_over_deals(
+            self._turn,
+            deck,
+            self.board,
+            1 << deck[self.board >> deck & 1 == 0],
+            self.holdings,
+            [own[:, side.kind_of] for own, side in zip(ranges, self.sides, strict=True)],
+            self._stakes[:, leaves],
+            self._game.symmetries,
+            spread,
+        )
+        for seat, copied in enumerate(super()._forecast(leaves, ranges, spread)):
+            self._missed[seat][leaves] = means[seat][:, self.sides[seat].firsts] - copied.beyond

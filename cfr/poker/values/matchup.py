@@ -21,7 +21,7 @@ from games.poker.public.symmetry import keeping, least_images
 WHOLE_BOARD = 5
 INDEX_BITS = 11
 NO_HAND = 2**31 - 1  # the rank of one that has a card of the board
-_NO_SYMMETRY = np.arange(4)[None]
+NO_SYMMETRY = np.arange(4)[None]
 _RINGS, _RINGS_TRIED = 2, 64
 _SHUFFLES, _SHUFFLES_SWEPT = 200, 16  # of the deck, before the flop
 _BOARDS_A_PASS = 16  # whose ranks stay in the cache
@@ -44,7 +44,7 @@ def match_up(
     deck: Indices,
     board: int,
     holdings: Sequence[Indices],
-    symmetries: Indices = _NO_SYMMETRY,
+    symmetries: Indices = NO_SYMMETRY,
     spread: Spread = map,
 ) -> tuple[Side, Side]:
     """The `holdings` are sorted, and free of the board."""

@@ -4,20 +4,21 @@ A later round is solved when it is asked about, from the ranges that this player
 brings there: a turn down to the networks again, and a river exactly.
 """
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
+from cfr.parallel import kernel_threads
 from cfr.poker.range_policy import RangePolicy, by_ranges, with_doubt
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.solver.range_table import RangeTable, Tensors
-from cfr.poker.values.inference import ValueNetwork
-from cfr.poker.values.leaves import RARE, ValueLeaves, one_round, solve_round
+from cfr.poker.values.leaves import RARE, ValueLeaves, leaves_of, one_round, solve_round
 from cfr.poker.values.networks import Stage, ValueNetworks, deck_sizes
 from cfr.poker.values.stakes import MOST_RAKE
 from cfr.poker.walks.deals import card_words
-from cfr.poker.walks.walk import Subgame
+from cfr.poker.walks.walk import PolicyWalk, Subgame
 from cfr.policies.bots import make_bot
 from cfr.policies.policy_file import VALUES
 from cfr.solvers.iterations import Limits
@@ -111,8 +112,14 @@ class FastSolution(RangePolicy):
 
     def leaves(self, subgame: Subgame) -> ValueLeaves:
         """For a subgame of one round, before the last."""
-        network = ValueNetwork(self.networks.weights, Stage.after(int(subgame.board.sum())))
-        return ValueLeaves(self.game, subgame, network)
+        return leaves_of(self.game, subgame, self.networks.weights)
+
+    def estimated_values(self) -> Sequence[float]:
+        """By seat, in chips a hand."""
+        subgame = one_round(self.game)
+        walk = PolicyWalk(self.game, subgame, math.inf, self.leaves(subgame))
+        with kernel_threads() as spread:
+            return walk.per_hand(walk.root_values(walk.strategies(self), spread)).played
 
     def _solve(self, actions: Actions, board: Board) -> tuple[RangePolicy, Sequence[Doubles]]:
         """The round that starts there, and the ranges that reach it."""

@@ -1,5 +1,7 @@
 """Solving down to the networks, the targets that they learn from, and the locked loss."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -7,8 +9,11 @@ from cfr.poker.range_policy import by_ranges
 from cfr.poker.solver.by_ranges import solve_subgame
 from cfr.poker.solver.locked import locked_loss
 from cfr.poker.solver.range_table import RangeTable
+from cfr.poker.values.inference import ValueNetwork
 from cfr.poker.values.leaves import one_round, solve_round
 from cfr.poker.values.networks import Stage, shipped_networks
+from cfr.poker.values.over_deals import mean_over_deals
+from cfr.poker.values.stakes import describe_stakes
 from cfr.poker.values.training import targets
 from cfr.poker.values.training.spots import SHARE_ROOT, parts_of
 from cfr.policies.bots import make_bot
@@ -58,6 +63,33 @@ def test_the_shipped_networks_solve_a_flop_far_better_than_equities_do():
         locked_loss(game, as_policy(one), Limits(40)).percent for one in (fast(game), by_equity)
     ]
     assert losses[0] < min(0.5, losses[1] / 4)
+
+
+def test_a_flop_is_solved_for_the_turn_network_where_its_copy_is_wrong():
+    """With no bets on the flop the ranges never change, so one correction leaves nothing of it."""
+    game = spot({"flop": [], "turn": [0.75], "river": [1]}, board="Ks9s4s")
+    no_copy = {name: layer.copy() for name, layer in shipped_networks().weights.items()}
+    for layer in no_copy.values():
+        layer[Stage.BEFORE_TURN] = 0
+    early, late = (solve_round(game, one_round(game), no_copy, Limits(n)) for n in (10, 30))
+    expected = fast(game, 30).values()[0].played
+    assert late.values()[0].played == pytest.approx(expected, abs=float(1e-4 * np.ptp(expected)))
+    assert np.ptp(early.values()[0].played) < 0.7 * np.ptp(expected)
+
+
+@pytest.mark.parametrize("board", ["Ks9s4s", "KsKh4d", "7s7h7d", "Ks9s4h"])
+def test_cards_that_play_alike_are_valued_once_for_the_same_mean(board):
+    game = spot({"flop": [], "turn": [0.75], "river": [1]}, board=board)
+    mask, network = game.spot.board_mask, ValueNetwork(shipped_networks().weights, Stage.TURN)
+    cards = 1 << game.deck[mask >> game.deck & 1 == 0]
+    holdings = [own.holdings for own in game.ranges]
+    reaches = [own.weights[None] / own.weights.sum() for own in game.ranges]
+    stakes = describe_stakes(game.rules, 1, np.array([100.0]), np.array([400.0]))
+    mean = partial(mean_over_deals, network, game.deck, mask, cards, holdings, reaches, stakes)
+    assert len(game.symmetries) > 1
+    for every, once in zip(mean(), mean(game.symmetries), strict=True):
+        assert once == pytest.approx(every, abs=3e-3)  # a range's traits are of its kinds
+        assert np.ptp(every) > 0.2
 
 
 def zero_weights():

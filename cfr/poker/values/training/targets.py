@@ -17,6 +17,7 @@ from cfr.poker.values.inference import ValueNetwork
 from cfr.poker.values.leaves import ValueLeaves
 from cfr.poker.values.matchup import match_up
 from cfr.poker.values.networks import Stage
+from cfr.poker.values.over_deals import mean_over_deals
 from cfr.poker.values.stakes import SCALE, describe_stakes, stakes_at
 from cfr.poker.values.training.ranges import draw_ranges, thin_ranges, thinned
 from cfr.poker.values.training.spots import Rows, as_rows, see
@@ -203,19 +204,9 @@ class SpotMaker:
         ]
         stakes = np.concatenate(by_question, axis=1)
         cards = 1 << self._deck[board >> self._deck & 1 == 0]
-        deals = cards.tolist() if board else self._flops()
+        deals = cards if board else self._flops()
         network = self._networks[Stage.TURN if board else Stage.FLOP]
-        sums = [np.zeros((2, *reach.shape)) for reach in reaches]  # of values, and of weights
-        for dealt in deals:
-            live = [own & dealt == 0 for own in holdings]
-            left = [reach[:, own] for reach, own in zip(reaches, live, strict=True)]
-            masses = [reach.sum(axis=1, keepdims=True) for reach in left]
-            ranges = [(left[seat] / masses[seat]).astype(np.float32, order="C") for seat in (0, 1)]
-            sides = match_up(self._deck, board | dealt, [holdings[at][live[at]] for at in (0, 1)])
-            for seat, forecast in enumerate(network.forecast(sides, ranges, stakes)):
-                met = forecast.met * masses[1 - seat]
-                sums[seat][:, :, live[seat]] += [forecast.beyond * met, met]
-        values = [total / weight.clip(1e-20) for total, weight in sums]
+        values = mean_over_deals(network, self._deck, board, deals, holdings, reaches, stakes)
         rows = as_rows(
             see(match_up(self._deck, board, holdings), reaches), values, stakes, self._hands
         )
@@ -233,7 +224,7 @@ class SpotMaker:
         left = self._deck[board >> self._deck & 1 == 0]
         return int((1 << self._rng.permutation(left)[:cards]).sum())
 
-    def _flops(self) -> list[int]:
+    def _flops(self) -> Indices:
         """Cut from shuffled decks, so that each card comes about equally often."""
         decks = self._rng.permuted(np.tile(1 << self._deck, (_FLOPS_A_MEAN, 1)), axis=1)
-        return decks[:, len(self._deck) % 3 :].reshape(-1, 3).sum(axis=1)[:_FLOPS_A_MEAN].tolist()
+        return decks[:, len(self._deck) % 3 :].reshape(-1, 3).sum(axis=1)[:_FLOPS_A_MEAN]
