@@ -21,6 +21,7 @@ Conversation = list[dict[str, Any]]
 
 class Reader(Policy):
     concurrency = 1  # the questions that it takes at once
+    is_costly = True
 
     @abstractmethod
     def move(self, episode: Episode, conversation: Conversation) -> None:

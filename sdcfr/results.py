@@ -92,6 +92,21 @@ class BoundResult(PolicyResult):
 
 
 @dataclass(frozen=True)
+class TrickResult:
+    trick: str
+    winnings: float  # from the player, the mean over seats
+    ci95: float | None
+
+
+@dataclass(frozen=True)
+class ExploitsResult(PolicyResult):
+    lower_bound: float  # what the best trick wins
+    ci95: float | None
+    tricks: list[TrickResult]  # the best first
+    hands: int  # of each
+
+
+@dataclass(frozen=True)
 class LockedResult(PolicyResult):
     locked_loss: float  # the mean over seats
     percent_of_pot: float  # the same, as are its two bounds

@@ -12,6 +12,7 @@ EVALUATORS = {
     "exact": "cfr.evaluators.exact:ExactBestResponse",
     "lbr": "cfr.poker.bounds.local_best_response:LocalBestResponse",
     "subgame": "cfr.poker.bounds.range_best_response:SubgameBound",
+    "exploits": "cfr.poker.bounds.tricks:Exploits",
     "learned": "cfr.evaluators.learned_response:LearnedResponse",
     "locked": "cfr.poker.bounds.locked_loss:LockedRound",
     "match": "cfr.evaluators.match:BotMatch",

@@ -24,6 +24,8 @@ class Policy(ABC):
     usual_hands: int | None = None  # of a match, if it is too slow for the game's usual number
     batch_limit: int | None = None  # the most episodes that it should play at once
     notes: Sequence[str] = ()  # that go with each of its answers, such as a solution's accuracy
+    is_costly = False  # too much so to be asked about whole ranges of hands
+    at_table: Any = None  # in poker, who plays it with real chips
 
     def __init__(self, game: Game, name: str, iteration: int | None = None) -> None:
         self.game = game

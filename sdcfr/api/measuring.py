@@ -15,10 +15,18 @@ from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import AnyPlayer, report_notes, rules_of
 from sdcfr.inputs.presets import response_algorithm
 from sdcfr.inputs.validation import checked_options
-from sdcfr.results import BoundResult, EvalResult, LockedResult, WinningsResult, with_fields
+from sdcfr.results import (
+    BoundResult,
+    EvalResult,
+    ExploitsResult,
+    LockedResult,
+    TrickResult,
+    WinningsResult,
+    with_fields,
+)
 from sdcfr.terminal.task_display import show_tasks
 
-AnyResult = EvalResult | BoundResult | WinningsResult | LockedResult
+AnyResult = EvalResult | BoundResult | WinningsResult | LockedResult | ExploitsResult
 
 
 @overload
@@ -116,6 +124,12 @@ def _result(evaluator: Evaluator, policy: Policy, measured: Measurement) -> AnyR
         return WinningsResult(*subject, opponent, estimate.mean, estimate.known_ci95, hands)
     if evaluator.measure == "locked_loss":
         return LockedResult(*subject, estimate.mean, **facts)
+    if "tricks" in facts:
+        tricks = [
+            TrickResult(name, won.mean, won.known_ci95) for name, won in facts["tricks"].items()
+        ]
+        tricks.sort(key=lambda one: -one.winnings)
+        return ExploitsResult(*subject, estimate.mean, estimate.known_ci95, tricks, hands)
     value = value or self_play(policy, settings).mean(axis=0).tolist()
     if evaluator.measure == "lower_bound":
         return BoundResult(*subject, value, estimate.mean, estimate.known_ci95, hands)

@@ -35,7 +35,7 @@ def evaluate(
     method: Annotated[
         str,
         option(
-            "exact|lbr|subgame|learned|locked|match",
+            "exact|lbr|subgame|exploits|learned|locked|match",
             "lbr (local best response) and subgame give lower bounds in large heads-up poker."
             " learned trains a response, in any game. locked judges the first round of a solved"
             " spot. match plays against a bot.",

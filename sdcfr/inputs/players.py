@@ -25,7 +25,7 @@ from sdcfr.inputs.game_spec import game_of_run, parse_game, stored_game
 from sdcfr.inputs.own_code import Networks, named_networks
 from sdcfr.inputs.validation import known_keys, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, read_mapping, read_yaml
-from sdcfr.poker.search import Search, split_search
+from sdcfr.poker.search import SEARCH_GAME, Search, split_search
 from sdcfr.terminal.next_steps import command_line
 
 _RUN = re.compile(r"(?P<path>.*?)(@(?P<iteration>[^@:/\\]*))?(:(?P<policy>[^@:/\\]*))?", re.DOTALL)
@@ -55,8 +55,9 @@ class Player(NamedTuple):
 
 
 def find_searching_player(player: AnyPlayer, game: GameName, network: Networks = None) -> Player:
-    """One that may be followed by `+river` or `+turn`."""
+    """One that may be `search`, or end as in `+river`."""
     name, search = _split_search(player)
+    game = game or (SEARCH_GAME if search and search.is_whole_player else None)
     found = find_player(name, game, network)
     if search and isinstance(found.source, ModelSettings):
         raise UsageError("a language model cannot search")
@@ -69,7 +70,8 @@ def find_player(
     player: AnyPlayer, game: GameName, network: Networks = None, default: str | None = None
 ) -> Player:
     if search := _split_search(player)[1]:
-        raise UsageError(f"a player cannot search here: leave out {search}")
+        remedy = "give a trained player" if search.is_whole_player else f"leave out {search}"
+        raise UsageError(f"a player cannot search here: {remedy}")
     asked = game if isinstance(game, EnvBuilder | None) else parse_game(game)
     if isinstance(player, Policy):
         if not (env := player.env or asked):
@@ -271,7 +273,8 @@ def split_player(text: str) -> tuple[Path, int | None, str | None]:
         raise UsageError(
             f"there is no run folder {path}, and no such file. A player is"
             f" RUN[@N][:{'|'.join(NETWORK_POLICIES)}], a policy file, FILE.py:function,"
-            f" llm:MODEL@URL, or one of {', '.join(BOTS)}. Any +river or +turn comes last"
+            f" llm:MODEL@URL, search, or one of {', '.join(BOTS)}. Any +flop, +turn, +river or"
+            " +translate comes last"
         )
     if iteration is not None and not re.fullmatch("[0-9]{1,18}", iteration):
         raise UsageError(f"after @ comes a number of iterations, not {iteration!r}")

@@ -37,13 +37,13 @@ class TerminalPoker(TerminalGame[PokerEpisode]):
     def _answer(
         self, episode: PokerEpisode, usual: Callable[[Episode], None], rng: np.random.Generator
     ) -> None:
-        if episode.is_on_menu:
+        if isinstance(self._policy, Reader):
             return usual(episode)
         strategy = self._strategy(episode)
         episode.take(int(rng.choice(len(strategy), p=strategy)))
 
     def _strategy(self, episode: PokerEpisode) -> Doubles:
-        if episode.is_on_menu:
+        if isinstance(self._policy, Reader):
             return super()._strategy(episode)
         return answer_at_table(self._policy, episode.situation())[0].overall
 

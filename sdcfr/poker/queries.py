@@ -151,7 +151,7 @@ class TableQuery(PokerQuery):
 
     def __init__(self, policy: Policy, analyst: Analyst, situation: Situation) -> None:
         self.policy, self._analyst, self._situation = policy, analyst, situation
-        real, _, holdings, self.question = situation
+        real, _, holdings, self.question, _ = situation
         self._holdings, self._rows = np.unique(holdings, return_index=True)
         own = analyst.game.ranges[real.seat].holdings
         self._places, weights = np.searchsorted(own, self._holdings), self.question.weights
@@ -159,11 +159,15 @@ class TableQuery(PokerQuery):
             room = self._table.room_for(real.seat)[np.searchsorted(own, holdings)]
             weights = weights * (room + _HARDLY)
         weighted = situation._replace(question=self.question._replace(weights=weights))
-        translator = analyst.translator if len(self._holdings) > 1 else None
-        result = self._result(*answer_at_table(policy, weighted, translator))
+        result = self._result(*answer_at_table(policy, weighted))
         amount = partial(as_amount, scale=analyst.game.scale)
         moves = [
-            MoveResult(real.kind_of(total), (to := real.round_total(total)) and amount(to), chance)
+            MoveResult(
+                real.kind_of(total),
+                (to := real.round_total(total)) and amount(to),
+                chance,
+                total=to and amount(total),
+            )
             for total, chance in zip(real.offers.values(), result.probabilities, strict=True)
         ]
         self.result: PokerQueryResult = PokerQueryResult(

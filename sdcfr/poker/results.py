@@ -1,6 +1,6 @@
 """What the functions return in poker. The fields are those of the commands' JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from sdcfr.results import HandResult, Lines, PolicyResult, QueryResult, SolveResult
@@ -43,6 +43,8 @@ class MoveResult:
     kind: str  # fold, check, call, bet or raise
     to: float | None  # for a bet or raise, the player's total for the round
     probability: float
+    # Likewise its total for the whole hand, which is what an ACPC dealer wants.
+    total: float | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The end of a PLAYER string that makes it search, such as `+river` or `+turn(seconds=3)`."""
+"""The PLAYER `search`, and the end of any other that says when it searches, such as `+river`."""
 
 import os
 import re
@@ -9,42 +9,54 @@ from games.common.errors import UsageError
 from games.game import Game, Report
 from sdcfr.inputs.validation import checked_options
 
+# Raises to 2.5 and to 10 blinds before the flop, small and large bets after it, and overbets later.
+SEARCH_GAME = (
+    "holdem(pot_fractions=[[0.75,1.5],[0.33,0.75],[0.33,0.75,1.5],[0.33,0.75,1.5]],encoder=cards)"
+)
 _SEARCH = re.compile(
-    r"(?P<player>.+?)\s*\+\s*(?P<round>river|turn|flop)\s*(\((?P<limits>.*)\))?\s*",
+    r"((?P<player>.+?)\s*\+\s*(?P<round>river|turn|flop|translate)|\s*search)"
+    r"\s*(\((?P<options>.*)\))?\s*",
     re.IGNORECASE | re.DOTALL,
 )
-_LIMITS = ("iterations", "seconds")
+_OPTIONS = ("iterations", "seconds", "values")
 
 
 class Search(SearchSettings):
     """The searcher is imported only for a player that has one."""
 
+    @property
+    def is_whole_player(self) -> bool:
+        return self.round == "preflop"
+
     def require_suitable(self, game: Game) -> None:
         from cfr.poker.search.searcher import first_searched
+        from sdcfr.poker.values import load_values
 
-        first_searched(game, self)
+        first_searched(game, self, load_values(self.values))
 
     def added_to(self, policy: Policy, report: Report) -> Policy:
         from cfr.poker.search.searcher import Searcher
+        from sdcfr.poker.values import load_values
 
-        searcher = Searcher(policy, self)
-        if policy.game.players > 2:
+        searcher = Searcher(policy, self, load_values(self.values) if self.values else None)
+        if policy.game.players > 2 and self.round != "translate":
             report("If three or more begin a round, the network plays it without a search.", 0)
         return searcher
 
 
 def split_search(text: str) -> tuple[str, Search | None]:
-    """A path that exists is taken whole."""
+    """A path that exists is taken whole. A bot stands in for the network that `search` lacks."""
     if not (found := _SEARCH.fullmatch(text)) or os.path.exists(os.path.expanduser(text)):
         return text, None
-    if found["round"].lower() == "flop":
-        raise UsageError("a player can search from the turn or the river: write +turn or +river")
-    limits: dict[str, str] = {}
-    for part in filter(str.strip, (found["limits"] or "").lower().split(",")):
+    round_, options = (found["round"] or "preflop").lower(), dict[str, str]()
+    if round_ == "translate" and found["options"]:
+        raise UsageError("+translate never solves, so it takes no options")
+    for part in filter(str.strip, (found["options"] or "").split(",")):
         name, _, value = map(str.strip, part.partition("="))
-        if name not in _LIMITS or name in limits or not value:
+        if (name := name.lower()) not in _OPTIONS or name in options or not value:
             raise UsageError(
-                f"in {text!r}, write each limit once, as in (iterations=100) or (seconds=3)"
+                f"in {text!r}, write each option once, as in (iterations=100), (seconds=3) or"
+                " (values=FILE)"
             )
-        limits[name] = value
-    return found["player"], checked_options(Search, round=found["round"].lower(), **limits)
+        options[name] = value
+    return found["player"] or "uniform", checked_options(Search, round=round_, **options)

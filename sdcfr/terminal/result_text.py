@@ -7,6 +7,7 @@ from sdcfr.results import (
     BoundResult,
     DeviceResult,
     EvalResult,
+    ExploitsResult,
     FastSolveResult,
     LeagueResult,
     Lines,
@@ -30,7 +31,8 @@ def printable(text: str) -> str:
 
 
 def evaluation_text(
-    result: EvalResult | BoundResult | WinningsResult | LockedResult, method: str = "exact"
+    result: EvalResult | BoundResult | WinningsResult | LockedResult | ExploitsResult,
+    method: str = "exact",
 ) -> str:
     unit, lines = result.unit, {"policy": policy_text(result.policy, result.iteration)}
     if facts := game_lines(result):
@@ -46,6 +48,10 @@ def evaluation_text(
         lines["how exact"] = bounds + ", but only roughly, as the game is not zero-sum" * (
             not result.strict
         )
+    elif isinstance(result, ExploitsResult):
+        for one in result.tricks:
+            lines[one.trick] = f"wins {interval(one.winnings, one.ci95)} {unit} (95%)"
+        lines["method"] = f"{_method_text(method, result.hands)} for each"
     elif isinstance(result, BoundResult):
         bound = interval(result.lower_bound, result.ci95, sign="")
         lines["lower bound"] = f"{bound} {unit} (the mean over seats, 95%)"

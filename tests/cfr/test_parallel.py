@@ -36,13 +36,13 @@ def test_a_stop_ends_the_jobs_that_are_under_way(monkeypatch):
 
 def test_a_best_response_to_a_search_states_its_cost_and_progress(monkeypatch):
     policy = sdcfr.load("uniform+river(iterations=1)", game="nl_leduc(stack=4)")
-    reports, solves, solve = [], set(), searcher.solve_round
+    reports, solves, solve = [], set(), searcher.SolvedRound
 
     def counted(cards, real, board, *rest):
         solves.add((tuple(real.moves), board))
         return solve(cards, real, board, *rest)
 
-    monkeypatch.setattr(searcher, "solve_round", counted)
+    monkeypatch.setattr(searcher, "SolvedRound", counted)
     threads = Threads(1, lambda *report: reports.append(report))
     RangeBestResponse(policy.game).exploitability(policy, threads)
     assert reports[0] == (f"The player must search {len(solves)} subgames", 0)

@@ -49,9 +49,9 @@ def test_the_river_agrees_with_the_solved_spot(tmp_path):
         "bets: [0.5, 1]\nraises: [0.5, 1]\nall_in: true\n"
     )
     solved = sdcfr.solve(str(file), out=tmp_path / "spot.sdcfr", iterations=400, quiet=True)
-    player = sdcfr.load("always-call+river(iterations=400)", game="holdem")
+    player = sdcfr.load("always-call+river(iterations=400)", game="holdem(stack=3)")
     for moves in ("", "bet 100", "x bet 200"):
-        searched = sdcfr.query(player, f"Ks9h4d2cJs cx/xx/xx/ {moves}", stacks=3)
+        searched = sdcfr.query(player, f"Ks9h4d2cJs cx/xx/xx/ {moves}")
         expected = sdcfr.query(solved, moves)
         assert [move.to for move in searched.moves] == [move.to for move in expected.moves]
         assert searched.probabilities == pytest.approx(expected.probabilities, abs=0.03)
@@ -59,12 +59,12 @@ def test_the_river_agrees_with_the_solved_spot(tmp_path):
 
 def test_a_bet_off_the_menu_is_solved_for_and_not_translated():
     """The smaller the bet, the more hands must call, also below the whole menu."""
-    player = sdcfr.load("always-call+river", game="holdem")
-    spot = "Ks9h4d2cJs raise 10bb c/xx/xx/ bet"
-    answers = [sdcfr.query(player, f"{spot} {size}", stacks=30) for size in (100, 400, 1000)]
+    player = sdcfr.load("always-call+river", game="holdem(stack=11,encoder=cards)")
+    spot = "Ks9h4d2cJs raise 3bb c/xx/xx/ bet"
+    answers = [sdcfr.query(player, f"{spot} {size}") for size in (100, 250, 700)]
     folds = [answer.probabilities[0] for answer in answers]
     assert folds[0] + 0.03 < folds[1] < folds[2] - 0.03
-    assert [answer.to_call for answer in answers] == [100, 400, 1000]
+    assert [answer.to_call for answer in answers] == [100, 250, 700]
 
 
 @pytest.mark.parametrize("round_", ["river", "turn"])
@@ -124,7 +124,12 @@ def test_random_real_hands_get_a_legal_answer_from_the_search(players, betting):
     [
         (["query", "uniform+river", "--game", "leduc"], "needs poker with blinds"),
         (["query", "uniform+turn", "--game", "fhp"], "has no turn"),
-        (["query", "uniform+flop", "--game", "holdem"], "write +turn or +river"),
+        (["query", "uniform+flop", "--game", "limit_holdem"], "cash game of no-limit"),
+        (["query", "search", "--game", "royal_holdem"], "which is 13 ranks in 4 suits"),
+        (["query", "search", "--game", "holdem(players=3,encoder=cards)"], "plays heads-up"),
+        (["query", "search(values=nothing)"], "cannot read the value networks"),
+        (["query", "uniform+translate(seconds=1)", "--game", "holdem"], "takes no options"),
+        (["export", "search", "--out", "x"], "give a trained player"),
         (["query", "uniform+river(iters=3)", "--game", "holdem"], "(iterations=100)"),
         (["query", "uniform+river(seconds=0)", "--game", "holdem"], "seconds must be a number"),
         (["export", "uniform+river", "--game", "holdem", "--out", "x"], "leave out +river"),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.poker.real_player import real_player
+from cfr.poker.search.searcher import at_table
 from cfr.poker.study.analyst import Effort
 from games.poker.engine.cards import card_names
 from games.poker.engine.showdown import settle
@@ -15,7 +15,7 @@ from games.poker.notation.moves import moves_text
 from games.poker.notation.range_text import read_range
 from games.poker.notation.spot_words import read_words
 from tests.support.spots import spot_file
-from tests.support.whimsical import Whimsical
+from tests.support.whimsical import Whimsical, translating
 
 
 def brute_force(policy, hand, board, line):
@@ -71,7 +71,7 @@ SPOTS = [
 
 @pytest.mark.parametrize(("spec", "hand", "board", "line"), SPOTS)
 def test_exact_and_sampled_values_agree_with_brute_force(spec, hand, board, line, sampled):
-    policy, spot = Whimsical(spec), f"{hand} {board} {line}".replace("raise_", "r")
+    policy, spot = translating(spec), f"{hand} {board} {line}".replace("raise_", "r")
     true = brute_force(policy, hand, board, line)
     exact = sdcfr.query(policy, spot, ev=True)
     assert (exact.exact, exact.ci95, exact.moves[0].kind, exact.moves[0].ev) == (True, 0, "fold", 0)
@@ -85,7 +85,7 @@ def test_exact_and_sampled_values_agree_with_brute_force(spec, hand, board, line
 
 @pytest.mark.parametrize("conditions", ["rake=0.05", "payouts=[5,3,1],other_stacks=[2]"])
 def test_three_seats_are_sampled_without_bias(conditions):
-    policy = Whimsical(f"nl_leduc(players=3,stack=[3,5,4],{conditions})")
+    policy = translating(f"nl_leduc(players=3,stack=[3,5,4],{conditions})")
     true = brute_force(policy, "Qs", "", "all_in")
     found = sdcfr.query(policy, "Qs all-in", ev=True, deals=40_000)
     assert evs(found) == pytest.approx(true - true[0], abs=2 * found.moves[1].ci95)
@@ -93,7 +93,7 @@ def test_three_seats_are_sampled_without_bias(conditions):
 
 
 def test_the_intervals_of_a_ranges_hands_cover_the_truth(sampled):
-    policy = Whimsical("royal_holdem(stack=4,encoder=cards)")
+    policy = translating("royal_holdem(stack=4,encoder=cards)")
     exact = sdcfr.query(policy, "AsKsTh call call", ev=True)
     sampled()
     found = sdcfr.query(policy, "AsKsTh call call", ev=True)
@@ -133,7 +133,7 @@ def test_kuhn_has_its_known_value_and_equities(tmp_path):
 
 @pytest.mark.parametrize("spec", ["nl_leduc(stack=[6,9],rake=0.05)", "push_fold(ranks=5)"])
 def test_the_strategys_mean_of_the_values_is_the_games_value(spec):
-    policy = Whimsical(spec)
+    policy = translating(spec)
     result, value = sdcfr.query(policy, ev=True), sdcfr.evaluate(policy, quiet=True).value[0]
     assert result.ev == pytest.approx(value / 10 + 50, abs=0.01)
     assert result.equity == pytest.approx(0.5)
@@ -197,7 +197,7 @@ def test_off_the_menu_values_are_those_of_the_players_real_moves(name, tmp_path)
         sdcfr.query(policy, f"Ks Qh {line}", stacks=stacks, ev=True),
         (1 << read_words("Qh").cards[0],),
     )
-    reach = real_player(policy).reach(real, 1, board)
+    reach = at_table(policy).reach(real, 1, board)
     weights = [
         reach[np.searchsorted(game.holdings, 1 << read_words(one).cards[0])] for one in others
     ]

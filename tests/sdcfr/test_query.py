@@ -11,10 +11,10 @@ from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.policies.network_policies import NetworkPolicy, SinglePolicy
 from games.poker.engine.cards import card_names
 from games.poker.real.translation import pseudo_harmonic
-from tests.cfr.evaluators.test_poker_evaluators import Whimsical
 from tests.support.references import blank_network
+from tests.support.whimsical import translating
 
-HOLDEM = Whimsical("holdem")
+HOLDEM = translating("holdem")
 
 
 def ask(spot, policy=HOLDEM):
@@ -84,10 +84,10 @@ def test_a_size_between_two_is_translated_by_the_pseudo_harmonic_mapping():
     assert "translated as r0.5 43% and as r1 57%" in note
 
 
-def test_later_sizes_are_of_the_real_pot_and_a_tiny_bet_is_the_smallest():
+def test_later_sizes_are_of_the_real_pot_and_a_tiny_bet_is_partly_none():
     spot = "AsKd raise 2.5bb call 7h8h9c bet "
     assert len(sdcfr.query(HOLDEM, spot + "2.5bb").notes) == 1
-    assert "as r0.5 100%" in sdcfr.query(HOLDEM, spot + "1bb").notes[1]
+    assert "as no raise 50% and as r0.5 50%" in sdcfr.query(HOLDEM, spot + "1bb").notes[1]
 
 
 @pytest.mark.parametrize("shove", ["all-in", "raise all in", "bet 50bb", "bet pot"])

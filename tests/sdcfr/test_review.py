@@ -66,7 +66,7 @@ big: raises 38,950 to 41,150 and is all-in
 me: folds [Ah Ad]
 *** SUMMARY ***
 """  # noqa: E501
-CALLER = ["always-call", "--game", "holdem(encoder=cards)"]
+CALLER = ["always-call+translate", "--game", "holdem(encoder=cards)"]
 
 
 def phh(actions, **fields):
@@ -116,7 +116,7 @@ def test_folding_a_royal_flush_costs_the_pot_and_the_bet(content, run):
 
 def test_a_short_table_with_antes_is_reviewed_by_a_six_seat_player(run):
     Path("hands.txt").write_text(TOURNAMENT + CASH)
-    result = reviewed(run, "uniform", "--game", "holdem_6max(encoder=cards)", "hands.txt")
+    result = reviewed(run, "uniform+translate", "--game", "holdem_6max(encoder=cards)", "hands.txt")
     worst = max(result["decisions"], key=lambda one: len(one["spot"]))
     assert worst["spot"] == "AhAd fold fold raise to 220 fold fold raise to 4115"
     assert worst["stacks"] == [90, 41.25, 100, 100, 100, 70]
@@ -190,7 +190,9 @@ def test_short_all_ins_follow_the_rooms_rules(run):
     )
     walked = with_short_blind("me: folds", "button: folds")
     Path("hands.txt").write_text(called + walked)
-    result = sdcfr.review("always-call", "hands.txt", game="holdem(players=4,encoder=cards)")
+    result = sdcfr.review(
+        "always-call+translate", "hands.txt", game="holdem(players=4,encoder=cards)"
+    )
     assert (result.hands, result.skipped) == (2, [])
     flop = max(result.decisions, key=lambda one: len(one.spot))
     # A pot-sized raise calls 100, and adds the antes, 30, twice 100 and both bets.
@@ -404,7 +406,7 @@ def deep(actions, **fields):
 def review_of(tmp_path, *texts, game="holdem(encoder=cards)"):
     for place, text in enumerate(texts):
         (tmp_path / f"{place}.phh").write_text(text)
-    return sdcfr.review("always-call", tmp_path, game=game, deals=100, quiet=True)
+    return sdcfr.review("always-call+translate", tmp_path, game=game, deals=100, quiet=True)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import numpy as np
 
 import sdcfr
+from cfr.poker.search.searcher import Searcher
+from cfr.poker.search.settings import SearchSettings
 from cfr.policies.policy import Policy
 from games.keys import hash_keys
 
@@ -18,3 +20,7 @@ class Whimsical(Policy):
         mass[:, -1] += 1
         mass = mass * self.game.legal(keys)
         return mass / mass.sum(axis=1, keepdims=True)
+
+
+def translating(spec):
+    return Searcher(Whimsical(spec), SearchSettings(round="translate"))

@@ -133,7 +133,7 @@ class SubgameBound(Evaluator):
     def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
         ranged = by_ranges(policy)
         # Most hands are only played up to the round, so a search from there on costs little.
-        searches_early = (ranged.search_round or MAX_ROUNDS) < self._round
+        searches_early = ranged.search_round in range(self._round)
         hands = self.settings.hands or usual_hands(self.game, *[policy] * searches_early)
         size = min(_HANDS_A_GROUP, hands // _LEAST_GROUPS)
         groups, rng = math.ceil(hands / size), np.random.default_rng(self.settings.seed)

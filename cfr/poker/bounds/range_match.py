@@ -4,13 +4,13 @@ Only the board and a part of the betting are left to chance. Where the walk stop
 as checked down. Where it goes on, the difference from that is scaled up, which leaves no bias.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from cfr.evaluators.duplicate import Match, Schedule
 from cfr.poker.range_policy import by_ranges
-from cfr.poker.real_player import real_player
+from cfr.poker.search.searcher import Searcher, at_table
 from cfr.poker.walks.deals import deal_boards, meetings
 from cfr.policies.policy import Policy
 from games.game import Doubles, Floats, Game
@@ -18,7 +18,8 @@ from games.poker.engine.hand_rank import sorted_holdings
 from games.poker.engine.showdown import heads_up_stakes
 from games.poker.game import Poker, require_heads_up
 from games.poker.parameters import MAX_ROUNDS
-from games.poker.real.hand import RealHand
+from games.poker.real.hand import Board, RealHand
+from games.poker.real.translation import actions_on_menu
 
 # A decision is walked with so many times its chance, and more often in a large pot.
 _BREADTH, _BREADTH_TO_SOLVE = 24.0, 2.0
@@ -34,11 +35,11 @@ class RangeMatch(Schedule[Doubles]):
         self.parts = self.deals
         games = [require_heads_up(player.game, "a match by ranges") for player in players]
         self._game = games[0]
-        self._players = [real_player(player) for player in players]
+        self._players = [at_table(player) for player in players]
         self._starts = [RealHand.start(game.rules) for game in games]
         self._has_one_menu = games[0] == games[1]
-        rounds = (by_ranges(player).search_round or MAX_ROUNDS for player in players)
-        self.search_round = min(rounds)
+        rounds = [player.search_round for player in self._players]
+        self.search_round = min(MAX_ROUNDS if one is None else one for one in rounds)
 
     @staticmethod
     def can_seat(first: Game, second: Game) -> bool:
@@ -74,28 +75,43 @@ class RangeMatch(Schedule[Doubles]):
         def walk(views: list[RealHand], reaches: list[Floats], chance: float) -> Doubles:
             """The hand has a view for each seat's menu. The walk came here with `chance`."""
             real = views[views[0].seat % len(views)]
+            acting = self._players[seating[real.seat]]
             met, won, lost = (weight / pairs for weight in meetings(*showdown, *reaches))
             stakes = [heads_up_stakes(real.hand, real.rules, seat) for seat in (0, 1)]
             weights = [[won - lost, met, won + lost], [lost - won, met, won + lost]]
             checked_down = np.vecdot(stakes, weights)
-            goes_on = 0 if real.is_over else min(1, self._wanted(real, met) / chance)
+            goes_on = 0 if real.is_over else min(1, self._wanted(acting, real, met) / chance)
             path = [self.seed, deal, len(real.moves), *(move + 1 for move in real.moves)]
             if goes_on <= 0 or (goes_on < 1 and np.random.default_rng(path).random() >= goes_on):
                 return checked_down
-            strategy = self._players[seating[real.seat]].strategy(real, board[: real.round])
             value = np.zeros(2)
-            for action, total in real.offers.items():
+            for total, played in self._moves(seating[real.seat], real, board[: real.round]):
                 onward = list(reaches)
-                onward[real.seat] = reaches[real.seat] * strategy[action]
+                onward[real.seat] = reaches[real.seat] * played
                 value += walk([view.after(total) for view in views], onward, chance * goes_on)
             return checked_down + (value - checked_down) / goes_on
 
         views = [self._starts[place] for place in seating]
         return walk(views[: 1 if self._has_one_menu else 2], [everything] * 2, 1.0)
 
-    def _wanted(self, real: RealHand, met: float) -> float:
+    def _moves(self, place: int, real: RealHand, board: Board) -> Iterator[tuple[int, Floats]]:
+        """On its menu, a player that does not search plays as in any other match."""
+        player = self._players[place]
+        is_plain = (
+            not player.searches(real) and actions_on_menu(player.game.rules, real) is not None
+        )
+        strategy = (player.translator.as_stored if is_plain else player.strategy)(real, board)
+        return ((total, strategy[action]) for action, total in real.offers.items())
+
+    def _wanted(self, acting: Searcher, real: RealHand, met: float) -> float:
         """The chance with which a decision should be walked."""
         # Beside a turn's solve, its rivers are cheap, and leaving them out would waste it.
-        may_solve = real.opens_round and real.round == self.search_round
+        is_dear = real.round == self.search_round or real.round + 1 < real.rules["rounds"]
+        is_new = real.opens_round or any(
+            then.action_of(total) is None for then, total in real.played[-1:]
+        )
+        may_solve = (
+            is_dear and is_new and (acting.searches(real) or real.round == self.search_round)
+        )
         breadth = _BREADTH_TO_SOLVE if may_solve else _BREADTH
         return breadth * met * max(1, real.pot / self._game.parameters.big_blind / _USUAL_POT)

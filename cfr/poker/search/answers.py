@@ -4,19 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfr.poker.range_policy import by_ranges
-from cfr.poker.real_player import RealPlayer
-from cfr.poker.search.searcher import Searcher
+from cfr.poker.real_player import with_calls
+from cfr.poker.search.searcher import at_table
+from cfr.poker.sure_calls import with_sure_calls
 from cfr.policies.policy import Policy
 from games.capabilities import PerfectRecall
 from games.game import Doubles, Mask
 from games.poker.notation.notes import stack_notes
 from games.poker.notation.spots import Situation
 from games.poker.questions import Question
-from games.poker.table import PokerTable
 from games.tree import sequence_reach, with_ancestors
 
 _SOLVED = "This round was solved with the real chips, from the ranges of the player's own strategy."
+_BY_NETWORKS = f"{_SOLVED} Value networks stood for the later rounds."
+_CROWDED = "Three or more began this round, so the network answers, without a search."
 
 
 class RangeAnswer(NamedTuple):
@@ -27,16 +28,18 @@ class RangeAnswer(NamedTuple):
 
 
 def answer(policy: Policy, question: Question) -> RangeAnswer:
+    return by_hands(question, *_by_keys(policy, question))
+
+
+def _by_keys(policy: Policy, question: Question) -> tuple[Mask, Doubles, Doubles]:
     assert isinstance(policy.game, PerfectRecall)
     infosets, rows = with_ancestors(policy.game, question.keys)
     table = policy.along(infosets)
     reach = sequence_reach(infosets.parent, np.ascontiguousarray(table))[infosets.parent[rows]]
-    if question.offered:
-        legal, actions = question.offered
-        played = np.einsum("na,nab->nb", table[rows], np.eye(len(legal))[actions])
-    else:
-        legal, played = np.asarray(policy.game.legal(question.keys).any(axis=0)), table[rows]
-    return by_hands(question, legal, played, reach)
+    if not question.offered:
+        return np.asarray(policy.game.legal(question.keys).any(axis=0)), table[rows], reach
+    legal, actions = question.offered
+    return legal, np.einsum("na,nab->nb", table[rows], np.eye(len(legal))[actions]), reach
 
 
 def by_hands(question: Question, legal: Mask, played: Doubles, reach: Doubles) -> RangeAnswer:
@@ -53,29 +56,23 @@ def by_hands(question: Question, legal: Mask, played: Doubles, reach: Doubles) -
     )
 
 
-def answer_at_table(
-    policy: Policy, situation: Situation, translator: RealPlayer | None = None
-) -> tuple[RangeAnswer, list[str]]:
-    """With the notes that say what it rests on.
-
-    A `translator` of the policy is quicker for a whole range, as it remembers earlier decisions.
-    """
-    real, question = situation.real, situation.question
-    if translator and not isinstance(policy, Searcher):
-        return _of_player(by_ranges(policy).game, translator, situation), question.notes
-    if not isinstance(policy, Searcher):
-        return answer(policy, question), question.notes
-    if not policy.searches(real):
-        crowded = "Three or more began this round, so the network answers, without a search."
-        notes = question.notes + [crowded] * (real.round >= policy.search_round)
-        return answer(policy.network, question), notes
-    game = policy.game
-    return _of_player(game, policy, situation), [*stack_notes(game.rules, real), _SOLVED]
-
-
-def _of_player(game: PokerTable, player: RealPlayer, situation: Situation) -> RangeAnswer:
-    real, board, holdings, question = situation
-    columns = np.searchsorted(game.ranges[real.seat].holdings, holdings)
-    played = player.strategy(real, board)[:, columns].T.astype(np.float64)
-    reach = player.reach(real, real.seat, board)[columns].astype(np.float64)
-    return by_hands(question, np.isin(range(game.actions), list(real.offers)), played, reach)
+def answer_at_table(policy: Policy, situation: Situation) -> tuple[RangeAnswer, list[str]]:
+    """With the notes that say what it rests on."""
+    player, (real, board, holdings, question, just_calls) = at_table(policy), situation
+    game, notes = player.game, question.notes
+    if player.searches(real):
+        has_trained_start = not player.searches(real.start_of(0))
+        notes = stack_notes(game.rules, real) * has_trained_start
+        notes.append(_BY_NETWORKS if player.forecasts(real) else _SOLVED)
+    elif player.first_searched in range(real.round + 1):
+        notes = [*notes, _CROWDED]
+    # A few hands are quicker by their keys, and a range by ranges, which remember earlier moves.
+    if player.searches(real) or len(set(holdings.tolist())) > 1:
+        columns = np.searchsorted(game.ranges[real.seat].holdings, holdings)
+        played = player.strategy(real, board)[:, columns]
+        reach = player.reach(real, real.seat, board)[columns].astype(np.float64)
+        legal = np.isin(range(game.actions), list(real.offers))
+    else:
+        legal, by_key, reach = _by_keys(player.network, question)
+        played = with_sure_calls(with_calls(by_key.T, just_calls), real, board, holdings, game.deck)
+    return by_hands(question, legal, played.T.astype(np.float64), reach), notes

@@ -1,99 +1,118 @@
-"""One round of a real hand, solved from a decision on between the two seats that are in it."""
+"""The tree in which one round of a real hand is solved, between the two seats that are in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from enum import Enum, auto
 
-import numpy as np
-
-from cfr.poker.range_policy import with_doubt
-from cfr.poker.solver.by_ranges import solve_subgame
-from cfr.poker.walks.walk import Subgame
-from cfr.solvers.iterations import Limits
-from games.game import Floats
-from games.poker.engine.betting import FIRST_RAISE, Rules, legal_actions
-from games.poker.game import Poker
+from cfr.poker.values.networks import ValueNetworks, deck_sizes
+from cfr.poker.values.stakes import MOST_RAKE
+from games.game import Indices
+from games.poker.engine.betting import CALL, FIRST_RAISE, FOLDS, Hand, Rules, legal_actions
+from games.poker.parameters import MAX_SIZES
 from games.poker.public.tree import MAX_NODES, PublicTree
-from games.poker.real.hand import Board, RealHand, by_round
+from games.poker.real.hand import RealHand
 from games.poker.real.heads_up import heads_up, keep_one_size
 from games.tree import CannotEnumerateError
 
 # The raises in a round are capped at the first of these that keeps the tree within its nodes.
 _RIVER_CAPS, _RIVER_NODES = (100, 4, 3, 2), 3000
 _TURN_CAPS, _TURN_NODES = (4, 3, 2), 500  # as its river is solved for every card
+_MOST_ASKED = 32  # ends of a round at which a value network is asked
+_HOLDEM_DEALS = [3, 1, 1]
 
 
-class SolvedDecision(NamedTuple):
-    """A node in the first round of a solved tree."""
+class Horizon(Enum):
+    """How a solve values what follows its round."""
 
-    tree: PublicTree
-    shares: Sequence[Floats]  # as `RangeSolver.first_round` gives them
-    stack: int  # the effective one
-    reaches: Sequence[Floats]  # by the tree's seat
-    node: int = 0
-
-    def after(self, total: int) -> "SolvedDecision | None":
-        """None if the tree lacks that move."""
-        if (move := min(total, self.stack)) not in (moves := self.tree.moves(self.node)):
-            return None
-        index, flat, reaches = moves.index(move), self.tree.flat, list(self.reaches)
-        reaches[flat.kind[self.node]] = reaches[flat.kind[self.node]] * self._by_move()[index]
-        return self._replace(reaches=reaches, node=int(flat.child[self.node]) + index)
-
-    def strategy(self, real: RealHand, actions: int) -> Floats:
-        """[A, H] over the offers of the real hand that is at this decision."""
-        action_of = {min(total, self.stack): action for action, total in real.offers.items()}
-        strategy = np.zeros((actions, len(self.reaches[0])), np.float32)
-        strategy[[action_of[move] for move in self.tree.moves(self.node)]] = self._by_move()
-        return strategy
-
-    def _by_move(self) -> Floats:
-        flat, node = self.tree.flat, self.node
-        shares = self.shares[flat.kind[node]][flat.row[node] :][: flat.children[node]]
-        return shares / shares.sum(axis=0).clip(1)
+    NOTHING = auto()  # it is the last, or all bets are all-in
+    NETWORKS = auto()
+    LAST_CARD = auto()  # by solving a small river for each
 
 
-def solve_round(
-    cards: Poker,
-    real: RealHand,
-    board: Board,
-    reaches: Sequence[Floats],
-    extra: int | None,
-    limits: Limits,
-) -> SolvedDecision:
-    """`cards` is a heads-up game with this deck, and `reaches` follow `seats_of` the hand."""
-    tree, possible = _lookahead(real, extra), cards.holdings & sum(board) == 0
-    weights = [with_doubt(reach, possible) for reach in reaches]
-    solved = solve_subgame(cards, limits, Subgame(tree, by_round(board), weights))
-    return SolvedDecision(tree, solved.first_round(), real.effective_stack, reaches)
+def networks_suit(rules: Rules, deck: Indices, networks: ValueNetworks) -> bool:
+    """Whether they know the end of each of a game's rounds but the last."""
+    deals = rules["board_cards"][1 : rules["rounds"]].tolist()
+    cards = int(rules["first_board"]).bit_count() + sum(deals)
+    is_holdem = deals == _HOLDEM_DEALS[-len(deals) :] and (rules["hole_cards"], cards) == (2, 5)
+    is_cash = not rules["entrants"] and rules["rake"] <= MOST_RAKE
+    has_sizes = rules["size"][: rules["sizes"]].all()
+    return bool(is_holdem and is_cash and has_sizes and deck_sizes(deck) == networks.deck)
+
+
+def is_push_or_fold(rules: Rules) -> bool:
+    return not (rules["sizes"] or rules["limp"] or rules["first_board"])
+
+
+def horizon_of(real: RealHand, has_networks: bool) -> Horizon | None:
+    """None if the round cannot be solved from there."""
+    if len(real.live) != 2 or real.committed[real.seat] >= real.effective_stack:
+        return None
+    rules = real.rules
+    later = rules["board_cards"][real.round + 1 : rules["rounds"]].tolist()
+    pushed = (total == FOLDS or total >= then.effective_stack for then, total in real.played)
+    if not later or (is_push_or_fold(rules) and all(pushed)):
+        return Horizon.NOTHING
+    if has_networks:
+        return Horizon.NETWORKS
+    return Horizon.LAST_CARD if later == [1] else None
 
 
 def seats_of(real: RealHand) -> list[int]:
-    """The real seat of each of the tree's two. Its seat 1 acts first in a round."""
+    """The real seat of each of the tree's two."""
     return real.live if len(real.stacks) == 2 else real.live[::-1]
 
 
-def _lookahead(real: RealHand, extra: int | None) -> PublicTree:
-    """With the player's menu. `extra` is a raise beside it, at the first decision alone."""
+def lookahead(real: RealHand, extra: int | None, horizon: Horizon) -> tuple[Rules, PublicTree]:
+    """With the player's menu. `extra` is a move beside it, at the first decision alone."""
     rules, root = heads_up(real, seats_of(real))
-    # The extra raise takes a size that no menu offers.
-    slot = int(rules["sizes"])
-    rules["sizes"] = rules["fractions"] = slot + 1
-    rules["size"][slot] = real.size_of(extra or real.level)
-    is_last = real.round + 1 == rules["rounds"]
-    if not is_last:
+    _add_size(rules, real.size_of(extra or real.level))
+    added = 0 if extra is None else 1 << (FIRST_RAISE if extra > real.level else CALL)
+    if horizon is Horizon.LAST_CARD:
         _thin_out(rules, real.round)
+    rules["cap"] = _capped(real, 0)
+    root["legal"] = legal_actions(root, rules) | added
+    if horizon is Horizon.NETWORKS:
+        return _down_to_networks(real, rules, root)
+    is_last = horizon is Horizon.NOTHING
     caps, nodes = (_RIVER_CAPS, _RIVER_NODES) if is_last else (_TURN_CAPS, _TURN_NODES)
-
-    def grown(cap: int, most_nodes: int) -> PublicTree:
-        rules["cap"] = min(real.rules["cap"], max(cap, int(root["bets"]) + 2))
-        root["legal"] = legal_actions(root, rules) | bool(extra) << FIRST_RAISE + slot
-        return PublicTree(rules, most_nodes, root)
-
     for cap in caps[:-1]:
         with suppress(CannotEnumerateError):
-            return grown(cap, nodes)
-    return grown(caps[-1], MAX_NODES)
+            rules["cap"] = _capped(real, cap)
+            return rules, PublicTree(rules, nodes, root)
+    rules["cap"] = _capped(real, caps[-1])
+    return rules, PublicTree(rules, MAX_NODES, root)
+
+
+def _capped(real: RealHand, cap: int) -> int:
+    return min(real.rules["cap"], max(cap, int(real.hand["bets"]) + 2))
+
+
+def _add_size(rules: Rules, size: float) -> None:
+    """As the first, which no menu offers. A full list loses its last."""
+    rules["size"] = [size, *rules["size"][:-1]]
+    rules["sizes"] = min(rules["sizes"] + 1, MAX_SIZES)
+    rules["fractions"] = min(rules["fractions"] + 1, MAX_SIZES)
+    rules["offered"] <<= 1
+
+
+def _down_to_networks(real: RealHand, rules: Rules, root: Hand) -> tuple[Rules, PublicTree]:
+    for _ in _smaller_rounds(real, rules):
+        with suppress(CannotEnumerateError):
+            tree = PublicTree(rules, _RIVER_NODES, root, one_round=True)
+            put_in = tree.committed[tree.rounds[real.round].deals].min(axis=1)
+            if (put_in < real.effective_stack).sum() <= _MOST_ASKED:
+                return rules, tree
+    return rules, PublicTree(rules, MAX_NODES, root, one_round=True)
+
+
+def _smaller_rounds(real: RealHand, rules: Rules) -> Iterator[None]:
+    """Each step cuts the `rules` further. The first decision keeps its whole menu."""
+    rules["cap"] = _capped(real, 3 + (real.start_of(real.round).hand["bets"] > 0))
+    yield
+    keep_one_size(rules, real.round, raising=True)
+    yield
+    rules["cap"] = _capped(real, rules["cap"] - 1)
+    yield
 
 
 def _thin_out(rules: Rules, turn: int) -> None:

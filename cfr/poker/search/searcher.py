@@ -1,68 +1,143 @@
-"""A player that follows its network up to a round, and solves from there on.
+"""A policy at a real table: it translates while the hand is close to its tree, and else solves.
 
-Each round is solved at its start, from the ranges that the player's own strategy gives both seats.
-After a raise that the tree lacks, it is solved again from that decision, with the raise added.
+It may also solve every round from some round on. A round is solved from the ranges that the
+player's own strategy gives both seats. After a move that the solution lacks, it is solved again
+from that decision, with the move added.
 """
 
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from cfr.poker.range_policy import RangePlayer, RangePolicy, by_ranges
+from cfr.poker.range_policy import RangePlayer, RangePolicy
 from cfr.poker.real_player import RealPlayer, Translator
-from cfr.poker.search.lookahead import SolvedDecision, seats_of, solve_round
+from cfr.poker.search.lookahead import Horizon, horizon_of, is_push_or_fold, networks_suit, seats_of
 from cfr.poker.search.settings import SearchSettings
+from cfr.poker.search.solved_round import SolvedDecision, SolvedRound
+from cfr.poker.sure_calls import with_sure_calls
+from cfr.poker.values.networks import ValueNetworks, shipped_networks
+from cfr.poker.values.solution import FastSolution
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
-from games.game import Doubles, Floats, Game, Indices, Keys, Mask
+from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, Mask
 from games.keys import group_keys
 from games.poker.engine.infosets import ROUND_SHIFT, history_of
 from games.poker.game import Poker
+from games.poker.parameters import MAX_ROUNDS
 from games.poker.real.hand import Board, RealHand
-from games.poker.table import signed
+from games.poker.real.translation import actions_on_menu
+from games.poker.table import PokerTable, signed
 
-_SOLUTIONS_KEPT = 96
+_SOLUTIONS_KEPT, _HANDS_KEPT = 96, 1024
+_ROUNDS_BACK = {"river": 0, "turn": 1, "flop": 2}  # from a game's last
 
 
-def first_searched(game: Game, settings: SearchSettings) -> int:
-    """The river is a game's last round, and the turn the one before."""
-    if not isinstance(game, Poker):
+def first_searched(game: Game, settings: SearchSettings, networks: ValueNetworks) -> int | None:
+    """The round from which all are solved. Raises if they cannot be."""
+    if not isinstance(game, Poker) and (settings.round not in (None, "translate")):
         raise UsageError(f"{settings} needs poker with blinds, such as holdem")
+    if not isinstance(game, PokerTable):
+        raise UsageError(f"{settings} needs poker with blinds, or a solved spot")
+    if settings.round is None or settings.round == "translate":
+        return None
+    assert isinstance(game, Poker)
     deals = game.parameters.board
     if settings.round == "turn" and (len(deals) < 2 or deals[-1] > 1):
         raise UsageError("this game has no turn, which is followed by one last card. Use +river")
-    return len(deals) - (settings.round == "turn")
+    if settings.round == "preflop" and game.players > 2:
+        raise UsageError("search plays heads-up. With more seats, add +flop to a trained player")
+    is_pushing = settings.round == "preflop" and is_push_or_fold(game.rules)
+    if settings.round in ("preflop", "flop") and not (
+        is_pushing or networks_suit(game.rules, game.deck, networks)
+    ):
+        deck = "{ranks} ranks in {suits} suits".format(**networks.deck)
+        raise UsageError(
+            f"{settings} needs a cash game of no-limit or pot-limit hold'em with four rounds, and"
+            f" the deck of its value networks, which is {deck}"
+        )
+    return len(deals) - _ROUNDS_BACK.get(settings.round, len(deals))
+
+
+def at_table(policy: Policy) -> "Searcher":
+    """The policy keeps it, so that the next question about a hand finds its solves."""
+    if isinstance(policy, Searcher):
+        return policy
+    if policy.at_table is None:
+        settings = SearchSettings(round="translate" if policy.is_costly else None)
+        policy.at_table = Searcher(policy, settings)
+    return policy.at_table
 
 
 class Searcher(RangePolicy, RealPlayer):
-    game: Poker
-    search_round: int
-    batch_limit = 32  # so that a hand's solution is still kept at its next decision
+    translates_close_bets = True  # or else it solves for every move that is off its menu
 
-    def __init__(self, network: Policy, settings: SearchSettings) -> None:
-        super().__init__(network.game, f"{network.name}{settings}", network.iteration)
+    def __init__(
+        self, network: Policy, settings: SearchSettings, networks: ValueNetworks | None = None
+    ) -> None:
+        """From the first round on, it never asks the `network`."""
+        own = "" if settings.round == "preflop" else network.name
+        super().__init__(network.game, f"{own}{settings}", network.iteration)
         self.network, self._settings, self.notes = network, settings, network.notes
-        self._by_ranges = by_ranges(network)
-        self.search_round = first_searched(self.game, settings)
-        self.usual_hands = 1000 if settings.round == "river" else 100
-        self._translator, self._start = Translator(network), RealHand.start(self.game.rules)
-        heads_up = {"players": 2, "stack": self.game.parameters.stack[:1]}
-        self._cards = Poker(self.game.parameters.model_copy(update=heads_up))
+        stored = network.networks if isinstance(network, FastSolution) else None
+        self.value_networks = networks or stored or shipped_networks()
+        self.first_searched = first_searched(self.game, settings, self.value_networks)
+        self._has_networks = networks_suit(self.game.rules, self.game.deck, self.value_networks)
+        self.usual_hands, self.batch_limit = network.usual_hands, network.batch_limit
+        self.is_costly, self.search_round = network.is_costly, self.first_searched
+        if self.first_searched is None:
+            self.search_round = getattr(network, "search_round", None)
+        else:
+            self.usual_hands = 1000 if settings.round == "river" else 100
+            self.batch_limit = 32  # so that a hand's solution is still kept at its next decision
+        self._start = RealHand.start(self.game.rules)
         self._solved = lru_cache(_SOLUTIONS_KEPT)(self._solve)
+        self.searches = lru_cache(_HANDS_KEPT)(self._searches)
 
-    def searches(self, real: RealHand) -> bool:
-        """From its round on, if only two seats were in the hand when the round began."""
-        return real.round >= self.search_round and len(real.start_of(real.round).live) == 2
+    @cached_property
+    def translator(self) -> Translator:
+        return Translator(self.network)
+
+    @property
+    def passes(self) -> int:
+        return self.network.passes
 
     def strategy(self, real: RealHand, board: Board) -> Floats:
         if not self.searches(real):
-            return self._translator.strategy(real, board)
-        return self._decision(real, board).strategy(real, self.game.actions)
+            return self.translator.strategy(real, board)
+        played = self._decision(real, board).strategy(real, self.game.actions)
+        holdings = self.game.ranges[real.seat].holdings
+        return with_sure_calls(played, real, board, holdings, self.game.deck)
 
     def reach(self, real: RealHand, seat: int, board: Board) -> Floats:
         if not self.searches(real) or seat not in real.live:
-            return self._translator.reach(real, seat, board)
+            return self.translator.reach(real, seat, board)
         return self._decision(real, board).reaches[seats_of(real).index(seat)]
+
+    def solved_values(
+        self, real: RealHand, board: Board, seat: int, moves: Sequence[int] | None
+    ) -> Doubles | None:
+        """[moves or 1, H] payoffs, or None if no solve has them."""
+        own = self._horizon(real)
+        if seat not in real.live or own is None or own is Horizon.LAST_CARD:
+            return None
+        if self.searches(real):
+            here = self._decision(real, board)
+        elif far := [move for move in moves or () if self._leaves_its_tree(real, move)]:
+            here = self._solved(real, board, far[0]).root
+        else:
+            return None
+        places = [here] if moves is None else [self._after(here, real, board, to) for to in moves]
+        values = np.empty((len(places), len(self.game.ranges[seat].holdings)))
+        for solved in dict.fromkeys(place.solved for place in places):
+            rows = [row for row, place in enumerate(places) if place.solved is solved]
+            nodes = [places[row].node for row in rows]
+            values[rows] = solved.values(seats_of(real).index(seat), nodes)
+        return values
+
+    def forecasts(self, real: RealHand) -> bool:
+        """Whether a solve there rests on value networks."""
+        return self._horizon(real) is Horizon.NETWORKS and real.level < real.effective_stack
 
     def at_keys(self, keys: Keys) -> Doubles:
         game, strategy = self.game, np.zeros((len(keys), self.game.actions))
@@ -77,41 +152,79 @@ class Searcher(RangePolicy, RealPlayer):
             real = self._start.after_actions(history_of(signed(decisions[rows[0]])))
             if self.searches(real):
                 played = self.strategy(real, tuple(boards[rows[0], : real.round].tolist()))
-                strategy[late[rows]] = played[:, np.searchsorted(game.holdings, holdings[rows])].T
+                columns = np.searchsorted(game.ranges[real.seat].holdings, holdings[rows])
+                strategy[late[rows]] = played[:, columns].T
         if (unsearched := ~strategy.any(axis=1)).any():
             strategy[unsearched] = self.network.at_keys(keys[unsearched])
         return strategy / strategy.sum(axis=1, keepdims=True)
 
+    def along(self, infosets: InfosetTree) -> Doubles:
+        return (self.network if self.first_searched is None else super()).along(infosets)
+
     def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
         if self._is_late(decisions)[0]:
             return super().at_legal(decisions, hands)
-        return self._by_ranges.at_legal(decisions, hands)
+        return self.translator.policy.at_legal(decisions, hands)
 
     def holding(self, hands: Indices) -> RangePlayer:
-        early, late = self._by_ranges.holding(hands), super().holding(hands)
+        early, late = self.translator.policy.holding(hands), super().holding(hands)
         return lambda key, chosen: (late if self._is_late(key[None])[0] else early)(key, chosen)
 
     def _is_late(self, keys: Keys) -> Mask:
-        return signed(keys)[:, 0] >> ROUND_SHIFT & 3 >= self.search_round
+        first = MAX_ROUNDS if self.first_searched is None else self.first_searched
+        return signed(keys)[:, 0] >> ROUND_SHIFT & 3 >= first
+
+    def _horizon(self, real: RealHand) -> Horizon | None:
+        if self._settings.round == "translate" or real.is_over:
+            return None
+        return horizon_of(real, self._has_networks)
+
+    def _searches(self, real: RealHand) -> bool:
+        """Once it does in a hand, it does to the end."""
+        if not self._horizon(real):
+            return False
+        is_late = self.first_searched is not None and real.round >= self.first_searched
+        if is_late and len(real.start_of(real.round).live) == 2:
+            return True
+        has_searched = bool(real.earlier) and self.searches(real.earlier[-1])
+        if has_searched or real.is_limit or actions_on_menu(self.game.rules, real) is not None:
+            return has_searched
+        return not (self.translates_close_bets and self.translator.is_close(real))
+
+    def _leaves_its_tree(self, real: RealHand, move: int) -> bool:
+        return real.action_of(move) is None and self.searches(real.after(move))
 
     def _decision(self, real: RealHand, board: Board) -> SolvedDecision:
-        if real.opens_round:
-            return self._solved(real, board, None)
+        if not real.earlier or real.opens_round or not self._horizon(real.earlier[-1]):
+            return self._solved(real, board, None).root
         return self._after_last_move(real, board)
 
     def _after_last_move(self, real: RealHand, board: Board) -> SolvedDecision:
-        before, total = real.earlier[-1], real.moves[-1]
-        decision = self._decision(before, board[: before.round]).after(total)
-        decision = decision or self._solved(before, board, total).after(total)
+        before = real.earlier[-1]
+        board = board[: before.round]
+        known = self._decision(before, board) if self.searches(before) else None
+        return self._after(known, before, board, real.moves[-1])
+
+    def _after(
+        self, known: SolvedDecision | None, real: RealHand, board: Board, total: int
+    ) -> SolvedDecision:
+        decision = known and known.after(total)
+        decision = decision or self._solved(real, board, total).root.after(total)
         assert decision
         return decision
 
-    def _solve(self, real: RealHand, board: Board, extra: int | None) -> SolvedDecision:
-        if extra:
+    def _solve(self, real: RealHand, board: Board, extra: int | None) -> SolvedRound:
+        seats, horizon = seats_of(real), self._horizon(real)
+        assert horizon
+        if extra is not None and self.searches(real):
             reaches = self._decision(real, board).reaches
-        elif self.searches(real.earlier[-1]):
-            possible = self.game.holdings & sum(board) == 0
-            reaches = [reach * possible for reach in self._after_last_move(real, board).reaches]
+        elif real.opens_round and self.searches(real.earlier[-1]):
+            arriving = zip(seats, self._after_last_move(real, board).reaches, strict=True)
+            reaches = [
+                reach * (self.game.ranges[seat].holdings & sum(board) == 0)
+                for seat, reach in arriving
+            ]
         else:
-            reaches = [self._translator.reach(real, seat, board) for seat in seats_of(real)]
-        return solve_round(self._cards, real, board, reaches, extra, self._settings.limits)
+            reaches = [self.translator.reach(real, seat, board) for seat in seats]
+        weights = self.value_networks.weights
+        return SolvedRound(self.game, real, board, reaches, extra, horizon, weights, self._settings)

@@ -1,4 +1,4 @@
-"""From which round a player searches, and for how long."""
+"""When a player searches, for how long, and down to which value networks."""
 
 import math
 from typing import Literal
@@ -9,21 +9,22 @@ from cfr.solvers.iterations import Limits
 from games.common.settings import Real, Settings, Whole
 from games.registry import as_text
 
-_USUAL_ITERATIONS = 150
-
 
 class SearchSettings(Settings):
-    round: Literal["river", "turn"]
+    # The first round that is always solved. Any is solved if the hand is far from the player's
+    # tree, unless this says to translate.
+    round: Literal["preflop", "flop", "turn", "river", "translate"] | None = None
     # For each solve. If both are given, it ends at whichever comes first.
     iterations: Whole | None = Field(default=None, ge=1, le=10**6)
     seconds: Real | None = Field(default=None, gt=0, le=3600)
+    values: str | None = None  # where its value networks came from, if they are not the shipped
 
-    @property
-    def limits(self) -> Limits:
-        usual = math.inf if self.seconds else _USUAL_ITERATIONS
+    def limits(self, usual_iterations: int) -> Limits:
+        usual = math.inf if self.seconds else usual_iterations
         return Limits(self.iterations or usual, self.seconds or math.inf)
 
     def __str__(self) -> str:
-        limits = self.model_dump(exclude={"round"}, exclude_none=True)
-        listed = ",".join(f"{name}={as_text(value)}" for name, value in limits.items())
-        return f"+{self.round}({listed})" if listed else f"+{self.round}"
+        given = self.model_dump(exclude={"round"}, exclude_none=True)
+        listed = ",".join(f"{name}={as_text(value)}" for name, value in given.items())
+        name = {"preflop": "search", None: ""}.get(self.round, f"+{self.round}")
+        return f"{name}({listed})" if listed else name

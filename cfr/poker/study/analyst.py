@@ -8,17 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cfr.parallel import Threads
-from cfr.poker.range_policy import by_ranges
-from cfr.poker.real_player import Translator
-from cfr.poker.search.searcher import Searcher
+from cfr.poker.search.searcher import at_table
 from cfr.poker.study.ranges import Appraisal, DealValues, TableRanges, table_at
 from cfr.poker.study.rollouts import Rollouts
 from cfr.poker.study.walking import ExactValues
-from cfr.poker.values.networks import ValueNetworks, shipped_networks
-from cfr.poker.values.solution import FastSolution
 from cfr.policies.policy import Policy
 from games.game import Doubles, Indices
+from games.poker.engine.betting import FOLDS
 from games.poker.engine.cards import canonical
+from games.poker.engine.showdown import forfeit
 from games.poker.real.hand import Board, RealHand
 from games.tree import CannotEnumerateError
 
@@ -26,6 +24,8 @@ _FEW_NETWORKS = 16  # with more, there are fewer deals in proportion
 _LEAST_DEALS = 200
 
 _FORECAST = "The values of later rounds come from value networks, and have their error."
+_UNSEARCHED = "The values are for play that goes on by the network, without a search."
+_FORECAST_ERROR = 0.06  # of the pot: about three times the networks' mean error for one hand
 _KEPT = 4096  # many hands share their first decisions
 
 
@@ -38,31 +38,23 @@ class Effort(NamedTuple):
 
 class Analyst:
     def __init__(self, policy: Policy, effort: Effort, threads: Threads) -> None:
-        self._policy, self._effort, self._threads = policy, effort, threads
-        self._network = by_ranges(policy.network if isinstance(policy, Searcher) else policy)
-        self.game = self._network.game
-        self.translator = Translator(self._network)
-        self._player = policy if isinstance(policy, Searcher) else self.translator
-
-    @property
-    def value_networks(self) -> ValueNetworks:
-        """The player's own, if it has any."""
-        own = self._policy
-        return own.networks if isinstance(own, FastSolution) else shipped_networks()
+        self.player, self._effort, self._threads = at_table(policy), effort, threads
+        self._network, self.game = self.player.translator.policy, self.player.game
+        self.value_networks = self.player.value_networks
 
     def table(self, real: RealHand, board: Board, hole: int = 0) -> TableRanges:
-        return table_at(self.game, self._player, real, board, hole)
+        return table_at(self.game, self.player, real, board, hole)
 
     def range_text(self, table: TableRanges, seat: int, moves: Sequence[int] | None) -> str:
         """How much of each holding gets here and, if it is to act, makes one of the moves."""
-        weights = self.game.ranges[seat].weights * self._player.reach(table.real, seat, table.board)
+        weights = self.game.ranges[seat].weights * self.player.reach(table.real, seat, table.board)
         weights *= self.strategy(table, moves).sum(axis=0) if moves else 1
         return self.game.spots.range_text(seat, weights, table.board)
 
     def strategy(self, table: TableRanges, moves: Sequence[int]) -> Doubles:
         """[moves, H] of the acting seat. It never makes a move that is off its menu."""
         real = table.real
-        played = self._player.strategy(real, table.board).astype(np.float64)
+        played = self.player.strategy(real, table.board).astype(np.float64)
         offered = {total: played[action] for action, total in real.offers.items()}
         return np.array([offered.get(move, 0 * played[0]) for move in moves])
 
@@ -87,19 +79,19 @@ class Analyst:
     def _values(
         self, table: TableRanges, seat: int, places: Indices, moves: Sequence[int] | None
     ) -> tuple[DealValues, list[str]]:
-        policy, real = self._policy, table.real
-        is_last = real.round + 1 == real.rules["rounds"]
-        searches = isinstance(policy, Searcher) and policy.searches(real) and is_last
-        unsearched = ["The values are for play that goes on by the network, without a search."]
-        unsearched *= isinstance(policy, Searcher)
-        asked = by_ranges(policy) if searches else self._network
-        player = self._player if searches else self.translator
+        player, real = self.player, table.real
+        if (payoffs := player.solved_values(real, table.board, seat, moves)) is not None:
+            values = payoffs - forfeit(real.hand, real.rules, seat)
+            values[np.equal(moves or [0], FOLDS)] = 0
+            met = table.room_for(seat) * (table.ranges[seat].holdings & sum(table.board) == 0)
+            solved = DealValues(np.arange(len(met)), met, values, None, player.forecasts(real))
+            return _only(solved, places), [_FORECAST] * solved.is_forecast
+        unsearched = [_UNSEARCHED] * (player.first_searched is not None or player.searches(real))
         with suppress(CannotEnumerateError):
             if self.game.players == 2:
-                exact = ExactValues(asked, table, seat, self._threads)
-                walked = exact.values(player, moves, self._effort.work)
-                notes = [] if searches else unsearched
-                return _only(walked, places), notes + [_FORECAST] * walked.is_forecast
+                exact = ExactValues(self._network, table, seat, self._threads)
+                walked = exact.values(player.translator, moves, self._effort.work)
+                return _only(walked, places), unsearched + [_FORECAST] * walked.is_forecast
         deals = self._deals(places, self._network.passes)
         rollouts = Rollouts(self.game, table, seat, places, deals)
         return rollouts.values(self._network, moves), unsearched
@@ -132,7 +124,7 @@ class Critic:
         self._analyst, self._judged = analyst, lru_cache(_KEPT)(self._judge)
 
     def verdict(self, real: RealHand, board: Board, hole: int, made: int) -> Verdict:
-        """A sampled loss counts only if it is outside its interval. Otherwise luck would add up."""
+        """A loss counts only if it is outside its interval. Otherwise errors would add up."""
         return self._judged(real, board, hole if board else canonical(hole), made)
 
     def _judge(self, real: RealHand, board: Board, hole: int, made: int) -> Verdict:
@@ -143,6 +135,8 @@ class Critic:
         samples = appraisal.samples
         gains = samples.values - samples.values[moves.index(made)]
         found = np.array([samples.means(gain, np.ones(1), alone) for gain in gains])[:, :, 0]
+        if samples.is_forecast:
+            found[:, 1] = _FORECAST_ERROR * real.pot_after_call
         lost, ci95 = max(((mean, width) for mean, width in found if mean > width), default=(0, 0))
         strategy, values = appraisal.strategy[:, 0], np.array(appraisal.by_move(alone))[:, :, 0]
         return Verdict(moves, strategy, values, float(lost), float(ci95), appraisal.notes)

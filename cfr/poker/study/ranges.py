@@ -7,8 +7,7 @@ import numpy as np
 from cfr.evaluators.estimate import LEAST_SAMPLES, student_quantile
 from cfr.poker.real_player import RealPlayer
 from games.game import Doubles, Indices
-from games.poker.engine.hand_rank import sweep
-from games.poker.public.symmetry import Range
+from games.poker.public.symmetry import Range, share_apart
 from games.poker.real.hand import Board, RealHand
 from games.poker.table import PokerTable
 
@@ -29,7 +28,7 @@ class TableRanges(NamedTuple):
         """
         holdings = self.ranges[seat].holdings
         others = self.ranges[:seat] + self.ranges[seat + 1 :]
-        return np.prod([_apart(holdings, other) for other in others], axis=0)
+        return np.prod([share_apart(holdings, other) for other in others], axis=0)
 
 
 def table_at(
@@ -48,15 +47,6 @@ def table_at(
         ranges.append(Range(holdings, weights / peaks[-1]))
         strays += [seat] * (then is not real)
     return TableRanges(real, board, ranges, peaks, strays)
-
-
-def _apart(own: Indices, other: Range) -> Doubles:
-    """The share of a range that has no card in common with each of `own`."""
-    holdings, total = np.union1d(own, other.holdings), other.weights.sum()
-    weights = np.zeros(len(holdings))
-    weights[np.searchsorted(holdings, other.holdings)] = other.weights
-    met, _ = sweep(holdings, np.arange(len(holdings)), np.zeros_like(holdings), weights)
-    return np.where(met > 1e-9 * total, met, 0)[np.searchsorted(holdings, own)] / total
 
 
 class Means(NamedTuple):

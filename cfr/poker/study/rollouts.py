@@ -85,7 +85,7 @@ class Rollouts:
         rules = self._game.rules
         with suppress(UsageError):  # the tree has no betting there
             if not real.is_over:
-                lines = translate(rules, real).lines
+                lines = translate(rules, real).all_lines
                 nodes = np.concatenate([decision_after(rules, line.actions) for line in lines])
                 return nodes[_pick(np.array([line.chance for line in lines]), draws)]
         return np.zeros(len(draws), real.hands.dtype)

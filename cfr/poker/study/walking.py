@@ -76,7 +76,7 @@ class ExactValues(NamedTuple):
         """[offers or 1, H] summed over the other's range."""
         policy, rules, stops = self.policy, self.policy.game.rules, self._forecasts
         each = 1 if policy.is_quick else _FOR_A_KEY + _FOR_A_NETWORK * policy.passes
-        actions = None if isinstance(policy, RealPlayer) else actions_on_menu(rules, real)
+        actions = actions_on_menu(rules, real)
         if actions is None:
             tree = PublicTree(real.rules, _MOST_NODES, real.with_offers[0], one_round=stops)
             walk = self._over(tree, most_work / each, stops)

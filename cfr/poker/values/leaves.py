@@ -1,6 +1,7 @@
 """Solving one round of betting, down to a value network."""
 
 from collections.abc import Callable, Sequence, Sized
+from functools import cache
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from cfr.poker.values.matchup import match_up
 from cfr.poker.values.networks import Stage
 from cfr.poker.values.over_deals import mean_over_deals
 from cfr.poker.values.stakes import SCALE, stakes_at
+from cfr.poker.walks.all_in import AllIns
 from cfr.poker.walks.walk import Subgame
 from cfr.solvers.iterations import Limits
 from games.game import Doubles, Floats, Indices, Report, unreported
+from games.poker.public.symmetry import keeping
 from games.poker.public.tree import PublicTree
 from games.poker.table import PokerTable
 
@@ -64,7 +67,8 @@ def leaves_of(
     stage = Stage.after(int(subgame.board.sum()))
     if stage is Stage.BEFORE_TURN:
         return CorrectedLeaves(game, subgame, weights, spread)
-    return ValueLeaves(game, subgame, ValueNetwork(weights, stage), spread)
+    kind = ExactAllIns if stage is Stage.BEFORE_FLOP else ValueLeaves
+    return kind(game, subgame, ValueNetwork(weights, stage), spread)
 
 
 class ValueLeaves:
@@ -81,7 +85,8 @@ class ValueLeaves:
         self.holdings = [
             own.holdings[at] for own, at in zip(game.ranges, self._places, strict=True)
         ]
-        self.sides = match_up(game.deck, self.board, self.holdings, game.symmetries, spread)
+        self._symmetries = keeping(game.symmetries, dealt)  # ranges remember when a card came
+        self.sides = match_up(game.deck, self.board, self.holdings, self._symmetries, spread)
         self._firsts = [at[side.firsts] for at, side in zip(self._places, self.sides, strict=True)]
         self._whole = [
             own[at].astype(np.float32) for own, at in zip(weights, self._firsts, strict=True)
@@ -163,7 +168,7 @@ class CorrectedLeaves(ValueLeaves):
         self, game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map
     ) -> None:
         super().__init__(game, subgame, ValueNetwork(weights, Stage.BEFORE_TURN), spread)
-        self._game, self._turn = game, ValueNetwork(weights, Stage.TURN)
+        self._deck, self._turn = game.deck, ValueNetwork(weights, Stage.TURN)
         self._due = _FIRST_CORRECTION
         self._missed = [np.zeros((len(self.depths), len(own)), np.float32) for own in self._firsts]
 
@@ -183,7 +188,7 @@ class CorrectedLeaves(ValueLeaves):
         ]
 
     def _correct(self, leaves: Indices, ranges: list[Floats], spread: Spread) -> None:
-        deck = self._game.deck
+        deck = self._deck
         means = mean_over_deals(
             self._turn,
             deck,
@@ -192,8 +197,26 @@ class CorrectedLeaves(ValueLeaves):
             self.holdings,
             [own[:, side.kind_of] for own, side in zip(ranges, self.sides, strict=True)],
             self._stakes[:, leaves],
-            self._game.symmetries,
+            self._symmetries,
             spread,
         )
         for seat, copied in enumerate(super()._forecast(leaves, ranges, spread)):
             self._missed[seat][leaves] = means[seat][:, self.sides[seat].firsts] - copied.beyond
+
+
+class ExactAllIns(ValueLeaves):
+    """Before the flop. The features' equities are sampled there, too roughly for whole stacks."""
+
+    def __init__(
+        self, game: PokerTable, subgame: Subgame, network: ValueNetwork, spread: Spread = map
+    ) -> None:
+        super().__init__(game, subgame, network, spread)
+        self._all_ins = AllIns(game, subgame.tree)
+
+    def values(
+        self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread
+    ) -> list[Doubles]:
+        reach, is_settled = cache(reach), self._stakes[0, :, SCALE, None] == 0
+        forecast = super().values(seats, reach, learns, spread)
+        exact = self._all_ins.values(seats, reach, learns, spread)
+        return list(np.where(is_settled, exact, forecast))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from games.poker.engine.betting import Rules
+from games.poker.engine.betting import CALL, Rules
 from games.poker.notation.moves import big_blind_of, short_names
 from games.poker.notation.spot_words import Move
 from games.poker.parameters import Holdem
@@ -25,8 +25,8 @@ def line_text(line: Line) -> str:
 
 def translation_notes(translation: Translation, moves: Sequence[Move]) -> list[str]:
     """From the lines that are left, so that they tell what the answer rests on."""
-    lines, is_nearest = translation
-    if is_nearest:
+    lines = translation.all_lines
+    if translation.is_nearest:
         return [
             "The player's menu cannot follow these moves. It answers for the likest hand that it"
             f" knows: {line_text(lines[0]) or 'the start'}."
@@ -36,7 +36,8 @@ def translation_notes(translation: Translation, moves: Sequence[Move]) -> list[s
     shares: dict[tuple[int, float], dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for line in lines:
         for place, size, action in line.readings:
-            shares[place, size][names[action]] += line.chance / total
+            name = "no raise" if action == CALL else names[action]
+            shares[place, size][name] += line.chance / total
     notes = [
         f"Move {place + 1} of the hand is {texts[place]}, and {size:.0%} of the pot is not on the"
         " menu. It is translated as "

@@ -34,6 +34,7 @@ class Situation(NamedTuple):
     board: Board
     holdings: Indices  # [N] for each of the question's information sets
     question: Question
+    just_calls: float = 0.0  # as in `Translation`
 
 
 class Spots:
@@ -84,7 +85,9 @@ class Spots:
             notes=stack_notes(self._rules, real) + translation_notes(translation, words.moves),
             offered=self._offered(real, lines, len(holdings)),
         )
-        return Situation(real, tuple(board), np.tile(holdings, len(lines)), question)
+        return Situation(
+            real, tuple(board), np.tile(holdings, len(lines)), question, translation.just_calls
+        )
 
     def continuations(self, spot: str, board: str | None) -> dict[str, str]:
         words, real = self._read(spot, self._start, on_menu=True)

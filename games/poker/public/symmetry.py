@@ -10,6 +10,7 @@ from games.common.compiling import kernel
 from games.game import Doubles, Indices, Mask
 from games.poker.engine.betting import Rules
 from games.poker.engine.cards import in_order
+from games.poker.engine.hand_rank import sweep
 from games.poker.engine.infosets import unpack_cards
 
 
@@ -19,6 +20,15 @@ class Range(NamedTuple):
 
     def only(self, chosen: Indices | Mask) -> "Range":
         return Range(self.holdings[chosen], self.weights[chosen])
+
+
+def share_apart(own: Indices, other: Range) -> Doubles:
+    """The share of a range that has no card in common with each of `own`."""
+    holdings, total = np.union1d(own, other.holdings), other.weights.sum()
+    weights = np.zeros(len(holdings))
+    weights[np.searchsorted(holdings, other.holdings)] = other.weights
+    met, _ = sweep(holdings, np.arange(len(holdings)), np.zeros_like(holdings), weights)
+    return np.where(met > 1e-9 * total, met, 0)[np.searchsorted(holdings, own)] / total
 
 
 def symmetries_of(fixed: Sequence[int], ranges: Sequence[Range]) -> Indices:

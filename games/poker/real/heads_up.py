@@ -20,7 +20,9 @@ def heads_up(real: RealHand, seats: list[int]) -> tuple[Rules, Hand]:
     rules["dead_pot"] = real.pot - sum(committed)
     _reseat(rules, real, seats)
     root["committed"], root["history"], root["length"] = 0, 0, 0
-    root["committed"][:2], root["live"], root["seat"] = committed, 0b11, seats.index(real.seat)
+    root["committed"][:2] = np.minimum(committed, real.effective_stack)
+    root["level"] = min(real.level, real.effective_stack)
+    root["live"], root["seat"] = 0b11, seats.index(real.seat)
     pending = int(root["pending"])
     root["pending"] = sum((pending >> seat & 1) << place for place, seat in enumerate(seats))
     return rules, root

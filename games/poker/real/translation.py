@@ -9,6 +9,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
+import numpy as np
+
 from games.common.errors import UsageError
 from games.poker.engine.betting import CALL, FOLD, FOLDS, Rules
 from games.poker.real.hand import RealHand
@@ -16,6 +18,8 @@ from games.poker.real.lines import Line, Reading, odds_against, raises_of
 
 _MOST_LINES = 32
 _FAR_POTS = math.log(3)
+_CLOSE_ODDS, _CLOSE_POTS = 0.05, math.log(1.45)
+_FOR_NO_BET = 0.2  # the gap in odds that it counts as, if a line has none where there is one
 _LIKE_ODDS = 0.03  # two all-ins that differ by less are the same move
 
 _MOST_RAISES = 4  # in a round
@@ -26,6 +30,31 @@ _FOR_ODDS, _FOR_A_RAISE = 8.0, 0.15
 class Translation(NamedTuple):
     lines: list[Line]  # in the real hand's round, with its seat to act
     is_nearest: bool = False  # the tree could not follow move by move
+    # These read a tiny bet as the check or call that ended the round, so only a call is left.
+    ahead: Sequence[Line] = ()
+
+    @property
+    def all_lines(self) -> list[Line]:
+        return [*self.lines, *self.ahead]
+
+    @property
+    def just_calls(self) -> float:
+        """The share of the lines that are ahead."""
+        return sum(one.chance for one in self.ahead) / sum(one.chance for one in self.all_lines)
+
+    def is_close(self, real: RealHand) -> bool:
+        """Whether the lines have about the real hand's odds, pot and depth."""
+        lines, odds = self.all_lines, _odds(real)
+        gaps = [_FOR_NO_BET] * len(lines)
+        for place, line in enumerate(self.lines):
+            if line.node.to_call or not real.to_call:
+                gaps[place] = abs(_odds(line.node) - odds)
+        node = max(self.lines, key=lambda line: line.chance).node
+        return bool(
+            not self.is_nearest
+            and np.average(gaps, weights=[one.chance for one in lines]) <= _CLOSE_ODDS
+            and max(_pot_gap(node, real), abs(_depth(node) - _depth(real))) <= _CLOSE_POTS
+        )
 
 
 def pseudo_harmonic(size: float, smaller: float, larger: float) -> float:
@@ -53,14 +82,22 @@ def translate(rules: Rules, real: RealHand) -> Translation:
             for line in _in_step(lines, before)
             for child in _follow(line, place, before, total)
         ]
+        children += [line for line in lines if _is_ahead(line, before) and total == before.call]
         lines = sorted(children, key=lambda line: -line.chance)[:_MOST_LINES]
-    lines = list(_in_step(lines, real))
+    lines, ahead = list(_in_step(lines, real)), [one for one in lines if _is_ahead(one, real)]
     gap = min((_pot_gap(line.node, real) for line in lines), default=math.inf)
     if gap > _FAR_POTS and (near := _nearest_line(root, real)) and _pot_gap(near.node, real) < gap:
-        return Translation([near], is_nearest=True)
+        return Translation([near], True, ahead)
     if not lines:
         raise UsageError(f"in the player's game, nobody gets to bet in round {real.round + 1}")
-    return Translation(lines)
+    return Translation(lines, False, ahead)
+
+
+def _is_ahead(line: Line, real: RealHand) -> bool:
+    """Whether it has ended the real hand's round, by reading a bet there as none."""
+    begun = len(real.start_of(real.round).moves)
+    has_ended = line.node.is_over or line.node.round > real.round
+    return has_ended and any(one.action == CALL and one.place >= begun for one in line.readings)
 
 
 def _in_step(lines: list[Line], real: RealHand) -> Iterator[Line]:
@@ -87,11 +124,12 @@ def _follow(line: Line, place: int, real: RealHand, total: int) -> list[Line]:
         are_all_in = total >= real.effective_stack and to >= node.effective_stack
         if are_all_in and abs(odds_against(size) - odds_against(sizes[action])) < _LIKE_ODDS:
             return [line.after(action)]
+    passing = {CALL: 0.0} if CALL in node.offers and sizes else {}
     return [
         line.after(action)._replace(
             chance=line.chance * chance, readings=(*line.readings, Reading(place, size, action))
         )
-        for action, chance in _neighbours(size, sizes).items()
+        for action, chance in _neighbours(size, passing | sizes).items()
     ]
 
 
@@ -124,8 +162,18 @@ def _nearest_line(root: Line, real: RealHand) -> Line | None:
 
 
 def _distance(node: RealHand, real: RealHand) -> float:
-    first, second = (one.to_call / (_stake(one) + 2 * one.to_call) for one in (node, real))
-    return _pot_gap(node, real) + _FOR_ODDS * abs(first - second)
+    return _pot_gap(node, real) + _FOR_ODDS * abs(_odds(node) - _odds(real))
+
+
+def _odds(real: RealHand) -> float:
+    """The share of the pot that a call pays."""
+    return real.to_call / (_stake(real) + 2 * real.to_call)
+
+
+def _depth(real: RealHand) -> float:
+    """How much the pot could still grow, as a natural logarithm."""
+    behind = max(0, real.effective_stack - real.call)
+    return math.log1p(2 * behind / (_stake(real) + 2 * real.to_call))
 
 
 def _pot_gap(node: RealHand, real: RealHand) -> float:

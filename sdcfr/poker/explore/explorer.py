@@ -77,6 +77,7 @@ class Explorer:
             "canSolve": _can_solve(point),
             "hasSolution": any(point.at(one) in self.solver.solutions for one in _rounds(real)),
             "solution": _solution(position),
+            "searched": position.analyst.player.searches(position.table.real),
         }
 
     def values(self, address: Address) -> Json:
@@ -223,5 +224,6 @@ class BackgroundSolver:
         if resolved:
             seats = [position.seats[seat] for seat in resolved.seats]
             solved = Solved(_analyst(resolved.policy), resolved, seats)
+            solved.analyst.player.translates_close_bets = False  # the page calls it all solved
             self.solutions = dict([*self.solutions.items(), (point, solved)][-_SOLUTIONS_KEPT:])
         return bool(resolved)

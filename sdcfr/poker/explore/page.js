@@ -59,7 +59,9 @@ function draw() {
   const { solution, streets } = point;
   byId("title").textContent = point.title;
   document.title = `${[point.cards.join(""), ...point.line.map(({ label }) => label)].join(" ").trim() || point.title} - sdcfr`;
-  byId("source").textContent = solution
+  byId("source").textContent = point.searched
+    ? `${point.policy}. This round was solved with the real chips and bets.`
+    : solution
     ? `Solved from the ${streets[solution.round].name}, ${solution.percent === null ? "down to the value networks" : `to ${solution.percent.toFixed(2)}% of the pot`}. ${solution.menu}`
     : point.policy;
   byId("line").replaceChildren(...line());

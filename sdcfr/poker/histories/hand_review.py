@@ -111,7 +111,13 @@ class HandReview:
             verdict = self._critic.verdict(real, board, hole, made)
             chances = verdict.strategy.tolist()
             moves = [
-                ValuedMove(real.kind_of(to), real.round_total(to), chance, *map(number, value))
+                ValuedMove(
+                    real.kind_of(to),
+                    real.round_total(to),
+                    chance,
+                    *map(number, value),
+                    total=real.round_total(to) and to,
+                )
                 for to, chance, value in zip(verdict.moves, chances, verdict.values, strict=True)
             ]
             yield ReviewedDecision(

@@ -37,7 +37,7 @@ def _toy(monkeypatch):
 
 def options_of(method):
     own = evaluator_named(method).options
-    options = {"hands": 1000, "iterations": 2, "first_round": 1}
+    options = {"hands": 100 if method == "exploits" else 1000, "iterations": 2, "first_round": 1}
     return {name: value for name, value in options.items() if name in own}
 
 

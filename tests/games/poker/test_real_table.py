@@ -9,9 +9,9 @@ from cfr.poker.real_player import Translator
 from games.poker.engine.cards import card_names
 from tests.support.files import manual_blocks
 from tests.support.pokerkit_twin import Twin
-from tests.support.whimsical import Whimsical
+from tests.support.whimsical import translating
 
-player = cache(Whimsical)
+player = cache(translating)
 GAMES = [
     *(f"holdem(players={count})" for count in (2, 2, 3, 4, 5, 6)),
     "holdem(stack=[30,100],ante=10)",
@@ -196,10 +196,21 @@ def test_a_mistake_at_the_table_is_named(spot, stacks, message):
 
 
 def test_the_command_answers_in_chips(run):
-    command = "query", "always-raise", "--game", "holdem", "AsKd", "r250", "--stacks", "37,112"
+    command = (
+        "query",
+        "always-raise+translate",
+        "--game",
+        "holdem",
+        "AsKd",
+        "r250",
+        "--stacks",
+        "37,112",
+    )
     printed = json.loads(run(*command, "--json")[1])
     assert (printed["pot"], printed["to_call"], printed["stacks"]) == (350, 150, [3450, 11_100])
-    assert {"kind": "raise", "to": 500, "probability": pytest.approx(1)} in printed["moves"]
+    assert {"kind": "raise", "to": 500, "probability": pytest.approx(1), "total": 500} in printed[
+        "moves"
+    ]
     assert "raise to 500 (raise_0.5)" in run(*command)[1]
 
 

@@ -1,0 +1,123 @@
+"""One round of a real hand, solved from a decision on, and a place in that solution."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cfr.networks.spec import Weights
+from cfr.parallel import Spread, kernel_threads
+from cfr.poker.range_policy import with_doubt
+from cfr.poker.search.lookahead import Horizon, lookahead, seats_of
+from cfr.poker.search.settings import SearchSettings
+from cfr.poker.solver.by_ranges import solve_subgame
+from cfr.poker.values.leaves import RARE, leaves_of
+from cfr.poker.walks.boards import Boards, SeatHands
+from cfr.poker.walks.passes import PLAYED
+from cfr.poker.walks.walk import Leaves, PolicyWalk, Subgame, from_tables
+from games.game import Doubles, Floats
+from games.poker.public.symmetry import share_apart
+from games.poker.real.hand import Board, RealHand, by_round
+from games.poker.spot.game import FromBoard
+from games.poker.table import PokerTable
+
+_ITERATIONS, _ITERATIONS_BY_NETWORKS = 150, 59
+_HARDLY = 1e-6  # every hand makes every move so often, where values are taken
+
+
+class SolvedRound:
+    """Its two seats are `seats_of` the hand."""
+
+    def __init__(
+        self,
+        game: PokerTable,
+        real: RealHand,
+        board: Board,
+        reaches: Sequence[Floats],
+        extra: int | None,
+        horizon: Horizon,
+        weights: Weights,
+        settings: SearchSettings,
+    ) -> None:
+        rules, self.tree = lookahead(real, extra, horizon)
+        ranges = [game.ranges[seat] for seat in seats_of(real)]
+        self._game, self._weights = FromBoard(rules, game.deck, ranges), weights
+        self.horizon, self.stack, self._reaches = horizon, real.effective_stack, reaches
+        possible = [dealt * (holdings & sum(board) == 0) for holdings, dealt in ranges]
+        known = [reach * own for reach, own in zip(reaches, possible, strict=True)]
+        held = list(map(with_doubt, known, possible))
+        self._known = [
+            own / (own.max() or 1) + _HARDLY**2 * one for own, one in zip(known, held, strict=True)
+        ]
+        self._subgame = Subgame(self.tree, by_round(board, int(rules["first_board"])), held)
+        usual = _ITERATIONS_BY_NETWORKS if horizon is Horizon.NETWORKS else _ITERATIONS
+        with kernel_threads() as spread:
+            leaves = self._leaves(spread)
+        solved = solve_subgame(self._game, settings.limits(usual), self._subgame, leaves)
+        self._shares = solved.first_round()
+
+    @property
+    def root(self) -> "SolvedDecision":
+        return SolvedDecision(self, self._reaches)
+
+    def by_move(self, node: int) -> Floats:
+        flat = self.tree.flat
+        shares = self._shares[flat.kind[node]][flat.row[node] :][: flat.children[node]]
+        return shares / shares.sum(axis=0).clip(1)
+
+    def values(self, seat: int, nodes: Sequence[int]) -> Doubles:
+        """[nodes, H] each hand's payoff from there. The horizon must not be the last card."""
+        flat, other = self.tree.flat, 1 - seat
+        played = [np.zeros_like(own) for own in self._shares]
+        for node in self.tree.decisions:
+            rows = slice(flat.row[node], flat.row[node] + flat.children[node])
+            played[flat.kind[node]][rows] = self.by_move(node) + _HARDLY
+
+        def table(_boards: Boards, acting: int, held: SeatHands) -> Floats:
+            return played[acting][:, held.places].ravel()
+
+        def met(node: int) -> Doubles:
+            reach = self._known[other]
+            while node:
+                if flat.kind[above := self.tree.parent[node]] == other:
+                    reach = reach * played[other][flat.row[above] + node - flat.child[above]]
+                node = above
+            theirs = self._game.ranges[other]._replace(weights=reach)
+            return share_apart(self._game.ranges[seat].holdings, theirs) * reach.sum()
+
+        with kernel_threads() as spread:
+            subgame = self._subgame._replace(weights=self._known)
+            walk = PolicyWalk(self._game, subgame, math.inf, self._leaves(spread))
+            sums = walk.values(from_tables(table), [seat], [PLAYED], spread, np.array(nodes))
+        return sums[seat][0] / np.array(list(map(met, nodes))).clip(1e-300)
+
+    def _leaves(self, spread: Spread) -> Leaves | None:
+        if self.horizon is not Horizon.NETWORKS:
+            return None
+        return leaves_of(self._game, self._subgame, self._weights, spread)
+
+
+class SolvedDecision(NamedTuple):
+    solved: SolvedRound
+    reaches: Sequence[Floats]  # by the tree's seat
+    node: int = 0
+
+    def after(self, total: int) -> "SolvedDecision | None":
+        """None if the tree lacks that move. One that is hardly made may come from any hand."""
+        tree, node = self.solved.tree, self.node
+        if (move := min(total, self.solved.stack)) not in (moves := tree.moves(node)):
+            return None
+        index, seat, reaches = moves.index(move), tree.flat.kind[node], list(self.reaches)
+        before, made = reaches[seat], reaches[seat] * self.solved.by_move(node)[index]
+        reaches[seat] = made + before * max(0, RARE - made.sum() / (before.sum() or 1))
+        return self._replace(reaches=reaches, node=int(tree.flat.child[node]) + index)
+
+    def strategy(self, real: RealHand, actions: int) -> Floats:
+        """[A, H] over the offers of the real hand that is at this decision."""
+        solved, offers = self.solved, real.offers.items()
+        action_of = {min(total, solved.stack): action for action, total in offers}
+        by_move = solved.by_move(self.node)
+        strategy = np.zeros((actions, by_move.shape[1]), np.float32)
+        np.add.at(strategy, [action_of[move] for move in solved.tree.moves(self.node)], by_move)
+        return strategy
