@@ -7,12 +7,18 @@ import argparse
 import json
 import statistics
 import time
+from collections import defaultdict
 
 import numpy as np
 
 import sdcfr
 from games.poker.engine.batches import as_hands
+from games.poker.engine.cards import card_name
 from games.poker.game import require_heads_up
+from games.poker.notation.moves import moves_text
+from games.poker.real.hand import RealHand
+
+_RIVERS = 7
 
 
 def openings(run: str, round_: int, count: int) -> list[str]:
@@ -32,7 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run")
     run = parser.parse_args().run
-    for name, round_, count in (("", 3, 100), ("+river", 3, 100), ("+turn", 2, 20)):
+    for name, round_, count in (("", 3, 100), ("+river", 3, 100), ("+turn", 2, 20), ("+flop", 1, 10)):
         player, seconds = sdcfr.load(run + name), []
         for spot in openings(run, round_, count + 1):
             started = time.perf_counter()
@@ -40,6 +46,25 @@ def main() -> None:
             seconds.append(time.perf_counter() - started)
         figures = {"median": statistics.median(seconds[1:]), "most": max(seconds[1:])}
         print(json.dumps({"player": name or "network", **figures}), flush=True)
+    own_hands()
+
+
+def own_hands() -> None:
+    """`search` against itself, each hand at a new depth, so that it never knows the solution."""
+    player, rng, by_round = sdcfr.load("search"), np.random.default_rng(0), defaultdict(list)
+    while len(by_round[3]) < _RIVERS:
+        stacks, solved = int(rng.integers(40, 200)), -1
+        cards = "".join(map(card_name, rng.permutation(player.game.deck)[:5].tolist()))
+        real = RealHand.start(player.game.rules, [100 * stacks] * 2)
+        while not real.is_over:
+            spot = " ".join([cards[: (0, 6, 8, 10)[real.round]], *moves_text(real)])
+            started = time.perf_counter()
+            chances = np.array(sdcfr.query(player, spot, stacks=stacks).probabilities)
+            if solved < (solved := real.round):
+                by_round[solved].append(time.perf_counter() - started)
+            real = real.after(int(rng.choice([*real.offers.values()], p=chances / chances.sum())))
+    medians = [statistics.median(by_round[round_]) for round_ in range(4)]
+    print(json.dumps({"player": "search", "median_by_round": medians}))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from games.common.files import to_json
 PLAYER_HELP = (
     "RUN[@N][:single|average|current], an exported or solved file, uniform, always-call,"
     " always-raise, always-fold, FILE.py:function, llm:MODEL@URL or a language model's YAML file."
-    " In poker, add +river or +turn to make it search."
+    " In poker also search, or another player with +flop, +turn, +river or +translate."
 )
 
 

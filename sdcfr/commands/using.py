@@ -37,8 +37,8 @@ def evaluate(
         option(
             "exact|lbr|subgame|exploits|learned|locked|match",
             "lbr (local best response) and subgame give lower bounds in large heads-up poker."
-            " learned trains a response, in any game. locked judges the first round of a solved"
-            " spot. match plays against a bot.",
+            " exploits plays simple tricks there. learned trains a response, in any game. locked"
+            " judges the first round of a solved spot. match plays against a bot.",
         ),
     ] = "exact",
     hands: HandsOption = None,
