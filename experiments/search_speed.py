@@ -18,6 +18,7 @@ from games.poker.game import require_heads_up
 from games.poker.notation.moves import moves_text
 from games.poker.real.hand import RealHand
 
+_PLAYERS = (("", 3, 100), ("+river", 3, 100), ("+turn", 2, 20), ("+flop", 1, 10))
 _RIVERS = 7
 
 
@@ -38,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run")
     run = parser.parse_args().run
-    for name, round_, count in (("", 3, 100), ("+river", 3, 100), ("+turn", 2, 20), ("+flop", 1, 10)):
+    for name, round_, count in _PLAYERS:
         player, seconds = sdcfr.load(run + name), []
         for spot in openings(run, round_, count + 1):
             started = time.perf_counter()

@@ -45,7 +45,7 @@ def _are_sure(real: RealHand, board: Board, holdings: Indices, deck: Indices) ->
     cards = deck.tobytes(), shown, held, missing
     cannot_lose, cannot_tie = _unbeaten(*cards, holdings.tobytes())
     # A rake can take more than a shared pot gives back.
-    is_sure = cannot_tie if price > 0.5 else cannot_lose
+    is_sure = cannot_tie if rules["rake"] and price * (others + 1) > 1 else cannot_lose
     if is_cheap and missing:  # against several, this share of it is a rule of thumb
         return is_sure | (_worst_equities(*cards, holdings.tobytes()) >= price * others)
     return is_sure

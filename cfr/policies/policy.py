@@ -33,6 +33,9 @@ class Policy(ABC):
         self.iteration = iteration
         self.env: EnvBuilder | None = None  # what the game was built from, if that is known
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"at_table": None}  # its solves stay in this process
+
     @property
     def passes(self) -> int:
         """How many networks a query runs."""

@@ -49,6 +49,8 @@ def split_search(text: str) -> tuple[str, Search | None]:
     if not (found := _SEARCH.fullmatch(text)) or os.path.exists(os.path.expanduser(text)):
         return text, None
     round_, options = (found["round"] or "preflop").lower(), dict[str, str]()
+    if split_search(found["player"] or "")[1]:
+        raise UsageError(f"{found['player']} says when it searches, so leave out +{round_}")
     if round_ == "translate" and found["options"]:
         raise UsageError("+translate never solves, so it takes no options")
     for part in filter(str.strip, (found["options"] or "").split(",")):

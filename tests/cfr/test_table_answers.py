@@ -1,6 +1,7 @@
 """What players do at a real table by default, and the player that needs no training."""
 
 import json
+import pickle
 from functools import cache
 from itertools import combinations
 
@@ -50,6 +51,41 @@ def test_a_rake_can_make_it_right_to_give_up_a_shared_pot():
     raked = uniform(game="holdem(rake=0.1,encoder=cards)")
     assert folds(raked, "7c7d AsKsQsJsTs b300c/kk/kk/b9700") == 0.5
     assert folds(raked, "AsKs QsJsTs2c2d b300c/kk/kk/b9700") == 0
+    three = uniform(game="holdem(players=3,rake=0.1,encoder=cards)")
+    assert folds(three, "7c7d AsKsQsJsTs cck/kkk/kkk/ all-in call") == 0.5
+
+
+@pytest.mark.parametrize("bet", ["bet 100", "bet 1700", "all-in"])
+def test_a_last_call_is_worth_its_equity_after_any_bet_however_rare(bet):
+    asked = sdcfr.query(uniform("+river"), f"AhKd Ks9h4d2c7c b300c/kk/kk/k {bet}", ev=True)
+    worth = asked.equity * (asked.pot + asked.to_call) - asked.to_call
+    assert asked.moves[1].ev == pytest.approx(worth, abs=1)
+
+
+def test_a_hand_that_blocks_all_that_bets_has_no_impossible_value(tmp_path):
+    keys = {"board": "Ks9h4d2c7c", "oop": "AsAh", "ip": "QsQh,AsKd", "pot": 100, "stack": 400}
+    (file := tmp_path / "spot.yaml").write_text(json.dumps(keys | {"bets": [0.5], "raises": "3x"}))
+    player = sdcfr.load(sdcfr.solve(file, out=tmp_path / "out", quiet=True).file)
+    for line in ("x bet 400 chips", "x bet 9 chips", "bet 177 chips raise to 354 chips"):
+        moves = sdcfr.query(player, line, ev=True).moves
+        assert all(move.ev is None or abs(move.ev) <= 500.1 for move in moves), line
+
+
+def test_a_player_can_be_pickled_after_it_has_answered():
+    assert folds(uniform(), "AsKs raise 3bb") == folds(
+        pickle.loads(pickle.dumps(uniform())), "AsKs raise 3bb"
+    )
+
+
+def test_a_review_judges_a_short_stack_by_search(tmp_path):
+    for name, hole in (("aces", "AsAh"), ("junk", "7s2h")):
+        actions = [f"d dh p1 {hole}", "d dh p2 ????", "p2 cbr 1500", "p1 f"]
+        table = "antes=[0,0]", "blinds_or_straddles=[50,100]", "starting_stacks=[1500,1500]"
+        fields = 'variant="NT"', "min_bet=100", *table, f"actions={json.dumps(actions)}"
+        (tmp_path / f"{name}.phh").write_text("\n".join(fields))
+    aces, junk = sdcfr.review("search(iterations=30)", tmp_path, quiet=True).decisions
+    assert 0.8 * 30 - 14 < aces.blinds_lost < 0.9 * 30 - 14
+    assert junk.blinds_lost == 0
 
 
 @pytest.mark.parametrize("board", ["AsKsQh", "JsJhTs", "AsAhKsKh", "TsJhQsKd"])
@@ -161,7 +197,7 @@ def test_a_shove_wins_the_blinds_from_a_player_that_folds():
 
 def test_solving_takes_away_what_a_short_stack_wins_from_translation(tmp_path):
     solved = sdcfr.solve("nl_leduc(stack=20)", out=tmp_path / "out", iterations=100, quiet=True)
-    short = next(trick for trick in TRICKS if trick.name == "shoving any two, short")
+    short = next(trick for trick in TRICKS if trick.name == "short shoves")
     matches = [
         TrickMatch(sdcfr.load(solved.file + end), short, 400, 0) for end in ("+translate", "")
     ]

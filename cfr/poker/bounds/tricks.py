@@ -54,8 +54,8 @@ TRICKS = (
     Trick("overbets", _overbet),
     Trick("sizes between", _stretched),
     Trick("shoving any two", _shove),
-    Trick("shoving any two, short", _shove, _SHORT),
-    Trick("overbets, deep", _overbet, _DEEP),
+    Trick("short shoves", _shove, _SHORT),
+    Trick("deep overbets", _overbet, _DEEP),
 )
 
 

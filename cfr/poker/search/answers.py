@@ -17,6 +17,10 @@ from games.tree import sequence_reach, with_ancestors
 
 _SOLVED = "This round was solved with the real chips, from the ranges of the player's own strategy."
 _BY_NETWORKS = f"{_SOLVED} Value networks stood for the later rounds."
+_RARE_MOVE = (
+    "The opponent's move is one that the solve hardly makes, so its range is a guess, and so are"
+    " any values. The answer is meant to keep that move from paying."
+)
 _CROWDED = "Three or more began this round, so the network answers, without a search."
 
 
@@ -63,6 +67,7 @@ def answer_at_table(policy: Policy, situation: Situation) -> tuple[RangeAnswer, 
     if player.searches(real):
         has_trained_start = not player.searches(real.start_of(0))
         notes = stack_notes(game.rules, real) * has_trained_start
+        notes += [_RARE_MOVE] * player.faces_a_rare_move(real, board)
         notes.append(_BY_NETWORKS if player.forecasts(real) else _SOLVED)
     elif player.first_searched in range(real.round + 1):
         notes = [*notes, _CROWDED]
@@ -74,5 +79,6 @@ def answer_at_table(policy: Policy, situation: Situation) -> tuple[RangeAnswer, 
         legal = np.isin(range(game.actions), list(real.offers))
     else:
         legal, by_key, reach = _by_keys(player.network, question)
-        played = with_sure_calls(with_calls(by_key.T, just_calls), real, board, holdings, game.deck)
+        played = with_calls(by_key.T.astype(np.float32), just_calls)
+        played = with_sure_calls(played, real, board, holdings, game.deck)
     return by_hands(question, legal, played.T.astype(np.float64), reach), notes

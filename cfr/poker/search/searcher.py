@@ -16,6 +16,7 @@ from cfr.poker.search.lookahead import Horizon, horizon_of, is_push_or_fold, net
 from cfr.poker.search.settings import SearchSettings
 from cfr.poker.search.solved_round import SolvedDecision, SolvedRound
 from cfr.poker.sure_calls import with_sure_calls
+from cfr.poker.values.leaves import RARE
 from cfr.poker.values.networks import ValueNetworks, shipped_networks
 from cfr.poker.values.solution import FastSolution
 from cfr.policies.policy import Policy
@@ -135,6 +136,10 @@ class Searcher(RangePolicy, RealPlayer):
             values[rows] = solved.values(seats_of(real).index(seat), nodes)
         return values
 
+    def faces_a_rare_move(self, real: RealHand, board: Board) -> bool:
+        """Where it searches. Such a move tells little of the range behind it."""
+        return self._decision(real, board).shares_left[1 - seats_of(real).index(real.seat)] < RARE
+
     def forecasts(self, real: RealHand) -> bool:
         """Whether a solve there rests on value networks."""
         return self._horizon(real) is Horizon.NETWORKS and real.level < real.effective_stack
@@ -159,7 +164,9 @@ class Searcher(RangePolicy, RealPlayer):
         return strategy / strategy.sum(axis=1, keepdims=True)
 
     def along(self, infosets: InfosetTree) -> Doubles:
-        return (self.network if self.first_searched is None else super()).along(infosets)
+        return (
+            self.network.along(infosets) if self.first_searched is None else super().along(infosets)
+        )
 
     def at_legal(self, decisions: Keys, hands: Indices) -> Floats:
         if self._is_late(decisions)[0]:
@@ -217,9 +224,9 @@ class Searcher(RangePolicy, RealPlayer):
         seats, horizon = seats_of(real), self._horizon(real)
         assert horizon
         if extra is not None and self.searches(real):
-            reaches = self._decision(real, board).reaches
+            reaches = self._decision(real, board).filled_reaches
         elif real.opens_round and self.searches(real.earlier[-1]):
-            arriving = zip(seats, self._after_last_move(real, board).reaches, strict=True)
+            arriving = zip(seats, self._after_last_move(real, board).filled_reaches, strict=True)
             reaches = [
                 reach * (self.game.ranges[seat].holdings & sum(board) == 0)
                 for seat, reach in arriving

@@ -23,7 +23,8 @@ from games.poker.spot.game import FromBoard
 from games.poker.table import PokerTable
 
 _ITERATIONS, _ITERATIONS_BY_NETWORKS = 150, 59
-_HARDLY = 1e-6  # every hand makes every move so often, where values are taken
+_HARDLY = 1e-6  # in the ranges, every hand makes every move so often
+_LEAST_MET = 1e-3  # of the other's range; against less, a value would be rounding
 
 
 class SolvedRound:
@@ -67,7 +68,10 @@ class SolvedRound:
         return shares / shares.sum(axis=0).clip(1)
 
     def values(self, seat: int, nodes: Sequence[int]) -> Doubles:
-        """[nodes, H] each hand's payoff from there. The horizon must not be the last card."""
+        """[nodes, H] each hand's payoff from there, or NaN if it blocks the other's range.
+
+        The horizon must not be the last card.
+        """
         flat, other = self.tree.flat, 1 - seat
         played = [np.zeros_like(own) for own in self._shares]
         for node in self.tree.decisions:
@@ -84,13 +88,14 @@ class SolvedRound:
                     reach = reach * played[other][flat.row[above] + node - flat.child[above]]
                 node = above
             theirs = self._game.ranges[other]._replace(weights=reach)
-            return share_apart(self._game.ranges[seat].holdings, theirs) * reach.sum()
+            share = share_apart(self._game.ranges[seat].holdings, theirs)
+            return np.where(share > _LEAST_MET, share, np.nan) * reach.sum()
 
         with kernel_threads() as spread:
             subgame = self._subgame._replace(weights=self._known)
             walk = PolicyWalk(self._game, subgame, math.inf, self._leaves(spread))
             sums = walk.values(from_tables(table), [seat], [PLAYED], spread, np.array(nodes))
-        return sums[seat][0] / np.array(list(map(met, nodes))).clip(1e-300)
+        return sums[seat][0] / np.array(list(map(met, nodes)))
 
     def _leaves(self, spread: Spread) -> Leaves | None:
         if self.horizon is not Horizon.NETWORKS:
@@ -103,14 +108,25 @@ class SolvedDecision(NamedTuple):
     reaches: Sequence[Floats]  # by the tree's seat
     node: int = 0
 
+    @property
+    def shares_left(self) -> list[float]:
+        """Of each seat's range at the root."""
+        pairs = zip(self.reaches, self.solved.root.reaches, strict=True)
+        return [float(now.sum() / (first.sum() or 1)) for now, first in pairs]
+
+    @property
+    def filled_reaches(self) -> list[Floats]:
+        """To solve on from. What is left in a line that a seat gave up is chance, and no range."""
+        parts = zip(self.reaches, self.solved.root.reaches, self.shares_left, strict=True)
+        return [now + first * max(0, RARE - share) for now, first, share in parts]
+
     def after(self, total: int) -> "SolvedDecision | None":
-        """None if the tree lacks that move. One that is hardly made may come from any hand."""
+        """None if the tree lacks that move."""
         tree, node = self.solved.tree, self.node
         if (move := min(total, self.solved.stack)) not in (moves := tree.moves(node)):
             return None
         index, seat, reaches = moves.index(move), tree.flat.kind[node], list(self.reaches)
-        before, made = reaches[seat], reaches[seat] * self.solved.by_move(node)[index]
-        reaches[seat] = made + before * max(0, RARE - made.sum() / (before.sum() or 1))
+        reaches[seat] = reaches[seat] * (self.solved.by_move(node)[index] + _HARDLY)
         return self._replace(reaches=reaches, node=int(tree.flat.child[node]) + index)
 
     def strategy(self, real: RealHand, actions: int) -> Floats:

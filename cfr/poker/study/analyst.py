@@ -26,6 +26,7 @@ _LEAST_DEALS = 200
 _FORECAST = "The values of later rounds come from value networks, and have their error."
 _UNSEARCHED = "The values are for play that goes on by the network, without a search."
 _FORECAST_ERROR = 0.06  # of the pot: about three times the networks' mean error for one hand
+_OWN_MOVE = 0.1  # a solve that makes a move so often finds no fault with it
 _KEPT = 4096  # many hands share their first decisions
 
 
@@ -84,7 +85,10 @@ class Analyst:
             values = payoffs - forfeit(real.hand, real.rules, seat)
             values[np.equal(moves or [0], FOLDS)] = 0
             met = table.room_for(seat) * (table.ranges[seat].holdings & sum(table.board) == 0)
-            solved = DealValues(np.arange(len(met)), met, values, None, player.forecasts(real))
+            met *= np.isfinite(values).all(axis=0)
+            solved = DealValues(
+                np.arange(len(met)), met, np.nan_to_num(values), None, player.forecasts(real)
+            )
             return _only(solved, places), [_FORECAST] * solved.is_forecast
         unsearched = [_UNSEARCHED] * (player.first_searched is not None or player.searches(real))
         with suppress(CannotEnumerateError):
@@ -139,4 +143,6 @@ class Critic:
             found[:, 1] = _FORECAST_ERROR * real.pot_after_call
         lost, ci95 = max(((mean, width) for mean, width in found if mean > width), default=(0, 0))
         strategy, values = appraisal.strategy[:, 0], np.array(appraisal.by_move(alone))[:, :, 0]
+        if analyst.player.searches(real) and strategy[moves.index(made)] >= _OWN_MOVE:
+            lost = ci95 = 0  # the gap is the solve's own error
         return Verdict(moves, strategy, values, float(lost), float(ci95), appraisal.notes)

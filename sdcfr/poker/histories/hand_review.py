@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from cfr.parallel import Threads
+from cfr.poker.search.searcher import at_table
 from cfr.poker.study.analyst import Analyst, Critic, Effort
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
@@ -102,7 +103,7 @@ class HandReview:
         self, hand: RecordedHand, judged: dict[int, int], file: str, name: str
     ) -> Iterator[ReviewedDecision]:
         """For each hero's seat, `judged` is how many of the hand's moves an earlier record had."""
-        table = self._game.parameters
+        table, player = self._game.parameters, at_table(self._policy)
         self._require_depth(hand, list(judged))
         for place, (real, made) in enumerate(hand.real.played):
             if real.seat not in judged or place < judged[real.seat]:
@@ -132,11 +133,15 @@ class HandReview:
                 ci95=verdict.ci95 / table.big_blind,
                 money_lost=verdict.lost / table.big_blind * hand.big_blind,
                 currency=hand.currency,
-                notes=stack_notes(self._game.rules, real) + verdict.notes + self._notes,
+                notes=stack_notes(self._game.rules, real) * (not player.searches(real.start_of(0)))
+                + verdict.notes
+                + self._notes,
             )
 
     def _require_depth(self, hand: RecordedHand, seats: list[int]) -> None:
-        """Stacks hardly matter in limit poker."""
+        """Stacks hardly matter in limit poker, nor where the hand is solved from its start."""
+        if at_table(self._policy).searches((*hand.real.earlier, hand.real)[0]):
+            return
         table = self._game.parameters
         trained = sorted(table.stacks)[-2] / table.big_blind
         for seat in seats if table.betting != "limit" else []:
