@@ -52,11 +52,12 @@ def main() -> None:
 
 def own_hands() -> None:
     """`search` against itself, each hand at a new depth, so that it never knows the solution."""
-    player, rng, by_round = sdcfr.load("search"), np.random.default_rng(0), defaultdict(list)
+    player, rng = sdcfr.load("search"), np.random.default_rng(0)
+    game, by_round = require_heads_up(player.game, "search"), defaultdict[int, list[float]](list)
     while len(by_round[3]) < _RIVERS:
         stacks, solved = int(rng.integers(40, 200)), -1
-        cards = "".join(map(card_name, rng.permutation(player.game.deck)[:5].tolist()))
-        real = RealHand.start(player.game.rules, [100 * stacks] * 2)
+        cards = "".join(map(card_name, rng.permutation(game.deck)[:5].tolist()))
+        real = RealHand.start(game.rules, [100 * stacks] * 2)
         while not real.is_over:
             spot = " ".join([cards[: (0, 6, 8, 10)[real.round]], *moves_text(real)])
             started = time.perf_counter()

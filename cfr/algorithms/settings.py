@@ -66,8 +66,8 @@ class ValueSettings(AlgorithmChoice):
     memory: Whole = Field(default=30_000, ge=1, le=10**8)
     hidden: Annotated[Widths, Field(min_length=2)] = (96, 72, 48)
     range_hidden: Annotated[Widths, Field(min_length=1)] = (128, 128)
-    steps: Whole = Field(default=22, ge=1, le=10**7)
-    batch: Whole = Field(default=32, ge=1, le=10**5)
+    steps: Whole = Field(default=30, ge=1, le=10**7)
+    batch: Whole = Field(default=16, ge=1, le=10**5)
     learning_rate: Real = Field(default=2e-3, gt=0, le=1)
     held_out: Whole = Field(default=128, ge=1, le=10**5)
 

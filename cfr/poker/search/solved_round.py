@@ -1,7 +1,7 @@
 """One round of a real hand, solved from a decision on, and a place in that solution."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from cfr.poker.range_policy import with_doubt
 from cfr.poker.search.lookahead import Horizon, lookahead, seats_of
 from cfr.poker.search.settings import SearchSettings
 from cfr.poker.solver.by_ranges import solve_subgame
-from cfr.poker.values.leaves import RARE, leaves_of
+from cfr.poker.values.leaves import RARE, leaves_of, leaves_to_solve
 from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.passes import PLAYED
 from cfr.poker.walks.walk import Leaves, PolicyWalk, Subgame, from_tables
@@ -54,7 +54,7 @@ class SolvedRound:
         self._subgame = Subgame(self.tree, by_round(board, int(rules["first_board"])), held)
         usual = _ITERATIONS_BY_NETWORKS if horizon is Horizon.NETWORKS else _ITERATIONS
         with kernel_threads() as spread:
-            leaves = self._leaves(spread)
+            leaves = self._leaves(leaves_to_solve, spread)
         solved = solve_subgame(self._game, settings.limits(usual), self._subgame, leaves)
         self._shares = solved.first_round()
 
@@ -93,14 +93,14 @@ class SolvedRound:
 
         with kernel_threads() as spread:
             subgame = self._subgame._replace(weights=self._known)
-            walk = PolicyWalk(self._game, subgame, math.inf, self._leaves(spread))
+            walk = PolicyWalk(self._game, subgame, math.inf, self._leaves(leaves_of, spread))
             sums = walk.values(from_tables(table), [seat], [PLAYED], spread, np.array(nodes))
         return sums[seat][0] / np.array(list(map(met, nodes)))
 
-    def _leaves(self, spread: Spread) -> Leaves | None:
+    def _leaves(self, make: Callable[..., Leaves], spread: Spread) -> Leaves | None:
         if self.horizon is not Horizon.NETWORKS:
             return None
-        return leaves_of(self._game, self._subgame, self._weights, spread)
+        return make(self._game, self._subgame, self._weights, spread)
 
 
 class SolvedDecision(NamedTuple):

@@ -26,6 +26,7 @@ _DOUBT = 1e-4
 RARE = 0.002  # of a range: a line with less is one that the strategy does not take
 _BELIEF_IN_THE_PAST = 0.8  # of a seat's recent ranges, in the one that it is believed to have
 _FIRST_CORRECTION, _CORRECTIONS_APART = 20, 3  # an iteration, and the factor to the next one
+_MIXING, _SCARCE = 0.014, 0.3  # of the stakes' scale, and of a hand's usual share
 _MOST_GROUPS = 4  # of leaves, each on two threads; more would wait for the Python between kernels
 
 
@@ -49,7 +50,7 @@ def solve_round(
     An accuracy in the `limits` takes the network's values as true, so progress does not tell it.
     """
     with kernel_threads() as spread:
-        leaves = leaves_of(game, subgame, weights, spread)
+        leaves = leaves_to_solve(game, subgame, weights, spread)
     return solve_subgame(
         game,
         limits,
@@ -71,8 +72,19 @@ def leaves_of(
     return kind(game, subgame, ValueNetwork(weights, stage), spread)
 
 
+def leaves_to_solve(
+    game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map
+) -> "ValueLeaves":
+    """For a strategy that will be played, where those of `leaves_of` are for true values."""
+    leaves = leaves_of(game, subgame, weights, spread)
+    leaves.mixing = _MIXING
+    return leaves
+
+
 class ValueLeaves:
     """For a subgame whose board is the flop or the turn, or has no cards yet."""
+
+    mixing = 0.0
 
     def __init__(
         self, game: PokerTable, subgame: Subgame, network: ValueNetwork, spread: Spread = map
@@ -115,6 +127,9 @@ class ValueLeaves:
             for seat, (won, met) in shares.items():
                 equity, beyond, met[asked] = forecasts[seat]
                 won[asked] = equity + beyond
+                if self.mixing:
+                    own = self._range(seat, arriving[seat][asked]) if learns else ranges[seat]
+                    won[asked] += self._for_mixing(seat, own) * self._stakes[0, asked, SCALE, None]
         for seat, (won, met) in shares.items() if len(settled) else ():
             other = arriving[1 - seat][settled] / masses[1 - seat][settled, None].clip(1e-30)
             won[settled], met[settled] = equities_of(self.sides[seat], self.sides[1 - seat], other)
@@ -126,6 +141,15 @@ class ValueLeaves:
     def _forecast(self, leaves: Indices, ranges: list[Floats], spread: Spread) -> list[Forecast]:
         stakes = self._stakes[:, leaves]
         return self._network.forecast(self.sides, ranges, stakes, spread, self._groups)
+
+    def _for_mixing(self, seat: int, ranges: Floats) -> Floats:
+        """A little more for a hand that a line has few of, and less for one that it has many of.
+
+        A solver takes each error of the network at its word, and sorts hands into lines by it.
+        """
+        sizes, whole = self.sides[seat].sizes, self._whole[seat]
+        surplus = np.log(_SCARCE + ranges * (whole @ sizes) / (whole + np.float32(1e-30)))
+        return self.mixing * (((surplus * ranges) @ sizes)[:, None] - surplus)
 
     def _remembered(self, seat: int, arriving: Floats) -> Floats:
         """The other seat's later play answers a range that changes slowly, as in an exact solve.

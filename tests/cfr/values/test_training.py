@@ -26,7 +26,7 @@ from workers.learner import Learner
 from workers.settings import TeamShape
 
 SMALL = {"game.ranks": 5, "algorithm.hands": 16, "algorithm.hidden": [24, 12]}
-SMALL |= {"algorithm.range_hidden": [16], "algorithm.batch": 16, "algorithm.held_out": 12}
+SMALL |= {"algorithm.range_hidden": [16], "algorithm.held_out": 12}
 TINY = SMALL | {"algorithm.spots": 0.1, "algorithm.steps": 2, "eval.share": 0}
 
 
