@@ -35,7 +35,7 @@ from games.tree import CannotEnumerateError
 
 Actions = tuple[int, ...]
 # A fixed number could end in one of CFR's passing swings, which cost more than the networks' error.
-USUAL_LIMITS = Limits(iterations=250, accuracy=0.07)
+USUAL_LIMITS = Limits(iterations=150, accuracy=0.1)
 _RIVER_LIMITS = Limits(iterations=1000, accuracy=0.1)
 _ROUNDS_KEPT = 512
 _MOST_NODES = 100_000  # in one round
