@@ -1,6 +1,6 @@
 """`solve --fast` beside the exact solver, on the same spots and cores. Linux only.
 
-It prints a JSON line for each spot, and one that sums up each part. All parts take about an hour.
+It prints a JSON line for each spot, and one that sums up each part. All parts take half an hour.
 """
 
 import argparse
@@ -82,7 +82,7 @@ def _beside_exact(
             solve_subgame(game := SpotGame(spot), Limits(1)).values()
             solve_round(game, one_round(game), weights, Limits(1)).values()
         started, game = time.perf_counter(), SpotGame(spot)
-        solved = solve_round(game, one_round(game), weights, USUAL_LIMITS)
+        solved = solve_round(game, one_round(game), weights, USUAL_LIMITS[cards])
         policy, fast = RangeTable(game, "fast", 0, solved.finish()), time.perf_counter() - started
         exact = _exact_seconds(spot)
         with kernel_threads() as spread:

@@ -91,7 +91,8 @@ def solve_fast(
         )
     if reason := why_not_fast(game.rules, game.deck, networks):
         raise UsageError(f"--fast cannot solve {env}, as {reason}")
-    subgame, limits = _first_round(game, report), limits if is_limited else USUAL_LIMITS
+    subgame = _first_round(game, report)
+    limits = limits if is_limited else USUAL_LIMITS[game.spot.board_mask.bit_count()]
     with _stops() as signals:
         solved = solve_round(
             game, subgame, networks.weights, limits, variant=name, report=report, stops=signals

@@ -60,7 +60,7 @@ def resolve(
             rest,
             first_round(rest, most_bytes),
             networks.weights,
-            USUAL_LIMITS,
+            USUAL_LIMITS[3],
             report=report,
             stops=lambda: stops,
         )

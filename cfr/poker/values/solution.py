@@ -35,7 +35,8 @@ from games.tree import CannotEnumerateError
 
 Actions = tuple[int, ...]
 # A fixed number could end in one of CFR's passing swings, which cost more than the networks' error.
-USUAL_LIMITS = Limits(iterations=150, accuracy=0.1)
+# They go by the cards on the board. A turn's iterations are cheaper, and its network is more exact.
+USUAL_LIMITS = {3: Limits(iterations=150, accuracy=0.1), 4: Limits(iterations=250, accuracy=0.05)}
 _RIVER_LIMITS = Limits(iterations=1000, accuracy=0.1)
 _ROUNDS_KEPT = 512
 _MOST_NODES = 100_000  # in one round
@@ -139,7 +140,7 @@ class FastSolution(RangePolicy):
         if len(board) + 1 == game.rules["rounds"]:
             solved = solve_subgame(game, _RIVER_LIMITS, subgame)
         else:
-            solved = solve_round(game, subgame, self.networks.weights, USUAL_LIMITS)
+            solved = solve_round(game, subgame, self.networks.weights, USUAL_LIMITS[4])
         return RangeTable(game, self.name, solved.iteration, solved.finish()), reaches
 
     def _arriving(self, actions: Actions, board: Board) -> list[Doubles]:
