@@ -179,5 +179,5 @@ def test_stored_networks_and_solutions_still_give_the_same(tmp_path):
     options = {"values": files / "values1.values", "iterations": 4, "fast": True, "quiet": True}
     spot = spot_file(tmp_path, "flop", oop=OOP, ip=IP, rake=0.05)
     assert np.allclose(
-        sdcfr.solve(spot, out=tmp_path / "x", **options).ev, [19.589, 142.027], atol=0.01
+        sdcfr.solve(spot, out=tmp_path / "x", **options).ev, [19.476, 141.999], atol=0.01
     )

@@ -24,6 +24,7 @@ from games.poker.table import PokerTable
 
 _ITERATIONS, _ITERATIONS_BY_NETWORKS = 150, 59
 _HARDLY = 1e-6  # in the ranges, every hand makes every move so often
+_LEAST_REACH = 1e-3  # with less, a hand's average strategy is that of the first iterations
 _LEAST_MET = 1e-3  # of the other's range; against less, a value would be rounding
 
 
@@ -56,7 +57,7 @@ class SolvedRound:
         with kernel_threads() as spread:
             leaves = self._leaves(leaves_to_solve, spread)
         solved = solve_subgame(self._game, settings.limits(usual), self._subgame, leaves)
-        self._shares = solved.first_round()
+        self._shares = solved.first_round(_LEAST_REACH)
 
     @property
     def root(self) -> "SolvedDecision":

@@ -20,7 +20,6 @@ from games.game import Floats, Indices, Report, unreported
 from games.poker.spot.game import SpotGame
 from games.poker.table import PokerTable
 
-_HARDLY_ARRIVED = 1e-3
 _HANDS_A_BATCH = 3_000_000
 
 
@@ -157,10 +156,10 @@ class RangeSolver:
         played, best = self.responses()
         return max(0, 100 * (sum(best) - sum(played)) / 2 / self._walk.tree.starting_pot)
 
-    def first_round(self) -> list[Floats]:
+    def first_round(self, least_reach: float = 0) -> list[Floats]:
         """By seat, [rows of that round, holdings] in proportion to the average strategy.
 
-        Where a hand came only in the first iterations, that is chance, so it follows its regrets.
+        Where a hand has less than that share of its reach, it follows its regrets.
         """
         (hands, _, plans), flat = self._tables[self._walk.first], self._walk.tree.flat
         settled = [own.copy() for own in plans]
@@ -168,7 +167,7 @@ class RangeSolver:
             own = np.sort(self._walk.tree.decisions_of(seat, self._walk.first.round))
             rows = settled[seat].reshape(-1, held.starts[1])
             arrived = np.add.reduceat(rows, flat.row[own])
-            is_usual = arrived > _HARDLY_ARRIVED * arrived.max(axis=0, initial=0)
+            is_usual = arrived > least_reach * arrived.max(axis=0, initial=0)
             rows *= is_usual.repeat(flat.children[own], axis=0)
         by_seat = self._as_shares(self._walk.first, settled)
         strategies = []
