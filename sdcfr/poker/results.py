@@ -100,6 +100,8 @@ class ReviewedDecision:
     money_lost: float  # in the hand's own `currency`, which is empty for chips
     currency: str
     notes: list[str]
+    judged: bool  # or else any loss is within the values' errors
+    rare: bool  # the player almost never makes the hero's move
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ class HeroTotals:
     decisions: int
     blinds_lost: float
     money_lost: dict[str, float]  # by currency
+    not_judged: int  # of the decisions
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 import json
+import pickle
 from functools import cache
 
 import numpy as np
 import pytest
 
 import sdcfr
+from cfr.poker.search.carried import Carried
 from cfr.poker.search.searcher import Searcher
 from cfr.poker.search.settings import SearchSettings
 from tests.games.poker.test_real_table import play_and_ask
@@ -37,6 +39,33 @@ def test_a_search_from_the_turn_leaves_less_there():
     game = "holdem(ranks=4,suits=2,stack=4,board=[1,1],encoder=cards)"
     left = [bound(searcher(game, one), first_round=2) for one in ("turn", "river")]
     assert left[0] < left[1] / 4
+
+
+def test_a_widened_range_gains_the_hands_that_gave_up_little():
+    known, first = np.array([1.0, 0, 0, 0, 0]), np.array([1, 1, 1, 0, 1], np.float32)
+    carried, possible = Carried(first, np.array([0, 0, 50, 0, 0])), np.array([1, 1, 1, 1, 0])
+    added = carried.widened(known, possible, 100) - known
+    assert added[0] == pytest.approx(added[1])
+    assert added[1] > 0.1
+    assert added[2:] == pytest.approx(0, abs=1e-6)
+
+
+def test_what_a_move_gave_up_is_carried_to_the_next_solve():
+    """A hand that folds gives up all that its best move was worth."""
+    player = searcher(iterations=300)
+    real, board, *_ = player.game.spots.situation(f"{BOARD}Kd cx/xx/xx/ bet 200")
+    values = player.solved_values(real, board, real.seat, list(real.offers.values()))
+    here = player._decision(real, board, real.seat)
+    before, after = (one.carried[real.seat].forgone for one in (here, here.after(real.offers[0])))
+    held = (player.game.holdings & sum(board) == 0) & np.isfinite(values[0])
+    assert (after - before)[held] == pytest.approx((values.max(axis=0) - values[0])[held], abs=10)
+    assert (after - before).max() > 200
+
+
+def test_a_player_that_has_searched_can_be_sent_to_another_process():
+    spot = f"{BOARD}Kd cx/xx/xx/"
+    expected = sdcfr.query(searcher(), spot).probabilities
+    assert sdcfr.query(pickle.loads(pickle.dumps(searcher())), spot).probabilities == expected
 
 
 def test_the_river_agrees_with_the_solved_spot(tmp_path):

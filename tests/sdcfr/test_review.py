@@ -116,13 +116,41 @@ def test_folding_a_royal_flush_costs_the_pot_and_the_bet(content, run):
 
 def test_a_short_table_with_antes_is_reviewed_by_a_six_seat_player(run):
     Path("hands.txt").write_text(TOURNAMENT + CASH)
-    result = reviewed(run, "uniform+translate", "--game", "holdem_6max(encoder=cards)", "hands.txt")
+    six = "--game", "holdem_6max(encoder=cards)", "hands.txt"
+    result = reviewed(run, "always-call+translate", *six)
     worst = max(result["decisions"], key=lambda one: len(one["spot"]))
     assert worst["spot"] == "AhAd fold fold raise to 220 fold fold raise to 4115"
     assert worst["stacks"] == [90, 41.25, 100, 100, 100, 70]
     # Aces have 85.2% against any hand, of a pot of 83.2 blinds, for 38.95 more.
     assert worst["blinds_lost"] == pytest.approx(0.852 * 83.2 - 38.95, abs=2 * worst["ci95"])
     assert result["skipped"][0]["reason"] == "it has 2 players, and the player's game has 6"
+    # A player that folds half of its aces itself is no judge of that.
+    folds = reviewed(run, "uniform+translate", *six)
+    worst = max(folds["decisions"], key=lambda one: len(one["spot"]))
+    assert (worst["blinds_lost"], worst["judged"]) == (0, False)
+    assert folds["totals"][0]["not_judged"] >= 1
+
+
+def test_heads_up_a_search_finds_the_hopeless_call_and_passes_the_plain_fold(run):
+    """The player itself would call anything, so the verdicts are not its own."""
+    flop = [
+        "d dh p1 7s2h",
+        "d dh p2 ????",
+        "p2 cbr 5",
+        "p1 cc",
+        "d db AdKd9c",
+        "p1 cc",
+        "p2 cbr 10",
+    ]
+    for name, last in (("call", "p1 cc"), ("fold", "p1 f")):
+        Path(f"{name}.phh").write_text(phh([*flop, last], starting_stacks=[40, 40]))
+    player = "always-call+river(iterations=19)", "--game", "holdem(pot_fractions=[1],encoder=cards)"
+    decisions = reviewed(run, *player, ".")["decisions"]
+    call, fold = (one for one in decisions if one["spot"].endswith("bet to 500"))
+    assert (call["file"], call["judged"], call["rare"]) == ("call.phh", True, True)
+    assert 2.5 < call["blinds_lost"] < 6
+    assert (fold["blinds_lost"], fold["judged"], fold["rare"]) == (0, True, False)
+    assert "almost never makes this move" in run("review", *player, "call.phh")[1]
 
 
 def test_push_or_fold_agrees_with_a_query_and_a_right_move_costs_nothing(run):

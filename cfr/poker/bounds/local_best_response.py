@@ -21,21 +21,24 @@ from cfr.evaluators.match import self_play, usual_hands
 from cfr.evaluators.registry import MethodSettings
 from cfr.parallel import Threads
 from cfr.poker.range_policy import RangePolicy, by_ranges
+from cfr.poker.search.searcher import Searcher, at_table
 from cfr.poker.walks.deals import against_ranges, card_words, deal_boards, deal_holdings, equities
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask
-from games.poker.engine.betting import CALL, FIRST_RAISE, FOLD
+from games.poker.engine.betting import FIRST_RAISE, FOLD, FOLDS
 from games.poker.engine.hand_rank import hand_ranks
 from games.poker.engine.showdown import heads_up_stakes
 from games.poker.game import Poker, require_heads_up
 from games.poker.real.hand import RealHand
 from games.poker.real.translation import actions_on_menu
-from games.poker.spelling import ALL_IN, read_size
+from games.poker.spelling import ALL_IN, LARGEST_BARE_FRACTION, read_size
 
 _LEAST_BOARDS = 500  # the interval rests on their number
 _MOST_DEALS_A_BOARD = 100
 _BOARDS_A_CHUNK = 50
+# With bets off the menu, the policy is asked board by board, and it may solve each time.
+_HANDS_TRANSLATED, _HANDS_SOLVED, _BOARDS_A_REAL_CHUNK = 10_000, 100, 10
 
 
 class LocalBestResponse(Evaluator):
@@ -49,16 +52,22 @@ class LocalBestResponse(Evaluator):
     ) -> None:
         super().__init__(require_heads_up(game, self.title), settings, training)
         self.first_round = settings.first_of(self.game.parameters.rounds, usual=1)
-        self.raises = _raises_named(self.game, settings.bets)
+        self._actions, self._sizes = _raises_named(self.game, settings.bets)
         self._root = RealHand.start(self.game.rules)
-        self.key_of = cache(self._key_of)
+        self.key_of, self.after = cache(self._key_of), cache(RealHand.after)
 
     def evaluate(self, policy: Policy, threads: Threads) -> Measurement:
         """Each deal is played from both seats."""
-        hands, seed = self.settings.hands or usual_hands(self.game, policy), self.settings.seed
+        player, seed = at_table(policy), self.settings.seed
+        usual, a_chunk = usual_hands(self.game, policy), _BOARDS_A_CHUNK
+        if self._sizes:
+            usual = min(usual, _HANDS_SOLVED if player.may_solve else _HANDS_TRANSLATED)
+        if self._sizes or player.search_round is not None:
+            a_chunk = _BOARDS_A_REAL_CHUNK
+        hands = self.settings.hands or usual
         deals = min(_MOST_DEALS_A_BOARD, max(1, hands // (2 * _LEAST_BOARDS)))
         boards = max(2, math.ceil(hands / (2 * deals)))
-        sizes = np.diff([*range(0, boards, _BOARDS_A_CHUNK), boards]).tolist()
+        sizes = np.diff([*range(0, boards, a_chunk), boards]).tolist()
         chunks = list(zip(sizes, np.random.default_rng(seed).spawn(len(sizes)), strict=True))
         game, cards = self.game, sum(self.game.parameters.board)
         unseen = equities(game.holdings, game.holdings, 0, cards, game.deck)
@@ -67,20 +76,26 @@ class LocalBestResponse(Evaluator):
         ranged = by_ranges(policy)
 
         def play(chunk: tuple[int, np.random.Generator]) -> Doubles:
-            dealt = _Chunk(self, ranged, unseen, deals, *chunk)
+            dealt = _Chunk(self, ranged, player, unseen, deals, *chunk)
             won = [dealt.play(self._root, seat) for seat in (0, 1)]
             return np.reshape(won, (2, -1, deals)).mean(axis=(0, 2))
 
         by_board = np.concatenate(list(threads.map(self.title, play, chunks)))
         bound = Estimate.of(by_board * game.unit.per_payoff)
         if not game.parameters.is_zero_sum:  # the gain is over what the policy wins from itself
-            usual = Estimate.of(self_play(policy, self.settings).mean(axis=1))
-            width = math.hypot(bound.ci95, usual.known_ci95 or 0)  # the rake may never vary
-            bound = Estimate(bound.mean - usual.mean, width)
+            alone = Estimate.of(self_play(policy, self.settings).mean(axis=1))
+            width = math.hypot(bound.ci95, alone.known_ci95 or 0)  # the rake may never vary
+            bound = Estimate(bound.mean - alone.mean, width)
         return Measurement(bound, 2 * deals * boards)
 
-    def _key_of(self, node: RealHand) -> Keys:
-        return self.game.decision_key(actions_on_menu(self.game.rules, node) or ())[0]
+    def raises(self, node: RealHand) -> list[int]:
+        totals = {node.offers[action] for action in self._actions & node.offers.keys()}
+        totals |= {node.raise_by(size) for size in self._sizes if node.may_raise}
+        return sorted(totals)
+
+    def _key_of(self, node: RealHand) -> Keys | None:
+        actions = actions_on_menu(self.game.rules, node)
+        return None if actions is None else self.game.decision_key(actions)[0]
 
 
 class _Arrivals(NamedTuple):
@@ -103,15 +118,17 @@ class _Chunk:
         self,
         responder: LocalBestResponse,
         policy: RangePolicy,
+        player: Searcher,
         unseen: Floats,
         deals: int,
         boards: int,
         rng: np.random.Generator,
     ) -> None:
-        self._responder, self._rng = responder, rng
+        self._responder, self._player, self._rng = responder, player, rng
         self._game = game = responder.game
         dealt, rules = deal_boards(game, rng.random(boards)), game.parameters
         shown = np.cumsum(dealt, axis=1)[:, : rules.rounds]
+        self._boards = [tuple(board[1:]) for board in dealt.tolist()]
         self._board_of = np.arange(boards).repeat(deals)
         draws = rng.random(len(self._board_of))
         own, other = deal_holdings(shown[self._board_of, -1], draws, rules.hole_cards, game.deck).T
@@ -154,39 +171,42 @@ class _Chunk:
             won[here.hands] = _payoff(node, seat, edge, self._is_decided[here.hands])
             return
         if node.seat == seat:
-            actions, answers = self._respond(node, here)
+            totals, actions, answers = self._respond(node, here)
         else:
             strategy = self._strategy(node, here) if strategy is None else strategy
-            own = strategy[here.rows, self._other[here.hands]]
+            totals, own = node.offers, strategy[here.rows, self._other[here.hands]]
             actions = sample_actions(own, np.arange(len(own)), self._rng.random(len(own)))
         for action in np.unique(actions).tolist():
             below, kept = here.only(actions == action)
             if strategy is not None:
                 below = below._replace(reach=below.reach * strategy[kept, :, action])
             answer = answers[action][kept] if node.seat == seat and action in answers else None
-            self._visit(node.children[action], seat, below, won, answer)
+            self._visit(self._responder.after(node, totals[action]), seat, below, won, answer)
 
-    def _respond(self, node: RealHand, here: _Arrivals) -> tuple[Indices, dict[int, Floats]]:
-        """Each hand's action, and the policy's answer to each raise that was considered."""
-        children, seat = node.children, node.seat
+    def _respond(
+        self, node: RealHand, here: _Arrivals
+    ) -> tuple[dict[int, int], Indices, dict[int, Floats]]:
+        """The moves by their numbers, each hand's number, and the policy's answers to raises."""
+        after, seat = self._responder.after, node.seat
         if node.round < self._responder.first_round:
-            return np.full(len(here.hands), min(set(children) - {FOLD})), {}
+            first = min(set(node.offers) - {FOLD})
+            return node.offers, np.full(len(here.hands), first), {}
         met, edge = self._edge(node.round, here)
-        worth = np.full((len(here.hands), self._game.actions), -np.inf)
-        if FOLD in children:
-            worth[:, FOLD] = _payoff(children[FOLD], seat, 0)
-        if CALL in children:
-            worth[:, CALL] = _payoff(children[CALL], seat, edge)
-        answers = {}
-        for action in self._responder.raises & children.keys():
-            raised = children[action]
-            answers[action] = answer = self._strategy(raised, here)
+        passive = [total for total in node.offers.values() if total <= node.level]
+        totals = dict(enumerate(passive + self._responder.raises(node)))
+        worth, answers = np.empty((len(here.hands), len(totals))), {}
+        for move, total in totals.items():
+            onward = after(node, total)
+            if total in passive:
+                worth[:, move] = _payoff(onward, seat, 0 if total == FOLDS else edge)
+                continue
+            answers[move] = answer = self._strategy(onward, here)
             staying = here._replace(reach=here.reach * (1 - answer[:, :, FOLD]))
-            called, edge = self._edge(node.round, staying)
-            called, ends = called / np.maximum(met, 1e-300), raised.children
-            worth[:, action] = (1 - called) * _payoff(ends[FOLD], seat, 0)
-            worth[:, action] += called * _payoff(ends[CALL], seat, edge)
-        return worth.argmax(axis=1), answers
+            called, ahead = self._edge(node.round, staying)
+            called = called / np.maximum(met, 1e-300)
+            worth[:, move] = (1 - called) * _payoff(after(onward, FOLDS), seat, 0)
+            worth[:, move] += called * _payoff(after(onward, onward.call), seat, ahead)
+        return totals, worth.argmax(axis=1), answers
 
     def _edge(self, round_: int, here: _Arrivals) -> tuple[Doubles, Doubles]:
         """The range that each hand can meet, and its chance to win less its chance to lose."""
@@ -200,8 +220,12 @@ class _Chunk:
         """[R, holdings, A], and 0 outside the range."""
         held = (here.reach > 0) & self._possible[node.round][here.boards]
         strategy = np.zeros((*held.shape, self._game.actions), np.float32)
+        if (key := self._responder.key_of(node)) is None:
+            for own, board in zip(strategy, here.boards, strict=True):
+                own[:] = self._player.strategy(node, self._boards[board][: node.round]).T
+            return strategy * held[:, :, None]
         chosen = self._places[node.round][here.boards][held]
-        strategy[held] = self._players[node.round](self._responder.key_of(node), chosen)
+        strategy[held] = self._players[node.round](key, chosen)
         return strategy
 
 
@@ -211,17 +235,22 @@ def _payoff(node: RealHand, seat: int, edge: Any, is_decided: Any = True) -> Any
     return stake * edge + share + skew * is_decided
 
 
-def _raises_named(game: Poker, bets: Sequence[str] | None) -> set[int]:
+def _raises_named(game: Poker, bets: Sequence[str] | None) -> tuple[set[int], set[float]]:
+    """The actions of those on the menu, and the others' sizes in pots."""
     raises = list(enumerate(game.action_names))[FIRST_RAISE:]
     menu = {name.removeprefix("raise_"): action for action, name in raises}
-    chosen = set()
+    actions, sizes = set(), set()
     for bet in menu if bets is None else bets:
-        name = re.sub(r"^(raise_|r(?=[\d.]))", "", bet.lower().replace("-", "_"))
+        name, pots = re.sub(r"^(raise_|r(?=[\d.]))", "", bet.lower().replace("-", "_")), math.nan
         if (size := read_size("half pot" if name == "half" else name)) and size.unit in ("", "pot"):
-            name = f"{size.number:g}"
-        if (name := re.sub(ALL_IN, "all_in", name)) not in menu:
-            raise UsageError(
-                f"the policy knows only its game's bets, {', '.join(menu)}, and {bet!r} is not one"
-            )
-        chosen.add(menu[name])
-    return chosen
+            is_plain = size.unit or size.number <= LARGEST_BARE_FRACTION
+            name, pots = f"{size.number:g}", size.number if is_plain else math.nan
+        if (name := re.sub(ALL_IN, "all_in", name)) in menu:
+            actions.add(menu[name])
+        elif game.parameters.betting == "limit" or not game.rules["sizes"]:
+            raise UsageError(f"this game's only bets are {', '.join(menu)}, and {bet!r} is not one")
+        elif name == "all_in" or pots >= 0:
+            sizes.add(math.inf if name == "all_in" else pots)
+        else:
+            raise UsageError(f"{bet!r} is no share of the pot, such as 0.33, 150%, pot or all-in")
+    return actions, sizes

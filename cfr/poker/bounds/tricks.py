@@ -30,23 +30,19 @@ class Trick(NamedTuple):
 
 
 def _least_bet(real: RealHand, total: int) -> int:
-    return total if real.kind_of(total) != "check" else _raise_by(real, 0)
+    return total if real.kind_of(total) != "check" else real.raise_by(0)
 
 
 def _overbet(real: RealHand, total: int) -> int:
-    return total if real.kind_of(total) != "bet" else max(total, _raise_by(real, _OVERBET))
+    return total if real.kind_of(total) != "bet" else max(total, real.raise_by(_OVERBET))
 
 
 def _stretched(real: RealHand, total: int) -> int:
-    return total if total <= real.level else _raise_by(real, _STRETCH * real.size_of(total))
+    return total if total <= real.level else real.raise_by(_STRETCH * real.size_of(total))
 
 
 def _shove(real: RealHand, _total: int) -> int:
     return real.max_raise
-
-
-def _raise_by(real: RealHand, pots: float) -> int:
-    return min(real.max_raise, max(real.full_raise, real.level + round(pots * real.pot_after_call)))
 
 
 TRICKS = (

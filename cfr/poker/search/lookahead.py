@@ -1,6 +1,6 @@
 """The tree in which one round of a real hand is solved, between the two seats that are in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 
@@ -14,9 +14,8 @@ from games.poker.real.hand import RealHand
 from games.poker.real.heads_up import heads_up, keep_one_size
 from games.tree import CannotEnumerateError
 
-# The raises in a round are capped at the first of these that keeps the tree within its nodes.
-_RIVER_CAPS, _RIVER_NODES = (100, 4, 3, 2), 3000
-_TURN_CAPS, _TURN_NODES = (4, 3, 2), 500  # as its river is solved for every card
+_RIVER_NODES, _ROUND_NODES = 400, 3000
+_TURN_NODES = 500  # as its river is solved for every card
 _MOST_ASKED = 32  # ends of a round at which a value network is asked
 _HOLDEM_DEALS = [3, 1, 1]
 
@@ -73,13 +72,10 @@ def lookahead(real: RealHand, extra: int | None, horizon: Horizon) -> tuple[Rule
     root["legal"] = legal_actions(root, rules) | added
     if horizon is Horizon.NETWORKS:
         return _down_to_networks(real, rules, root)
-    is_last = horizon is Horizon.NOTHING
-    caps, nodes = (_RIVER_CAPS, _RIVER_NODES) if is_last else (_TURN_CAPS, _TURN_NODES)
-    for cap in caps[:-1]:
+    nodes = _RIVER_NODES if horizon is Horizon.NOTHING else _TURN_NODES
+    for _ in _smaller_rounds(real, rules, (100, 4, 3)):
         with suppress(CannotEnumerateError):
-            rules["cap"] = _capped(real, cap)
             return rules, PublicTree(rules, nodes, root)
-    rules["cap"] = _capped(real, caps[-1])
     return rules, PublicTree(rules, MAX_NODES, root)
 
 
@@ -96,19 +92,20 @@ def _add_size(rules: Rules, size: float) -> None:
 
 
 def _down_to_networks(real: RealHand, rules: Rules, root: Hand) -> tuple[Rules, PublicTree]:
-    for _ in _smaller_rounds(real, rules):
+    for _ in _smaller_rounds(real, rules, [3 + (real.start_of(real.round).hand["bets"] > 0)]):
         with suppress(CannotEnumerateError):
-            tree = PublicTree(rules, _RIVER_NODES, root, one_round=True)
+            tree = PublicTree(rules, _ROUND_NODES, root, one_round=True)
             put_in = tree.committed[tree.rounds[real.round].deals].min(axis=1)
             if (put_in < real.effective_stack).sum() <= _MOST_ASKED:
                 return rules, tree
     return rules, PublicTree(rules, MAX_NODES, root, one_round=True)
 
 
-def _smaller_rounds(real: RealHand, rules: Rules) -> Iterator[None]:
+def _smaller_rounds(real: RealHand, rules: Rules, caps: Sequence[int]) -> Iterator[None]:
     """Each step cuts the `rules` further. The first decision keeps its whole menu."""
-    rules["cap"] = _capped(real, 3 + (real.start_of(real.round).hand["bets"] > 0))
-    yield
+    for cap in caps:
+        rules["cap"] = _capped(real, cap)
+        yield
     keep_one_size(rules, real.round, raising=True)
     yield
     rules["cap"] = _capped(real, rules["cap"] - 1)

@@ -2,19 +2,22 @@
 
 It may also solve every round from some round on. A round is solved from the ranges that the
 player's own strategy gives both seats. After a move that the solution lacks, it is solved again
-from that decision, with the move added.
+from that decision, with the move added. A river that follows a solved round is solved for each
+seat by itself, as the `hero`, against a widened range.
 """
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from cfr.poker.range_policy import RangePlayer, RangePolicy
 from cfr.poker.real_player import RealPlayer, Translator
+from cfr.poker.search.carried import Carried
 from cfr.poker.search.lookahead import Horizon, horizon_of, is_push_or_fold, networks_suit, seats_of
 from cfr.poker.search.settings import SearchSettings
-from cfr.poker.search.solved_round import SolvedDecision, SolvedRound
+from cfr.poker.search.solved_round import Arrival, SolvedDecision, SolvedRound
 from cfr.poker.sure_calls import with_sure_calls
 from cfr.poker.values.leaves import RARE
 from cfr.poker.values.networks import ValueNetworks, shipped_networks
@@ -30,7 +33,7 @@ from games.poker.real.hand import Board, RealHand
 from games.poker.real.translation import actions_on_menu
 from games.poker.table import PokerTable, signed
 
-_SOLUTIONS_KEPT, _HANDS_KEPT = 96, 1024
+_HANDS_KEPT = 1024
 _ROUNDS_BACK = {"river": 0, "turn": 1, "flop": 2}  # from a game's last
 
 
@@ -70,11 +73,23 @@ def at_table(policy: Policy) -> "Searcher":
     return policy.at_table
 
 
+class Solving(Enum):
+    """Which heads-up decisions are solved, beside those of the rounds that always are."""
+
+    FAR = auto()  # from the player's tree
+    OFF_MENU = auto()
+    ALL = auto()
+
+
 class Searcher(RangePolicy, RealPlayer):
-    translates_close_bets = True  # or else it solves for every move that is off its menu
+    solutions_kept: int | None = 96
 
     def __init__(
-        self, network: Policy, settings: SearchSettings, networks: ValueNetworks | None = None
+        self,
+        network: Policy,
+        settings: SearchSettings,
+        networks: ValueNetworks | None = None,
+        solving: Solving = Solving.FAR,
     ) -> None:
         """From the first round on, it never asks the `network`."""
         own = "" if settings.round == "preflop" else network.name
@@ -91,9 +106,17 @@ class Searcher(RangePolicy, RealPlayer):
         else:
             self.usual_hands = 1000 if settings.round == "river" else 100
             self.batch_limit = 32  # so that a hand's solution is still kept at its next decision
-        self._start = RealHand.start(self.game.rules)
-        self._solved = lru_cache(_SOLUTIONS_KEPT)(self._solve)
+        self._start, self._solving = RealHand.start(self.game.rules), solving
+        self._solved = lru_cache(self.solutions_kept)(self._solve)
         self.searches = lru_cache(_HANDS_KEPT)(self._searches)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Its solves stay in this process."""
+        parts = self.network, self._settings, self.value_networks, self._solving
+        return type(self), parts, {"env": self.env}
+
+    def solving(self, solving: Solving) -> "Searcher":
+        return Searcher(self.network, self._settings, self.value_networks, solving)
 
     @cached_property
     def translator(self) -> Translator:
@@ -103,17 +126,21 @@ class Searcher(RangePolicy, RealPlayer):
     def passes(self) -> int:
         return self.network.passes
 
+    @property
+    def may_solve(self) -> bool:
+        return self._settings.round != "translate"
+
     def strategy(self, real: RealHand, board: Board) -> Floats:
         if not self.searches(real):
             return self.translator.strategy(real, board)
-        played = self._decision(real, board).strategy(real, self.game.actions)
+        played = self._decision(real, board, real.seat).strategy(real, self.game.actions)
         holdings = self.game.ranges[real.seat].holdings
         return with_sure_calls(played, real, board, holdings, self.game.deck)
 
     def reach(self, real: RealHand, seat: int, board: Board) -> Floats:
         if not self.searches(real) or seat not in real.live:
             return self.translator.reach(real, seat, board)
-        return self._decision(real, board).reaches[seats_of(real).index(seat)]
+        return self._decision(real, board, seat).reaches[seats_of(real).index(seat)]
 
     def solved_values(
         self, real: RealHand, board: Board, seat: int, moves: Sequence[int] | None
@@ -123,12 +150,12 @@ class Searcher(RangePolicy, RealPlayer):
         if seat not in real.live or own is None or own is Horizon.LAST_CARD:
             return None
         if self.searches(real):
-            here = self._decision(real, board)
+            here = self._decision(real, board, seat)
         elif far := [move for move in moves or () if self._leaves_its_tree(real, move)]:
-            here = self._solved(real, board, far[0]).root
+            here = self._root(real, board, far[0], seat)
         else:
             return None
-        places = [here] if moves is None else [self._after(here, real, board, to) for to in moves]
+        places = [self._after(here, real, board, to, seat) for to in moves or ()] or [here]
         values = np.empty((len(places), len(self.game.ranges[seat].holdings)))
         for solved in dict.fromkeys(place.solved for place in places):
             rows = [row for row, place in enumerate(places) if place.solved is solved]
@@ -138,7 +165,10 @@ class Searcher(RangePolicy, RealPlayer):
 
     def faces_a_rare_move(self, real: RealHand, board: Board) -> bool:
         """Where it searches. Such a move tells little of the range behind it."""
-        return self._decision(real, board).shares_left[1 - seats_of(real).index(real.seat)] < RARE
+        return (
+            self._decision(real, board, real.seat).shares_left[1 - seats_of(real).index(real.seat)]
+            < RARE
+        )
 
     def forecasts(self, real: RealHand) -> bool:
         """Whether a solve there rests on value networks."""
@@ -182,56 +212,69 @@ class Searcher(RangePolicy, RealPlayer):
         return signed(keys)[:, 0] >> ROUND_SHIFT & 3 >= first
 
     def _horizon(self, real: RealHand) -> Horizon | None:
-        if self._settings.round == "translate" or real.is_over:
+        if not self.may_solve or real.is_over:
             return None
         return horizon_of(real, self._has_networks)
 
     def _searches(self, real: RealHand) -> bool:
         """Once it does in a hand, it does to the end."""
-        if not self._horizon(real):
+        if not (horizon := self._horizon(real)):
             return False
+        if self._solving is Solving.ALL and horizon is not Horizon.LAST_CARD:
+            return True
         is_late = self.first_searched is not None and real.round >= self.first_searched
         if is_late and len(real.start_of(real.round).live) == 2:
             return True
         has_searched = bool(real.earlier) and self.searches(real.earlier[-1])
         if has_searched or real.is_limit or actions_on_menu(self.game.rules, real) is not None:
             return has_searched
-        return not (self.translates_close_bets and self.translator.is_close(real))
+        return not (self._solving is Solving.FAR and self.translator.is_close(real))
 
     def _leaves_its_tree(self, real: RealHand, move: int) -> bool:
         return real.action_of(move) is None and self.searches(real.after(move))
 
-    def _decision(self, real: RealHand, board: Board) -> SolvedDecision:
+    def _decision(self, real: RealHand, board: Board, hero: int) -> SolvedDecision:
         if not real.earlier or real.opens_round or not self._horizon(real.earlier[-1]):
-            return self._solved(real, board, None).root
-        return self._after_last_move(real, board)
+            return self._root(real, board, None, hero)
+        return self._after_last_move(real, board, hero)
 
-    def _after_last_move(self, real: RealHand, board: Board) -> SolvedDecision:
+    def _after_last_move(self, real: RealHand, board: Board, hero: int) -> SolvedDecision:
         before = real.earlier[-1]
         board = board[: before.round]
-        known = self._decision(before, board) if self.searches(before) else None
-        return self._after(known, before, board, real.moves[-1])
+        known = self._decision(before, board, hero) if self.searches(before) else None
+        return self._after(known, before, board, real.moves[-1], hero)
 
     def _after(
-        self, known: SolvedDecision | None, real: RealHand, board: Board, total: int
+        self, known: SolvedDecision | None, real: RealHand, board: Board, total: int, hero: int
     ) -> SolvedDecision:
         decision = known and known.after(total)
-        decision = decision or self._solved(real, board, total).root.after(total)
+        decision = decision or self._root(real, board, total, hero).after(total)
         assert decision
         return decision
 
-    def _solve(self, real: RealHand, board: Board, extra: int | None) -> SolvedRound:
+    def _root(self, real: RealHand, board: Board, extra: int | None, hero: int) -> SolvedDecision:
+        """Before the last round, widening gains too little for solving everything twice."""
+        begun = real.start_of(real.round)
+        is_last = real.round + 1 == real.rules["rounds"]
+        is_doubting = is_last and begun.opens_round and self.searches(begun.earlier[-1])
+        doubted = 1 - seats_of(real).index(hero) if is_doubting else None
+        return self._solved(real, board, extra, doubted).root
+
+    def _solve(
+        self, real: RealHand, board: Board, extra: int | None, doubted: int | None
+    ) -> SolvedRound:
         seats, horizon = seats_of(real), self._horizon(real)
         assert horizon
+        hero, known = seats[doubted == 0], None
         if extra is not None and self.searches(real):
-            reaches = self._decision(real, board).filled_reaches
+            known = self._decision(real, board, hero)
         elif real.opens_round and self.searches(real.earlier[-1]):
-            arriving = zip(seats, self._after_last_move(real, board).filled_reaches, strict=True)
-            reaches = [
-                reach * (self.game.ranges[seat].holdings & sum(board) == 0)
-                for seat, reach in arriving
-            ]
+            known = self._after_last_move(real, board, hero)
+        if known:
+            free = [self.game.ranges[seat].holdings & sum(board) == 0 for seat in seats]
+            reaches = list(map(np.multiply, known.filled_reaches, free))
         else:
             reaches = [self.translator.reach(real, seat, board) for seat in seats]
-        weights = self.value_networks.weights
-        return SolvedRound(self.game, real, board, reaches, extra, horizon, weights, self._settings)
+        carried = known.carried if known else list(map(Carried.at_first, reaches))
+        arrival = Arrival(real, board, reaches, carried, extra, doubted)
+        return SolvedRound(self.game, arrival, horizon, self.value_networks.weights, self._settings)

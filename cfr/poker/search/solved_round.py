@@ -1,7 +1,8 @@
 """One round of a real hand, solved from a decision on, and a place in that solution."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +10,16 @@ import numpy as np
 from cfr.networks.spec import Weights
 from cfr.parallel import Spread, kernel_threads
 from cfr.poker.range_policy import with_doubt
+from cfr.poker.search.carried import Carried
 from cfr.poker.search.lookahead import Horizon, lookahead, seats_of
 from cfr.poker.search.settings import SearchSettings
-from cfr.poker.solver.by_ranges import solve_subgame
+from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.values.leaves import RARE, leaves_of, leaves_to_solve
 from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.passes import PLAYED
 from cfr.poker.walks.walk import Leaves, PolicyWalk, Subgame, from_tables
 from games.game import Doubles, Floats
+from games.poker.game import Poker
 from games.poker.public.symmetry import share_apart
 from games.poker.real.hand import Board, RealHand, by_round
 from games.poker.spot.game import FromBoard
@@ -28,26 +31,39 @@ _LEAST_REACH = 1e-3  # with less, a hand's average strategy is that of the first
 _LEAST_MET = 1e-3  # of the other's range; against less, a value would be rounding
 
 
+class Arrival(NamedTuple):
+    """Where a solve starts. The lists are by the tree's seat."""
+
+    real: RealHand
+    board: Board
+    reaches: Sequence[Floats]
+    carried: Sequence[Carried]
+    extra: int | None  # a move beside the menu
+    doubted: int | None  # the seat whose range is widened, if the solve is for the other alone
+
+
 class SolvedRound:
     """Its two seats are `seats_of` the hand."""
 
     def __init__(
         self,
         game: PokerTable,
-        real: RealHand,
-        board: Board,
-        reaches: Sequence[Floats],
-        extra: int | None,
+        arrival: Arrival,
         horizon: Horizon,
         weights: Weights,
         settings: SearchSettings,
     ) -> None:
+        real, board, reaches, self._carried, extra, doubted = arrival
         rules, self.tree = lookahead(real, extra, horizon)
         ranges = [game.ranges[seat] for seat in seats_of(real)]
         self._game, self._weights = FromBoard(rules, game.deck, ranges), weights
+        self._merges = isinstance(game, Poker)  # a spot's ranges may be as odd as its author likes
         self.horizon, self.stack, self._reaches = horizon, real.effective_stack, reaches
         possible = [dealt * (holdings & sum(board) == 0) for holdings, dealt in ranges]
         known = [reach * own for reach, own in zip(reaches, possible, strict=True)]
+        if doubted is not None:
+            widened = self._carried[doubted].widened
+            known[doubted] = widened(known[doubted], possible[doubted], real.pot)
         held = list(map(with_doubt, known, possible))
         self._known = [
             own / (own.max() or 1) + _HARDLY**2 * one for own, one in zip(known, held, strict=True)
@@ -57,7 +73,7 @@ class SolvedRound:
         with kernel_threads() as spread:
             leaves = self._leaves(leaves_to_solve, spread)
         solved = solve_subgame(self._game, settings.limits(usual), self._subgame, leaves)
-        self._shares = solved.first_round(_LEAST_REACH)
+        self._gaps, self._shares = self._gaps_of(solved), solved.first_round(_LEAST_REACH)
 
     @property
     def root(self) -> "SolvedDecision":
@@ -67,6 +83,17 @@ class SolvedRound:
         flat = self.tree.flat
         shares = self._shares[flat.kind[node]][flat.row[node] :][: flat.children[node]]
         return shares / shares.sum(axis=0).clip(1)
+
+    def carried(self, node: int) -> list[Carried]:
+        """By seat, for a solve from there."""
+        forgone, reaches = [own.forgone for own in self._carried], list(self._subgame.weights)
+        for below, seat, played in reversed(list(self._way_back(node))):
+            met = self._met(seat, reaches[1 - seat])
+            forgone[seat] = forgone[seat] + np.nan_to_num(self._gaps[below] / met)
+            reaches[seat] = reaches[seat] * played
+        return [
+            own._replace(forgone=more) for own, more in zip(self._carried, forgone, strict=True)
+        ]
 
     def values(self, seat: int, nodes: Sequence[int]) -> Doubles:
         """[nodes, H] each hand's payoff from there, or NaN if it blocks the other's range.
@@ -83,14 +110,8 @@ class SolvedRound:
             return played[acting][:, held.places].ravel()
 
         def met(node: int) -> Doubles:
-            reach = self._known[other]
-            while node:
-                if flat.kind[above := self.tree.parent[node]] == other:
-                    reach = reach * played[other][flat.row[above] + node - flat.child[above]]
-                node = above
-            theirs = self._game.ranges[other]._replace(weights=reach)
-            share = share_apart(self._game.ranges[seat].holdings, theirs)
-            return np.where(share > _LEAST_MET, share, np.nan) * reach.sum()
+            moves = (played for _, acting, played in self._way_back(node) if acting == other)
+            return self._met(seat, reduce(np.multiply, moves, self._known[other]))
 
         with kernel_threads() as spread:
             subgame = self._subgame._replace(weights=self._known)
@@ -98,10 +119,34 @@ class SolvedRound:
             sums = walk.values(from_tables(table), [seat], [PLAYED], spread, np.array(nodes))
         return sums[seat][0] / np.array(list(map(met, nodes)))
 
+    def _way_back(self, node: int) -> Iterator[tuple[int, int, Floats]]:
+        """Each node on it, the seat whose move led there, and how often its hands make that."""
+        flat = self.tree.flat
+        while node:
+            above = self.tree.parent[node]
+            yield node, flat.kind[above], self.by_move(above)[node - flat.child[above]] + _HARDLY
+            node = above
+
+    def _met(self, seat: int, reach: Doubles) -> Doubles:
+        """[H] of the other's reach, or NaN for a hand that blocks it."""
+        theirs = self._game.ranges[1 - seat]._replace(weights=reach)
+        share = share_apart(self._game.ranges[seat].holdings, theirs)
+        return np.where(share > _LEAST_MET, share, np.nan) * reach.sum()
+
+    def _gaps_of(self, solved: RangeSolver) -> dict[int, Floats]:
+        """By node, what the move to it gives up beside the best, summed over the other's reach."""
+        tree, gaps = self.tree, dict[int, Floats]()
+        nodes = np.arange(tree.rounds[tree.round[0]].last)
+        for seat in (0, 1):
+            best = solved.values_at(seat, nodes).best
+            own = nodes[1:][tree.flat.kind[tree.parent[nodes[1:]]] == seat]
+            gaps |= dict(zip(own.tolist(), best[tree.parent[own]] - best[own], strict=True))
+        return gaps
+
     def _leaves(self, make: Callable[..., Leaves], spread: Spread) -> Leaves | None:
         if self.horizon is not Horizon.NETWORKS:
             return None
-        return make(self._game, self._subgame, self._weights, spread)
+        return make(self._game, self._subgame, self._weights, spread, self._merges)
 
 
 class SolvedDecision(NamedTuple):
@@ -120,6 +165,10 @@ class SolvedDecision(NamedTuple):
         """To solve on from. What is left in a line that a seat gave up is chance, and no range."""
         parts = zip(self.reaches, self.solved.root.reaches, self.shares_left, strict=True)
         return [now + first * max(0, RARE - share) for now, first, share in parts]
+
+    @property
+    def carried(self) -> list[Carried]:
+        return self.solved.carried(self.node)
 
     def after(self, total: int) -> "SolvedDecision | None":
         """None if the tree lacks that move."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from cfr.poker.study.walking import ExactValues
 from cfr.policies.policy import Policy
 from games.game import Doubles, Indices
 from games.poker.engine.betting import FOLDS
-from games.poker.engine.cards import canonical
 from games.poker.engine.showdown import forfeit
 from games.poker.real.hand import Board, RealHand
 from games.tree import CannotEnumerateError
@@ -25,9 +23,6 @@ _LEAST_DEALS = 200
 
 _FORECAST = "The values of later rounds come from value networks, and have their error."
 _UNSEARCHED = "The values are for play that goes on by the network, without a search."
-_FORECAST_ERROR = 0.06  # of the pot: about three times the networks' mean error for one hand
-_OWN_MOVE = 0.1  # a solve that makes a move so often finds no fault with it
-_KEPT = 4096  # many hands share their first decisions
 
 
 class Effort(NamedTuple):
@@ -110,39 +105,3 @@ class Analyst:
 def _only(samples: DealValues, places: Indices) -> DealValues:
     chosen = np.arange(len(places)), samples.weights[places], samples.values[:, places]
     return DealValues(*chosen, is_forecast=samples.is_forecast)
-
-
-class Verdict(NamedTuple):
-    moves: list[int]  # the player's, and then the one that was made if it is none of them
-    strategy: Doubles
-    values: Doubles  # [moves, 2] each with its interval
-    lost: float  # in chips
-    ci95: float
-    notes: list[str]
-
-
-class Critic:
-    """What one move of one hand cost, beside the best that the player has."""
-
-    def __init__(self, analyst: Analyst) -> None:
-        self._analyst, self._judged = analyst, lru_cache(_KEPT)(self._judge)
-
-    def verdict(self, real: RealHand, board: Board, hole: int, made: int) -> Verdict:
-        """A loss counts only if it is outside its interval. Otherwise errors would add up."""
-        return self._judged(real, board, hole if board else canonical(hole), made)
-
-    def _judge(self, real: RealHand, board: Board, hole: int, made: int) -> Verdict:
-        analyst, moves = self._analyst, list(dict.fromkeys([*real.offers.values(), made]))
-        table, alone = analyst.table(real, board, hole), np.zeros(1, np.int64)
-        place = np.searchsorted(table.ranges[real.seat].holdings, [hole])
-        appraisal = analyst.appraise(table, real.seat, place, moves)
-        samples = appraisal.samples
-        gains = samples.values - samples.values[moves.index(made)]
-        found = np.array([samples.means(gain, np.ones(1), alone) for gain in gains])[:, :, 0]
-        if samples.is_forecast:
-            found[:, 1] = _FORECAST_ERROR * real.pot_after_call
-        lost, ci95 = max(((mean, width) for mean, width in found if mean > width), default=(0, 0))
-        strategy, values = appraisal.strategy[:, 0], np.array(appraisal.by_move(alone))[:, :, 0]
-        if analyst.player.searches(real) and strategy[moves.index(made)] >= _OWN_MOVE:
-            lost = ci95 = 0  # the gap is the solve's own error
-        return Verdict(moves, strategy, values, float(lost), float(ci95), appraisal.notes)

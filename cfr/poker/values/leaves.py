@@ -9,13 +9,15 @@ from cfr.networks.spec import Weights
 from cfr.parallel import Spread, kernel_threads, usable_cores
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.values.inference import Forecast, ValueNetwork, equities_of
-from cfr.poker.values.matchup import match_up
+from cfr.poker.values.kinds import mean_by_kind
+from cfr.poker.values.matchup import Side, match_up, match_up_all
 from cfr.poker.values.networks import Stage
 from cfr.poker.values.over_deals import mean_over_deals
 from cfr.poker.values.stakes import SCALE, stakes_at
 from cfr.poker.walks.all_in import AllIns
 from cfr.poker.walks.walk import Subgame
 from cfr.solvers.iterations import Limits
+from games.common.compiling import kernel
 from games.game import Doubles, Floats, Indices, Report, unreported
 from games.poker.public.symmetry import keeping
 from games.poker.public.tree import PublicTree
@@ -63,31 +65,39 @@ def solve_round(
 
 
 def leaves_of(
-    game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map
+    game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map, merges: bool = False
 ) -> "ValueLeaves":
     stage = Stage.after(int(subgame.board.sum()))
     if stage is Stage.BEFORE_TURN:
-        return CorrectedLeaves(game, subgame, weights, spread)
+        return CorrectedLeaves(game, subgame, weights, spread, merges)
     kind = ExactAllIns if stage is Stage.BEFORE_FLOP else ValueLeaves
-    return kind(game, subgame, ValueNetwork(weights, stage), spread)
+    return kind(game, subgame, ValueNetwork(weights, stage), spread, merges)
 
 
 def leaves_to_solve(
-    game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map
+    game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map, merges: bool = False
 ) -> "ValueLeaves":
     """For a strategy that will be played, where those of `leaves_of` are for true values."""
-    leaves = leaves_of(game, subgame, weights, spread)
+    leaves = leaves_of(game, subgame, weights, spread, merges)
     leaves.mixing = _MIXING
     return leaves
 
 
 class ValueLeaves:
-    """For a subgame whose board is the flop or the turn, or has no cards yet."""
+    """For a subgame whose board is the flop or the turn, or has no cards yet.
+
+    If it `merges`, the hands are those of `match_up_all`.
+    """
 
     mixing = 0.0
 
     def __init__(
-        self, game: PokerTable, subgame: Subgame, network: ValueNetwork, spread: Spread = map
+        self,
+        game: PokerTable,
+        subgame: Subgame,
+        network: ValueNetwork,
+        spread: Spread = map,
+        merges: bool = False,
     ) -> None:
         (tree, dealt, weights), rules = subgame, game.rules
         self._network, self.board = network, int(dealt.sum())
@@ -98,11 +108,12 @@ class ValueLeaves:
             own.holdings[at] for own, at in zip(game.ranges, self._places, strict=True)
         ]
         self._symmetries = keeping(game.symmetries, dealt)  # ranges remember when a card came
-        self.sides = match_up(game.deck, self.board, self.holdings, self._symmetries, spread)
-        self._firsts = [at[side.firsts] for at, side in zip(self._places, self.sides, strict=True)]
-        self._whole = [
-            own[at].astype(np.float32) for own, at in zip(weights, self._firsts, strict=True)
-        ]
+        self.sides = (
+            match_up_all(game.deck, self.board)
+            if merges
+            else match_up(game.deck, self.board, self.holdings, self._symmetries, spread)
+        )
+        self._whole = [self._by_kind(seat, weights[seat][None])[0] for seat in (0, 1)]
         self._stake, self._share = tree.flat.stake[:, deals, None], tree.flat.share[:, deals, None]
         self._stakes, self.depths = stakes_at(rules, tree, deals, round_ + 1)
         self._iterations, self._recent = [0, 0], dict[int, Floats]()
@@ -111,7 +122,8 @@ class ValueLeaves:
     def values(
         self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread
     ) -> list[Doubles]:
-        arriving = [reach(seat)[:, self._firsts[seat]] for seat in (0, 1)]
+        by_hand = [reach(seat) for seat in (0, 1)]
+        arriving = [self._by_kind(seat, by_hand[seat]) for seat in (0, 1)]
         masses = [arriving[seat] @ self.sides[seat].sizes for seat in (0, 1)]
         believed = list(arriving)
         for seat in seats:
@@ -119,21 +131,20 @@ class ValueLeaves:
         is_met = np.any([masses[1 - seat] > 0 for seat in seats], axis=0)
         goes_on = self._stakes[0, :, SCALE] > 0
         asked, settled = np.flatnonzero(is_met & goes_on), np.flatnonzero(is_met & ~goes_on)
-        shares = {seat: np.zeros((2, len(is_met), len(self._firsts[seat]))) for seat in seats}
+        shares = {seat: np.zeros_like(arriving[seat]) for seat in seats}
         if len(asked):
             ranges = [self._range(seat, believed[seat][asked]) for seat in (0, 1)]
             self.heard(asked, ranges, [mass[asked] for mass in masses])
             forecasts = self._forecast(asked, ranges, spread)
-            for seat, (won, met) in shares.items():
-                equity, beyond, met[asked] = forecasts[seat]
-                won[asked] = equity + beyond
+            for seat, won in shares.items():
+                won[asked] = forecasts[seat].equity + forecasts[seat].beyond
                 if self.mixing:
                     own = self._range(seat, arriving[seat][asked]) if learns else ranges[seat]
                     won[asked] += self._for_mixing(seat, own) * self._stakes[0, asked, SCALE, None]
-        for seat, (won, met) in shares.items() if len(settled) else ():
+        for seat, won in shares.items() if len(settled) else ():
             other = arriving[1 - seat][settled] / masses[1 - seat][settled, None].clip(1e-30)
-            won[settled], met[settled] = equities_of(self.sides[seat], self.sides[1 - seat], other)
-        return [self._in_chips(seat, shares[seat], masses[1 - seat]) for seat in seats]
+            won[settled] = equities_of(self.sides[seat], self.sides[1 - seat], other)[0]
+        return [self._in_chips(seat, shares[seat], by_hand[1 - seat]) for seat in seats]
 
     def heard(self, leaves: Indices, ranges: list[Floats], masses: list[Floats]) -> None:
         """The network is about to be asked about these."""
@@ -173,11 +184,15 @@ class ValueLeaves:
         ranges = arriving + (_DOUBT * arriving @ sizes + 1e-20)[:, None] * (whole / (whole @ sizes))
         return np.ascontiguousarray(ranges / (ranges @ sizes)[:, None], np.float32)
 
-    def _in_chips(self, seat: int, shares: Doubles, masses: Floats) -> Doubles:
-        won, met = shares
-        by_kind = (self._share[seat] + self._stake[seat] * (2 * won - 1)) * met * masses[:, None]
+    def _by_kind(self, seat: int, by_hand: Floats | Doubles) -> Floats:
+        side, rows = self.sides[seat], np.ascontiguousarray(by_hand, np.float32)
+        return mean_by_kind(rows, self._places[seat], side.kind_of, side.sizes)
+
+    def _in_chips(self, seat: int, won: Floats, reach: Floats) -> Doubles:
+        by_kind = self._share[seat] + self._stake[seat] * (2 * won - 1)
         values = np.zeros((len(won), len(self._weights[seat])))
-        values[:, self._places[seat]] = by_kind[:, self.sides[seat].kind_of]
+        own, other = ((self.sides[at], self._places[at]) for at in (seat, 1 - seat))
+        _times_met(by_kind, *own, *other, reach, values)
         return values
 
 
@@ -189,12 +204,17 @@ class CorrectedLeaves(ValueLeaves):
     """
 
     def __init__(
-        self, game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map
+        self,
+        game: PokerTable,
+        subgame: Subgame,
+        weights: Weights,
+        spread: Spread = map,
+        merges: bool = False,
     ) -> None:
-        super().__init__(game, subgame, ValueNetwork(weights, Stage.BEFORE_TURN), spread)
+        super().__init__(game, subgame, ValueNetwork(weights, Stage.BEFORE_TURN), spread, merges)
         self._deck, self._turn = game.deck, ValueNetwork(weights, Stage.TURN)
-        self._due = _FIRST_CORRECTION
-        self._missed = [np.zeros((len(self.depths), len(own)), np.float32) for own in self._firsts]
+        self._due, self._merges = _FIRST_CORRECTION, merges
+        self._missed = [np.zeros((len(self.depths), len(own)), np.float32) for own in self._whole]
 
     def _forecast(self, leaves: Indices, ranges: list[Floats], spread: Spread) -> list[Forecast]:
         if not self._recent:  # no solve, but a finished strategy that is valued once
@@ -223,24 +243,63 @@ class CorrectedLeaves(ValueLeaves):
             self._stakes[:, leaves],
             self._symmetries,
             spread,
+            self._merges,
         )
         for seat, copied in enumerate(super()._forecast(leaves, ranges, spread)):
-            self._missed[seat][leaves] = means[seat][:, self.sides[seat].firsts] - copied.beyond
+            side, by_hand = self.sides[seat], means[seat].astype(np.float32, order="C")
+            mean = mean_by_kind(by_hand, np.arange(len(side.kind_of)), side.kind_of, side.sizes)
+            self._missed[seat][leaves] = mean - copied.beyond
 
 
 class ExactAllIns(ValueLeaves):
     """Before the flop. The features' equities are sampled there, too roughly for whole stacks."""
 
     def __init__(
-        self, game: PokerTable, subgame: Subgame, network: ValueNetwork, spread: Spread = map
+        self,
+        game: PokerTable,
+        subgame: Subgame,
+        network: ValueNetwork,
+        spread: Spread = map,
+        merges: bool = False,
     ) -> None:
-        super().__init__(game, subgame, network, spread)
-        self._all_ins = AllIns(game, subgame.tree)
+        super().__init__(game, subgame, network, spread, merges)
+        self._settled = self._stakes[0, :, SCALE] == 0
+        self._all_ins = AllIns(game, subgame.tree, subgame.tree.rounds[0].deals[self._settled])
 
     def values(
         self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread
     ) -> list[Doubles]:
-        reach, is_settled = cache(reach), self._stakes[0, :, SCALE, None] == 0
-        forecast = super().values(seats, reach, learns, spread)
-        exact = self._all_ins.values(seats, reach, learns, spread)
-        return list(np.where(is_settled, exact, forecast))
+        reach = cache(reach)
+        values = super().values(seats, reach, learns, spread)
+        exact = self._all_ins.values(seats, lambda seat: reach(seat)[self._settled], learns, spread)
+        for own, settled in zip(values, exact, strict=True):
+            own[self._settled] = settled
+        return values
+
+
+@kernel
+def _times_met(
+    by_kind: Doubles,
+    own: Side,
+    places: Indices,
+    other: Side,
+    theirs: Indices,
+    reach: Floats,
+    values: Doubles,
+) -> None:
+    """Each hand's value at each leaf, times the reach there that has no card of the hand."""
+    same, by_card = np.full((64, 64), -1), np.empty(64)
+    for hand in range(len(theirs)):
+        same[other.cards[hand, 0], other.cards[hand, 1]] = theirs[hand]
+    for leaf in range(len(reach)):
+        total, by_card[:] = 0.0, 0
+        for hand in range(len(theirs)):
+            weight = reach[leaf, theirs[hand]]
+            total += weight
+            by_card[other.cards[hand, 0]] += weight
+            by_card[other.cards[hand, 1]] += weight
+        for hand in range(len(places) if total else 0):
+            first, second = own.cards[hand, 0], own.cards[hand, 1]
+            twice = reach[leaf, same[first, second]] if same[first, second] >= 0 else 0
+            met = total - by_card[first] - by_card[second] + twice
+            values[leaf, places[hand]] = by_kind[leaf, own.kind_of[hand]] * met

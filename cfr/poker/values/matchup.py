@@ -1,29 +1,31 @@
 """All that the features need of a board and two lists of hands, and that no range changes.
 
-Hands that differ only by suits which play alike are of one kind. A seat has H hands, of K kinds.
+A seat has H hands, of K kinds.
 """
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cfr.parallel import Spread
+from cfr.poker.values.kinds import WHOLE_BOARD, Kinds, by_flushes, by_symmetry
 from cfr.poker.values.products import in_strips
 from games.common.compiling import kernel
 from games.game import Floats, Indices
-from games.poker.engine.cards import card_pair
+from games.poker.engine.cards import card_pair, subsets
 from games.poker.engine.hand_rank import hand_rank
-from games.poker.public.symmetry import keeping, least_images
+from games.poker.public.symmetry import keeping
 
-WHOLE_BOARD = 5
 INDEX_BITS = 11
 NO_HAND = 2**31 - 1  # the rank of one that has a card of the board
 NO_SYMMETRY = np.arange(4)[None]
 _RINGS, _RINGS_TRIED = 2, 64
 _SHUFFLES, _SHUFFLES_SWEPT = 200, 16  # of the deck, before the flop
+_SIDES_KEPT = 128  # of about a megabyte: two flops, with all of their turns
 _BOARDS_A_PASS = 16  # whose ranks stay in the cache
 
 
@@ -48,37 +50,65 @@ def match_up(
     spread: Spread = map,
 ) -> tuple[Side, Side]:
     """The `holdings` are sorted, and free of the board."""
-    left = 1 << deck[board >> deck & 1 == 0]
-    missing, symmetries = WHOLE_BOARD - board.bit_count(), keeping(symmetries, np.array([board]))
-    every, swept = _runouts(left, missing, np.random.default_rng(board))
-    kinds = [
-        np.unique(least_images(own, symmetries), return_index=True, return_inverse=True)[1:]
-        for own in holdings
-    ]
-    sizes = [np.bincount(kind_of).astype(np.float32) for _, kind_of in kinds]
-    firsts = [own[places] for own, (places, _) in zip(holdings, kinds, strict=True)]
-
-    halves = np.array_split(board | every, 2)
-    tally = np.add(*spread(lambda boards: _net_wins(boards, firsts[0], holdings[1]), halves))
-    share = math.comb(len(left) - 4, missing) / math.comb(len(left), missing)  # that a pair leaves
-    wins = _by_kind(tally, firsts[0], holdings[1], kinds[1][1]) / np.float32(share * len(every))
-    by_seat = wins, -wins.T * sizes[0] / sizes[1][:, None]
+    symmetries = keeping(symmetries, np.array([board]))
+    kinds = [by_symmetry(own, symmetries) for own in holdings]
+    every, swept, met = _runouts(deck, board)
+    sizes = [np.bincount(own.kind_of).astype(np.float32) for own in kinds]
+    wins = _wins(every, holdings[0][kinds[0].firsts], holdings[1], kinds[1], spread) / met
+    by_seat = wins, (-wins.T * sizes[0] / sizes[1][:, None]).astype(np.float32)
 
     def side(seat: int) -> Side:
-        own, other, (places, kind_of) = holdings[seat], holdings[1 - seat], kinds[seat]
-        at = np.searchsorted(other[:-1], firsts[seat])
-        same = np.where(other[at] == firsts[seat], kinds[1 - seat][1][at], len(sizes[1 - seat]))
-        boards = board | np.append(0, swept)
-        by_rank = _by_rank(boards, own)
-        alone = by_rank if len(places) == len(own) else _by_rank(boards, firsts[seat])
-        table = in_strips(by_seat[seat])
-        return Side(_cards(own), kind_of, places, sizes[seat], same, table, by_rank, alone)
+        own, other = ((holdings[at], kinds[at]) for at in (seat, 1 - seat))
+        return _side(np.append(board, swept), *own, *other, by_seat[seat])
 
     first, second = spread(side, (0, 1))
     return first, second
 
 
-def _runouts(left: Indices, missing: int, rng: np.random.Generator) -> tuple[Indices, Indices]:
+def match_up_all(deck: Indices, board: int) -> tuple[Side, Side]:
+    """Both seats have every hand that the board leaves, in kinds `by_flushes`.
+
+    It suits ranges in which a kind's hands are about equally likely, as those of real play.
+    """
+    return (side := _whole_side(deck.tobytes(), board)), side
+
+
+@lru_cache(_SIDES_KEPT)
+def _whole_side(cards: bytes, board: int) -> Side:
+    deck = np.frombuffer(cards, np.int64)
+    holdings = subsets(deck[board >> deck & 1 == 0].tolist(), 2)
+    kinds, (every, swept, met) = by_flushes(deck, board, holdings), _runouts(deck, board)
+    wins = _wins(every, holdings[kinds.firsts], holdings, kinds, map) / met
+    return _side(np.append(board, swept), holdings, kinds, holdings, kinds, wins)
+
+
+def _wins(boards: Indices, own: Indices, other: Indices, kinds: Kinds, spread: Spread) -> Floats:
+    tally = np.add(*spread(lambda some: _net_wins(some, own, other), np.array_split(boards, 2)))
+    return _by_kind(tally, own, other, kinds.kind_of)
+
+
+def _side(
+    boards: Indices, own: Indices, kinds: Kinds, other: Indices, theirs: Kinds, wins: Floats
+) -> Side:
+    firsts, sizes = own[kinds.firsts], np.bincount(kinds.kind_of).astype(np.float32)
+    at = np.searchsorted(other[:-1], firsts)
+    same = np.where(other[at] == firsts, theirs.kind_of[at], len(theirs.firsts))
+    by_rank = _by_rank(boards, own)
+    alone = by_rank if np.array_equal(firsts, own) else _by_rank(boards, firsts)
+    return Side(
+        _cards(own), kinds.kind_of, kinds.firsts, sizes, same, in_strips(wins), by_rank, alone
+    )
+
+
+def _runouts(deck: Indices, board: int) -> tuple[Indices, Indices, np.float32]:
+    """Whole boards for the equities and for the sweeps, and how many of the first a pair leaves."""
+    left, missing = 1 << deck[board >> deck & 1 == 0], WHOLE_BOARD - board.bit_count()
+    every, swept = _later_cards(left, missing, np.random.default_rng(board))
+    share = math.comb(len(left) - 4, missing) / math.comb(len(left), missing)
+    return board | every, board | swept, np.float32(share * len(every))
+
+
+def _later_cards(left: Indices, missing: int, rng: np.random.Generator) -> tuple[Indices, Indices]:
     """Those for the equities, and fewer for the sweeps. Each card comes equally often in both."""
     if missing == 1:
         return left, left

@@ -6,7 +6,8 @@ import numpy as np
 
 from cfr.parallel import Spread
 from cfr.poker.values.inference import ValueNetwork
-from cfr.poker.values.matchup import NO_SYMMETRY, match_up
+from cfr.poker.values.kinds import by_symmetry, mean_by_kind
+from cfr.poker.values.matchup import NO_SYMMETRY, match_up, match_up_all
 from games.game import Doubles, Floats, Indices
 from games.poker.public.symmetry import keeping, least_images
 
@@ -21,12 +22,15 @@ def mean_over_deals(
     stakes: Floats,
     symmetries: Indices = NO_SYMMETRY,
     spread: Spread = map,
+    merges: bool = False,
 ) -> list[Doubles]:
     """By seat, [N, holdings] beyond the equity, for N pairs of `reaches` in that shape.
 
-    Of the deals that `symmetries` make alike, one stands for all.
+    Of the deals that `symmetries` make alike, one stands for all. If it `merges`, the hands
+    are those of `match_up_all`.
     """
     symmetries = keeping(symmetries, np.array([board]))
+    singles = [np.ascontiguousarray(own, np.float32) for own in reaches]
 
     def after(job: tuple[int, int]) -> list[Doubles]:
         """Values and their weights, both times the deal's count."""
@@ -35,9 +39,11 @@ def mean_over_deals(
         sums = [np.zeros((2, *reach.shape)) for reach in reaches]
         if not all(map(len, live)):
             return sums
-        sides = match_up(deck, board | dealt, [holdings[at][live[at]] for at in (0, 1)], symmetries)
+        held, whole = [holdings[at][live[at]] for at in (0, 1)], board | dealt
+        sides = match_up_all(deck, whole) if merges else match_up(deck, whole, held, symmetries)
         left = [
-            reaches[seat][:, live[seat][side.firsts]] + 1e-20 for seat, side in enumerate(sides)
+            mean_by_kind(singles[seat], live[seat], side.kind_of, side.sizes) + 1e-20
+            for seat, side in enumerate(sides)
         ]
         masses = [(own @ side.sizes)[:, None] for own, side in zip(left, sides, strict=True)]
         ranges = [(left[seat] / masses[seat]).astype(np.float32, order="C") for seat in (0, 1)]
@@ -57,7 +63,7 @@ def mean_over_deals(
 
 def _by_kind(sums: Doubles, holdings: Indices, symmetries: Indices) -> Doubles:
     """A hand on the deals that were left out is a hand of its kind on one that was not."""
-    kind_of = np.unique(least_images(holdings, symmetries), return_inverse=True)[1]
+    kind_of = by_symmetry(holdings, symmetries).kind_of
     pooled = np.zeros((kind_of.max() + 1, *sums.shape[1::-1]))
     np.add.at(pooled, kind_of, sums.T)
     values, weights = pooled[kind_of].T

@@ -22,14 +22,16 @@ _BOARDS_A_STEP = 4096
 class AllIns:
     """Holdings of one kind differ only by suits, and are played alike."""
 
-    def __init__(self, game: PokerTable, tree: PublicTree) -> None:
+    def __init__(self, game: PokerTable, tree: PublicTree, deals: Indices) -> None:
         self._game, self._flat, self._is_prepared = game, tree.flat, False
-        self._cards, self._deals = int(game.rules["board_cards"].sum()), tree.rounds[0].deals
+        self._cards, self._deals = int(game.rules["board_cards"].sum()), deals
 
     @classmethod
     def if_all(cls, game: PokerTable, tree: PublicTree) -> "AllIns | None":
         has_later_bets = tree.round[0] or tree.round[tree.decisions].any()
-        return None if has_later_bets or game.rules["first_board"] else cls(game, tree)
+        if has_later_bets or game.rules["first_board"]:
+            return None
+        return cls(game, tree, tree.rounds[0].deals)
 
     def values(
         self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread

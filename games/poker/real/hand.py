@@ -200,6 +200,11 @@ class RealHand:
         """A raise in pots."""
         return (total - self.level) / self.pot_after_call
 
+    def raise_by(self, pots: float) -> int:
+        """The legal raise that is nearest that size."""
+        wanted = self.level + round(min(pots * self.pot_after_call, self.max_raise))
+        return min(self.max_raise, max(self.full_raise, wanted))
+
     def round_total(self, total: int) -> int | None:
         """What a bet or raise goes to, as players count it."""
         return total - self.floor if total > self.level else None

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from cfr.parallel import Threads, usable_cores
+from cfr.poker.search.searcher import Solving, at_table
 from cfr.poker.study.analyst import Analyst, Effort
 from cfr.poker.study.resolving import resolve
 from cfr.policies.policy import Policy
@@ -223,7 +224,7 @@ class BackgroundSolver:
         resolved = resolve(*task, spare, report, self._stops)
         if resolved:
             seats = [position.seats[seat] for seat in resolved.seats]
-            solved = Solved(_analyst(resolved.policy), resolved, seats)
-            solved.analyst.player.translates_close_bets = False  # the page calls it all solved
+            player = at_table(resolved.policy).solving(Solving.OFF_MENU)  # as the page says
+            solved = Solved(_analyst(player), resolved, seats)
             self.solutions = dict([*self.solutions.items(), (point, solved)][-_SOLUTIONS_KEPT:])
         return bool(resolved)

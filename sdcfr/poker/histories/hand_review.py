@@ -3,11 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from cfr.parallel import Threads
-from cfr.poker.search.searcher import at_table
-from cfr.poker.study.analyst import Analyst, Critic, Effort
+from cfr.parallel import Threads, usable_cores
+from cfr.poker.search.searcher import Solving, at_table
+from cfr.poker.solver.range_table import RangeTable
+from cfr.poker.study.analyst import Analyst, Effort
+from cfr.poker.study.critic import Critic
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Report
@@ -23,6 +27,17 @@ from sdcfr.poker.results import HeroTotals, ReviewedDecision, ReviewResult, Skip
 _EFFORT = Effort(work=2e7, deals_a_hand=400)
 _OTHER_DEPTH = 4  # times as deep as the player's game, or as short
 _NAMES_LISTED = 12
+_HANDS_AT_ONCE = 200
+
+
+class _Waiting(NamedTuple):
+    """A hand that is still to be judged."""
+
+    hand: RecordedHand
+    judged: dict[int, int]  # for each hero's seat, how many of its moves an earlier record had
+    is_new: bool
+    file: str
+    name: str
 
 
 class HandReview:
@@ -30,7 +45,9 @@ class HandReview:
         assert isinstance(policy.game, Poker)
         self._policy, self._game, self._hero = policy, policy.game, hero
         self._notes = list(policy.notes)
-        self._critic = Critic(Analyst(policy, _EFFORT._replace(deals=deals), Threads()))
+        is_exact = isinstance(policy, RangeTable)
+        self._player = at_table(policy).solving(Solving.OFF_MENU if is_exact else Solving.ALL)
+        self._critic = Critic(Analyst(self._player, _EFFORT._replace(deals=deals), Threads()))
         self._decisions: list[ReviewedDecision] = []
         self._skipped: list[SkippedHand] = []
         self._hands, self._found = 0, 0
@@ -38,24 +55,48 @@ class HandReview:
         self._courses = defaultdict[Hashable, list[tuple[Course, list[int]]]](list)
 
     def add(self, files: Sequence[Path], report: Report) -> None:
+        def judge(
+            job: tuple[_Waiting | SkippedHand, float],
+        ) -> list[ReviewedDecision] | SkippedHand:
+            if isinstance(one := job[0], SkippedHand):
+                return one
+            try:
+                return list(self._judge(one))
+            except UsageError as error:
+                return SkippedHand(one.file, one.name, str(error))
+
+        waiting, threads = self._read(files), Threads(usable_cores())
+        while jobs := list(islice(waiting, _HANDS_AT_ONCE)):
+            for (one, done), found in zip(jobs, threads.map("", judge, jobs), strict=True):
+                if isinstance(found, SkippedHand):
+                    self._skipped.append(found)
+                elif isinstance(one, _Waiting):
+                    self._decisions += found
+                    self._hands += one.is_new
+                    new = (seat for seat, moves in one.judged.items() if moves < 0)
+                    self._hands_of.update(one.hand.names[seat] for seat in new)
+                report("reviewing", done)
+
+    def _read(self, files: Sequence[Path]) -> Iterator[tuple[_Waiting | SkippedHand, float]]:
+        """Each with the share of the work that is done after it."""
         for place, file in enumerate(files):
             try:
                 hands = written_hands(file)
             except UsageError as error:
-                self._skipped.append(SkippedHand(str(file), "", str(error)))
+                yield SkippedHand(str(file), "", str(error)), (place + 1) / len(files)
                 continue
             self._found += len(hands)
             alike = Counter[bytes]()
-            for done, hand in enumerate(hands, 1):
+            for count, hand in enumerate(hands, 1):
+                done = (place + count / len(hands)) / len(files)
                 try:
                     recorded = RecordedHand(self._game, history := hand.read())
                     # Without a number, hands in one file may be alike by chance.
                     alike[fields := sha256(repr(history).encode()).digest()] += 1
                     identity = recorded.number or (fields, alike[fields])
-                    self._add(recorded, identity, str(file), hand.number)
+                    yield self._admit(recorded, identity, str(file), hand.number), done
                 except UsageError as error:
-                    self._skipped.append(SkippedHand(str(file), hand.number, str(error)))
-                report("reviewing", (place + done / len(hands)) / len(files))
+                    yield SkippedHand(str(file), hand.number, str(error)), done
 
     def result(self) -> ReviewResult:
         if not self._found:
@@ -64,7 +105,9 @@ class HandReview:
         if self._hero is not None and self._seen and not self._seats(dict(enumerate(self._seen))):
             names = ", ".join(repr(name) for name, _ in self._seen.most_common(_NAMES_LISTED))
             raise UsageError(f"no hand has {self._hero!r}. The most frequent players are {names}")
-        decisions = sorted(self._decisions, key=lambda one: -one.blinds_lost)
+        decisions = sorted(
+            self._decisions, key=lambda one: (-one.blinds_lost, one.judged, not one.rare)
+        )
         by_hero = defaultdict(list)
         for decision in decisions:
             by_hero[decision.hero].append(decision)
@@ -72,7 +115,7 @@ class HandReview:
         facts = self._policy.name, self._policy.iteration, self._game.parameters.big_blind
         return ReviewResult(*facts, self._hands, totals, decisions, self._skipped)
 
-    def _add(self, hand: RecordedHand, identity: Hashable, file: str, name: str) -> None:
+    def _admit(self, hand: RecordedHand, identity: Hashable, file: str, name: str) -> _Waiting:
         self._seen.update(hand.names.values())
         seats = hand.dealt if self._hero is None else self._seats(hand.names)
         if self._hero is not None and not seats:
@@ -88,10 +131,9 @@ class HandReview:
         }
         if min(judged.values()) >= len(hand.course.moves):
             raise UsageError("it was already reviewed")
-        self._decisions += list(self._judge(hand, judged, file, name))
-        self._hands_of.update(hand.names[seat] for seat in seats if judged[seat] < 0)
-        self._hands += not same
+        self._require_depth(hand, seats)
         records.append((hand.course, seats))
+        return _Waiting(hand, judged, not same, file, name)
 
     def _seats(self, names: dict[int, str]) -> list[int]:
         """The hero's. Letter case counts only between two who have the name."""
@@ -99,12 +141,8 @@ class HandReview:
         alike = [seat for seat, name in names.items() if name.casefold() == hero.casefold()]
         return [seat for seat in alike if names[seat] == hero][:1] or alike[:1]
 
-    def _judge(
-        self, hand: RecordedHand, judged: dict[int, int], file: str, name: str
-    ) -> Iterator[ReviewedDecision]:
-        """For each hero's seat, `judged` is how many of the hand's moves an earlier record had."""
-        table, player = self._game.parameters, at_table(self._policy)
-        self._require_depth(hand, list(judged))
+    def _judge(self, waiting: _Waiting) -> Iterator[ReviewedDecision]:
+        (hand, judged, _, file, name), table, player = waiting, self._game.parameters, self._player
         for place, (real, made) in enumerate(hand.real.played):
             if real.seat not in judged or place < judged[real.seat]:
                 continue
@@ -136,11 +174,13 @@ class HandReview:
                 notes=stack_notes(self._game.rules, real) * (not player.searches(real.start_of(0)))
                 + verdict.notes
                 + self._notes,
+                judged=verdict.is_judged,
+                rare=verdict.is_rare,
             )
 
     def _require_depth(self, hand: RecordedHand, seats: list[int]) -> None:
         """Stacks hardly matter in limit poker, nor where the hand is solved from its start."""
-        if at_table(self._policy).searches((*hand.real.earlier, hand.real)[0]):
+        if self._player.searches((*hand.real.earlier, hand.real)[0]):
             return
         table = self._game.parameters
         trained = sorted(table.stacks)[-2] / table.big_blind
@@ -157,4 +197,5 @@ def _totals(hero: str, hands: int, decisions: Sequence[ReviewedDecision]) -> Her
     for decision in decisions:
         money[decision.currency] += decision.money_lost
     blinds = sum(decision.blinds_lost for decision in decisions)
-    return HeroTotals(hero, hands, len(decisions), blinds, dict(money))
+    not_judged = sum(not decision.judged for decision in decisions)
+    return HeroTotals(hero, hands, len(decisions), blinds, dict(money), not_judged)

@@ -31,13 +31,15 @@ def review_text(result: ReviewResult, shown: int) -> str:
 def _decision(decision: ReviewedDecision, big_blind: int) -> Iterator[str]:
     lost = f"{decision.blinds_lost:.2f}" + f" ± {decision.ci95:.2f}" * (decision.ci95 > 0.005)
     cost = f"Lost {lost} bb ({_money(decision.money_lost, decision.currency)})"
-    cost = cost if decision.blinds_lost else "No clear loss"
+    cost = cost if decision.blinds_lost else "No loss" if decision.judged else "Not judged"
     yield f"{cost}: {decision.hero} in hand {decision.hand} of {decision.file}"
     yield f"  {decision.spot}"
     for place, move in enumerate(decision.moves):
         ev, ci95 = (None if one is None else one / big_blind for one in (move.ev, move.ci95))
         mark = "  <- played" * (place == decision.played)
         yield f"    {_label(move):<16}{move.probability:>7.1%}   EV {value_text(ev, ci95)} bb{mark}"
+    if decision.rare:
+        yield "  The player almost never makes this move."
     yield from (f"  {note}" for note in decision.notes)
     yield ""
 
@@ -52,7 +54,7 @@ def _totals(totals: HeroTotals) -> str:
         f"{totals.hero} lost {totals.blinds_lost:,.2f} bb{f' ({money})' * bool(money)} in"
         f" {counted(totals.decisions, 'decision')}, or"
         f" {100 * totals.blinds_lost / totals.hands:,.1f} bb in 100 hands."
-    )
+    ) + f" Not judged: {totals.not_judged:,}." * bool(totals.not_judged)
 
 
 def _money(amount: float, currency: str) -> str:

@@ -126,6 +126,20 @@ def test_with_one_decision_the_local_response_is_the_best_one():
     assert abs(bound.lower_bound - exact.exploitability) < 1.5 * bound.ci95 < bound.lower_bound / 10
 
 
+@pytest.mark.parametrize("bot", ["always-call", "always-fold"])
+def test_bets_off_the_menu_win_what_they_would_on_it(bot):
+    """These bots answer every size alike."""
+
+    def bound(menu):
+        game = f"holdem(ranks=5,suits=3,board=[3],stack=20,{menu},encoder=cards)"
+        options = {"hands": 200, "bets": "0.3,75%,2,all-in", "quiet": True}
+        return sdcfr.evaluate(f"{bot}+translate", game=game, method="lbr", **options).lower_bound
+
+    assert bound("pot_fractions=[0.5],all_in=false") == pytest.approx(
+        bound("pot_fractions=[0.75,2]"), rel=0.01
+    )
+
+
 def test_it_is_a_lower_bound_in_a_game_of_several_rounds():
     policy = Whimsical("nl_leduc(board=[1,1],stack=[6,9])")
     bound, exact = sdcfr.evaluate(policy, method="lbr", hands=50_000), sdcfr.evaluate(policy)
@@ -138,7 +152,7 @@ def test_it_is_a_lower_bound_in_a_game_of_several_rounds():
     [
         ({"game": "holdem_6max"}, "heads-up"),
         ({"game": "leduc"}, "heads-up poker with blinds"),
-        ({"game": "holdem", "bets": ["0.75"]}, "0.5, 1, all_in, and '0.75' is not one"),
+        ({"game": "holdem", "bets": ["3bb"]}, "'3bb' is no share of the pot"),
         ({"game": "fhp", "first_round": 3}, "at most 2"),
         ({"game": "fhp", "hands": 5}, "at least 100"),
         ({"game": "fhp", "hands": 500, "method": "exact"}, "option of the method lbr"),

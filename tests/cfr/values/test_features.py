@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cfr.poker.values import features
 from cfr.poker.values.inference import ValueNetwork, equities_of
-from cfr.poker.values.matchup import match_up
+from cfr.poker.values.matchup import match_up, match_up_all
 from cfr.poker.values.networks import Stage, layer_shapes
 from cfr.poker.values.stakes import SCALE, describe_stakes
 from cfr.poker.values.training.memory import as_batch
@@ -60,6 +60,24 @@ def test_equities_are_those_of_every_run_out(seed, cards, pairs):
         assert met == pytest.approx(reaches[1 - seat] @ can.any(axis=0).T, abs=1e-5)
         expected = reaches[1 - seat] @ won.sum(axis=0).T / can.sum(axis=0).max()
         assert equity * met == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("cards", [3, 4])
+@pytest.mark.parametrize("seed", range(4))
+def test_merged_hands_are_equally_strong_on_every_run_out_and_keep_their_equity(seed, cards):
+    rng = np.random.default_rng(seed)
+    board, holdings = deal(DECK, cards, rng)
+    side, _ = match_up_all(DECK, board)
+    assert len(side.firsts) < 0.65 * len(holdings)
+    left = subsets([card for card in DECK.tolist() if not board >> card & 1], 5 - cards)
+    firsts = holdings[side.firsts[side.kind_of]]
+    for whole in board | left:
+        can = (holdings | firsts) & whole == 0
+        assert (hand_ranks(holdings[can] | whole) == hand_ranks(firsts[can] | whole)).all()
+    reach = rng.random((1, len(side.firsts)), np.float32)
+    merged = equities_of(side, side, reach)[0][:, side.kind_of]
+    each = equities_of(*match_up(DECK, board, [holdings] * 2), reach[:, side.kind_of])[0]
+    assert np.abs(merged - each).mean() < 0.003
 
 
 @given(seeds)
