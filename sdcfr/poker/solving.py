@@ -20,7 +20,7 @@ from cfr.poker.values.solution import (
 from cfr.poker.values.stakes import LEAST_SIZE, MOST_SIZE
 from cfr.poker.walks.walk import Subgame
 from cfr.policies.policy_file import Accuracy, encode_policy
-from cfr.solvers.iterations import Limits
+from cfr.solvers.iterations import RANGE_VARIANTS, Limits
 from chief.signals import signals_held
 from games.common.cgroups import free_memory
 from games.common.errors import UsageError
@@ -46,7 +46,9 @@ def solve_by_ranges(
     started, needed = time.monotonic(), _require_room(game, env, report)
     with _stops() as signals:
         try:
-            solved = solve_subgame(game, limits, variant=name, report=report, stops=signals)
+            solved = solve_subgame(
+                game, limits, variant=RANGE_VARIANTS[name], report=report, stops=signals
+            )
         except MemoryError:
             raise UsageError(f"{env} needs {needed}, which was refused. {_remedy(game)}") from None
         is_finished = not signals()
@@ -95,7 +97,13 @@ def solve_fast(
     limits = limits if is_limited else USUAL_LIMITS[game.spot.board_mask.bit_count()]
     with _stops() as signals:
         solved = solve_round(
-            game, subgame, networks.weights, limits, variant=name, report=report, stops=signals
+            game,
+            subgame,
+            networks.weights,
+            limits,
+            variant=RANGE_VARIANTS[name],
+            report=report,
+            stops=signals,
         )
         is_finished = not signals()
         spent, tensors = time.monotonic() - started, fast_tensors(solved, networks)

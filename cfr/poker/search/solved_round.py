@@ -18,6 +18,7 @@ from cfr.poker.values.leaves import RARE, leaves_of, leaves_to_solve
 from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.passes import PLAYED
 from cfr.poker.walks.walk import Leaves, PolicyWalk, Subgame, from_tables
+from cfr.solvers.iterations import RANGE_VARIANTS
 from games.game import Doubles, Floats
 from games.poker.game import Poker
 from games.poker.public.symmetry import share_apart
@@ -25,7 +26,9 @@ from games.poker.real.hand import Board, RealHand, by_round
 from games.poker.spot.game import FromBoard
 from games.poker.table import PokerTable
 
-_ITERATIONS, _ITERATIONS_BY_NETWORKS = 150, 59
+_ITERATIONS, _ITERATIONS_BY_NETWORKS = 150, {0: 64, 3: 100, 4: 80}  # by the cards on the board
+# So short a solve gets a quarter nearer to an equilibrium if it forgets less.
+_BRIEF = RANGE_VARIANTS["discounted"]._replace(positive=lambda t: t**2 / (t**2 + 2))
 _HARDLY = 1e-6  # in the ranges, every hand makes every move so often
 _LEAST_REACH = 1e-3  # with less, a hand's average strategy is that of the first iterations
 _LEAST_MET = 1e-3  # of the other's range; against less, a value would be rounding
@@ -57,7 +60,9 @@ class SolvedRound:
         rules, self.tree = lookahead(real, extra, horizon)
         ranges = [game.ranges[seat] for seat in seats_of(real)]
         self._game, self._weights = FromBoard(rules, game.deck, ranges), weights
-        self._merges = isinstance(game, Poker)  # a spot's ranges may be as odd as its author likes
+        self._is_quick = isinstance(
+            game, Poker
+        )  # a spot's ranges may be as odd as its author likes
         self.horizon, self.stack, self._reaches = horizon, real.effective_stack, reaches
         possible = [dealt * (holdings & sum(board) == 0) for holdings, dealt in ranges]
         known = [reach * own for reach, own in zip(reaches, possible, strict=True)]
@@ -69,10 +74,17 @@ class SolvedRound:
             own / (own.max() or 1) + _HARDLY**2 * one for own, one in zip(known, held, strict=True)
         ]
         self._subgame = Subgame(self.tree, by_round(board, int(rules["first_board"])), held)
-        usual = _ITERATIONS_BY_NETWORKS if horizon is Horizon.NETWORKS else _ITERATIONS
+        usual, variant = _ITERATIONS, RANGE_VARIANTS["discounted"]
+        if horizon is Horizon.NETWORKS:
+            usual, variant = (
+                _ITERATIONS_BY_NETWORKS[int(self._subgame.board.sum()).bit_count()],
+                _BRIEF,
+            )
         with kernel_threads() as spread:
             leaves = self._leaves(leaves_to_solve, spread)
-        solved = solve_subgame(self._game, settings.limits(usual), self._subgame, leaves)
+        solved = solve_subgame(
+            self._game, settings.limits(usual), self._subgame, leaves, variant=variant
+        )
         self._gaps, self._shares = self._gaps_of(solved), solved.first_round(_LEAST_REACH)
 
     @property
@@ -146,7 +158,7 @@ class SolvedRound:
     def _leaves(self, make: Callable[..., Leaves], spread: Spread) -> Leaves | None:
         if self.horizon is not Horizon.NETWORKS:
             return None
-        return make(self._game, self._subgame, self._weights, spread, self._merges)
+        return make(self._game, self._subgame, self._weights, spread, self._is_quick)
 
 
 class SolvedDecision(NamedTuple):

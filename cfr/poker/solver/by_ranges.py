@@ -44,7 +44,7 @@ def solve_subgame(
     subgame: Subgame | None = None,
     leaves: Leaves | None = None,
     *,
-    variant: str = "discounted",
+    variant: Variant = RANGE_VARIANTS["discounted"],
     report: Report = unreported,
     stops: Callable[[], Sized] = tuple,
 ) -> "RangeSolver":
@@ -53,7 +53,7 @@ def solve_subgame(
     The result has the strategy, and finds both seats' values when asked. `stops` is called after
     the first iteration, which may compile, and the solve ends once what it gave has an entry.
     """
-    solver = RangeSolver(game, RANGE_VARIANTS[variant], subgame, leaves)
+    solver = RangeSolver(game, variant, subgame, leaves)
     with kernel_threads() as spread:
         solver.prepare(report, spread)
         iterate = partial(solver.iterate, spread)

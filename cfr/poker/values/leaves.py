@@ -13,10 +13,11 @@ from cfr.poker.values.kinds import mean_by_kind
 from cfr.poker.values.matchup import Side, match_up, match_up_all
 from cfr.poker.values.networks import Stage
 from cfr.poker.values.over_deals import mean_over_deals
+from cfr.poker.values.rationing import Rationing
 from cfr.poker.values.stakes import SCALE, stakes_at
 from cfr.poker.walks.all_in import AllIns
 from cfr.poker.walks.walk import Subgame
-from cfr.solvers.iterations import Limits
+from cfr.solvers.iterations import RANGE_VARIANTS, Limits, Variant
 from games.common.compiling import kernel
 from games.game import Doubles, Floats, Indices, Report, unreported
 from games.poker.public.symmetry import keeping
@@ -43,7 +44,7 @@ def solve_round(
     weights: Weights,
     limits: Limits,
     *,
-    variant: str = "discounted",
+    variant: Variant = RANGE_VARIANTS["discounted"],
     report: Report = unreported,
     stops: Callable[[], Sized] = tuple,
 ) -> RangeSolver:
@@ -65,20 +66,28 @@ def solve_round(
 
 
 def leaves_of(
-    game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map, merges: bool = False
+    game: PokerTable,
+    subgame: Subgame,
+    weights: Weights,
+    spread: Spread = map,
+    is_quick: bool = False,
 ) -> "ValueLeaves":
     stage = Stage.after(int(subgame.board.sum()))
     if stage is Stage.BEFORE_TURN:
-        return CorrectedLeaves(game, subgame, weights, spread, merges)
+        return CorrectedLeaves(game, subgame, weights, spread, is_quick)
     kind = ExactAllIns if stage is Stage.BEFORE_FLOP else ValueLeaves
-    return kind(game, subgame, ValueNetwork(weights, stage), spread, merges)
+    return kind(game, subgame, ValueNetwork(weights, stage), spread, is_quick)
 
 
 def leaves_to_solve(
-    game: PokerTable, subgame: Subgame, weights: Weights, spread: Spread = map, merges: bool = False
+    game: PokerTable,
+    subgame: Subgame,
+    weights: Weights,
+    spread: Spread = map,
+    is_quick: bool = False,
 ) -> "ValueLeaves":
     """For a strategy that will be played, where those of `leaves_of` are for true values."""
-    leaves = leaves_of(game, subgame, weights, spread, merges)
+    leaves = leaves_of(game, subgame, weights, spread, is_quick)
     leaves.mixing = _MIXING
     return leaves
 
@@ -86,7 +95,7 @@ def leaves_to_solve(
 class ValueLeaves:
     """For a subgame whose board is the flop or the turn, or has no cards yet.
 
-    If it `merges`, the hands are those of `match_up_all`.
+    If it `is_quick`, the hands are those of `match_up_all`, and a solve's questions are rationed.
     """
 
     mixing = 0.0
@@ -97,7 +106,7 @@ class ValueLeaves:
         subgame: Subgame,
         network: ValueNetwork,
         spread: Spread = map,
-        merges: bool = False,
+        is_quick: bool = False,
     ) -> None:
         (tree, dealt, weights), rules = subgame, game.rules
         self._network, self.board = network, int(dealt.sum())
@@ -110,13 +119,14 @@ class ValueLeaves:
         self._symmetries = keeping(game.symmetries, dealt)  # ranges remember when a card came
         self.sides = (
             match_up_all(game.deck, self.board)
-            if merges
+            if is_quick
             else match_up(game.deck, self.board, self.holdings, self._symmetries, spread)
         )
         self._whole = [self._by_kind(seat, weights[seat][None])[0] for seat in (0, 1)]
         self._stake, self._share = tree.flat.stake[:, deals, None], tree.flat.share[:, deals, None]
         self._stakes, self.depths = stakes_at(rules, tree, deals, round_ + 1)
         self._iterations, self._recent = [0, 0], dict[int, Floats]()
+        self._rationing = [Rationing(len(deals), len(own)) for own in self._whole if is_quick]
         self._groups = 1 if spread is map else min(usable_cores() // 2, _MOST_GROUPS)
 
     def values(
@@ -129,21 +139,29 @@ class ValueLeaves:
         for seat in seats:
             believed[seat] = (self._remembered if learns else self._filled)(seat, arriving[seat])
         is_met = np.any([masses[1 - seat] > 0 for seat in seats], axis=0)
-        goes_on = self._stakes[0, :, SCALE] > 0
-        asked, settled = np.flatnonzero(is_met & goes_on), np.flatnonzero(is_met & ~goes_on)
+        asked = np.flatnonzero(is_met & (self._stakes[0, :, SCALE] > 0))
+        rationing = self._rationing[seats[0]] if learns and self._rationing else None
         shares = {seat: np.zeros_like(arriving[seat]) for seat in seats}
         if len(asked):
             ranges = [self._range(seat, believed[seat][asked]) for seat in (0, 1)]
             self.heard(asked, ranges, [mass[asked] for mass in masses])
+            for seat in seats if self.mixing else ():
+                own = self._range(seat, arriving[seat][asked]) if learns else ranges[seat]
+                scale = self._stakes[0, asked, SCALE, None]
+                shares[seat][asked] = self._for_mixing(seat, own) * scale
+            if rationing:
+                due = rationing.due(asked, masses[seats[0]][asked], masses[1 - seats[0]][asked])
+                asked, ranges = asked[due], [own[due] for own in ranges]
             forecasts = self._forecast(asked, ranges, spread)
             for seat, won in shares.items():
-                won[asked] = forecasts[seat].equity + forecasts[seat].beyond
-                if self.mixing:
-                    own = self._range(seat, arriving[seat][asked]) if learns else ranges[seat]
-                    won[asked] += self._for_mixing(seat, own) * self._stakes[0, asked, SCALE, None]
-        for seat, won in shares.items() if len(settled) else ():
-            other = arriving[1 - seat][settled] / masses[1 - seat][settled, None].clip(1e-30)
-            won[settled] = equities_of(self.sides[seat], self.sides[1 - seat], other)[0]
+                won[asked] += forecasts[seat].equity + forecasts[seat].beyond
+            if rationing:
+                rationing.beyond[asked] = forecasts[seats[0]].beyond
+        is_met[asked] = False
+        for seat, won in shares.items() if is_met.any() else ():
+            other = arriving[1 - seat][is_met] / masses[1 - seat][is_met, None].clip(1e-30)
+            won[is_met] += equities_of(self.sides[seat], self.sides[1 - seat], other)[0]
+            won[is_met] += rationing.beyond[is_met] if rationing else 0
         return [self._in_chips(seat, shares[seat], by_hand[1 - seat]) for seat in seats]
 
     def heard(self, leaves: Indices, ranges: list[Floats], masses: list[Floats]) -> None:
@@ -209,11 +227,11 @@ class CorrectedLeaves(ValueLeaves):
         subgame: Subgame,
         weights: Weights,
         spread: Spread = map,
-        merges: bool = False,
+        is_quick: bool = False,
     ) -> None:
-        super().__init__(game, subgame, ValueNetwork(weights, Stage.BEFORE_TURN), spread, merges)
+        super().__init__(game, subgame, ValueNetwork(weights, Stage.BEFORE_TURN), spread, is_quick)
         self._deck, self._turn = game.deck, ValueNetwork(weights, Stage.TURN)
-        self._due, self._merges = _FIRST_CORRECTION, merges
+        self._due, self._is_quick = _FIRST_CORRECTION, is_quick
         self._missed = [np.zeros((len(self.depths), len(own)), np.float32) for own in self._whole]
 
     def _forecast(self, leaves: Indices, ranges: list[Floats], spread: Spread) -> list[Forecast]:
@@ -243,7 +261,7 @@ class CorrectedLeaves(ValueLeaves):
             self._stakes[:, leaves],
             self._symmetries,
             spread,
-            self._merges,
+            self._is_quick,
         )
         for seat, copied in enumerate(super()._forecast(leaves, ranges, spread)):
             side, by_hand = self.sides[seat], means[seat].astype(np.float32, order="C")
@@ -260,9 +278,9 @@ class ExactAllIns(ValueLeaves):
         subgame: Subgame,
         network: ValueNetwork,
         spread: Spread = map,
-        merges: bool = False,
+        is_quick: bool = False,
     ) -> None:
-        super().__init__(game, subgame, network, spread, merges)
+        super().__init__(game, subgame, network, spread, is_quick)
         self._settled = self._stakes[0, :, SCALE] == 0
         self._all_ins = AllIns(game, subgame.tree, subgame.tree.rounds[0].deals[self._settled])
 
