@@ -4,13 +4,15 @@ Only the board and a part of the betting are left to chance. Where the walk stop
 as checked down. Where it goes on, the difference from that is scaled up, which leaves no bias.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cfr.evaluators.duplicate import Match, Schedule
 from cfr.poker.range_policy import by_ranges
-from cfr.poker.search.searcher import Searcher, at_table
+from cfr.poker.search.searcher import at_table
 from cfr.poker.walks.deals import deal_boards, meetings
 from cfr.policies.policy import Policy
 from games.game import Doubles, Floats, Game
@@ -25,6 +27,11 @@ from games.poker.real.translation import actions_on_menu
 _BREADTH, _BREADTH_TO_SOLVE = 24.0, 2.0
 _USUAL_POT = 8  # big blinds
 _MENU = {"pot_fractions", "all_in", "limp", "encoder"}
+
+
+class _Table(NamedTuple):
+    views: list[RealHand]  # the hand with each seat's menu, or one for both
+    reaches: list[Floats]
 
 
 class RangeMatch(Schedule[Doubles]):
@@ -59,40 +66,51 @@ class RangeMatch(Schedule[Doubles]):
 
     def play(self, part: int) -> Doubles:
         """[2] each player's chips, as the mean over both seatings."""
-        return (self.value(part, (0, 1)) + self.value(part, (1, 0))[::-1]) / 2
+        first, second = self.values(part)
+        return (first + second[::-1]) / 2
 
     def result(self, played: Iterable[Doubles]) -> Match:
         return self.summed_up(np.transpose(list(played)) * self.game.unit.per_payoff)
 
-    def value(self, deal: int, seating: Sequence[int]) -> Doubles:
-        """[2] chips by seat. A deal has the same board and the same draws in both seatings."""
+    def values(self, deal: int) -> Doubles:
+        """[2, 2] chips by seating and seat.
+
+        Both seatings walk a line or neither does, so they share its solves, and its luck cancels.
+        """
         game, draw = self._game, np.random.default_rng([self.seed, deal]).random(1)
         board = tuple(deal_boards(game, draw)[0, 1 : game.parameters.rounds].tolist())
         showdown = game.holdings, *sorted_holdings(sum(board), game.holdings)
         everything = np.ones(len(game.holdings), np.float32)
         pairs, _, _ = meetings(*showdown, everything, everything)
 
-        def walk(views: list[RealHand], reaches: list[Floats], chance: float) -> Doubles:
-            """The hand has a view for each seat's menu. The walk came here with `chance`."""
-            real = views[views[0].seat % len(views)]
-            acting = self._players[seating[real.seat]]
-            met, won, lost = (weight / pairs for weight in meetings(*showdown, *reaches))
+        def walk(tables: dict[int, _Table], chance: float) -> Doubles:
+            """For the seatings that have this line. The walk came here with `chance`."""
+            real = next(iter(tables.values())).views[0]
             stakes = [heads_up_stakes(real.hand, real.rules, seat) for seat in (0, 1)]
-            weights = [[won - lost, met, won + lost], [lost - won, met, won + lost]]
-            checked_down = np.vecdot(stakes, weights)
-            goes_on = 0 if real.is_over else min(1, self._wanted(acting, real, met) / chance)
+            checked_down, wanted = np.zeros((2, 2)), 0.0
+            for seating, table in tables.items():
+                met, won, lost = (weight / pairs for weight in meetings(*showdown, *table.reaches))
+                weights = [[won - lost, met, won + lost], [lost - won, met, won + lost]]
+                checked_down[seating] = np.vecdot(stakes, weights)
+                wanted += 0 if real.is_over else self._breadth(seating, table.views) * met / 2
+            pots = max(1, real.pot / game.parameters.big_blind / _USUAL_POT)
+            goes_on = min(1, wanted * pots / chance)
             path = [self.seed, deal, len(real.moves), *(move + 1 for move in real.moves)]
             if goes_on <= 0 or (goes_on < 1 and np.random.default_rng(path).random() >= goes_on):
                 return checked_down
-            value = np.zeros(2)
-            for total, played in self._moves(seating[real.seat], real, board[: real.round]):
-                onward = list(reaches)
-                onward[real.seat] = reaches[real.seat] * played
-                value += walk([view.after(total) for view in views], onward, chance * goes_on)
+            by_move = defaultdict[int, dict[int, _Table]](dict)
+            for seating, (views, reaches) in tables.items():
+                own = views[real.seat % len(views)]
+                for total, played in self._moves(real.seat ^ seating, own, board[: real.round]):
+                    onward = list(reaches)
+                    onward[real.seat] = reaches[real.seat] * played
+                    by_move[total][seating] = _Table([view.after(total) for view in views], onward)
+            value = sum(walk(one, chance * goes_on) for one in by_move.values())
             return checked_down + (value - checked_down) / goes_on
 
-        views = [self._starts[place] for place in seating]
-        return walk(views[: 1 if self._has_one_menu else 2], [everything] * 2, 1.0)
+        views = self._starts[: 1 if self._has_one_menu else 2]
+        seatings = (_Table(seated, [everything] * 2) for seated in (views, views[::-1]))
+        return walk(dict(enumerate(seatings)), 1.0)
 
     def _moves(self, place: int, real: RealHand, board: Board) -> Iterator[tuple[int, Floats]]:
         """On its menu, a player that does not search plays as in any other match."""
@@ -103,15 +121,18 @@ class RangeMatch(Schedule[Doubles]):
         strategy = (player.translator.as_stored if is_plain else player.strategy)(real, board)
         return ((total, strategy[action]) for action, total in real.offers.items())
 
-    def _wanted(self, acting: Searcher, real: RealHand, met: float) -> float:
-        """The chance with which a decision should be walked."""
+    def _breadth(self, seating: int, views: Sequence[RealHand]) -> float:
+        real = views[0]
         # Beside a turn's solve, its rivers are cheap, and leaving them out would waste it.
-        is_dear = real.round == self.search_round or real.round + 1 < real.rules["rounds"]
-        is_new = real.opens_round or any(
-            then.action_of(total) is None for then, total in real.played[-1:]
-        )
-        may_solve = (
-            is_dear and is_new and (acting.searches(real) or real.round == self.search_round)
-        )
-        breadth = _BREADTH_TO_SOLVE if may_solve else _BREADTH
-        return breadth * met * max(1, real.pot / self._game.parameters.big_blind / _USUAL_POT)
+        if real.round != self.search_round and real.round + 1 == real.rules["rounds"]:
+            return _BREADTH
+        for seat in (0, 1):
+            own = views[seat % len(views)]
+            is_new = own.opens_round or any(
+                then.action_of(total) is None for then, total in own.played[-1:]
+            )
+            if is_new and (
+                own.round == self.search_round or self._players[seat ^ seating].searches(own)
+            ):
+                return _BREADTH_TO_SOLVE
+        return _BREADTH

@@ -42,7 +42,7 @@ def test_it_has_no_bias(breadth, monkeypatch):
     players = Whimsical("nl_leduc(stack=6)"), sdcfr.load("always-raise", game="nl_leduc(stack=6)")
     exact = sdcfr.evaluate(Seated(*players), quiet=True).value[0]
     match = RangeMatch(players, hands=1000, seed=0)
-    mean, ci95 = Estimate.of(np.array([10 * match.value(deal, (0, 1))[0] for deal in range(500)]))
+    mean, ci95 = Estimate.of(np.array([10 * match.values(deal)[0, 0] for deal in range(500)]))
     assert abs(mean - exact) < 1.5 * ci95 < abs(exact) / 3
 
 
