@@ -19,7 +19,7 @@ from games.poker.notation.moves import moves_text
 from games.poker.real.hand import RealHand
 
 _PLAYERS = (("", 3, 100), ("+river", 3, 100), ("+turn", 2, 20), ("+flop", 1, 10))
-_RIVERS = 7
+_RIVERS = 15
 
 
 def openings(run: str, round_: int, count: int) -> list[str]:
@@ -48,6 +48,15 @@ def main() -> None:
         figures = {"median": statistics.median(seconds[1:]), "most": max(seconds[1:])}
         print(json.dumps({"player": name or "network", **figures}), flush=True)
     own_hands()
+    preflop()
+
+
+def preflop() -> None:
+    """What all hands do at 200 blinds, in the small blind and against its smaller raise."""
+    player = sdcfr.load("search")
+    for spot in ("", "raise to 250"):
+        fold, call, *raises = sdcfr.query(player, spot, stacks=200).probabilities
+        print(json.dumps({"spot": spot, "fold": fold, "call": call, "raise": sum(raises)}))
 
 
 def own_hands() -> None:
