@@ -9,9 +9,12 @@ import numpy as np
 import pytest
 
 import sdcfr
+from cfr.parallel import Threads
 from cfr.poker.bounds.tricks import TRICKS, TrickMatch
 from cfr.poker.search.searcher import Searcher
 from cfr.poker.search.settings import SearchSettings
+from cfr.poker.study.analyst import Analyst, Effort
+from cfr.poker.study.critic import Critic
 from cfr.poker.sure_calls import with_sure_calls
 from games.poker.engine.cards import card_names
 from tests.games.poker.test_real_table import play_and_ask
@@ -19,7 +22,13 @@ from tests.support.pokerkit_twin import Twin
 from tests.support.whimsical import Whimsical
 
 HOLDEM = "holdem(encoder=cards)"
-uniform = cache(lambda name="", game=HOLDEM: sdcfr.load(f"uniform{name}", game=game))
+
+
+@cache
+def uniform(name="", game=HOLDEM):
+    """As a stand-in for a trained player, which solves where a bot would not."""
+    policy = sdcfr.load(f"uniform{name}", game=game)
+    return policy if name else Searcher(policy, SearchSettings())
 
 
 def folds(player, spot, **options):
@@ -75,6 +84,33 @@ def test_a_player_can_be_pickled_after_it_has_answered():
     assert folds(uniform(), "AsKs raise 3bb") == folds(
         pickle.loads(pickle.dumps(uniform())), "AsKs raise 3bb"
     )
+
+
+def test_a_bot_stays_what_its_name_says():
+    assert folds(sdcfr.load("always-call", game=HOLDEM), "7c2d raise 30bb") == 0
+
+
+def test_a_deep_river_is_solved_as_exactly_as_a_short_one():
+    spot, players = "Jh4d KhQh7h2h3c ck/kk/kk/k", ("+river", "+river(iterations=2000)")
+    usual, exact = (
+        sdcfr.query(f"always-call{name}", spot, game=HOLDEM, stacks=300, ev=True)
+        for name in players
+    )
+    assert usual.probabilities[-1] == 0
+    assert usual.ev == pytest.approx(exact.ev, abs=4)
+
+
+def test_a_chip_more_is_worth_about_the_same_and_folding_the_nuts_is_a_loss():
+    game = "holdem(stack=10,pot_fractions=[1],encoder=cards)"
+    player = sdcfr.load("always-call+turn(iterations=100)", game=game)
+    critic = Critic(Analyst(player, Effort(), Threads()))
+    for hand in ("Kd7d", "Jh4d", "6c5c"):
+        real, board, (hole, *_), *_ = player.game.spots.situation(f"{hand} KhQh7h2h3c ck/kk/kk/k")
+        verdict = critic.verdict(real, board, hole, 301)
+        values = dict(zip(verdict.moves, verdict.values[:, 0], strict=True))
+        assert values[301] == pytest.approx(values[300], abs=3)
+    real, board, (hole, *_), *_ = player.game.spots.situation("AhJh KhQhTh2c3c ck/kk/kk/b899")
+    assert critic.verdict(real, board, hole, real.offers[0]).lost >= 1099 - 1
 
 
 def test_a_review_judges_a_short_stack_by_search(tmp_path):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from games.game import Doubles, Floats
+from games.game import Doubles, Floats, Mask
 
 _MOST_ADDED = 0.4  # beside a range of 1, if no hand gave up anything
 _LITTLE = 0.03  # of the pot
@@ -22,7 +22,7 @@ class Carried(NamedTuple):
     def at_first(cls, reach: Floats) -> "Carried":
         return cls(reach, np.zeros(len(reach)))
 
-    def widened(self, known: Doubles, possible: Doubles, pot: int) -> Doubles:
-        first = self.first * possible
+    def widened(self, known: Floats, is_possible: Mask, pot: int) -> Floats:
+        first = self.first * is_possible
         tempted = first / (first.sum() or 1) * np.exp(-self.forgone / (_LITTLE * pot))
-        return known + _MOST_ADDED * known.sum() * tempted
+        return (known + _MOST_ADDED * known.sum() * tempted).astype(np.float32)

@@ -3,21 +3,24 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from functools import partial
 
 from cfr.poker.values.networks import ValueNetworks, deck_sizes
 from cfr.poker.values.stakes import MOST_RAKE
 from games.game import Indices
-from games.poker.engine.betting import CALL, FIRST_RAISE, FOLDS, Hand, Rules, legal_actions
+from games.poker.engine.betting import CALL, FIRST_RAISE, FOLDS, Hand, Rules
 from games.poker.parameters import MAX_SIZES
-from games.poker.public.tree import MAX_NODES, PublicTree
+from games.poker.public.tree import MAX_NODES, PublicTree, legal_within
 from games.poker.real.hand import RealHand
 from games.poker.real.heads_up import heads_up, keep_one_size
 from games.tree import CannotEnumerateError
 
-_RIVER_NODES, _ROUND_NODES = 400, 3000
+_RIVER_NODES, _ROUND_NODES = 250, 3000
 _TURN_NODES = 500  # as its river is solved for every card
 _MOST_ASKED = 32  # ends of a round at which a value network is asked
+_MOST_POTS = 12.0  # a larger all-in is hardly ever right, and its stakes slow a solve severalfold
 _HOLDEM_DEALS = [3, 1, 1]
+_tree = partial(PublicTree, most_pots=_MOST_POTS)
 
 
 class Horizon(Enum):
@@ -69,14 +72,14 @@ def lookahead(real: RealHand, extra: int | None, horizon: Horizon) -> tuple[Rule
     if horizon is Horizon.LAST_CARD:
         _thin_out(rules, real.round)
     rules["cap"] = _capped(real, 0)
-    root["legal"] = legal_actions(root, rules) | added
+    root["legal"] = legal_within(root, rules, _MOST_POTS) | added
     if horizon is Horizon.NETWORKS:
         return _down_to_networks(real, rules, root)
     nodes = _RIVER_NODES if horizon is Horizon.NOTHING else _TURN_NODES
     for _ in _smaller_rounds(real, rules, (100, 4, 3)):
         with suppress(CannotEnumerateError):
-            return rules, PublicTree(rules, nodes, root)
-    return rules, PublicTree(rules, MAX_NODES, root)
+            return rules, _tree(rules, nodes, root)
+    return rules, _tree(rules, MAX_NODES, root)
 
 
 def _capped(real: RealHand, cap: int) -> int:
@@ -94,11 +97,11 @@ def _add_size(rules: Rules, size: float) -> None:
 def _down_to_networks(real: RealHand, rules: Rules, root: Hand) -> tuple[Rules, PublicTree]:
     for _ in _smaller_rounds(real, rules, [3 + (real.start_of(real.round).hand["bets"] > 0)]):
         with suppress(CannotEnumerateError):
-            tree = PublicTree(rules, _ROUND_NODES, root, one_round=True)
+            tree = _tree(rules, _ROUND_NODES, root, one_round=True)
             put_in = tree.committed[tree.rounds[real.round].deals].min(axis=1)
             if (put_in < real.effective_stack).sum() <= _MOST_ASKED:
                 return rules, tree
-    return rules, PublicTree(rules, MAX_NODES, root, one_round=True)
+    return rules, _tree(rules, MAX_NODES, root, one_round=True)
 
 
 def _smaller_rounds(real: RealHand, rules: Rules, caps: Sequence[int]) -> Iterator[None]:

@@ -22,6 +22,7 @@ from cfr.poker.sure_calls import with_sure_calls
 from cfr.poker.values.leaves import RARE
 from cfr.poker.values.networks import ValueNetworks, shipped_networks
 from cfr.poker.values.solution import FastSolution
+from cfr.policies.bots import Bot
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, InfosetTree, Keys, Mask
@@ -68,7 +69,8 @@ def at_table(policy: Policy) -> "Searcher":
     if isinstance(policy, Searcher):
         return policy
     if policy.at_table is None:
-        settings = SearchSettings(round="translate" if policy.is_costly else None)
+        keeps_to_itself = policy.is_costly or isinstance(policy, Bot)  # a caller must call
+        settings = SearchSettings(round="translate" if keeps_to_itself else None)
         policy.at_table = Searcher(policy, settings)
     return policy.at_table
 
@@ -151,6 +153,10 @@ class Searcher(RangePolicy, RealPlayer):
             return None
         if self.searches(real):
             here = self._decision(real, board, seat)
+            # A move that no menu has is set against the others in its own solve, on one footing.
+            for move in moves or ():
+                if real.action_of(move) is None and not here.after(move):
+                    here = self._root(real, board, move, seat)
         elif far := [move for move in moves or () if self._leaves_its_tree(real, move)]:
             here = self._root(real, board, far[0], seat)
         else:
@@ -270,11 +276,13 @@ class Searcher(RangePolicy, RealPlayer):
             known = self._decision(real, board, hero)
         elif real.opens_round and self.searches(real.earlier[-1]):
             known = self._after_last_move(real, board, hero)
+        free = [self.game.ranges[seat].holdings & sum(board) == 0 for seat in seats]
         if known:
-            free = [self.game.ranges[seat].holdings & sum(board) == 0 for seat in seats]
             reaches = list(map(np.multiply, known.filled_reaches, free))
         else:
             reaches = [self.translator.reach(real, seat, board) for seat in seats]
         carried = known.carried if known else list(map(Carried.at_first, reaches))
-        arrival = Arrival(real, board, reaches, carried, extra, doubted)
+        if doubted is not None and extra is None:  # a later solve of the round inherits it
+            reaches[doubted] = carried[doubted].widened(reaches[doubted], free[doubted], real.pot)
+        arrival = Arrival(real, board, reaches, carried, extra)
         return SolvedRound(self.game, arrival, horizon, self.value_networks.weights, self._settings)

@@ -19,9 +19,9 @@ class SearchSettings(Settings):
     seconds: Real | None = Field(default=None, gt=0, le=3600)
     values: str | None = None  # where its value networks came from, if they are not the shipped
 
-    def limits(self, usual_iterations: int) -> Limits:
-        usual = math.inf if self.seconds else usual_iterations
-        return Limits(self.iterations or usual, self.seconds or math.inf)
+    def limits(self, usual: Limits) -> Limits:
+        given = Limits(self.iterations or math.inf, self.seconds or math.inf)
+        return given if self.iterations or self.seconds else usual
 
     def __str__(self) -> str:
         given = self.model_dump(exclude={"round"}, exclude_none=True)

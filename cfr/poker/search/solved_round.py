@@ -18,7 +18,7 @@ from cfr.poker.values.leaves import RARE, leaves_of, leaves_to_solve
 from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.passes import PLAYED
 from cfr.poker.walks.walk import Leaves, PolicyWalk, Subgame, from_tables
-from cfr.solvers.iterations import RANGE_VARIANTS
+from cfr.solvers.iterations import RANGE_VARIANTS, Limits
 from games.game import Doubles, Floats
 from games.poker.game import Poker
 from games.poker.public.symmetry import share_apart
@@ -26,7 +26,8 @@ from games.poker.real.hand import Board, RealHand, by_round
 from games.poker.spot.game import FromBoard
 from games.poker.table import PokerTable
 
-_ITERATIONS, _ITERATIONS_BY_NETWORKS = 150, {0: 64, 3: 100, 4: 80}  # by the cards on the board
+_ITERATIONS_BY_NETWORKS = {0: 64, 3: 100, 4: 80}  # by the cards on the board
+_LIMITS = {Horizon.NOTHING: Limits(1000, accuracy=0.4), Horizon.LAST_CARD: Limits(150)}
 # So short a solve gets a quarter nearer to an equilibrium if it forgets less.
 _BRIEF = RANGE_VARIANTS["discounted"]._replace(positive=lambda t: t**2 / (t**2 + 2))
 _HARDLY = 1e-6  # in the ranges, every hand makes every move so often
@@ -42,7 +43,6 @@ class Arrival(NamedTuple):
     reaches: Sequence[Floats]
     carried: Sequence[Carried]
     extra: int | None  # a move beside the menu
-    doubted: int | None  # the seat whose range is widened, if the solve is for the other alone
 
 
 class SolvedRound:
@@ -56,7 +56,7 @@ class SolvedRound:
         weights: Weights,
         settings: SearchSettings,
     ) -> None:
-        real, board, reaches, self._carried, extra, doubted = arrival
+        real, board, reaches, self._carried, extra = arrival
         rules, self.tree = lookahead(real, extra, horizon)
         ranges = [game.ranges[seat] for seat in seats_of(real)]
         self._game, self._weights = FromBoard(rules, game.deck, ranges), weights
@@ -66,20 +66,16 @@ class SolvedRound:
         self.horizon, self.stack, self._reaches = horizon, real.effective_stack, reaches
         possible = [dealt * (holdings & sum(board) == 0) for holdings, dealt in ranges]
         known = [reach * own for reach, own in zip(reaches, possible, strict=True)]
-        if doubted is not None:
-            widened = self._carried[doubted].widened
-            known[doubted] = widened(known[doubted], possible[doubted], real.pot)
         held = list(map(with_doubt, known, possible))
         self._known = [
             own / (own.max() or 1) + _HARDLY**2 * one for own, one in zip(known, held, strict=True)
         ]
         self._subgame = Subgame(self.tree, by_round(board, int(rules["first_board"])), held)
-        usual, variant = _ITERATIONS, RANGE_VARIANTS["discounted"]
         if horizon is Horizon.NETWORKS:
-            usual, variant = (
-                _ITERATIONS_BY_NETWORKS[int(self._subgame.board.sum()).bit_count()],
-                _BRIEF,
-            )
+            cards = int(self._subgame.board.sum()).bit_count()
+            usual, variant = Limits(_ITERATIONS_BY_NETWORKS[cards]), _BRIEF
+        else:
+            usual, variant = _LIMITS[horizon], RANGE_VARIANTS["discounted"]
         with kernel_threads() as spread:
             leaves = self._leaves(leaves_to_solve, spread)
         solved = solve_subgame(

@@ -11,7 +11,8 @@ from games.poker.engine.cards import canonical
 from games.poker.real.hand import Board, RealHand
 
 # Of the pot, for one hand: about three times the value networks' mean error, and a solve's own.
-_FORECAST_ERROR, _SOLVE_ERROR = 0.06, 0.01
+_FORECAST_ERROR, _SOLVE_ERROR = 0.06, 0.02
+_GUESS_ERROR = 1 / 3  # where the opponent's range is a guess
 _INTERVALS = 1.7  # of 95%, so that luck shows a loss in about one decision of 2,000
 _OWN_MOVE, _RARE_MOVE = 0.1, 0.01
 _GUESS = "The solve hardly makes the opponent's move, so the range behind it is a guess."
@@ -59,10 +60,14 @@ class Critic:
         elif is_solved and samples.is_exact:
             margin = _SOLVE_ERROR * real.pot_after_call
         is_guess = is_solved and analyst.player.faces_a_rare_move(real, board)
-        if is_own[moves.index(made)]:  # then a gap is the player's own error
+        margin = max(margin, _GUESS_ERROR * real.pot_after_call * is_guess)
+        # Unless it is solved, a raise of any size is answered like the nearest on the menu.
+        sizes = [move for move in real.offers.values() if min(move, made) > real.level]
+        like = made if is_solved else min(sizes or [made], key=lambda size: abs(size - made))
+        if is_own[moves.index(like)]:  # then a gap is the player's own error
             is_fine, is_loss = is_solved or lost <= margin, False
         else:
-            is_fine, is_loss = usual <= -margin and not is_guess, usual > margin and not is_guess
+            is_fine, is_loss = usual <= -margin, usual > margin
         # A size that the menu lacks is rare only if the player would not bet at all.
         alike = [move == made or min(move, made) > real.level for move in moves]
         share = strategy @ alike if real.action_of(made) is None else strategy[moves.index(made)]

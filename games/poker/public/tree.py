@@ -3,6 +3,7 @@
 The betting is the same on every board, so a deal has one child, which stands for all its cards.
 """
 
+import math
 import sys
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +18,7 @@ from games.game import Floats, Indices, Keys
 from games.keys import group_keys
 from games.poker.engine.betting import (
     ACTIONS_A_WORD,
+    FIRST_RAISE,
     FOLD,
     FOLDS,
     HAND,
@@ -25,6 +27,7 @@ from games.poker.engine.betting import (
     act,
     first_decision,
     legal_actions,
+    pot_after_call,
 )
 from games.poker.engine.cards import count, highest, lowest
 from games.poker.engine.infosets import public_word
@@ -78,10 +81,12 @@ class PublicTree:
         root: Hand | None = None,
         most_decisions: int = sys.maxsize,
         one_round: bool = False,
+        most_pots: float = math.inf,
     ) -> None:
         """A larger tree is only counted, and refused. Rounds before the `root` are empty.
 
-        With `one_round`, nobody acts after the root's round.
+        With `one_round`, nobody acts after the root's round. After the root, all-ins are those
+        that `legal_within` leaves.
         """
         self._root = first_decision(rules) if root is None else np.array([root], HAND)
         sizes, nowhere = np.zeros(MAX_ROUNDS, np.int64), _room(0, 0)
@@ -89,6 +94,7 @@ class PublicTree:
             most_nodes,
             most_decisions,
             int(self._root["round"][0]) if one_round else MAX_ROUNDS,
+            float(most_pots),
         )
         decisions = _grow(self._root, rules, *limits, sizes, *nowhere)
         if decisions == _TOO_MANY:
@@ -161,6 +167,17 @@ class PublicTree:
         return int(by_kind[0]), int(by_kind[1])
 
 
+@kernel
+def legal_within(hand: Hand, rules: Rules, most_pots: float) -> int:
+    """The legal actions, less an all-in of more pots than that where a smaller raise is left."""
+    legal = legal_actions(hand, rules)
+    others = legal & ~(1 << FIRST_RAISE + rules.sizes)
+    if others >> FIRST_RAISE == 0:
+        return legal
+    is_huge = rules.stacks[hand.seat] - hand.level > most_pots * pot_after_call(hand, rules)
+    return others if is_huge else legal
+
+
 def _room(nodes: int, decisions: int) -> tuple[Indices, NDArray[Any], Indices]:
     fields = np.zeros((_FIELDS, nodes), np.int64)
     return fields, np.empty(nodes, _KEPT), np.empty(decisions, np.int64)
@@ -173,6 +190,7 @@ def _grow(
     most_nodes: int,
     most_decisions: int,
     last_round: int,
+    most_pots: float,
     free: Indices,
     nodes: Indices,
     kept: NDArray[Any],
@@ -217,7 +235,7 @@ def _grow(
             hands[len(waiting)] = hand
             if kind != DEAL:
                 act(below, rules, action)
-                below.legal = legal_actions(below, rules)
+                below.legal = legal_within(below, rules, most_pots)
             waiting.append((child, later, node, action))
             actions ^= 1 << action
     return decided
