@@ -27,8 +27,8 @@ from cfr.parallel import kernel_threads
 from cfr.poker.solver.by_ranges import solve_subgame
 from cfr.poker.solver.locked import locked_loss
 from cfr.poker.solver.range_table import RangeTable
-from cfr.poker.values.leaves import one_round, solve_round
 from cfr.poker.values.networks import Stage
+from cfr.poker.values.rounds import one_round, solve_round
 from cfr.poker.values.solution import USUAL_LIMITS
 from cfr.poker.values.stakes import SCALE
 from cfr.poker.values.training.memory import as_batch

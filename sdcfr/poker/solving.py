@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cfr.evaluators.best_response import Exploitability
 from cfr.poker.solver.by_ranges import RangeSolver, SolverSize, equity, solve_subgame
-from cfr.poker.values.leaves import one_round, solve_round
+from cfr.poker.values.rounds import one_round, solve_round
 from cfr.poker.values.solution import (
     USUAL_LIMITS,
     FastSolution,

@@ -14,7 +14,8 @@ from cfr.poker.search.carried import Carried
 from cfr.poker.search.lookahead import Horizon, lookahead, seats_of
 from cfr.poker.search.settings import SearchSettings
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
-from cfr.poker.values.leaves import RARE, leaves_of, leaves_to_solve
+from cfr.poker.values.leaves import RARE
+from cfr.poker.values.rounds import leaves_of, leaves_to_solve
 from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.passes import PLAYED
 from cfr.poker.walks.walk import Leaves, PolicyWalk, Subgame, from_tables

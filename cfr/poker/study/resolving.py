@@ -8,8 +8,8 @@ from cfr.poker.range_policy import RangePolicy
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.solver.range_table import RangeTable
 from cfr.poker.study.ranges import TableRanges
-from cfr.poker.values.leaves import solve_round
 from cfr.poker.values.networks import ValueNetworks
+from cfr.poker.values.rounds import solve_round
 from cfr.poker.values.solution import (
     USUAL_LIMITS,
     FastSolution,

@@ -1,95 +1,27 @@
-"""Solving one round of betting, down to a value network."""
+"""The ends of a round of betting, as a value network sees them."""
 
-from collections.abc import Callable, Sequence, Sized
-from functools import cache
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cfr.networks.spec import Weights
-from cfr.parallel import Spread, kernel_threads, usable_cores
-from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
+from cfr.parallel import Spread, usable_cores
 from cfr.poker.values.inference import Forecast, ValueNetwork, equities_of
 from cfr.poker.values.kinds import mean_by_kind
 from cfr.poker.values.matchup import Side, match_up, match_up_all
-from cfr.poker.values.networks import Stage
-from cfr.poker.values.over_deals import mean_over_deals
 from cfr.poker.values.rationing import Rationing
 from cfr.poker.values.stakes import SCALE, stakes_at
-from cfr.poker.walks.all_in import AllIns
 from cfr.poker.walks.walk import Subgame
-from cfr.solvers.iterations import RANGE_VARIANTS, Limits, Variant
 from games.common.compiling import kernel
-from games.game import Doubles, Floats, Indices, Report, unreported
+from games.game import Doubles, Floats, Indices
 from games.poker.public.symmetry import keeping
-from games.poker.public.tree import PublicTree
 from games.poker.table import PokerTable
 
 # A range at a leaf has this share of the subgame's own, so that it exists where no hand now goes.
 _DOUBT = 1e-4
 RARE = 0.002  # of a range: a line with less is one that the strategy does not take
 _BELIEF_IN_THE_PAST = 0.8  # of a seat's recent ranges, in the one that it is believed to have
-_FIRST_CORRECTION, _CORRECTIONS_APART = 20, 3  # an iteration, and the factor to the next one
-_MIXING, _SCARCE = 0.014, 0.3  # of the stakes' scale, and of a hand's usual share
+_SCARCE = 0.3  # of a hand's usual share
 _MOST_GROUPS = 4  # of leaves, each on two threads; more would wait for the Python between kernels
-
-
-def one_round(game: PokerTable) -> Subgame:
-    """The game's first."""
-    return Subgame.of(game, PublicTree(game.rules, one_round=True))
-
-
-def solve_round(
-    game: PokerTable,
-    subgame: Subgame,
-    weights: Weights,
-    limits: Limits,
-    *,
-    variant: Variant = RANGE_VARIANTS["discounted"],
-    report: Report = unreported,
-    stops: Callable[[], Sized] = tuple,
-) -> RangeSolver:
-    """As `solve_subgame`, down to the network for the subgame's board.
-
-    An accuracy in the `limits` takes the network's values as true, so progress does not tell it.
-    """
-    with kernel_threads() as spread:
-        leaves = leaves_to_solve(game, subgame, weights, spread)
-    return solve_subgame(
-        game,
-        limits,
-        subgame,
-        leaves,
-        variant=variant,
-        report=lambda _task, done: report("solving", done),
-        stops=stops,
-    )
-
-
-def leaves_of(
-    game: PokerTable,
-    subgame: Subgame,
-    weights: Weights,
-    spread: Spread = map,
-    is_quick: bool = False,
-) -> "ValueLeaves":
-    stage = Stage.after(int(subgame.board.sum()))
-    if stage is Stage.BEFORE_TURN:
-        return CorrectedLeaves(game, subgame, weights, spread, is_quick)
-    kind = ExactAllIns if stage is Stage.BEFORE_FLOP else ValueLeaves
-    return kind(game, subgame, ValueNetwork(weights, stage), spread, is_quick)
-
-
-def leaves_to_solve(
-    game: PokerTable,
-    subgame: Subgame,
-    weights: Weights,
-    spread: Spread = map,
-    is_quick: bool = False,
-) -> "ValueLeaves":
-    """For a strategy that will be played, where those of `leaves_of` are for true values."""
-    leaves = leaves_of(game, subgame, weights, spread, is_quick)
-    leaves.mixing = _MIXING
-    return leaves
 
 
 class ValueLeaves:
@@ -211,87 +143,6 @@ class ValueLeaves:
         values = np.zeros((len(won), len(self._weights[seat])))
         own, other = ((self.sides[at], self._places[at]) for at in (seat, 1 - seat))
         _times_met(by_kind, *own, *other, reach, values)
-        return values
-
-
-class CorrectedLeaves(ValueLeaves):
-    """For a flop. Its network is a quick copy of the turn network's mean over the next card.
-
-    That mean costs as much as tens of iterations, so it is taken only now and then, at the recent
-    ranges. What the copy missed there is added to its answers from then on.
-    """
-
-    def __init__(
-        self,
-        game: PokerTable,
-        subgame: Subgame,
-        weights: Weights,
-        spread: Spread = map,
-        is_quick: bool = False,
-    ) -> None:
-        super().__init__(game, subgame, ValueNetwork(weights, Stage.BEFORE_TURN), spread, is_quick)
-        self._deck, self._turn = game.deck, ValueNetwork(weights, Stage.TURN)
-        self._due, self._is_quick = _FIRST_CORRECTION, is_quick
-        self._missed = [np.zeros((len(self.depths), len(own)), np.float32) for own in self._whole]
-
-    def _forecast(self, leaves: Indices, ranges: list[Floats], spread: Spread) -> list[Forecast]:
-        if not self._recent:  # no solve, but a finished strategy that is valued once
-            self._correct(leaves, ranges, spread)
-        elif min(self._iterations) >= self._due:
-            self._due *= _CORRECTIONS_APART
-            every = np.flatnonzero(self._stakes[0, :, SCALE] > 0)
-            recent = [self._range(seat, self._recent[seat][every]) for seat in (0, 1)]
-            self._correct(every, recent, spread)
-        return [
-            one._replace(beyond=one.beyond + missed[leaves])
-            for one, missed in zip(
-                super()._forecast(leaves, ranges, spread), self._missed, strict=True
-            )
-        ]
-
-    def _correct(self, leaves: Indices, ranges: list[Floats], spread: Spread) -> None:
-        deck = self._deck
-        means = mean_over_deals(
-            self._turn,
-            deck,
-            self.board,
-            1 << deck[self.board >> deck & 1 == 0],
-            self.holdings,
-            [own[:, side.kind_of] for own, side in zip(ranges, self.sides, strict=True)],
-            self._stakes[:, leaves],
-            self._symmetries,
-            spread,
-            self._is_quick,
-        )
-        for seat, copied in enumerate(super()._forecast(leaves, ranges, spread)):
-            side, by_hand = self.sides[seat], means[seat].astype(np.float32, order="C")
-            mean = mean_by_kind(by_hand, np.arange(len(side.kind_of)), side.kind_of, side.sizes)
-            self._missed[seat][leaves] = mean - copied.beyond
-
-
-class ExactAllIns(ValueLeaves):
-    """Before the flop. The features' equities are sampled there, too roughly for whole stacks."""
-
-    def __init__(
-        self,
-        game: PokerTable,
-        subgame: Subgame,
-        network: ValueNetwork,
-        spread: Spread = map,
-        is_quick: bool = False,
-    ) -> None:
-        super().__init__(game, subgame, network, spread, is_quick)
-        self._settled = self._stakes[0, :, SCALE] == 0
-        self._all_ins = AllIns(game, subgame.tree, subgame.tree.rounds[0].deals[self._settled])
-
-    def values(
-        self, seats: Sequence[int], reach: Callable[[int], Floats], learns: bool, spread: Spread
-    ) -> list[Doubles]:
-        reach = cache(reach)
-        values = super().values(seats, reach, learns, spread)
-        exact = self._all_ins.values(seats, lambda seat: reach(seat)[self._settled], learns, spread)
-        for own, settled in zip(values, exact, strict=True):
-            own[self._settled] = settled
         return values
 
 

@@ -14,8 +14,9 @@ from cfr.parallel import kernel_threads
 from cfr.poker.range_policy import RangePolicy, by_ranges, with_doubt
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.solver.range_table import RangeTable, Tensors
-from cfr.poker.values.leaves import RARE, ValueLeaves, leaves_of, one_round, solve_round
+from cfr.poker.values.leaves import RARE, ValueLeaves
 from cfr.poker.values.networks import Stage, ValueNetworks, deck_sizes
+from cfr.poker.values.rounds import leaves_of, one_round, solve_round
 from cfr.poker.values.stakes import MOST_RAKE
 from cfr.poker.walks.deals import card_words
 from cfr.poker.walks.walk import PolicyWalk, Subgame

@@ -10,9 +10,9 @@ from cfr.poker.solver.by_ranges import solve_subgame
 from cfr.poker.solver.locked import locked_loss
 from cfr.poker.solver.range_table import RangeTable
 from cfr.poker.values.inference import ValueNetwork
-from cfr.poker.values.leaves import one_round, solve_round
 from cfr.poker.values.networks import Stage, shipped_networks
 from cfr.poker.values.over_deals import mean_over_deals
+from cfr.poker.values.rounds import one_round, solve_round
 from cfr.poker.values.stakes import describe_stakes
 from cfr.poker.values.training import targets
 from cfr.poker.values.training.spots import SHARE_ROOT, parts_of

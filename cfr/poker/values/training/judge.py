@@ -10,8 +10,8 @@ from cfr.algorithms.settings import AlgorithmSettings, ValueSettings
 from cfr.networks.spec import SavedNetwork, Weights
 from cfr.poker.solver.locked import locked_loss
 from cfr.poker.solver.range_table import RangeTable
-from cfr.poker.values.leaves import one_round, solve_round
 from cfr.poker.values.networks import Stage
+from cfr.poker.values.rounds import one_round, solve_round
 from cfr.poker.values.training.memory import as_batch
 from cfr.poker.values.training.model import mean_errors
 from cfr.poker.values.training.ranges import draw_ranges, thin_ranges
