@@ -44,17 +44,22 @@ class AllIns:
             return
         game, holdings = self._game, self._game.ranges[0].holdings
         self._kinds = np.unique(least_images(holdings, game.symmetries), return_inverse=True)[1]
-        self._members = np.eye(self._kinds.max() + 1)[self._kinds]
-        self._sizes = self._members.sum(axis=0)
-        self._meetings = self._members.T @ (holdings[:, None] & holdings == 0) @ self._members
+        self._order, self._sizes = self._kinds.argsort(kind="stable"), np.bincount(self._kinds)
+        firsts = holdings[self._order[self._sizes.cumsum() - self._sizes]]
+        self._meetings = self._by_kind(firsts[:, None] & holdings == 0) * self._sizes[:, None]
         suits, held = len(set((game.deck >> 4).tolist())), int(game.rules["hole_cards"])
         name = f"all-in1-{len(game.deck) // suits}x{suits}-{held}+{self._cards}"
         wins = cached_table(name, partial(self._count_wins, report))
         self._net, self._decided = wins.T - wins, wins.T + wins
         self._is_prepared = True
 
+    def _by_kind(self, rows: Floats) -> Doubles:
+        """Sums. A matrix product would leave BLAS's threads spinning beside the solver's."""
+        starts = self._sizes.cumsum() - self._sizes
+        return np.add.reduceat(rows[:, self._order], starts, axis=1, dtype=np.float64)
+
     def _against(self, reach: Floats, seat: int) -> Doubles:
-        flat, deals, by_kind = self._flat, self._deals, reach @ self._members / self._sizes
+        flat, deals, by_kind = self._flat, self._deals, self._by_kind(reach) / self._sizes
         net, met = by_kind @ self._net, by_kind @ self._meetings
         worth = flat.stake[seat, deals, None] * net + flat.share[seat, deals, None] * met
         worth += flat.skew[seat, deals, None] * (by_kind @ self._decided)
