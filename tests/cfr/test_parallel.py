@@ -38,9 +38,9 @@ def test_a_best_response_to_a_search_states_its_cost_and_progress(monkeypatch):
     policy = sdcfr.load("uniform+river(iterations=1)", game="nl_leduc(stack=4)")
     reports, solves, solve = [], set(), searcher.SolvedRound
 
-    def counted(cards, real, board, *rest):
-        solves.add((tuple(real.moves), board))
-        return solve(cards, real, board, *rest)
+    def counted(game, arrival, *rest):
+        solves.add((arrival.real.moves, arrival.board))
+        return solve(game, arrival, *rest)
 
     monkeypatch.setattr(searcher, "SolvedRound", counted)
     threads = Threads(1, lambda *report: reports.append(report))
