@@ -18,7 +18,7 @@ from games.tree import CannotEnumerateError
 _RIVER_NODES, _ROUND_NODES = 250, 3000
 _TURN_NODES = 500  # as its river is solved for every card
 _MOST_ASKED = 32  # ends of a round at which a value network is asked
-_MOST_POTS = 12.0  # a larger all-in is hardly ever right, and its stakes slow a solve severalfold
+_MOST_POTS = 12.0  # a larger all-in is hardly ever right, and its stakes slow a solve
 _HOLDEM_DEALS = [3, 1, 1]
 _tree = partial(PublicTree, most_pots=_MOST_POTS)
 

@@ -1,7 +1,7 @@
 """One round of a real hand, solved from a decision on, and a place in that solution."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from cfr.poker.search.lookahead import Horizon, lookahead, seats_of
 from cfr.poker.search.settings import SearchSettings
 from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
 from cfr.poker.values.leaves import RARE
-from cfr.poker.values.rounds import leaves_of, leaves_to_solve
+from cfr.poker.values.rounds import MIXING, leaves_of
 from cfr.poker.walks.boards import Boards, SeatHands
 from cfr.poker.walks.passes import PLAYED
 from cfr.poker.walks.walk import Leaves, PolicyWalk, Subgame, from_tables
@@ -61,9 +61,7 @@ class SolvedRound:
         rules, self.tree = lookahead(real, extra, horizon)
         ranges = [game.ranges[seat] for seat in seats_of(real)]
         self._game, self._weights = FromBoard(rules, game.deck, ranges), weights
-        self._is_quick = isinstance(
-            game, Poker
-        )  # a spot's ranges may be as odd as its author likes
+        self._is_quick = isinstance(game, Poker)  # a spot's ranges may be too odd to merge
         self.horizon, self.stack, self._reaches = horizon, real.effective_stack, reaches
         possible = [dealt * (holdings & sum(board) == 0) for holdings, dealt in ranges]
         known = [reach * own for reach, own in zip(reaches, possible, strict=True)]
@@ -78,7 +76,7 @@ class SolvedRound:
         else:
             usual, variant = _LIMITS[horizon], RANGE_VARIANTS["discounted"]
         with kernel_threads() as spread:
-            leaves = self._leaves(leaves_to_solve, spread)
+            leaves = self._leaves(spread, MIXING)
         solved = solve_subgame(
             self._game, settings.limits(usual), self._subgame, leaves, variant=variant
         )
@@ -124,7 +122,7 @@ class SolvedRound:
 
         with kernel_threads() as spread:
             subgame = self._subgame._replace(weights=self._known)
-            walk = PolicyWalk(self._game, subgame, math.inf, self._leaves(leaves_of, spread))
+            walk = PolicyWalk(self._game, subgame, math.inf, self._leaves(spread))
             sums = walk.values(from_tables(table), [seat], [PLAYED], spread, np.array(nodes))
         return sums[seat][0] / np.array(list(map(met, nodes)))
 
@@ -152,10 +150,10 @@ class SolvedRound:
             gaps |= dict(zip(own.tolist(), best[tree.parent[own]] - best[own], strict=True))
         return gaps
 
-    def _leaves(self, make: Callable[..., Leaves], spread: Spread) -> Leaves | None:
+    def _leaves(self, spread: Spread, mixing: float = 0.0) -> Leaves | None:
         if self.horizon is not Horizon.NETWORKS:
             return None
-        return make(self._game, self._subgame, self._weights, spread, self._is_quick)
+        return leaves_of(self._game, self._subgame, self._weights, spread, self._is_quick, mixing)
 
 
 class SolvedDecision(NamedTuple):

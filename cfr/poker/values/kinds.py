@@ -29,8 +29,7 @@ def by_symmetry(holdings: Indices, symmetries: Indices) -> Kinds:
 def by_flushes(deck: Indices, board: int, holdings: Indices) -> Kinds:
     """A suit counts only where the hand can make a flush in it, or blocks a draw to one.
 
-    Hands of a kind are equally strong on every run-out, and differ only in what they block. After
-    the flop that leaves a quarter as many, or fewer.
+    Hands of a kind are equally strong on every run-out, and differ only in what they block.
     """
     shown, to_come = np.bitwise_count(board & _SUITS), WHOLE_BOARD - board.bit_count()
     by_suit = holdings[:, None] & _SUITS

@@ -22,7 +22,7 @@ from games.poker.public.tree import PublicTree
 from games.poker.table import PokerTable
 
 _FIRST_CORRECTION, _CORRECTIONS_APART = 20, 3  # an iteration, and the factor to the next one
-_MIXING = 0.014  # of the stakes' scale
+MIXING = 0.014  # of the stakes' scale, for a strategy that will be played; true values have none
 
 
 def one_round(game: PokerTable) -> Subgame:
@@ -45,7 +45,7 @@ def solve_round(
     An accuracy in the `limits` takes the network's values as true, so progress does not tell it.
     """
     with kernel_threads() as spread:
-        leaves = leaves_to_solve(game, subgame, weights, spread)
+        leaves = leaves_of(game, subgame, weights, spread, mixing=MIXING)
     return solve_subgame(
         game,
         limits,
@@ -63,24 +63,15 @@ def leaves_of(
     weights: Weights,
     spread: Spread = map,
     is_quick: bool = False,
+    mixing: float = 0.0,
 ) -> ValueLeaves:
     stage = Stage.after(int(subgame.board.sum()))
     if stage is Stage.BEFORE_TURN:
-        return CorrectedLeaves(game, subgame, weights, spread, is_quick)
-    kind = ExactAllIns if stage is Stage.BEFORE_FLOP else ValueLeaves
-    return kind(game, subgame, ValueNetwork(weights, stage), spread, is_quick)
-
-
-def leaves_to_solve(
-    game: PokerTable,
-    subgame: Subgame,
-    weights: Weights,
-    spread: Spread = map,
-    is_quick: bool = False,
-) -> ValueLeaves:
-    """For a strategy that will be played, where those of `leaves_of` are for true values."""
-    leaves = leaves_of(game, subgame, weights, spread, is_quick)
-    leaves.mixing = _MIXING
+        leaves: ValueLeaves = CorrectedLeaves(game, subgame, weights, spread, is_quick)
+    else:
+        kind = ExactAllIns if stage is Stage.BEFORE_FLOP else ValueLeaves
+        leaves = kind(game, subgame, ValueNetwork(weights, stage), spread, is_quick)
+    leaves.mixing = mixing
     return leaves
 
 

@@ -45,7 +45,8 @@ class AllIns:
         game, holdings = self._game, self._game.ranges[0].holdings
         self._kinds = np.unique(least_images(holdings, game.symmetries), return_inverse=True)[1]
         self._order, self._sizes = self._kinds.argsort(kind="stable"), np.bincount(self._kinds)
-        firsts = holdings[self._order[self._sizes.cumsum() - self._sizes]]
+        self._starts = self._sizes.cumsum() - self._sizes
+        firsts = holdings[self._order[self._starts]]
         self._meetings = self._by_kind(firsts[:, None] & holdings == 0) * self._sizes[:, None]
         suits, held = len(set((game.deck >> 4).tolist())), int(game.rules["hole_cards"])
         name = f"all-in1-{len(game.deck) // suits}x{suits}-{held}+{self._cards}"
@@ -55,8 +56,7 @@ class AllIns:
 
     def _by_kind(self, rows: Floats) -> Doubles:
         """Sums. A matrix product would leave BLAS's threads spinning beside the solver's."""
-        starts = self._sizes.cumsum() - self._sizes
-        return np.add.reduceat(rows[:, self._order], starts, axis=1, dtype=np.float64)
+        return np.add.reduceat(rows[:, self._order], self._starts, axis=1, dtype=np.float64)
 
     def _against(self, reach: Floats, seat: int) -> Doubles:
         flat, deals, by_kind = self._flat, self._deals, self._by_kind(reach) / self._sizes
