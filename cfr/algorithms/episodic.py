@@ -56,7 +56,7 @@ class Algorithm(BaseAlgorithm):
         self.start()
 
     def start(self) -> None:
-        """Make any further networks, and the first `state`."""
+        """Make any further networks, and the first `state`. A subclass's parameters come here."""
 
     @abstractmethod
     def learn(self, player: int, iteration: int) -> float | None:

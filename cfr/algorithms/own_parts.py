@@ -18,6 +18,7 @@ from cfr.fitting.fit import fit, require_finite
 from cfr.memories.regret import DiscountedRegret, new_regrets
 from cfr.networks.building import make_row_network
 from cfr.networks.network import Network
+from cfr.own_parameters import keywords_for
 from cfr.samples import Samples
 from cfr.team import Team, totals
 from games.common.code_file import CodeFile
@@ -34,7 +35,7 @@ class UsersRule:
     def __init__(self, code: CodeFile) -> None:
         self._code, made = code, code.load_class()
         with code.blamed("()"):
-            self._rule = made()
+            self._rule = made(**keywords_for(code))
         if not hasattr(self._rule, "accumulate"):
             raise UsageError(
                 f"the regret rule {code} needs a method accumulate(regrets, new, iteration)"
@@ -112,6 +113,9 @@ def checked_class(code: CodeFile) -> type:
         with code.blamed(".start"):
             made.__init__(self, *arguments, **options)
 
+    def start(self: Algorithm) -> None:
+        made.start(self, **keywords_for(code))
+
     def learn(self: Algorithm, player: int, iteration: int) -> float | None:
         with code.blamed(f".learn, in iteration {iteration},"):
             loss = made.learn(self, player, iteration)
@@ -137,7 +141,7 @@ def checked_class(code: CodeFile) -> type:
         _require_agreement(self, player, code)
         return None if loss is None else float(loss)
 
-    return type(code.name, (made,), {"__init__": initialise, "learn": learn})
+    return type(code.name, (made,), {"__init__": initialise, "start": start, "learn": learn})
 
 
 def _require_agreement(algorithm: Algorithm, player: int, code: CodeFile) -> None:

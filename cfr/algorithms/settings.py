@@ -1,5 +1,6 @@
 """The algorithms by name, and their part of the config. docs/config.md explains every key."""
 
+from dataclasses import replace
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
@@ -132,9 +133,9 @@ class AlgorithmSettings(Settings):
 
     @property
     def own_networks(self) -> tuple[CodeFile, ...]:
-        return tuple(
-            dict.fromkeys(one for one in self.own_code().values() if one.role == "network")
-        )
+        """As `--network` names them: a stored network has its own parameters."""
+        networks = (one for one in self.own_code().values() if one.role == "network")
+        return tuple(dict.fromkeys(replace(one, parameters=()) for one in networks))
 
     @property
     def method(self) -> Method:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from cfr.networks.network import Parameters, RowNetwork, Shapes
 from cfr.networks.spec import NetworkSpec, OwnSpec
+from cfr.own_parameters import keywords_for
 from games.common.code_file import CodeFile
 from games.common.errors import UsageError
 from games.fingerprint import is_same, scattered, summed
@@ -76,7 +77,8 @@ class OwnNetwork(RowNetwork):
 def own_spec(code: CodeFile, sizes: dict[str, int], softmax: bool) -> OwnSpec:
     """Raises `UsageError` if the class breaks its contract."""
     fingerprint = _examine(code, sizes["features"], sizes["outputs"])
-    return OwnSpec(str(code), sizes, (), softmax, fingerprint, code=code)
+    parameters = dict(code.parameters) or None
+    return OwnSpec(str(code), sizes, (), softmax, fingerprint, parameters, code=code)
 
 
 def require_unchanged(spec: OwnSpec, shapes: Shapes, owner: str) -> None:
@@ -103,7 +105,7 @@ def _make(code: CodeFile, features: int, actions: int, seed: int) -> nn.Module:
         raise UsageError(f"the network {code} must be a subclass of torch.nn.Module")
     with _IN_TURN, torch.random.fork_rng([]), code.blamed(f"({features}, {actions})"):
         torch.default_generator.manual_seed(seed)
-        return made(features, actions).eval()
+        return made(features, actions, **keywords_for(code)).eval()
 
 
 def _parameters(module: nn.Module) -> dict[str, nn.Parameter]:

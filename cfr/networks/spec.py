@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
+from cfr.own_parameters import with_parameters
 from games.common.code_file import CodeFile, code_for, names_a_file
 from games.common.errors import UntrustedError
 from games.game import Floats
@@ -20,6 +21,7 @@ class NetworkSpec:
     hidden: tuple[int, ...]  # the layers' widths
     softmax: bool = False  # the outputs are logits, not regrets or probabilities
     fingerprint: list[float] | None = None  # of what a user's own network computes
+    parameters: dict[str, Any] | None = None  # of that network's class, as text
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class SavedNetwork(NamedTuple):
                 "this player's network is code in a file, which runs only if you name it",
                 f"--network {stored} (in Python, network=)",
             )
+        code = with_parameters(code, self.spec.parameters or {})
         return self._replace(spec=OwnSpec(**vars(self.spec), code=code))
 
 

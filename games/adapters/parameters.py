@@ -33,12 +33,16 @@ class FreeParameters(GameParameters):
         return {spelling.get(key, key): value for key, value in (self.model_extra or {}).items()}
 
     def arguments_for(self, maker: Callable[..., Any], also: Iterable[str] = ()) -> dict[str, Any]:
-        """Keyword arguments with the types that their text suggests. Refuses unknown ones."""
-        accepted = inspect.signature(maker).parameters
+        return self.keywords(maker.__name__, inspect.signature(maker).parameters, also)
+
+    def keywords(
+        self, taker: str, accepted: Mapping[str, inspect.Parameter], also: Iterable[str] = ()
+    ) -> dict[str, Any]:
+        """With the types that their text suggests. Refuses unknown ones."""
         known = [*accepted, *also]
         given = self.spelled_as(known)
         if not any(one.kind is one.VAR_KEYWORD for one in accepted.values()):
-            require_known(maker.__name__, given, known)
+            require_known(taker, given, known)
         for name in given.keys() & accepted.keys():
             if type(accepted[name].default) is int or accepted[name].annotation in (int, "int"):
                 require_no_thousands(str(given[name]))

@@ -36,6 +36,7 @@ class CodeFile:
     name: str
     source: bytes | None = field(repr=False)  # None if a run named it, and not the user
     written: str = field(compare=False)
+    parameters: tuple[tuple[str, Any], ...] = ()  # as text, by name. A game keeps its own apart
 
     @classmethod
     def named(cls, spec: str, role: str, *, by_user: bool) -> Self:

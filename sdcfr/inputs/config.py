@@ -14,6 +14,7 @@ from cfr.memories.settings import RegretSettings
 from cfr.method import Method, keys_in
 from chief.machine import room_for_learners
 from chief.settings import Origin, Plan, RunSettings
+from games.adapters.parameters import typed
 from games.common.code_file import code_for
 from games.common.errors import UsageError
 from games.registry import GAMES
@@ -26,6 +27,13 @@ from sdcfr.inputs.game_spec import (
 )
 from sdcfr.inputs.layers import NAMED_SECTIONS, Layer, as_layer, choices_in, stack, unread_key
 from sdcfr.inputs.own_code import Networks, named_networks, require_named, with_code_read
+from sdcfr.inputs.own_parameters import (
+    classes_in,
+    parameter_keys,
+    parameters_by_key,
+    require_taken,
+    with_own_parameters,
+)
 from sdcfr.inputs.presets import PRESETS, adapted, named_preset, preset_under, response_algorithm
 from sdcfr.inputs.validation import known_keys, suggestion, unknown_key, validated
 from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_yaml
@@ -67,6 +75,7 @@ def load_plan(
     plan = _plan(stack(layers), written if must_read is None else must_read)
     plan = replace(plan, notice=notice, unread=plan.unread.intersection(written))
     plan = replace(plan, algorithm=with_code_read(plan.algorithm))
+    require_taken(plan.algorithm.own_code(), written)
     _require_room_for_learners(plan.run)
     preset = validated(RunSettings, layers[0])
     origin = Origin(preset.minutes, frozenset(stack(layers[1:])))
@@ -90,10 +99,17 @@ def resumed_plan(path: Path, overrides: Iterable[Setting], network: Networks = N
             given[key] = Setting(key, str(found), "")
     plan = _plan(stack([before, given]), given, game_by_user=named)
     plan = replace(plan, algorithm=with_code_read(plan.algorithm, given))
-    for key, file in plan.algorithm.own_code().items():
+    parts = plan.algorithm.own_code()
+    require_taken({key: file for key, file in parts.items() if key in given}, given)
+    for key, file in parts.items():
         if key in own_code and file.name == own_code[key].name:  # it may have moved
             before[key] = Setting(key, str(file), "")
-    all_fixed = {*_FIXED, *own_code, *plan.algorithm.own_code()}
+    parameters = parameters_by_key(parts)
+    for key in parameters.keys() & before.keys():
+        if typed(parameters[key]) == typed(parameters_by_key(own_code).get(key)):  # 1e-1 is 0.1
+            before[key] = Setting(key, parameters[key], "")
+    all_fixed = {*_FIXED, *own_code, *parts}
+    all_fixed.update(key for key in parameters if ".network." in key)
     all_fixed.update(f"sampler.{name}" for name in stored.algorithm.sampler.choices)
     all_fixed.update(() if stored.algorithm.method.fits_average else _FIXED_UNLESS_FITTED)
     for key, setting in as_layer(read_mapping(_sections(plan))).items():
@@ -120,6 +136,9 @@ def flat_settings(plan: Plan) -> dict[str, Any]:
 def _sections(plan: Plan) -> dict[str, Any]:
     read = plan.algorithm.keys_read()
     parts = plan.run.model_dump(mode="json") | _only(plan.algorithm.model_dump(mode="json"), read)
+    for key, value in parameters_by_key(plan.algorithm.own_code()).items():
+        section, _, name = key.partition(".")
+        parts[section][name] = value
     # A host outlives its cluster, and a run should never send our token to one that it names.
     address = "local" if plan.run.address == "local" else "auto"
     return {"game": game_section(plan.env)} | parts | {"address": address}
@@ -144,9 +163,10 @@ class _ListsOnOneLine(yaml.SafeDumper):
     pass
 
 
-_ListsOnOneLine.add_representer(
-    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True)
-)
+for _kind in (list, tuple):
+    _ListsOnOneLine.add_representer(
+        _kind, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True)
+    )
 
 
 def _over_the_games_preset(
@@ -195,21 +215,27 @@ def _config_file(config: str | os.PathLike[str]) -> Path:
 
 def _plan(settings: Layer, must_read: Collection[str], *, game_by_user: bool = True) -> Plan:
     known = [key for model in (RunSettings, AlgorithmSettings) for key in known_keys(model)]
+    owners = {key: part for part in classes_in(settings) for key in parameter_keys(settings, part)}
     for key, setting in settings.items():
-        if key not in known and not key.startswith("game."):
+        if key not in known and key not in owners and not key.startswith("game."):
             parameters = known_keys(parameters_of(settings["game.name"].value), "game.")
-            raise unknown_key(setting, [*NAMED_SECTIONS, *parameters, *known])
+            error = unknown_key(setting, [*NAMED_SECTIONS, *parameters, *known])
+            if own := classes_in(settings).get(network := f"{key.rpartition('.')[0]}.network"):
+                raise UsageError(f"{error} A parameter of {own} is {network}.NAME")
+            raise error
     env = env_builder(settings, by_user=game_by_user)
     run, chosen = validated(RunSettings, settings), choices_in(settings)
     unread = (settings.keys() & known_keys(AlgorithmSettings).keys()).difference(chosen.keys_read())
+    unread |= {key for key, part in owners.items() if part in unread}
     for key in (key for key in must_read if key in unread):
-        raise unread_key(key, settings)
+        raise unread_key(owners.get(key, key), settings)
     if not chosen.method.infers_apart:
         unread |= {"device.inference"} if run.device.inference else set()
         run = _on_one_device(run, chosen.method, settings, must_read)
     algorithm = validated(
         AlgorithmSettings, {key: settings[key] for key in settings.keys() - unread}
     )
+    algorithm = with_own_parameters(algorithm, settings)
     return Plan(env, run, algorithm, partial(response_algorithm, env), unread=frozenset(unread))
 
 

@@ -1,29 +1,25 @@
 """GAME strings, such as `kuhn(players=3)`, `gym:CartPole-v1` and `my_game.py:MyGame`."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from games.adapters.parameters import FreeParameters
+from games.adapters.zoo_names import own_environment
 from games.common.code_file import CodeFile, names_a_file
 from games.common.errors import UsageError
 from games.common.settings import GameParameters
 from games.registry import GAMES, LIBRARIES, SPOT, EnvBuilder
+from sdcfr.inputs.brackets import name_in, parameters_in
 from sdcfr.inputs.validation import known_keys, suggestion, validated
-from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping, read_value
+from sdcfr.inputs.yaml_source import Setting, normal_key, read_mapping
 from sdcfr.poker.spot_file import names_a_spot, read_spot, stored_spot
 
-# A file's path may hold brackets, and OpenSpiel nests games in parameters.
-_SPEC = re.compile(
-    r"(?P<name>.+?\.py:\w+|[^()]+)\s*(\((?P<parameters>.*)\))?", re.IGNORECASE | re.DOTALL
-)
-_LIBRARY_NAMES = {"gymnasium": "gym", "open_spiel": "openspiel"}
+_LIBRARY_NAMES = {"gymnasium": "gym", "open_spiel": "openspiel", "petting_zoo": "pettingzoo"}
 
 
 def names_a_game(text: str) -> bool:
-    found = _SPEC.match(text)
-    name = found["name"] if found else ""
+    name = name_in(text)
     return normal_key(name) in GAMES or names_a_file(name) or bool(_in_library(name))
 
 
@@ -54,20 +50,11 @@ def expand_game(setting: Setting) -> list[Setting]:
     spec, origin = str(setting.value or "").strip(), setting.origin
     if not spec:
         raise UsageError(f"{origin}game is empty: choose from {', '.join(GAMES)}")
-    match = _SPEC.fullmatch(spec)
-    if not match or any(map(_is_open, _split(match["parameters"] or ""))):
+    if (parameters := parameters_in(spec, "game.", origin)) is None:
         raise UsageError(f"{origin}cannot read the game {spec!r}: write it as 'kuhn(players=3)'")
-    name = _game_name(match["name"].strip(), origin)
-    expanded = {"game.name": Setting("game.name", name, origin)}
-    for parameter in filter(str.strip, _split(match["parameters"] or "")):
-        key, equals, value = parameter.partition("=")
-        key = f"game.{normal_key(key)}"
-        if not equals:
-            raise UsageError(f"{origin}in {spec!r}, write {parameter.strip()!r} as name=value")
-        if key in expanded:
-            raise UsageError(f"{origin}in {spec!r}, {key} is set twice")
-        expanded |= {item.key: item._replace(origin=origin) for item in read_value(key, value)}
-    return list(expanded.values())
+    if any(one.key == "game.name" for one in parameters):
+        raise UsageError(f"{origin}in {spec!r}, game.name is set twice")
+    return [Setting("game.name", _game_name(name_in(spec).strip(), origin), origin), *parameters]
 
 
 def _game_name(text: str, origin: str) -> str:
@@ -79,30 +66,19 @@ def _game_name(text: str, origin: str) -> str:
         return name
     raise UsageError(
         f"{origin}unknown game {text}.{suggestion(name, GAMES, or_all=False)} `sdcfr games` lists"
-        " them, and others are openspiel:GAME, gym:ID or FILE.py:Class"
+        " them, and others are openspiel:GAME, gym:ID, pettingzoo:MODULE or FILE.py:Class"
     )
 
 
 def _in_library(text: str) -> str | None:
-    """In its usual spelling. Gymnasium's ids keep their letter case."""
+    """In its usual spelling. Gymnasium's ids and modules keep their letter case."""
     library, _, name = map(str.strip, text.partition(":"))
     library = _LIBRARY_NAMES.get(normal_key(library), normal_key(library))
     if library not in LIBRARIES or not name:
         return None
+    if library == "pettingzoo":
+        return f"{library}:{own_environment(name) or name}"
     return f"{library}:{name if library == 'gym' else normal_key(name)}"
-
-
-def _split(parameters: str) -> list[str]:
-    """At the commas that are outside brackets."""
-    parts: list[str] = []
-    for piece in parameters.split(","):
-        inside = parts and (_is_open(parts[-1]) or parts[-1].count("[") > parts[-1].count("]"))
-        parts.append(f"{parts.pop()},{piece}" if inside else piece)
-    return parts
-
-
-def _is_open(text: str) -> bool:
-    return text.count("(") != text.count(")") or text.find(")") < text.find("(")
 
 
 def parameters_of(name: str) -> type[GameParameters]:

@@ -8,6 +8,12 @@ from cfr.samplers.registry import SAMPLERS
 from cfr.samplers.settings import SamplerSettings
 from games.common.errors import UsageError
 from sdcfr.inputs.game_spec import expand_game
+from sdcfr.inputs.own_parameters import (
+    clash_with,
+    classes_in,
+    expand_part,
+    parameter_keys,
+)
 from sdcfr.inputs.validation import validated
 from sdcfr.inputs.yaml_source import Setting, normal_key
 
@@ -31,7 +37,7 @@ def as_layer(settings: Iterable[Setting]) -> Layer:
         if given.key in _OPTIONAL_SECTIONS and given.value is None:
             continue  # a section whose keys are all commented out
         setting = given._replace(key=f"{given.key}.name") if given.key in NAMED_SECTIONS else given
-        for item in expand_game(setting) if setting.key == "game.name" else [setting]:
+        for item in expand_game(setting) if setting.key == "game.name" else expand_part(setting):
             if item.key in layer:
                 raise UsageError(f"{item.origin}{item.key.removesuffix('.name')} is set twice")
             layer[item.key] = item
@@ -47,6 +53,9 @@ def stack(layers: Sequence[Layer]) -> Layer:
         game = merged.get("game.name")
         if game and layer.get("game.name", game).value != game.value:
             lifted += [key for key in merged if key.startswith("game.")]
+        for key, name in classes_in(merged).items():
+            if classes_in(merged | layer).get(key) != name:
+                lifted += parameter_keys(merged, key)
         if "matchmaker.pool" in layer:  # it implies its matchmaker
             lifted.append("matchmaker.name")
         if _sampler_in(merged).traversal != _sampler_in(merged | layer).traversal:
@@ -81,7 +90,9 @@ def unread_key(key: str, layer: Layer) -> UsageError:
         for name in names[part]
         if key in choices_in(layer | as_layer([Setting(part, name, "")])).keys_read()
     ]
+    own_class = classes_in(layer).get(f"{section}.name")
     return UsageError(
         f"{layer[key].origin}{key} is not read by {reader}, which reads {own}. Leave it out"
         + "".join(f", or choose {other}" for other in others[:1])
+        + (f". {clash_with(key, own_class)}" if own_class else "")
     )

@@ -1,11 +1,13 @@
 """The user's own networks, regret rule and algorithm. A file is read only if the user named it."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from cfr.algorithms.settings import AlgorithmSettings
 from games.common.code_file import CodeFile, names_a_file
 from games.common.errors import UntrustedError, UsageError
 from games.common.settings import listed
+from sdcfr.inputs.brackets import name_in
 
 Networks = str | Sequence[str] | None  # as `--network` gives them
 
@@ -13,7 +15,8 @@ Networks = str | Sequence[str] | None  # as `--network` gives them
 def named_networks(given: Networks) -> list[CodeFile]:
     for spec in (specs := listed(given)):
         if not isinstance(spec, str) or not names_a_file(spec):
-            raise UsageError(f"name a network as FILE.py:Class, not {spec!r}")
+            stored = ". A run has its parameters already" * names_a_file(name_in(str(spec)))
+            raise UsageError(f"name a network as FILE.py:Class, not {spec!r}{stored}")
     return [CodeFile.named(spec, "network", by_user=True) for spec in specs]
 
 
@@ -23,7 +26,9 @@ def with_code_read(
     """At these keys, or at all."""
     return settings.with_values(
         {
-            key: CodeFile.named(file.written, file.role, by_user=True)
+            key: replace(
+                CodeFile.named(file.written, file.role, by_user=True), parameters=file.parameters
+            )
             for key, file in settings.own_code().items()
             if keys is None or key in keys
         }
