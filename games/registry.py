@@ -10,6 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from games.adapters.parameters import FreeParameters
+from games.adapters.zoo_names import own_environment
 from games.common.code_file import CodeFile
 from games.common.errors import UntrustedError
 from games.common.settings import GameParameters
@@ -58,6 +59,7 @@ _SPOT_MAKER = "games.poker.spot.game:SpotGame"
 LIBRARIES = {
     "gym": "games.adapters.gym:make_gym",
     "openspiel": "games.adapters.openspiel:make_openspiel",
+    "pettingzoo": "games.adapters.petting_zoo:make_pettingzoo",
 }
 EPISODES_BY_FAMILY = {
     "poker": "games.poker.episode:PokerEpisode",
@@ -87,7 +89,10 @@ class EnvBuilder:
 
     @property
     def is_users_code(self) -> bool:
-        """A file, or a module that Gymnasium would import."""
+        """A file, or a module that would be imported for an environment."""
+        library, _, name = self.name.partition(":")
+        if library == "pettingzoo":
+            return not own_environment(name)
         return bool(self.file) or self.name.count(":") > 1
 
     def require_trust(self) -> None:

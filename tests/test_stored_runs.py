@@ -117,7 +117,7 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_stored_policy_file_sees_and_plays_as_it_did(name, monkeypatch):
-    monkeypatch.setattr("games.adapters.gym._SEEDS", 2**53)  # for the episodes of those figures
+    monkeypatch.setattr("games.adapters.environment._SEEDS", 2**53)  # for those figures' episodes
     policy = sdcfr.load(STORED_RUNS / f"policy_files/format1_{name}.sdcfr")
     game, keys = policy.game, random_keys(policy.game)
     seen = game.features(keys) @ np.cos(np.arange(game.feature_size))

@@ -1,1 +1,1 @@
-"""Games from elsewhere as batched games: OpenSpiel's, Gymnasium's and plain Python classes."""
+"""Games from elsewhere as batched games: OpenSpiel, Gymnasium, PettingZoo and plain classes."""

@@ -20,18 +20,26 @@ def make_from_class(cls: type, parameters: FreeParameters) -> Game:
     if missing := sorted(getattr(cls, "__abstractmethods__", ())):
         raise UsageError(f"{cls.__name__} lacks {', '.join(missing)}")
     if "gymnasium" in sys.modules and issubclass(cls, sys.modules["gymnasium"].Env):
-        from games.adapters.gym import LIMIT, GymGame
+        from games.adapters.environment import LIMIT
+        from games.adapters.gym import GymGame
 
         options = parameters.arguments_for(cls, also=[LIMIT])
         limit = options.pop(LIMIT, None)
         return GymGame(partial(_guarded, cls, options), limit)
+    if (zoo := sys.modules.get("pettingzoo")) and issubclass(cls, zoo.AECEnv | zoo.ParallelEnv):
+        from games.adapters.environment import LIMIT
+        from games.adapters.petting_zoo import from_environment
+
+        options = parameters.arguments_for(cls, also=[LIMIT])
+        limit, make = options.pop(LIMIT, None), partial(_guarded, cls, options)
+        return from_environment(make, options, limit, make())
     if issubclass(cls, Game):
         require_trainable(game := _guarded(_with_checks(cls), parameters.arguments_for(cls)))
         return game
     if not hasattr(cls, "after"):
         raise UsageError(
             f"{cls.__name__} must describe a state, with methods such as after(move), or be a"
-            " subclass of sdcfr.Game or gymnasium.Env"
+            " subclass of sdcfr.Game or gymnasium.Env, or a PettingZoo environment"
         )
     return _from_plain(partial(_guarded, cls, parameters.arguments_for(cls)))
 

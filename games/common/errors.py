@@ -49,7 +49,11 @@ def require_finite(numbers: Any, what: str) -> None:
 
 
 def missing_extra(what: str, extra: str) -> UsageError:
-    packages = {"llm": "openai pillow transformers", "openspiel": "open_spiel"}.get(extra, extra)
+    packages = {
+        "llm": "openai pillow transformers",
+        "openspiel": "open_spiel",
+        "pettingzoo": "'pettingzoo>=1.28' pygame-ce",
+    }.get(extra, extra)
     return UsageError(f"{what} needs the `{extra}` extra. Install it with: pip install {packages}")
 
 

@@ -155,7 +155,7 @@ def games(as_json: AsJson = False) -> None:
         print(f"{name:<14}{entry.summary}")
         print(textwrap.indent(textwrap.fill(parameters, 66), " " * 14))
     print("\nTrain one with: sdcfr train leduc, or: sdcfr train 'game=kuhn(players=3)'")
-    print("Other games are openspiel:GAME, gym:ID, or your own class as FILE.py:Class")
+    print("Others are openspiel:GAME, gym:ID, pettingzoo:MODULE, or your class as FILE.py:Class")
 
 
 def query(
