@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from games.common.compiling import njit
 from games.game import Indices, Keys
@@ -28,14 +29,14 @@ class KeyIndex:
     """Finds rows among distinct keys."""
 
     def __init__(self, keys: Keys) -> None:
-        hashes = hash_keys(keys)
-        self._keys, self._order = keys, np.argsort(hashes)
-        self._hashes = hashes[self._order]
+        self._keys = np.ascontiguousarray(keys)
+        self._slots = _fill_slots(self._keys)
 
     def rows(self, keys: Keys) -> Indices:
         """[N], with -1 for a key that is not there."""
-        rows = self._order[np.searchsorted(self._hashes[:-1], hash_keys(keys))]
-        return np.where((self._keys[rows] == keys).all(axis=1), rows, -1)
+        if keys.shape[1] != self._keys.shape[1]:
+            return np.full(len(keys), -1)
+        return _find(self._slots, self._keys, np.ascontiguousarray(keys))
 
 
 @njit(inline="always")
@@ -54,6 +55,37 @@ def _hash_all(keys: Keys) -> Indices:
     for row in range(len(keys)):
         hashes[row] = _hash(keys, row)
     return hashes
+
+
+@njit(cache=True, nogil=True)
+def _fill_slots(keys: Keys) -> NDArray[np.int32]:
+    """Open addressing: a slot holds a row, or -1. Most are empty, so that most probes hit."""
+    size = 16
+    while size < 3 * len(keys):
+        size *= 2
+    slots = np.full(size, -1, np.int32)
+    for row in range(len(keys)):
+        slot = _hash(keys, row) & (size - 1)
+        while slots[slot] >= 0:
+            slot = (slot + 1) & (size - 1)
+        slots[slot] = row
+    return slots
+
+
+@njit(cache=True, nogil=True)
+def _find(slots: NDArray[np.int32], known: Keys, keys: Keys) -> Indices:
+    rows, words, last = np.empty(len(keys), np.int64), keys.shape[1], len(slots) - 1
+    for row in range(len(keys)):
+        slot = _hash(keys, row) & last
+        while slots[slot] >= 0:
+            word = 0
+            while word < words and known[slots[slot], word] == keys[row, word]:
+                word += 1
+            if word == words:
+                break
+            slot = (slot + 1) & last
+        rows[row] = slots[slot]
+    return rows
 
 
 @njit(cache=True, nogil=True)
