@@ -6,6 +6,7 @@ import random
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -14,8 +15,6 @@ import numpy as np
 from games.adapters.flat import Flat, enumerate_rules
 from games.adapters.parameters import FreeParameters, require_known, typed
 from games.adapters.rules import (
-    CHANCE,
-    OVER,
     TEXT_FEATURES,
     Ruled,
     Rules,
@@ -30,10 +29,10 @@ from games.game import Floats, Keys
 
 try:
     import pyspiel
+    from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 except ImportError:
     raise missing_extra("an OpenSpiel game", "openspiel") from None
 
-_TURNS = {int(pyspiel.PlayerId.CHANCE): CHANCE, int(pyspiel.PlayerId.TERMINAL): OVER}
 _BATCHED: dict[tuple[str, str], Ruled] = {}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
@@ -70,6 +69,14 @@ def make_openspiel(name: str, parameters: FreeParameters) -> Ruled:
 
 
 class OpenSpielRules(Rules):
+    # OpenSpiel's own functions, as a method around each would take longer than they do.
+    turn = staticmethod(pyspiel.State.current_player)
+    chances = staticmethod(pyspiel.State.chance_outcomes)
+    legal = staticmethod(pyspiel.State.legal_actions)
+    after = after_action = staticmethod(pyspiel.State.child)
+    payoffs = staticmethod(pyspiel.State.returns)
+    information = staticmethod(pyspiel.State.information_state_string)
+
     def __init__(self, game: Any) -> None:
         kind = game.get_type()
         name = kind.short_name
@@ -82,14 +89,11 @@ class OpenSpielRules(Rules):
         self.players = game.num_players()
         self.introduction = f"This is OpenSpiel's game {game}."
         self.lists_chance = kind.chance_mode != pyspiel.GameType.ChanceMode.SAMPLED_STOCHASTIC
-        if kind.provides_information_state_string:
-            self._text = pyspiel.State.information_state_string
-        elif self._hides_nothing:
-            self._text = pyspiel.State.history_str
-        elif kind.provides_observation_string:
-            self._text = _observation
-        else:
-            raise UsageError(f"OpenSpiel does not tell what a player of {name} knows")
+        self.pays_on_the_way = kind.reward_model != pyspiel.GameType.RewardModel.TERMINAL
+        if not kind.provides_information_state_string:
+            if not (self._hides_nothing or kind.provides_observation_string):
+                raise UsageError(f"OpenSpiel does not tell what a player of {name} knows")
+            self.information = pyspiel.State.history_str if self._hides_nothing else _observation
 
         self._tensor, self.feature_size = None, 0
         if kind.provides_information_state_tensor:
@@ -110,36 +114,51 @@ class OpenSpielRules(Rules):
     def root(self) -> Any:
         return self.game.new_initial_state()
 
-    def turn(self, state: Any) -> int:
-        player = state.current_player()
-        return _TURNS.get(player, player)
-
-    def chances(self, state: Any) -> Sequence[tuple[Any, float]]:
-        return state.chance_outcomes()
-
-    def legal(self, state: Any) -> Sequence[int]:
-        return state.legal_actions()
-
-    def after(self, state: Any, move: Any) -> Any:
-        return state.child(move)
-
-    def information(self, state: Any) -> str:
-        return self._text(state)
-
     def features(self, state: Any) -> Floats:
-        numbers = np.fromiter(self._tensor(state) if self._tensor else (), np.float32)
+        numbers = self._listed_tensor(state)
         if self._reads_text:
-            return np.concatenate([numbers, text_features(self._text(state))])
+            return np.concatenate([numbers, text_features([self.information(state)])[0]])
         return numbers
 
-    def payoffs(self, state: Any) -> Sequence[float]:
-        return list(state.returns())  # a game in Python may give an array
+    def features_of_all(self, states: Sequence[Any]) -> Floats:
+        if self._tensor and not self._has_observer:
+            return super().features_of_all(states)
+        parts = [self._observed_tensors(states)] if self._tensor else []
+        if self._reads_text:
+            parts.append(text_features(map(self.information, states)))
+        return np.hstack(parts)
 
     def move_name(self, state: Any, move: Any) -> str:
         return state.action_to_string(state.current_player(), move)
 
     def view(self, state: Any) -> str:
         return str(state) if self._hides_nothing else self.information(state)
+
+    def _listed_tensor(self, state: Any) -> Floats:
+        return np.fromiter(self._tensor(state) if self._tensor else (), np.float32)
+
+    def _observed_tensors(self, states: Sequence[Any]) -> Floats:
+        """An observer writes into a buffer, and not a list. Threads cannot share one."""
+        remembers = self._tensor is pyspiel.State.information_state_tensor
+        observer = make_observation(self.game, INFO_STATE_OBS_TYPE if remembers else None)
+        look, turn, tensor = observer.set_from, self.turn, observer.tensor
+        tensors = np.empty((len(states), tensor.size), np.float32)
+        for row, state in enumerate(states):
+            look(state, turn(state))
+            tensors[row] = tensor
+        return tensors
+
+    @cached_property
+    def _has_observer(self) -> bool:
+        """One that gives the very tensor, which a game does not promise."""
+        rng = random.Random(0)
+        visits = (visit for _ in range(3) for visit in random_path(self, rng, 100))
+        states = [state for state, turn, _ in visits if turn >= 0][:100]
+        try:
+            observed = self._observed_tensors(states).tobytes()
+        except (RuntimeError, AttributeError, ValueError):
+            return False
+        return bool(states) and observed == b"".join(map(bytes, map(self._listed_tensor, states)))
 
     def _name_actions(self) -> tuple[str, ...]:
         """OpenSpiel names an action only within a state. One without a steady name keeps its id."""

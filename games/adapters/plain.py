@@ -3,8 +3,9 @@
 import inspect
 import math
 import random
+import struct
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from numbers import Real
@@ -12,11 +13,21 @@ from typing import Any, ClassVar, Literal, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
 
-from games.adapters.rules import CHANCE, OVER, TEXT_FEATURES, Rules, random_path, text_features
+from games.adapters.rules import (
+    CHANCE,
+    OVER,
+    TEXT_FEATURES,
+    Rules,
+    drawn_outcome,
+    random_path,
+    text_features,
+)
 from games.common.errors import BrokenGameError, raised
 from games.game import Floats
 
 _TURNS = {"chance": CHANCE, None: OVER}
+_SEQUENCES = frozenset({tuple, list})
+_WRITTEN_AS_REPR = frozenset({int, float, bool, type(None)})
 _REQUIRED = ("players", "actions", "turn", "legal", "after", "information", "payoffs")
 
 Answer = TypeVar("Answer")
@@ -74,6 +85,7 @@ class PlainRules(Rules):
         if not self._actions or len(set(self.action_names)) < len(self._actions):
             raise BrokenGameError("actions must list each action once")
         self._numbers = {action: number for number, action in enumerate(self._actions)}
+        self._turns: dict[Any, int] = _TURNS | {seat: seat for seat in range(self.players)}
         self._has_features = hasattr(first, "features")
         self.feature_size = TEXT_FEATURES
         self.introduction = inspect.cleandoc(type(first).__doc__ or "")
@@ -91,28 +103,29 @@ class PlainRules(Rules):
         return self._make()
 
     def turn(self, state: Any) -> int:
-        turn = state.turn()
-        if turn in _TURNS:
-            return _TURNS[turn]
-        if turn not in range(self.players):
+        if (turn := self._turns.get(given := state.turn())) is None:
             seats = f"a seat from 0 to {self.players - 1}"
-            raise BrokenGameError(f'turn() must give {seats}, "chance" or None, not {turn!r}')
-        return int(turn)
+            raise BrokenGameError(f'turn() must give {seats}, "chance" or None, not {given!r}')
+        return turn
 
     def chances(self, state: Any) -> Sequence[tuple[Any, float]]:
-        chances = state.chances()
-        pairs = chances.items() if isinstance(chances, Mapping) else chances
-        return [(outcome, float(chance)) for outcome, chance in pairs]
+        return [(outcome, float(chance)) for outcome, chance in _pairs(state.chances())]
 
     def legal(self, state: Any) -> Sequence[int]:
         legal = list(state.legal())
-        for action in legal:
-            if action not in self._numbers:
-                raise BrokenGameError(f"legal() gives {action!r}, which is not one of actions")
-        return sorted({self._numbers[action] for action in legal})
+        try:
+            return sorted(set(map(self._numbers.__getitem__, legal)))
+        except KeyError as error:
+            raise BrokenGameError(f"legal() gives {error}, which is not one of actions") from None
 
     def after(self, state: Any, move: Any) -> Any:
         return state.after(move if state.turn() == "chance" else self._actions[move])
+
+    def after_action(self, state: Any, action: int) -> Any:
+        return state.after(self._actions[action])
+
+    def after_draw(self, state: Any, draw: float) -> Any:
+        return state.after(drawn_outcome(_pairs(state.chances()), draw))
 
     def information(self, state: Any) -> str:
         information = state.information()
@@ -121,10 +134,25 @@ class PlainRules(Rules):
     def features(self, state: Any) -> Floats:
         if self._has_features:
             return np.asarray(state.features(), np.float32).ravel()
-        return text_features(self.information(state))
+        return text_features([self.information(state)])[0]
+
+    def features_of_all(self, states: Sequence[Any]) -> Floats:
+        if not self._has_features:
+            return text_features(map(self.information, states))
+        pack = struct.Struct(f"{self.feature_size}f").pack  # it reads a list faster than numpy
+        with suppress(struct.error, OverflowError):
+            rows = [
+                pack(*row) if type(row) in _SEQUENCES else np.asarray(row, np.float32).tobytes()
+                for row in (state.features() for state in states)
+            ]
+            if set(map(len, rows)) == {4 * self.feature_size}:
+                return np.frombuffer(bytearray().join(rows), np.float32).reshape(len(rows), -1)
+        return super().features_of_all(states)
 
     def payoffs(self, state: Any) -> Sequence[float]:
         payoffs = state.payoffs()
+        if type(payoffs) in _SEQUENCES:
+            return list(map(float, payoffs))
         if isinstance(payoffs, Mapping):
             payoffs = [payoffs[seat] for seat in range(self.players)]
         return [float(payoffs)] if isinstance(payoffs, Real) else list(map(float, payoffs))
@@ -133,14 +161,23 @@ class PlainRules(Rules):
         return str(move) if state.turn() == "chance" else self.action_names[move]
 
 
+def _pairs(chances: Any) -> Iterable[tuple[Any, float]]:
+    return chances.items() if isinstance(chances, Mapping) else chances
+
+
 def _written(value: Any) -> str:
     """As `repr`, but the same in every process and for equal values."""
+    if type(value) in _SEQUENCES:  # first what is common, as the tests for the rest are slow
+        parts = [repr(one) if type(one) in _WRITTEN_AS_REPR else _written(one) for one in value]
+        return f"({', '.join(parts)})"
+    if type(value) in _WRITTEN_AS_REPR or (type(value) is str and " object at 0x" not in value):
+        return repr(value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if is_dataclass(value):
         value = [getattr(value, field.name) for field in fields(value)]
     if isinstance(value, tuple | list):
-        return f"({', '.join(map(_written, value))})"
+        return _written(list(value))
     if isinstance(value, Set):
         return f"{{{', '.join(sorted(map(_written, value)))}}}"
     if isinstance(value, dict):

@@ -6,13 +6,15 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import chain, count
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from games.game import Floats, Game, InfosetTree, Keys
+from games.common.errors import BrokenGameError
+from games.game import Floats, Game, InfosetTree, Keys, Mask
 
-CHANCE, OVER = -1, -2  # turns that are no seat's
+CHANCE, OVER = -1, -4  # turns that are no seat's, by OpenSpiel's numbers
 NO_DECISION = "(the game is over)"
 
 TEXT_FEATURES = 64
@@ -26,6 +28,7 @@ class Rules(Protocol):
     action_names: tuple[str, ...]
     feature_size: int
     lists_chance: bool = True  # if not, states roll their own dice
+    pays_on_the_way: bool = True  # if not, nobody asks for payoffs before the end
     distinct_features: bool = True
     introduction: str = ""
 
@@ -61,6 +64,30 @@ class Rules(Protocol):
             return [outcome for outcome, chance in self.chances(state) if chance > 0]
         return self.legal(state)
 
+    def after_action(self, state: Any, action: int) -> Any:
+        """`after`, for a caller who knows that a player acts."""
+        return self.after(state, action)
+
+    def after_draw(self, state: Any, draw: float) -> Any:
+        """At chance's turn, for a number in [0, 1)."""
+        return self.after(state, drawn_outcome(self.chances(state), draw))
+
+    def features_of_all(self, states: Sequence[Any]) -> Floats:
+        """[N, F]"""
+        rows = list(map(self.features, states))
+        for size in set(map(len, rows)) - {self.feature_size}:
+            raise BrokenGameError(f"features() must always give as many numbers, not {size}")
+        return np.array(rows, np.float32).reshape(len(states), self.feature_size)
+
+
+def drawn_outcome(chances: Iterable[tuple[Any, float]], draw: float) -> Any:
+    for outcome, chance in chances:
+        if chance > 0:  # rounding can leave some of the draw over, for the last possible outcome
+            chosen, draw = outcome, draw - float(chance)
+            if draw < 0:
+                break
+    return chosen
+
 
 class Visit(NamedTuple):
     state: Any
@@ -83,6 +110,13 @@ def random_path(rules: Rules, rng: random.Random, max_moves: int) -> Iterator[Vi
 def name_hash(seat: int, information: str) -> bytes:
     """Eight bytes that stand for an information set, on any machine."""
     return blake2b(f"{seat} {information}".encode(errors="replace"), digest_size=8).digest()
+
+
+def legal_mask(legal: Sequence[Sequence[int]], width: int) -> Mask:
+    mask = np.zeros((len(legal), width), bool)
+    rows = np.repeat(np.arange(len(legal)), np.fromiter(map(len, legal), np.int64))
+    mask[rows, np.fromiter(chain.from_iterable(legal), np.int64)] = True
+    return mask
 
 
 class Ruled(Game):
@@ -111,17 +145,26 @@ class Ruled(Game):
         return InfosetTree.of_path(keys, [move for _, move in own], self.actions)
 
 
-def text_features(text: str) -> Floats:
-    """The sum of a fixed random vector for each word in its place, and one for the whole text.
+def text_features(texts: Iterable[str]) -> Floats:
+    """[N, F] the sum of a fixed random vector for each word in its place, and one for the text.
 
     Texts that differ in a word are close, which lets a network generalise, but never equal.
     """
-    tokens = [f"{place} {token}" for place, token in enumerate(_TOKEN.findall(text))]
-    total = np.sum([_direction(token) for token in (*tokens, f"={text}")], axis=0)
-    return total * np.float32((len(tokens) + 1) ** -0.5)
+    vectors, starts, scales = list[bytes](), [], []
+    for text in texts:
+        starts.append(len(vectors))
+        vectors += map(_word_direction, count(), _TOKEN.findall(text))
+        vectors.append(_direction(f"={text}"))
+        scales.append((len(vectors) - starts[-1]) ** -0.5 / 256)
+    numbers = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, TEXT_FEATURES)
+    totals = np.add.reduceat(numbers, np.array(starts, np.int64), dtype=np.float32)
+    return totals * np.array(scales, np.float32)[:, None]
 
 
 @lru_cache(maxsize=2**16)
-def _direction(token: str) -> Floats:
-    digest = blake2b(token.encode(errors="replace"), digest_size=TEXT_FEATURES).digest()
-    return np.frombuffer(digest, np.int8).astype(np.float32) / np.float32(256)
+def _word_direction(place: int, word: str) -> bytes:
+    return _direction(f"{place} {word}")
+
+
+def _direction(token: str) -> bytes:
+    return blake2b(token.encode(errors="replace"), digest_size=TEXT_FEATURES).digest()
