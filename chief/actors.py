@@ -138,7 +138,7 @@ class Evaluation:
     """The EvalMaster works beside training, within its share of the time, and with no queue."""
 
     def __init__(self, actors: Actors, run: RunSettings, trained: float = 0.0) -> None:
-        self.scores: dict[str, Score] = {}  # the latest, by policy
+        self.scores: dict[str, Score] = {}  # the latest, by tag
         self._actors = actors
         self._settings = settings = run.eval
         self._only_averages = {*settings.policies, run.rated} <= {"average", None}
@@ -182,8 +182,8 @@ class Evaluation:
         if self._running:
             try:
                 report, self._running = self._running.result(), None
-            except UsageError as error:  # a network from before a resume is damaged
+            except UsageError as error:  # a damaged network from before a resume, or a user's code
                 raise UsageError(f"{error}. To train on regardless, set eval.share=0") from None
             self._spent += report.seconds
-            self.scores.update({score.policy: score for score in report.scores})
+            self.scores.update({score.tag: score for score in report.scores})
             self._actors.tell_chief(Chief.record, report)

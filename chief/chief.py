@@ -25,7 +25,7 @@ from games.common.code_file import CodeFile
 from games.common.files import flush_to_disk, to_json
 from workers.reports import EvalReport, Iteration
 
-_BY_SECOND = ("exploitability", "lower_bound", "winnings", "error", "locked_loss")
+_BY_SECOND = ("exploitability", "lower_bound", "winnings", "error", "locked_loss", "eval")
 _MEBIBYTE = 2**20
 _LEARNERS_A_LINE = 8  # more take turns, or they would fill the metrics
 
@@ -69,7 +69,7 @@ class Chief:
 
     def record(self, report: EvalReport) -> None:
         for score in report.scores:
-            scalars = {f"{score.measure}/{score.policy}": score.value}
+            scalars = {score.tag: score.value}
             scalars |= {f"ci95/{score.policy}": score.ci95} if score.ci95 else {}
             self._write_score(score.policy, score.iteration, scalars)
         if standing := report.standing:
@@ -184,7 +184,7 @@ class Metrics:
             self._newest[tag] = int(line["iteration"])
             by_iteration.value.add(tag=tag, simple_value=line[tag])
             if tag.partition("/")[0] in _BY_SECOND:
-                by_second.value.add(tag=tag.replace("/", "_by_second/"), simple_value=line[tag])
+                by_second.value.add(tag=tag.replace("/", "_by_second/", 1), simple_value=line[tag])
         self._add(by_iteration, int(line["iteration"]), when)
         if by_second.value:
             self._add(by_second, round(line["seconds"]), when)

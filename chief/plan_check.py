@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cfr.algorithms.algorithm import algorithm_for
 from cfr.algorithms.own_parts import UsersRule
 from cfr.evaluators.evaluator import evaluator_named, judge_for
+from cfr.evaluators.own import OwnEvaluator
 from cfr.networks.building import choose_spec, is_for_game
 from cfr.networks.own import ROUNDING
 from cfr.policies.policy_file import Kind
@@ -43,7 +44,10 @@ def check_plan(plan: Plan, report: Report) -> CheckedPlan:
     game, algorithm, evaluation = plan.env.build(), plan.algorithm, plan.run.eval
     if not judge_for(game, algorithm) and evaluation.share:
         try:
-            evaluator_named(evaluation.method)(game, evaluation, plan.responder)
+            if isinstance(evaluation.method, CodeFile):
+                OwnEvaluator(evaluation.method)
+            else:
+                evaluator_named(evaluation.method)(game, evaluation, plan.responder)
         except UsageError as error:
             raise UsageError(f"eval.method={evaluation.method} cannot run: {error}") from None
     game.prepare(report)

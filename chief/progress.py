@@ -21,7 +21,7 @@ class Progress:
     averaged: int = 0  # the last iteration with an average network
     averaged_seconds: float = 0.0  # and when it was reached
     average_seconds: float = 0.0  # of all seconds, those spent on average networks
-    scores: dict[str, Score] = field(default_factory=dict)  # the latest, by policy
+    scores: dict[str, Score] = field(default_factory=dict)  # the latest, by tag
 
     @property
     def training_seconds(self) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -119,6 +119,16 @@ class Plan:
     def networks(self) -> int:
         """That an iteration updates: one for each player, unless what it trains is no player."""
         return 1 if self.algorithm.method.judge else self.env.build().players
+
+    def own_code(self) -> dict[str, CodeFile]:
+        """The user's files that it names beside the game, by dotted key."""
+        return self.algorithm.own_code() | self.run.own_code()
+
+    def with_own_code(self, parts: Mapping[str, CodeFile]) -> Self:
+        of_run = {key: one for key, one in parts.items() if key in self.run.own_code()}
+        others = {key: one for key, one in parts.items() if key not in of_run}
+        algorithm = self.algorithm.with_values(others)
+        return replace(self, run=self.run.with_values(of_run), algorithm=algorithm)
 
     def mixture(self, iteration: int) -> "Mixture | None":
         """What `single.memory` leaves of so many iterations, or None if it leaves them all."""

@@ -134,7 +134,7 @@ class Training:
         progress = self._progress
         metrics = {"iteration": progress.iterations, "seconds": progress.training_seconds}
         metrics |= iteration_scalars(iteration, progress.decisions)
-        metrics |= {f"{one.measure}/{one.policy}": one.value for one in progress.scores.values()}
+        metrics |= {tag: score.value for tag, score in progress.scores.items()}
         try:
             answer = callback(metrics)
         except Exception:

@@ -124,6 +124,15 @@ class WinningsResult(PolicyResult):
 
 
 @dataclass(frozen=True)
+class FiguresResult:
+    """Of a user's own evaluator."""
+
+    policy: str
+    iteration: int | None
+    figures: dict[str, float]
+
+
+@dataclass(frozen=True)
 class MatchResult:
     """The lists are by player."""
 
@@ -218,6 +227,7 @@ class SweepResult:
     plots: str
     runs: list[SweepRun]
     scores: list[SweepScore]
+    plot_files: list[str]  # as PDF or SVG, if they were asked for
 
 
 def with_fields(result: Result, added: dict[str, Any], lines: Lines = ()) -> Result:

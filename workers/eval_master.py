@@ -11,12 +11,15 @@ from arena.pool import SELF_PLAY, Pool
 from arena.ratings import Ladder, LadderState
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.evaluator import Judge, Training, evaluator_named, judge_for
+from cfr.evaluators.own import OwnEvaluator
+from cfr.evaluators.registry import OWN_FIGURE
 from cfr.networks.building import choose_spec, make_network
 from cfr.networks.spec import IterationStrategy, SavedNetwork
 from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy, RunningSingle, SinglePolicy
 from cfr.policies.policy import Policy
 from cfr.policies.table import tabulated
+from games.common.code_file import CodeFile
 from games.keys import group_keys
 from games.registry import EnvBuilder
 from games.tree import CannotEnumerateError
@@ -47,10 +50,13 @@ class EvalMaster:
         training: Training = AlgorithmSettings,
         trained: AlgorithmSettings | None = None,
     ) -> None:
-        self._game = env.build()
+        self._env, self._game = env, env.build()
         self._settings = settings
         self._judge = trained and judge_for(self._game, trained)
-        if not self._judge:
+        self._own: OwnEvaluator | None = None
+        if isinstance(settings.method, CodeFile):
+            self._own = OwnEvaluator(settings.method)
+        elif not self._judge:
             self._evaluator = evaluator_named(settings.method)(self._game, settings, training)
         self._source = source
         self._rated, self._pool = rated, pool
@@ -67,6 +73,8 @@ class EvalMaster:
             return None
         if self._rated:
             self._ladder = Ladder(self._pool, self._settings.hands)
+        if self._own:
+            return None
         try:
             self._evaluator.prepare()
         except CannotEnumerateError as error:
@@ -76,7 +84,7 @@ class EvalMaster:
             if len(group_keys(infosets.keys).keys) == len(infosets.keys):  # as a table needs
                 self._new_single = partial(RunningSingle, self._game, infosets)
             blank = make_network(self._game, choose_spec(self._game, None, (1,))).save()
-            self._score(NetworkPolicy(self._game, "current", 0, [blank] * self._game.players), 1)
+            self._scores(NetworkPolicy(self._game, "current", 0, [blank] * self._game.players), 1)
         return None
 
     def restore(self, ladder: LadderState) -> None:
@@ -105,8 +113,8 @@ class EvalMaster:
             self._seen_average, networks = average, self._source.average(average)
             policies["average"] = NetworkPolicy(self._game, "average", average, networks)
         scored = (policy for name, policy in policies.items() if name in self._scored)
-        scores, standing = tuple(self._score(policy, threads) for policy in scored), None
-        rated = policies.get(self._rated)
+        scores = tuple(score for policy in scored for score in self._scores(policy, threads))
+        rated, standing = policies.get(self._rated), None
         if rated and rated.iteration != self._ladder.last_rated:
             standing = self._ladder.rate(rated.iteration or 0, tabulated(rated), Threads(threads))
         return EvalReport(scores, time.perf_counter() - started, _resident_bytes(), standing)
@@ -143,12 +151,15 @@ class EvalMaster:
                 yield number, tabulated(NetworkPolicy(game, str(self._rated), number, networks))
         self._seen = 0
 
-    def _score(self, policy: Policy, threads: int) -> Score:
+    def _scores(self, policy: Policy, threads: int) -> list[Score]:
+        subject = policy.name, policy.iteration or 0
+        if self._own:
+            policy.env = self._env  # as a loaded policy has it
+            figures = self._own.figures(policy).items()
+            return [Score(*subject, OWN_FIGURE + name, "", value, None) for name, value in figures]
         estimate = self._evaluator.evaluate(policy, Threads(threads)).estimate
         measure, unit = self._evaluator.measure, self._game.unit.name
-        return Score(
-            policy.name, policy.iteration or 0, measure, unit, estimate.mean, estimate.known_ci95
-        )
+        return [Score(*subject, measure, unit, estimate.mean, estimate.known_ci95)]
 
 
 def _resident_bytes() -> int:

@@ -39,10 +39,15 @@ class Iteration:
 class Score:
     policy: str
     iteration: int
-    measure: str  # exploitability, lower_bound or winnings
+    measure: str  # exploitability, lower_bound, winnings, or a user's own figure
     unit: str
     value: float
     ci95: float | None  # 0 if it is exact
+
+    @property
+    def tag(self) -> str:
+        """Among the run's scalars."""
+        return f"{self.measure}/{self.policy}"
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from games.common.code_file import CodeFile
 from games.common.errors import UsageError
-from games.common.settings import AnyCase, Real, Settings, Whole, listed, one_of
+from games.common.settings import AnyCase, AsWritten, Real, Settings, Whole, listed, name_or_file
 
 EVALUATORS = {
     "exact": "cfr.evaluators.exact:ExactBestResponse",
@@ -20,6 +21,7 @@ EVALUATORS = {
 # For `exact`, in a game that is too large to enumerate.
 EXACT_BY_FAMILY = {"poker": "cfr.poker.bounds.range_best_response:RangeBestResponse"}
 RANGE_MATCH_BY_FAMILY = {"poker": "cfr.poker.bounds.range_match:RangeMatch"}
+OWN_FIGURE = "eval/"  # before its name in a run's scalars, where it must not be taken for ours
 
 
 Hands = Annotated[Whole, Field(ge=100, le=10**8)]
@@ -38,7 +40,9 @@ Bot = Annotated[Literal["uniform", "always_call", "always_raise", "always_fold"]
 
 
 class MethodSettings(Settings):
-    method: Annotated[str, AnyCase, one_of(EVALUATORS)] = "exact"
+    method: Annotated[
+        str | CodeFile, name_or_file(EVALUATORS, "evaluator", kind="function"), AsWritten
+    ] = "exact"
     hands: Hands | None = None
     seed: Whole = Field(default=0, ge=0)
     bets: Bets = None

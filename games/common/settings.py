@@ -117,7 +117,9 @@ def one_of(names: Collection[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
-def name_or_file(names: Collection[str], role: str, *, optional: bool = False) -> PlainValidator:
+def name_or_file(
+    names: Collection[str], role: str, *, optional: bool = False, kind: str = "Class"
+) -> PlainValidator:
     """Annotates a name in a registry, or `FILE.py:Class`. Checking it does not read the file."""
 
     def check(value: Any) -> Any:
@@ -127,7 +129,7 @@ def name_or_file(names: Collection[str], role: str, *, optional: bool = False) -
             return CodeFile.named(value.strip(), role, by_user=False)
         if isinstance(value, str) and _in_any_case(value) in names:
             return _in_any_case(value)
-        listed = " or ".join([*names, "your own as FILE.py:Class"])
+        listed = " or ".join([*names, f"your own as FILE.py:{kind}"])
         raise PydanticCustomError("choice", "{names}", {"names": listed})
 
     return PlainValidator(check)

@@ -1,17 +1,18 @@
 """`evaluate`: how exploitable a player is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, overload
 
 from arena.episodes import Reader
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.evaluators.evaluator import Evaluator, Measurement, evaluator_named
 from cfr.evaluators.match import opponent_of, self_play
+from cfr.evaluators.own import OwnEvaluator
 from cfr.evaluators.registry import EVALUATORS, MethodSettings
 from cfr.parallel import Threads, usable_cores
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
-from sdcfr.inputs.own_code import Networks
+from sdcfr.inputs.own_code import Networks, named_evaluator
 from sdcfr.inputs.players import AnyPlayer, report_notes, rules_of
 from sdcfr.inputs.presets import response_algorithm
 from sdcfr.inputs.validation import checked_options
@@ -19,6 +20,7 @@ from sdcfr.results import (
     BoundResult,
     EvalResult,
     ExploitsResult,
+    FiguresResult,
     LockedResult,
     TrickResult,
     WinningsResult,
@@ -26,7 +28,10 @@ from sdcfr.results import (
 )
 from sdcfr.terminal.task_display import show_tasks
 
-AnyResult = EvalResult | BoundResult | WinningsResult | LockedResult | ExploitsResult
+AnyResult = (
+    EvalResult | BoundResult | WinningsResult | LockedResult | ExploitsResult | FiguresResult
+)
+Figures = Callable[[Policy], Mapping[str, Any]]
 
 
 @overload
@@ -41,6 +46,10 @@ def evaluate(
 
 
 @overload
+def evaluate(player: AnyPlayer, *, method: Figures, **options: Any) -> FiguresResult: ...
+
+
+@overload
 def evaluate(player: AnyPlayer, *, method: str, **options: Any) -> AnyResult: ...
 
 
@@ -49,7 +58,7 @@ def evaluate(  # type: ignore[misc]
     *,
     game: str | None = None,
     network: Networks = None,
-    method: str = "exact",
+    method: str | Figures = "exact",
     hands: int | str | None = None,
     bets: Sequence[str] | str | None = None,
     first_round: int | str | None = None,
@@ -59,10 +68,14 @@ def evaluate(  # type: ignore[misc]
     seed: int | str | None = None,
     quiet: bool = False,
 ) -> AnyResult:
-    """What a best response gains against a player, exactly or at least, or what it wins itself."""
+    """What a best response gains against a player, exactly or at least, or what it wins itself.
+
+    A `method` of your own is a function from a policy to a dict of figures, or `FILE.py:function`.
+    """
+    own = method if callable(method) else named_evaluator(method)
     settings = checked_options(
         MethodSettings,
-        method=method,
+        method=None if own else method,
         hands=hands,
         bets=bets,
         first_round=first_round,
@@ -71,10 +84,16 @@ def evaluate(  # type: ignore[misc]
         opponent=opponent,
         seed=seed,
     )
-
-    _require_own_options(settings)
+    _require_own_options(settings, is_users=bool(own))
     rules, load = rules_of(player, game, network)
-    evaluator = evaluator_named(settings.method)(rules, settings, lambda: _training_for(policy))
+    if own:
+        users = OwnEvaluator(own)
+        with show_tasks(quiet) as report:
+            policy = report_notes(load(report), report)
+        return FiguresResult(policy.name, policy.iteration, users.figures(policy))
+    evaluator = evaluator_named(str(settings.method))(
+        rules, settings, lambda: _training_for(policy)
+    )
     with show_tasks(quiet) as report:
         evaluator.prepare()  # first: a game is refused before any loading
         policy = report_notes(load(report), report)
@@ -98,14 +117,12 @@ def evaluate(  # type: ignore[misc]
     return with_fields(result, counts | fields, lines)
 
 
-def _require_own_options(settings: MethodSettings) -> None:
-
-    own = evaluator_named(settings.method).options
+def _require_own_options(settings: MethodSettings, is_users: bool) -> None:
+    own = () if is_users else evaluator_named(str(settings.method)).options
+    chosen = "your own" if is_users else settings.method
     for name in sorted(settings.model_fields_set - {"method", *own}):
         methods = " and ".join(one for one in EVALUATORS if name in evaluator_named(one).options)
-        raise UsageError(
-            f"{name} is an option of the method {methods}, and this one is {settings.method}"
-        )
+        raise UsageError(f"{name} is an option of the method {methods}, and this one is {chosen}")
 
 
 def _training_for(policy: Policy) -> AlgorithmSettings:

@@ -11,13 +11,23 @@ from sdcfr.terminal.result_text import case_name, printable
 
 
 def sweep(
-    file: str | os.PathLike[str], *, out: str | os.PathLike[str], quiet: bool = False
+    file: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str],
+    plots: str | None = None,
+    quiet: bool = False,
 ) -> SweepResult:
-    """Train the runs that the folder lacks. A run that fails has an `error`, and raises nothing."""
+    """Train the runs that the folder lacks. A run that fails has an `error`, and raises nothing.
+
+    With `plots` as "pdf" or "svg", each plot also gets a file of its own.
+    """
     trials = read_sweep(path := Path(file).expanduser())
     from sdcfr.sweeps.figures import write_figures
     from sdcfr.sweeps.folder import SweepFolder
+    from sdcfr.sweeps.plot_files import checked_format
     from sdcfr.sweeps.running import train_all
+
+    file_format = None if plots is None else checked_format(plots)
 
     def notice(message: str) -> None:
         if not quiet:
@@ -37,9 +47,9 @@ def sweep(
             stop.add_note(f"{folder.path} keeps the runs so far. The same command goes on.")
             raise
         finally:
-            scores = write_figures(path.name, trials, folder, errors)
+            scores, files = write_figures(path.name, trials, folder, errors, file_format)
     runs = []
     for trial in trials:
         run, log = str(folder.run(trial)), str(folder.log(trial))
         runs.append(SweepRun(run, trial.labels, trial.plan.run.seed, log, errors.get(trial.name)))
-    return SweepResult(str(folder.table), str(folder.plots), runs, scores)
+    return SweepResult(str(folder.table), str(folder.plots), runs, scores, list(map(str, files)))

@@ -70,10 +70,11 @@ def resume(
 def sweep(
     file: Annotated[str, argument("FILE", "A config with a grid and seeds.")],
     out: Annotated[str, option("FOLDER", "For the runs, the CSV and the plots.")],
+    plots: Annotated[str | None, option("pdf|svg", "Also draw each plot as such a file.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a grid of settings and seeds side by side, and plot them. It goes on after a stop."""
-    result = sdcfr.sweep(file, out=out)
+    result = sdcfr.sweep(file, out=out, plots=plots)
     print_result(result, sweep_text(result), as_json)
     if any(run.error for run in result.runs):
         raise typer.Exit(1)

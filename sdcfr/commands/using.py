@@ -38,7 +38,8 @@ def evaluate(
             "exact|lbr|subgame|exploits|learned|locked|match",
             "lbr (local best response) and subgame give lower bounds in large heads-up poker."
             " exploits plays simple tricks there. learned trains a response, in any game. locked"
-            " judges the first round of a solved spot. match plays against a bot.",
+            " judges the first round of a solved spot. match plays against a bot."
+            " FILE.py:function is your own, from a policy to a dict of figures.",
         ),
     ] = "exact",
     hands: HandsOption = None,

@@ -1,8 +1,10 @@
 """A name with parameters in brackets, such as `kuhn(players=3)` or `idea.py:Net(width=32)`."""
 
 import re
+from collections.abc import Iterable
 
 from games.common.errors import UsageError
+from games.registry import as_text
 from sdcfr.inputs.yaml_source import Setting, normal_key, read_value
 
 # A file's path may hold brackets, and OpenSpiel nests games in parameters.
@@ -32,6 +34,11 @@ def parameters_in(spec: str, prefix: str, origin: str) -> list[Setting] | None:
             raise UsageError(f"{origin}in {spec!r}, {key} is set twice")
         settings |= {item.key: item._replace(origin=origin) for item in read_value(key, value)}
     return list(settings.values())
+
+
+def with_brackets(name: str, parameters: Iterable[tuple[str, object]]) -> str:
+    listed = ",".join(f"{key}={as_text(value)}" for key, value in parameters)
+    return f"{name}({listed})" if listed else name
 
 
 def _split(parameters: str) -> list[str]:

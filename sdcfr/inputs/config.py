@@ -32,7 +32,7 @@ from sdcfr.inputs.own_parameters import (
     parameter_keys,
     parameters_by_key,
     require_taken,
-    with_own_parameters,
+    with_parameters_from,
 )
 from sdcfr.inputs.presets import PRESETS, adapted, named_preset, preset_under, response_algorithm
 from sdcfr.inputs.validation import known_keys, suggestion, unknown_key, validated
@@ -74,8 +74,8 @@ def load_plan(
     layers[0] = adapted(layers[0], stack(layers[1:]))
     plan = _plan(stack(layers), written if must_read is None else must_read)
     plan = replace(plan, notice=notice, unread=plan.unread.intersection(written))
-    plan = replace(plan, algorithm=with_code_read(plan.algorithm))
-    require_taken(plan.algorithm.own_code(), written)
+    plan = with_code_read(plan)
+    require_taken(plan.own_code(), written)
     _require_room_for_learners(plan.run)
     preset = validated(RunSettings, layers[0])
     origin = Origin(preset.minutes, frozenset(stack(layers[1:])))
@@ -98,9 +98,9 @@ def resumed_plan(path: Path, overrides: Iterable[Setting], network: Networks = N
         if key not in given and file.role == "network" and (found := code_for(str(file), networks)):
             given[key] = Setting(key, str(found), "")
     plan = _plan(stack([before, given]), given, game_by_user=named)
-    plan = replace(plan, algorithm=with_code_read(plan.algorithm, given))
+    plan = with_code_read(plan, given)
+    require_taken({key: file for key, file in plan.own_code().items() if key in given}, given)
     parts = plan.algorithm.own_code()
-    require_taken({key: file for key, file in parts.items() if key in given}, given)
     for key, file in parts.items():
         if key in own_code and file.name == own_code[key].name:  # it may have moved
             before[key] = Setting(key, str(file), "")
@@ -119,7 +119,7 @@ def resumed_plan(path: Path, overrides: Iterable[Setting], network: Networks = N
                 f"{key.removesuffix('.name')} cannot change in a resumed run, as what it has stored"
                 f" rests on it. To start afresh with that change, pass {path} to `sdcfr train`"
             )
-    require_named(plan.algorithm)
+    require_named(plan, apart_from=() if plan.run.eval.share else ["eval.method"])
     _require_room_for_learners(plan.run)
     return plan
 
@@ -136,7 +136,7 @@ def flat_settings(plan: Plan) -> dict[str, Any]:
 def _sections(plan: Plan) -> dict[str, Any]:
     read = plan.algorithm.keys_read()
     parts = plan.run.model_dump(mode="json") | _only(plan.algorithm.model_dump(mode="json"), read)
-    for key, value in parameters_by_key(plan.algorithm.own_code()).items():
+    for key, value in parameters_by_key(plan.own_code()).items():
         section, _, name = key.partition(".")
         parts[section][name] = value
     # A host outlives its cluster, and a run should never send our token to one that it names.
@@ -191,8 +191,7 @@ def _file_layer(path: Path, given: Layer) -> tuple[Layer, bool]:
     stored = stored_plan(path)
     if "game.name" not in given:
         stored.env.require_trust()
-    named = dict.fromkeys(given.keys() & stored.algorithm.own_code().keys())
-    require_named(stored.algorithm.with_values(named))
+    require_named(stored, apart_from=given)
     return as_layer(read_mapping(_sections(stored))), False
 
 
@@ -235,8 +234,9 @@ def _plan(settings: Layer, must_read: Collection[str], *, game_by_user: bool = T
     algorithm = validated(
         AlgorithmSettings, {key: settings[key] for key in settings.keys() - unread}
     )
-    algorithm = with_own_parameters(algorithm, settings)
-    return Plan(env, run, algorithm, partial(response_algorithm, env), unread=frozenset(unread))
+    plan = Plan(env, run, algorithm, partial(response_algorithm, env), unread=frozenset(unread))
+    parts = plan.own_code().items()
+    return plan.with_own_code({key: with_parameters_from(settings, key, one) for key, one in parts})
 
 
 def _on_one_device(

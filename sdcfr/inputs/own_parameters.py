@@ -1,19 +1,20 @@
-"""Config keys for an own class's parameters, such as `regret.m` or `advantage.network.width`."""
+"""Config keys for the parameters of own code: `regret.m`, or `advantage.network.width`."""
 
 from collections.abc import Collection, Mapping
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
+
+from pydantic.fields import FieldInfo
 
 from cfr.algorithms.settings import AlgorithmSettings
 from cfr.own_parameters import accepted_by, keywords_for, with_parameters
+from chief.settings import RunSettings
 from games.common.code_file import CodeFile, names_a_file
 from games.common.errors import UsageError
-from games.common.settings import AsWritten, Settings
+from games.common.settings import AsWritten
 from sdcfr.inputs.brackets import name_in, parameters_in
 from sdcfr.inputs.validation import known_keys
 from sdcfr.inputs.yaml_source import Setting
-
-Model = TypeVar("Model", bound=Settings)
 
 
 def expand_part(setting: Setting) -> list[Setting]:
@@ -26,7 +27,7 @@ def expand_part(setting: Setting) -> list[Setting]:
             f"{origin}cannot read {spec!r}: write it as 'FILE.py:Class(name=value)', and in a list"
             " of YAML put quotes around it"
         )
-    for clash in (one.key for one in parameters if one.key in known_keys(AlgorithmSettings)):
+    for clash in (one.key for one in parameters if one.key in _built_in()):
         raise UsageError(f"{origin}{clash_with(clash, name)}")
     return [setting._replace(value=name), *parameters]
 
@@ -43,16 +44,12 @@ def classes_in(layer: Mapping[str, Setting]) -> dict[str, str]:
 
 def parameter_keys(layer: Mapping[str, Setting], part_key: str) -> list[str]:
     below = {key for key in layer if key.startswith(prefix_of(part_key))}
-    return sorted(below - known_keys(AlgorithmSettings).keys())
+    return sorted(below - _built_in().keys())
 
 
-def with_own_parameters(settings: Model, layer: Mapping[str, Setting]) -> Model:
-    def values(part_key: str) -> dict[str, Any]:
-        keys = parameter_keys(layer, part_key)
-        return {key.removeprefix(prefix_of(part_key)): layer[key].value for key in keys}
-
-    parts = settings.own_code().items()
-    return settings.with_values({key: with_parameters(code, values(key)) for key, code in parts})
+def with_parameters_from(layer: Mapping[str, Setting], part_key: str, code: CodeFile) -> CodeFile:
+    prefix, keys = prefix_of(part_key), parameter_keys(layer, part_key)
+    return with_parameters(code, {key.removeprefix(prefix): layer[key].value for key in keys})
 
 
 def parameters_by_key(parts: Mapping[str, CodeFile]) -> dict[str, Any]:
@@ -67,7 +64,7 @@ def require_taken(parts: Mapping[str, CodeFile], written: Collection[str]) -> No
     """The user wrote these keys. One of ours must not look as if it reached their class."""
     for part_key, code in parts.items():
         keywords_for(code)
-        ours = known_keys(AlgorithmSettings).keys() - {part_key}
+        ours = _built_in().keys() - {part_key}
         for key in (key for key in written if key in ours and key.startswith(prefix_of(part_key))):
             if key.removeprefix(prefix_of(part_key)) in map(str.lower, accepted_by(code)):
                 raise UsageError(clash_with(key, str(code)))
@@ -77,8 +74,11 @@ def clash_with(key: str, part: str) -> str:
     return f"{key} is a built-in key, so a parameter of {part} needs another name"
 
 
+def _built_in() -> dict[str, FieldInfo]:
+    return known_keys(AlgorithmSettings) | known_keys(RunSettings)
+
+
 @cache
 def _part_keys() -> tuple[str, ...]:
     """Those that may name a file."""
-    fields = known_keys(AlgorithmSettings)
-    return tuple(key for key, field in fields.items() if AsWritten in field.metadata)
+    return tuple(key for key, field in _built_in().items() if AsWritten in field.metadata)

@@ -7,9 +7,10 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
+from cfr.evaluators.registry import OWN_FIGURE
 from chief.run_folder import read_metrics
 
-MEASURES = {
+_MEASURES = {
     "exploitability": "Exploitability",
     "lower_bound": "Lower bound on exploitability",
     "winnings": "Winnings",
@@ -54,8 +55,10 @@ def read_points(metrics: Path) -> dict[tuple[str, str], list[CurvePoint]]:
         iteration = int(line["iteration"])
         visited = decisions.setdefault(iteration, line.get("schedule/decisions_so_far", 0))
         for tag, value in line.items():
-            measure, _, policy = tag.partition("/")
-            if measure in MEASURES and tag != "rating/deviation" and math.isfinite(value):
+            is_own = tag.startswith(OWN_FIGURE)  # its name may have a slash, as an opponent's may
+            measure, _, policy = tag.rpartition("/") if is_own else tag.partition("/")
+            is_score = measure.startswith(OWN_FIGURE) or measure in _MEASURES
+            if is_score and tag != "rating/deviation" and math.isfinite(value):
                 width = f"ci95{'_against' * measure.endswith('against')}/{policy}"
                 implied = dict.fromkeys(("exploitability", "locked_loss", "error"), 0.0)
                 implied["rating"] = 1.96 * line.get("rating/deviation", 0)
@@ -66,20 +69,45 @@ def read_points(metrics: Path) -> dict[tuple[str, str], list[CurvePoint]]:
     return points
 
 
+def measure_label(measure: str, unit: str = "") -> str:
+    name = _MEASURES.get(measure) or measure.removeprefix(OWN_FIGURE)
+    return f"{name}, {unit}" if unit else name
+
+
+def has_unit(measure: str) -> bool:
+    return measure != "rating" and not measure.startswith(OWN_FIGURE)
+
+
+def axis_unit(axis: str, longest: float) -> tuple[int, str]:
+    """Its size and its caption."""
+    return max(one for one in _UNITS[axis] if one[0] < (longest or 1))[1:]
+
+
+def logarithmic_floor(measure: str, points: Sequence[CurvePoint]) -> float | None:
+    """Where such an axis starts, as a band may reach below zero. None for an even axis."""
+    highest = max(point.value + (point.ci95 or 0) for point in points)
+    if measure != "exploitability" or highest <= 0:
+        return None
+    return max(min(point.value for point in points) / 2, 1e-7 * highest)
+
+
+def colour_of(curve: Curve) -> str:
+    return _COLOURS[curve.place % len(_COLOURS)]
+
+
 def plot(curves: Sequence[Curve], measure: str, unit: str, axis: str = "seconds") -> str:
     """`axis` is the field of the points that goes across."""
-    label = MEASURES[measure] + (f", {unit}" if unit else "")
+    label = measure_label(measure, unit)
     points = [point for curve in curves for point in curve.points]
     values = [point.value + side * (point.ci95 or 0) for point in points for side in (-1, 1)]
-    if logarithmic := measure == "exploitability" and max(values) > 0:
-        floor = max(min(point.value for point in points) / 2, 1e-7 * max(values))
-        values = [max(value, floor) for value in values]  # a band may reach below zero
+    if floor := logarithmic_floor(measure, points):
+        values = [max(value, floor) for value in values]
     longest = max(getattr(point, axis) for point in points) or 1
-    _, per_unit, caption = max(one for one in _UNITS[axis] if one[0] < longest)
+    per_unit, caption = axis_unit(axis, longest)
     across = _even_ticks(0, longest / per_unit)
-    upwards = (_decades if logarithmic else _even_ticks)(min(values), max(values))
+    upwards = (_decades if floor else _even_ticks)(min(values), max(values))
     x = _scale(0, across[-1], _LEFT, _WIDTH - _MARGIN, False)
-    y = _scale(upwards[0], upwards[-1], _HEIGHT - _BOTTOM, _MARGIN, logarithmic)
+    y = _scale(upwards[0], upwards[-1], _HEIGHT - _BOTTOM, _MARGIN, bool(floor))
 
     parts = [f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(label)}">']
     for tick in upwards:
@@ -99,7 +127,7 @@ def plot(curves: Sequence[Curve], measure: str, unit: str, axis: str = "seconds"
 
 def _line(curve: Curve, x: Callable[[CurvePoint], float], y: Callable[[float], float]) -> str:
     points = curve.points[:: -math.ceil(len(curve.points) / _MOST_POINTS)]
-    colour = _COLOURS[curve.place % len(_COLOURS)]
+    colour = colour_of(curve)
 
     def path(side: int) -> list[str]:
         return [f"{x(one)},{y(one.value + side * (one.ci95 or 0))}" for one in points]
@@ -110,7 +138,7 @@ def _line(curve: Curve, x: Callable[[CurvePoint], float], y: Callable[[float], f
 
 
 def _stroke(curve: Curve) -> str:
-    colour, dashes = _COLOURS[curve.place % len(_COLOURS)], _DASHES.get(curve.policy, "none")
+    colour, dashes = colour_of(curve), _DASHES.get(curve.policy, "none")
     width = 1 if curve.policy == "current" else 2
     return f'stroke="{colour}" stroke-width="{width}" stroke-dasharray="{dashes}"'
 
@@ -130,7 +158,8 @@ def _scale(
 
 
 def _even_ticks(low: float, high: float) -> list[float]:
-    span = high - low or abs(high) or 1
+    is_flat = math.isclose(low, high, abs_tol=1e-40)  # a constant, but for rounding
+    span = (round(abs(high), 40) or 1) if is_flat else high - low
     unit = 10.0 ** math.floor(math.log10(span / 6))
     step = next(unit * factor for factor in (1, 2, 5, 10) if span <= 6 * unit * factor * 1.0001)
     first = math.floor(low / step)

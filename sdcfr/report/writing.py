@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from arena.llm.settings import ModelSettings
 from cfr.evaluators.match import on_threads, play_match, usual_hands
+from cfr.evaluators.registry import OWN_FIGURE
 from cfr.parallel import Threads, usable_cores
 from cfr.policies.bots import make_bot
 from cfr.policies.policy import Policy
@@ -24,7 +25,7 @@ from sdcfr.inputs.config import stored_plan
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import files_behind, find_player, split_player
 from sdcfr.outputs import reserved_file, write_output
-from sdcfr.report.page import MEASURES, Curve, CurvePoint, as_page, plot, read_points
+from sdcfr.report.page import Curve, CurvePoint, as_page, has_unit, measure_label, plot, read_points
 from sdcfr.terminal.result_text import action_colours, figure, interval, policy_text
 from sdcfr.terminal.task_display import show_tasks
 
@@ -117,7 +118,7 @@ def _curves(subjects: Sequence[_Subject]) -> Iterator[str]:
     plots: dict[tuple[str, str], list[Curve]] = {}
     for place, subject in enumerate(subjects):
         for (measure, policy), points in subject.points.items():
-            unit = "" if measure == "rating" else subject.unit
+            unit = subject.unit if has_unit(measure) else ""
             lines = plots.setdefault((measure, unit), [])
             by_opponent = measure == "winnings_against"
             lines.append(Curve(subject.name, len(lines) if by_opponent else place, policy, points))
@@ -129,11 +130,13 @@ def _evaluations(subjects: Sequence[_Subject], report: Report) -> Iterator[str]:
     rows = []
     for subject in subjects:
         for (measure, policy), (*_, last) in sorted(subject.points.items()):
-            rating = measure == "rating"
-            value = figure(last.value) if last.ci95 == 0 else interval(last.value, last.ci95, "")
-            unit = "" if rating else f" {subject.unit}" + " (exact)" * (measure == "exploitability")
+            is_plain = last.ci95 == 0 or measure.startswith(OWN_FIGURE)
+            value = figure(last.value) if is_plain else interval(last.value, last.ci95, "")
+            unit = f" {subject.unit}" * has_unit(measure) + " (exact)" * (
+                measure == "exploitability"
+            )
             which = policy_text(policy, last.iteration)
-            rows.append([subject.name, which, MEASURES[measure], value + unit])
+            rows.append([subject.name, which, measure_label(measure), value + unit])
         if subject.policy and not subject.policy.usual_hands:  # or a match would take too long
             rows += [[subject.name, *row] for row in _against_bots(subject.policy, report)]
     if rows:

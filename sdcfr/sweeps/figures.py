@@ -8,18 +8,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from html import escape
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from cfr.evaluators.estimate import student_ci95
+from cfr.evaluators.registry import OWN_FIGURE
 from chief.run_folder import RunFolder
 from games.registry import EnvBuilder
 from sdcfr.inputs.sweep_file import Trial
 from sdcfr.outputs import write_output
-from sdcfr.report.page import Curve, CurvePoint, as_page, plot, read_points
+from sdcfr.report.page import Curve, CurvePoint, as_page, has_unit, plot, read_points
 from sdcfr.results import SweepScore
 from sdcfr.sweeps.folder import SweepFolder
+from sdcfr.sweeps.plot_files import Plot, write_plot_files
 from sdcfr.terminal.result_text import case_name, printable
 
 AXES = ("seconds", "iteration", "decisions")
@@ -39,19 +42,24 @@ class Series(NamedTuple):
 
 
 def write_figures(
-    title: str, trials: Sequence[Trial], folder: SweepFolder, errors: dict[str, str]
-) -> list[SweepScore]:
+    title: str,
+    trials: Sequence[Trial],
+    folder: SweepFolder,
+    errors: dict[str, str],
+    file_format: str | None = None,
+) -> tuple[list[SweepScore], list[Path]]:
     """The table has all that was measured. The means leave out the runs that failed."""
     series = [one for trial in trials for one in _series(trial, RunFolder(folder.run(trial)))]
     write_output(folder.table, _as_csv(list(trials[0].labels), series))
     sound = [one for one in series if one.trial.name not in errors]
     write_output(folder.plots, plots_page(title, sound))
-    return [_last_score(seeds) for seeds in _by_case(sound)]
+    files = write_plot_files(_plots(sound), folder.plot_files, file_format) if file_format else []
+    return [_last_score(seeds) for seeds in _by_case(sound)], files
 
 
 def _series(trial: Trial, run: RunFolder) -> Iterator[Series]:
     for (measure, policy), points in read_points(run.metrics).items():
-        unit = "" if measure == "rating" else trial.plan.env.build().unit.name
+        unit = trial.plan.env.build().unit.name if has_unit(measure) else ""
         unit = "% of the pot" if trial.plan.algorithm.method.judge else unit
         yield Series(trial, measure, policy, unit, points)
 
@@ -60,7 +68,8 @@ def _last_score(seeds: Sequence[Series]) -> SweepScore:
     trial, measure, policy, unit, _ = seeds[0]
     last = np.array([one.points[-1].value for one in seeds])
     mean, ci95 = float(last.mean()), student_ci95(last)
-    return SweepScore(trial.labels, measure, policy, unit, len(seeds), mean, ci95)
+    name = measure.removeprefix(OWN_FIGURE)
+    return SweepScore(trial.labels, name, policy, unit, len(seeds), mean, ci95)
 
 
 def _by_case(series: Sequence[Series]) -> list[list[Series]]:
@@ -78,9 +87,10 @@ def _as_csv(columns: Sequence[str], series: Sequence[Series]) -> bytes:
     writer.writerow([*grid, *_COLUMNS])
     for trial, measure, policy, unit, points in series:
         run = [*map(_as_text, trial.case), trial.plan.run.seed, trial.name]
+        names = _as_text(measure.removeprefix(OWN_FIGURE)), _as_text(policy)
         for point in points:
             place = [getattr(point, axis) for axis in AXES]
-            score = [measure, _as_text(policy), point.value, point.ci95, _as_text(unit)]
+            score = [*names, point.value, point.ci95, _as_text(unit)]
             writer.writerow([*run, *place, *score])
     return text.getvalue().encode()
 
@@ -107,13 +117,19 @@ def _as_text(cell: str) -> str:
 
 
 def plots_page(title: str, series: Sequence[Series]) -> bytes:
+    parts = [_ABOUT]
+    for game, measure, unit, axis, curves in _plots(series):
+        parts += [f"<h2>{escape(game)}</h2>"] * (axis == AXES[0])
+        parts.append(plot(curves, measure, unit, axis))
+    return as_page(title, "".join(parts))
+
+
+def _plots(series: Sequence[Series]) -> Iterator[Plot]:
     """Cases share a plot if they have the same game and measure."""
     together = defaultdict(list)
     for seeds in _by_case(series):
         together[_rules(seeds[0].trial.plan.env), seeds[0].measure, seeds[0].unit].append(seeds)
-    parts = [_ABOUT]
     for (game, measure, unit), cases in together.items():
-        parts.append(f"<h2>{escape(game)}</h2>")
         names = [case_name(seeds[0].trial.labels) for seeds in cases]
         places = {name: place for place, name in enumerate(dict.fromkeys(names))}
         for axis in AXES:
@@ -121,8 +137,7 @@ def plots_page(title: str, series: Sequence[Series]) -> bytes:
                 Curve(name, places[name], seeds[0].policy, mean_curve(seeds, axis))
                 for name, seeds in zip(names, cases, strict=True)
             ]
-            parts.append(plot(curves, measure, unit, axis))
-    return as_page(title, "".join(parts))
+            yield Plot(game, measure, unit, axis, curves)
 
 
 def _rules(env: EnvBuilder) -> str:

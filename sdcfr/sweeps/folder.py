@@ -13,8 +13,8 @@ from chief.run_folder import RunFolder
 from chief.settings import Plan
 from games.common.errors import UsageError
 from games.common.files import locked
-from games.registry import as_text
 from sdcfr.api.runs import is_complete
+from sdcfr.inputs.brackets import with_brackets
 from sdcfr.inputs.config import flat_settings, stored_plan
 from sdcfr.inputs.own_parameters import parameters_by_key
 from sdcfr.inputs.sweep_file import Trial
@@ -30,6 +30,7 @@ class SweepFolder:
     def __init__(self, path: Path) -> None:
         self.path, self._marker = path, path / "sweep.json"
         self.table, self.plots = path / "results.csv", path / "plots.html"
+        self.plot_files = path / "plots"
 
     def run(self, trial: Trial) -> Path:
         return self.path / "runs" / trial.name
@@ -125,14 +126,13 @@ def _first_change(before: dict[str, Any], now: dict[str, Any]) -> str | None:
 def _identity(plan: Plan) -> dict[str, Any]:
     """What a run's figures rest on. A file of code may move."""
     settings = flat_settings(plan)
-    beside_its_class = parameters_by_key(plan.algorithm.own_code())  # so that a new one is noticed
+    beside_its_class = parameters_by_key(plan.own_code())  # so that a new one is noticed
     kept = {
         key: settings[key] for key in settings if not (may_change(key) or key in beside_its_class)
     }
     if plan.run.grow:
         kept["minutes"] = plan.run.minutes
-    files = plan.algorithm.own_code() | ({"game.name": plan.env.file} if plan.env.file else {})
+    files = plan.own_code() | ({"game.name": plan.env.file} if plan.env.file else {})
     for key, file in files.items():
-        given = ",".join(f"{name}={as_text(value)}" for name, value in file.parameters)
-        kept |= {key: f"{file.name}({given})" if given else file.name, key + _CODE: file.digest()}
+        kept |= {key: with_brackets(file.name, file.parameters), key + _CODE: file.digest()}
     return kept

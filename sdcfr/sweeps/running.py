@@ -157,7 +157,7 @@ def train_as_told() -> Outcome:
     threading.Thread(target=_stop_with_the_sweep, daemon=True).start()
     if not RunFolder(path).marker.exists():
         return start_run(plan, path, quiet=False)
-    named = {*plan.algorithm.own_code(), *["game.name"] * plan.env.is_users_code}
+    named = {*plan.own_code(), *["game.name"] * plan.env.is_users_code}
     settings = flat_settings(plan) | {"address": plan.run.address}
     kept = {key: one for key, one in settings.items() if key in named or may_change(key)}
     return resume_run(path, read_mapping(kept), quiet=False)

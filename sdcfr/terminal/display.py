@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from collections.abc import Iterable
 from typing import Self
 
 from rich.filesize import decimal
@@ -11,11 +12,13 @@ from rich.table import Column
 
 from cfr.evaluators.evaluator import evaluator_named
 from cfr.evaluators.match import opponent_of
+from cfr.evaluators.registry import OWN_FIGURE
 from cfr.parallel import usable_cores
 from chief.placement import Layout
 from chief.progress import Progress
 from chief.settings import Plan
 from games.adapters.rules import Ruled
+from games.common.code_file import CodeFile
 from sdcfr.terminal.next_steps import (
     export_command,
     measure_command,
@@ -125,23 +128,30 @@ class Display:
                 *self._judged(path, progress),
             ]
         lines = [f"{trained} ({progress.traversals:,} traversals, {_throughput(progress)})."]
-        if progress.scores:
-            game, evaluation = self._plan.env.build(), self._plan.run.eval
-            evaluator = evaluator_named(evaluation.method)
-            heading = (_HEADINGS if game.players > 1 else _HEADINGS_ALONE)[evaluator.measure]
-            method, opponent = evaluator.title.capitalize(), opponent_of(game, evaluation)
-            lines.append(heading.format(method=method, opponent=opponent))
-        for name, note in _NOTES_BY_ALGORITHM.get(self._plan.algorithm.name, _OTHER_NOTES).items():
-            if score := progress.scores.get(name):
-                is_exact = score.ci95 == 0
-                value = figure(score.value) if is_exact else interval(score.value, score.ci95, "")
-                lines.append(f"  {name:<8}{value:>9} {score.unit}   {note}")
+        lines += self._last_scores(progress) if progress.scores else []
         commands = [measure_command(self._plan, path)] if progress.scores else []
         commands.append(tensorboard_command(path))
         # Other games begin with chance's moves, which a query would have to list.
         uses = ["query"] * (not isinstance(self._plan.env.build(), Ruled)) + ["play", "report"]
         commands += [use_command(command, self._plan, path) for command in uses]
         return [*lines, "Next:", *(f"  {command}" for command in commands)]
+
+    def _last_scores(self, progress: Progress) -> list[str]:
+        game, evaluation = self._plan.env.build(), self._plan.run.eval
+        if isinstance(evaluation.method, CodeFile):
+            scores = _in_order(progress, _POLICY_NOTES)
+            rows = (f"  {one.policy:<8}{_own_text(one)}" for one in scores)
+            return [f"The figures of {evaluation.method.name}:", *rows]
+        evaluator = evaluator_named(evaluation.method)
+        heading = (_HEADINGS if game.players > 1 else _HEADINGS_ALONE)[evaluator.measure]
+        method, opponent = evaluator.title.capitalize(), opponent_of(game, evaluation)
+        lines = [heading.format(method=method, opponent=opponent)]
+        notes = _NOTES_BY_ALGORITHM.get(self._plan.algorithm.name, _OTHER_NOTES)
+        for score in _in_order(progress, notes):
+            is_exact = score.ci95 == 0
+            value = figure(score.value) if is_exact else interval(score.value, score.ci95, "")
+            lines.append(f"  {score.policy:<8}{value:>9} {score.unit}   {notes[score.policy]}")
+        return lines
 
     def _judged(self, path: str, progress: Progress) -> list[str]:
         lines = [f"  {_judged_text(score)}" for score in progress.scores.values()]
@@ -154,8 +164,9 @@ class Display:
             parts.append(f"{progress.traversals / progress.traverse_seconds:,.1f} spots/s")
             return parts + [_judged_text(score) for score in progress.scores.values()][:1]
         parts.append(_throughput(progress))
-        names = (self._plan.run.policy, *_POLICY_NOTES)
-        if score := next(filter(None, map(progress.scores.get, names)), None):
+        for score in _in_order(progress, (self._plan.run.policy, *_POLICY_NOTES))[:1]:
+            if score.measure.startswith(OWN_FIGURE):
+                return [*parts, f"{score.policy} {_own_text(score)}"]
             verb = {"lower_bound": " at least", "winnings": " wins"}.get(score.measure, "")
             parts.append(f"{score.policy}{verb} {figure(score.value)} {score.unit}")
         return parts
@@ -217,6 +228,14 @@ def clock(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def _in_order(progress: Progress, policies: Iterable[str]) -> list[Score]:
+    return [one for name in policies for one in progress.scores.values() if one.policy == name]
+
+
+def _own_text(score: Score) -> str:
+    return f"{score.measure.removeprefix(OWN_FIGURE)}: {figure(score.value)}"
 
 
 def _judged_text(score: Score) -> str:

@@ -12,6 +12,8 @@ from cfr.evaluators.evaluator import evaluator_named
 from cfr.evaluators.match import opponent_of
 from cfr.policies.bots import bot_named
 from chief.settings import Plan
+from games.common.code_file import CodeFile
+from sdcfr.inputs.brackets import with_brackets
 from sdcfr.inputs.own_code import as_override
 
 
@@ -21,10 +23,12 @@ def measure_command(plan: Plan, run: str, policy: str | None = None) -> str:
         return export_command(plan, run)
     player = _as_argument(run) + (f":{policy}" if policy else "")
     evaluation = plan.run.eval
-    if evaluator_named(evaluation.method).measure == "winnings":
+    if isinstance(method := evaluation.method, CodeFile):
+        words = ["eval", player, "--method", with_brackets(str(method), method.parameters)]
+    elif evaluator_named(method).measure == "winnings":
         words = ["match", player, opponent_of(plan.env.build(), evaluation)]
     else:
-        words = ["eval", player] + ["--method", evaluation.method] * (evaluation.method != "exact")
+        words = ["eval", player] + ["--method", method] * (method != "exact")
     return _sdcfr(plan, *words)
 
 
@@ -33,7 +37,7 @@ def export_command(plan: Plan, run: str) -> str:
 
 
 def resume_command(plan: Plan, run: str) -> str:
-    parts = plan.algorithm.own_code().items()
+    parts = plan.own_code().items()
     overrides = [as_override(key, file) for key, file in parts if file.role != "network"]
     return use_command("resume", plan, run, *overrides)
 

@@ -1,5 +1,6 @@
 """Results as the commands print them."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +10,7 @@ from sdcfr.results import (
     EvalResult,
     ExploitsResult,
     FastSolveResult,
+    FiguresResult,
     LeagueResult,
     Lines,
     LockedResult,
@@ -31,10 +33,19 @@ def printable(text: str) -> str:
 
 
 def evaluation_text(
-    result: EvalResult | BoundResult | WinningsResult | LockedResult | ExploitsResult,
+    result: EvalResult
+    | BoundResult
+    | WinningsResult
+    | LockedResult
+    | ExploitsResult
+    | FiguresResult,
     method: str = "exact",
 ) -> str:
-    unit, lines = result.unit, {"policy": policy_text(result.policy, result.iteration)}
+    lines = {"policy": policy_text(result.policy, result.iteration)}
+    if isinstance(result, FiguresResult):
+        figures = (f"{name:<15} {value:.6g}" for name, value in result.figures.items())
+        return "\n".join([labelled(lines), *figures])
+    unit = result.unit
     if facts := game_lines(result):
         lines |= facts
     elif isinstance(result, WinningsResult):
@@ -155,7 +166,10 @@ def sweep_text(result: SweepResult) -> str:
         rows.append([str(one.seeds), case, one.policy, one.measure, f"{value} {one.unit}"])
     failures = [f"{run.run} failed: {run.error}. See {run.log}" for run in result.runs if run.error]
     table = [_columns(rows)] if result.scores else []
-    return "\n".join([*table, *map(printable, failures), f"Wrote {result.csv} and {result.plots}"])
+    written = [f"Wrote {result.csv} and {result.plots}"]
+    if files := result.plot_files:
+        written.append(f"Drew {counted(len(files), 'plot')} into {os.path.dirname(files[0])}")
+    return "\n".join([*table, *map(printable, failures), *written])
 
 
 def case_name(labels: Mapping[str, str]) -> str:

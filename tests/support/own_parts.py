@@ -2,7 +2,7 @@
 
 from tests.support.files import manual_blocks
 
-NETWORK, RULE, ALGORITHM, OUTSIDERS, CALLBACK = manual_blocks("extending.md", "python")
+NETWORK, RULE, ALGORITHM, EVALUATOR, OUTSIDERS, CALLBACK = manual_blocks("extending.md", "python")
 IDEA = "\n\n".join([NETWORK, RULE, ALGORITHM])
 
 
