@@ -28,22 +28,24 @@ _ROUNDING = 1e-5  # of the sum of sizes: another machine's numbers differ in the
 _PARTS = ("moves of chance", "legal moves", "information sets", "features", "payoffs")
 
 
-@blaming_the_game()
 def fingerprint(game: Game) -> Fingerprint:
     """Without the parts that differ by themselves, as they do in a game that rolls its own dice."""
-    steady = {}
-    if not isinstance(game, Ruled) or game.rules.lists_chance:
-        first, second = _summary(game), _summary(game)
-        steady = {name: part for name, part in first.items() if part == second.get(name)}
-    names = {"players": game.players, "actions": _digest(game.action_names)}
-    return {"version": _version(game), **names, "number of features": game.feature_size, **steady}
+    return _fingerprint(game, _usual_episodes(game))
 
 
 def require_unchanged(game: Game, stored: Fingerprint | None, owner: str) -> None:
     if not stored or stored.get("version") != _version(game):
         return
-    now = fingerprint(game)
-    if changed := [name for name, part in stored.items() if not is_same(part, now.get(name))]:
+
+    def changes(episodes: int) -> list[str]:
+        now = _fingerprint(game, episodes)
+        return [name for name, part in stored.items() if not is_same(part, now.get(name))]
+
+    changed = changes(usual := _usual_episodes(game))
+    if changed and isinstance(game, OpenSpielTwin) and isinstance(game, Ruled):
+        # It may have been enumerated then and not now, or the other way round.
+        changed = min(changed, changes(_EPISODES + _SLOW_EPISODES - usual), key=len)
+    if changed:
         # Other actions or moves lead along other paths, where everything differs.
         first = next((name for name in ("players", "actions", *_PARTS[:2]) if name in changed), "")
         raise UsageError(
@@ -74,10 +76,26 @@ def _version(game: Game) -> int:
     return getattr(game, "fingerprint_version", _VERSION)
 
 
-def _summary(game: Game) -> dict[str, Any]:
+def _usual_episodes(game: Game) -> int:
+    # OpenSpiel's large games change only with its releases, and a deal of bridge takes a second.
+    may_be_slow = isinstance(game, OpenSpielTwin) or not isinstance(game, Ruled)
+    return _SLOW_EPISODES if game.batch_limit and may_be_slow else _EPISODES
+
+
+@blaming_the_game()
+def _fingerprint(game: Game, episodes: int) -> Fingerprint:
+    steady = {}
+    if not isinstance(game, Ruled) or game.rules.lists_chance:
+        first, second = _summary(game, episodes), _summary(game, episodes)
+        steady = {name: part for name, part in first.items() if part == second.get(name)}
+    names = {"players": game.players, "actions": _digest(game.action_names)}
+    return {"version": _version(game), **names, "number of features": game.feature_size, **steady}
+
+
+def _summary(game: Game, episodes: int) -> dict[str, Any]:
     """Text as a hash, and numbers `summed`."""
     parts = defaultdict(list)
-    seen = _by_states(game) if isinstance(game, Ruled) else _by_batches(game)
+    seen = _by_states(game, episodes) if isinstance(game, Ruled) else _by_batches(game, episodes)
     for name, value in islice(seen, _MOST_SEEN):
         parts[name].append(value)
     return {
@@ -86,11 +104,9 @@ def _summary(game: Game) -> dict[str, Any]:
     }
 
 
-def _by_states(game: Ruled) -> _Seen:
+def _by_states(game: Ruled, episodes: int) -> _Seen:
     rules, rng = game.rules, random.Random(0)
-    # OpenSpiel's large games change only with its releases, and a deal of bridge takes a second.
-    is_slow = game.batch_limit and isinstance(game, OpenSpielTwin)
-    for _ in range(_SLOW_EPISODES if is_slow else _EPISODES):
+    for _ in range(episodes):
         state = rules.root()
         for _ in range(_MOVES):
             if (turn := rules.turn(state)) == OVER:
@@ -108,13 +124,13 @@ def _by_states(game: Ruled) -> _Seen:
         yield "payoffs", np.array(rules.payoffs(state))
 
 
-def _by_batches(game: Game) -> _Seen:
+def _by_batches(game: Game, episodes: int) -> _Seen:
     rng = random.Random(0)  # whose numbers, unlike numpy's, are the same in every version
 
     def draws(count: int) -> Any:
         return np.array([rng.random() for _ in range(count)])
 
-    states = game.start(draws(_SLOW_EPISODES if game.batch_limit else _EPISODES))
+    states = game.start(draws(episodes))
     for _ in range(_MOVES // 4):
         keys = game.keys(states)
         legal = game.legal(keys)

@@ -1,17 +1,20 @@
 """Small games in flat arrays: trees in sequence form, and graphs of a Markov game's states."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from games.capabilities import Enumerable, Markov, PerfectRecall
 from games.common.compiling import njit
 from games.common.errors import UsageError
-from games.game import Doubles, Game, Indices, InfosetTree, Keys, Mask
+from games.game import Doubles, Game, Indices, InfosetTree, Keys, Mask, States
 from games.keys import group_keys, hash_keys
 
 MAX_NODES = 20_000_000
 _PROBES = 4096
+_CHUNK = 2**16  # decisions that step at once, which bounds the memory for their children
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,15 @@ def estimate_nodes(game: Enumerable, stop_at: float = np.inf) -> float:
     return nodes
 
 
+class _Reached(NamedTuple):
+    """N decisions of one depth."""
+
+    states: States
+    chance: Doubles  # [N]
+    sequences: Indices  # [N, P]
+    pasts: Keys  # [N, P] a hash of each player's decisions and actions
+
+
 def build_tree(game: Game, max_nodes: int = MAX_NODES, *, remembering: bool = False) -> Tree:
     """A game's keys may leave out what its player saw and did before.
 
@@ -75,15 +87,19 @@ def build_tree(game: Game, max_nodes: int = MAX_NODES, *, remembering: bool = Fa
     game = require_enumerable(game, max_nodes)
     states, chance = game.start_outcomes()
     sequences = np.full((len(states), game.players), -1)
-    pasts = np.zeros(sequences.shape, np.uint64)  # a hash of each player's decisions and actions
-    level_keys, level_parents, paid_sequences, payoffs = [], [], [], []
+    waiting = [_Reached(states, chance, sequences, np.zeros(sequences.shape, np.uint64))]
+    chunk_keys, chunk_parents, paid_sequences, payoffs = [], [], [], []
     nodes, numbered = len(states), 0
-    while len(states):
+    while waiting:
+        reached = waiting.pop()
+        if len(reached.states) > _CHUNK:
+            waiting.append(_Reached(*(column[_CHUNK:] for column in reached)))
+        states, chance, sequences, pasts = (column[:_CHUNK] for column in reached)
         keys = game.keys(states)
         acting = np.arange(len(states)), (seats := game.seats(keys))
         groups = group_keys(np.column_stack([keys, pasts[acting]]))
-        level_keys.append(groups.keys)
-        level_parents.append(sequences[acting][groups.first_row])
+        chunk_keys.append(groups.keys)
+        chunk_parents.append(sequences[acting][groups.first_row])
 
         rows, actions = np.nonzero(game.legal(keys[groups.first_row])[groups.of_row])
         source, probability, children = game.step_outcomes(states[rows], actions.copy())
@@ -91,7 +107,8 @@ def build_tree(game: Game, max_nodes: int = MAX_NODES, *, remembering: bool = Fa
         if nodes > max_nodes:
             raise CannotEnumerateError(f"it has over {max_nodes:,} nodes")
         rows, actions = rows[source], actions[source]
-        chance, sequences, pasts = chance[rows] * probability, sequences[rows], pasts[rows]
+        chance = chance[rows] * probability
+        sequences, pasts = sequences.take(rows, axis=0), pasts.take(rows, axis=0)
         decided = np.column_stack([hash_keys(groups.keys)[groups.of_row[rows]], actions])
         pasts[np.arange(len(rows)), seats[rows]] = hash_keys(decided.view(np.uint64))
         taken = (numbered + groups.of_row[rows]) * game.actions + actions
@@ -101,12 +118,20 @@ def build_tree(game: Game, max_nodes: int = MAX_NODES, *, remembering: bool = Fa
         paid, live = children.rewards.any(axis=1), ~children.done
         paid_sequences.append(sequences[paid])
         payoffs.append(children.rewards[paid] * chance[paid, None])
-        states, chance, sequences = children.states[live], chance[live], sequences[live]
-        pasts = pasts[live]
+        if live.any():
+            waiting.append(
+                _Reached(children.states[live], chance[live], sequences[live], pasts[live])
+            )
 
-    # Each level numbered its own information sets, and one set may span several levels.
-    infosets = group_keys(np.concatenate(level_keys))
-    renumbered = np.append(infosets.of_row[:, None] * game.actions + np.arange(game.actions), -1)
+    # Each chunk numbered its own information sets, and one set may span several chunks.
+    infosets = group_keys(_joined(chunk_keys))
+
+    def renumbered(sequences: Indices) -> Indices:
+        rows, actions = np.divmod(sequences, game.actions)
+        return np.where(sequences < 0, -1, infosets.of_row[rows] * game.actions + actions)
+
+    for sequences in paid_sequences:
+        sequences[:] = renumbered(sequences)
     keys = infosets.keys[:, :-1].copy()
     if not remembering and len(group_keys(keys).keys) < len(keys):
         raise CannotEnumerateError(
@@ -116,10 +141,19 @@ def build_tree(game: Game, max_nodes: int = MAX_NODES, *, remembering: bool = Fa
         keys=keys,
         seats=game.seats(keys),
         legal=game.legal(keys),
-        parent=renumbered[np.concatenate(level_parents)[infosets.first_row]],
-        sequences=renumbered[np.concatenate(paid_sequences)],
-        payoffs=np.concatenate(payoffs),
+        parent=renumbered(_joined(chunk_parents)[infosets.first_row]),
+        sequences=_joined(paid_sequences),
+        payoffs=_joined(payoffs),
     )
+
+
+def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    """As `np.concatenate`, but it empties the list as it goes, so that little is held twice."""
+    whole = np.empty((end := sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
+    while parts:
+        whole[end - len(parts[-1]) : end] = parts[-1]
+        end -= len(parts.pop())
+    return whole
 
 
 def with_ancestors(game: PerfectRecall, keys: Keys) -> tuple[InfosetTree, Indices]:

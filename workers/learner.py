@@ -12,6 +12,8 @@ from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import AlgorithmSettings, Devices
 from cfr.algorithms.snapshot import Snapshot
 from cfr.team import Solo, Team
+from games.adapters.flat import Flat
+from games.adapters.stepwise import packed_words
 from games.common.errors import UsageError
 from games.registry import EnvBuilder
 from workers.reports import UnusableGpuError
@@ -80,6 +82,10 @@ class Learner:
         return self.algorithm.snapshot(player).encode()
 
     def restore(self, player: int, iteration: int, parts: Sequence[Snapshot]) -> None:
+        game, key_words = self._game, parts[0].strategies.rows.keys.shape[1]
+        if isinstance(game, Flat) and key_words == packed_words(game.actions, game.feature_size):
+            # It was not enumerated then. A packed key begins with the word that is its key now.
+            parts = [part.with_first_words(key_words) for part in parts]
         if not self.algorithm.can_restore(parts[0]):
             raise UsageError(f"the keys, features or actions of {self._env} are not the run's")
         self.algorithm.restore(player, iteration, parts)

@@ -27,6 +27,23 @@ class Snapshot(NamedTuple):
         memories = self.regrets.part(start, stop), self.strategies.part(start, stop)
         return Snapshot(self.network, *memories, self.other)
 
+    def with_first_words(self, key_words: int) -> "Snapshot":
+        """Each key of so many words becomes its first. A row may hold two keys, and an action."""
+
+        def narrowed(words: NDArray[Any]) -> NDArray[Any]:
+            end = words.shape[-1] // key_words * key_words
+            return np.concatenate([words[..., :end:key_words], words[..., end:]], axis=-1)
+
+        def memory(saved: SavedMemory) -> SavedMemory:
+            return saved._replace(rows=saved.rows._replace(keys=narrowed(saved.rows.keys)))
+
+        other = self.other | {
+            name: narrowed(one)
+            for name, one in self.other.items()
+            if one.dtype == np.uint64 and one.shape[-1:] == (key_words,)
+        }
+        return Snapshot(self.network, memory(self.regrets), memory(self.strategies), other)
+
     def encode(self) -> bytes:
         tensors = dict(self.other)
         tensors |= {f"network.{name}": value for name, value in self.network.items()}

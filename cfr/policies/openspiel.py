@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from games.adapters.flat import Flat
 from games.adapters.rules import Ruled
-from games.capabilities import OpenSpielTwin, PerfectRecall
+from games.capabilities import OpenSpielTwin
 from games.common.errors import UsageError, missing_extra
 from games.game import Doubles, Game, InfosetTree, Keys
+
+_TABULATED_NODES = 1_000_000  # OpenSpiel keeps the states of a table, and lists them in Python
 
 
 def to_openspiel_policy(
@@ -23,10 +26,9 @@ def to_openspiel_policy(
         raise missing_extra("to_openspiel", "openspiel") from None
 
     twin = game.openspiel_game()
-    recalls = isinstance(game, PerfectRecall) and game.recalls
-    if isinstance(game, Ruled) and not (
-        recalls and twin.get_type().provides_information_state_string
-    ):
+    suits = isinstance(game, Flat) and game.recalls and game.count_nodes(np.inf) <= _TABULATED_NODES
+    has_table = suits and twin.get_type().provides_information_state_string
+    if isinstance(game, Ruled) and not has_table:
         path_of = game.infoset_path
 
         class _AsOpenSpiel(Policy):  # type: ignore[misc]

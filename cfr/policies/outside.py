@@ -175,7 +175,7 @@ def _tabulated(game: OpenSpielTwin, twin: Any, name: str, policy: Any, report: R
     waiting, visited = [(twin.new_initial_state(), (1.0,) * game.players)], 0
     while waiting:
         state, reach = waiting.pop()
-        if (visited := visited + 1) > _MOST_STATES:
+        if (visited := visited + 1) > _MOST_STATES and not isinstance(game, Ruled):
             raise UsageError(f"this game is too large to list: name it as openspiel:{twin}")
         if (seat := state.current_player()) < 0:
             waiting += [(state.child(move), reach) for move in state.legal_actions()]

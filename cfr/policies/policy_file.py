@@ -16,6 +16,7 @@ from cfr.networks.network_file import StoredNetworks
 from cfr.networks.spec import specs_to_json, with_specs
 from cfr.policies.policy import Policy
 from cfr.policies.table import TablePolicy
+from games.adapters.rules import Ruled
 from games.common.code_file import CodeFile
 from games.common.errors import UsageError
 from games.fingerprint import Fingerprint, require_unchanged
@@ -224,7 +225,8 @@ class StoredPolicy(NamedTuple):
             reader = pkgutil.resolve_name(SOLUTIONS[file.solution])
             return reader(game, self.policy, self.iteration, file.tensors)
         keys, strategy = file.tensors["keys"], file.tensors["strategy"]
-        if (keys.shape[1], strategy.shape[1]) != (game.key_words, game.actions):
+        key_words = 1 if isinstance(game, Ruled) else game.key_words  # its first word names it
+        if (keys.shape[1], strategy.shape[1]) != (key_words, game.actions):
             raise UsageError(f"{self.name} holds a table for another game")
         return TablePolicy(game, self.policy, self.iteration, keys, strategy)
 

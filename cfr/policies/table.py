@@ -19,7 +19,7 @@ class TablePolicy(Policy):
         self._index = KeyIndex(keys)
 
     def at_keys(self, keys: Keys) -> Doubles:
-        rows = self._index.rows(keys)
+        rows = self._index.rows(keys[:, : self.keys.shape[1]])
         if (rows < 0).any():
             raise UsageError("this table lacks an information set: it was made for other rules")
         return self.strategy[rows]

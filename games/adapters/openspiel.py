@@ -4,20 +4,24 @@ import difflib
 import os
 import random
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from games.adapters.flat import Flat, enumerate_rules
+from games.adapters import sources, waiting
+from games.adapters.enumeration import enumerate_rules
+from games.adapters.flat import Flat
 from games.adapters.parameters import FreeParameters, require_known, typed
 from games.adapters.rules import (
     TEXT_FEATURES,
     Ruled,
     Rules,
+    Visit,
     random_path,
     text_features,
 )
@@ -33,7 +37,7 @@ try:
 except ImportError:
     raise missing_extra("an OpenSpiel game", "openspiel") from None
 
-_BATCHED: dict[tuple[str, str], Ruled] = {}
+_BATCHED: dict[tuple[str, str, bool], Ruled] = {}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
@@ -56,10 +60,14 @@ def make_openspiel(name: str, parameters: FreeParameters) -> Ruled:
                 raise UsageError(f"{name} is a mean-field game, and those cannot be trained")
             game.new_initial_state()
             # With the defaults filled in, so that equal rules are one game.
-            rules = name, repr(sorted(game.get_parameters().items()))
-            if rules not in _BATCHED:
-                _BATCHED[rules] = _batched(OpenSpielRules(game))
-            return _BATCHED[rules]
+            values |= game.get_parameters()
+            asked = name, repr(sorted(values.items())), waiting.is_brief()
+            if asked in _BATCHED:
+                return _BATCHED[asked]
+            rules = OpenSpielRules(game)
+        tables = enumerate_rules(rules, _origin(name, values, game), is_brief=waiting.is_brief())
+        _BATCHED[asked] = _StepwiseTwin(rules) if tables is None else _FlatTwin(rules, tables)
+        return _BATCHED[asked]
     except (RuntimeError, IndexError, TypeError, MemoryError) as error:
         reason = str(error).strip().splitlines()[0]
         is_about_a_file = "CHECK_TRUE(fd_)" in reason or reason == "map::at"
@@ -89,7 +97,6 @@ class OpenSpielRules(Rules):
         self.players = game.num_players()
         self.introduction = f"This is OpenSpiel's game {game}."
         self.lists_chance = kind.chance_mode != pyspiel.GameType.ChanceMode.SAMPLED_STOCHASTIC
-        self.pays_on_the_way = kind.reward_model != pyspiel.GameType.RewardModel.TERMINAL
         if not kind.provides_information_state_string:
             if not (self._hides_nothing or kind.provides_observation_string):
                 raise UsageError(f"OpenSpiel does not tell what a player of {name} knows")
@@ -109,7 +116,14 @@ class OpenSpielRules(Rules):
         )
         self.feature_size += self._reads_text * TEXT_FEATURES
         self.distinct_features = self._reads_text  # even an information tensor may drop the order
-        self.action_names = self._name_actions()
+        rng = random.Random(0)
+        visits = [visit for _ in range(20) for visit in random_path(self, rng, 50)]
+        self.action_names = self._name_actions(visits)
+        self.pays_on_the_way = kind.reward_model != pyspiel.GameType.RewardModel.TERMINAL or any(
+            any(state.returns())
+            for state, turn, _ in visits
+            if turn >= 0  # some say otherwise
+        )
 
     def root(self) -> Any:
         return self.game.new_initial_state()
@@ -160,13 +174,12 @@ class OpenSpielRules(Rules):
             return False
         return bool(states) and observed == b"".join(map(bytes, map(self._listed_tensor, states)))
 
-    def _name_actions(self) -> tuple[str, ...]:
+    def _name_actions(self, visits: Sequence[Visit]) -> tuple[str, ...]:
         """OpenSpiel names an action only within a state. One without a steady name keeps its id."""
-        rng, seen = random.Random(0), dict[int, set[str]]()
-        for _ in range(20):
-            for state, turn, moves in random_path(self, rng, 50):
-                for move in moves if turn >= 0 else ():
-                    seen.setdefault(move, set()).add(self.move_name(state, move))
+        seen = dict[int, set[str]]()
+        for state, turn, moves in visits:
+            for move in moves if turn >= 0 else ():
+                seen.setdefault(move, set()).add(self.move_name(state, move))
         ids = range(self.game.num_distinct_actions())
         if beyond := seen.keys() - set(ids):
             raise UsageError(
@@ -198,9 +211,20 @@ class _StepwiseTwin(Stepwise, _Twin):
     pass
 
 
-def _batched(rules: OpenSpielRules) -> Ruled:
-    tables = enumerate_rules(rules)
-    return _StepwiseTwin(rules) if tables is None else _FlatTwin(rules, tables)
+def _origin(name: str, parameters: Mapping[str, Any], game: Any) -> str:
+    """With the library's own files, as a build from source keeps its version."""
+    files = [pyspiel.__file__, *_named_files(parameters)]
+    files.append(getattr(sys.modules.get(type(game).__module__), "__file__", ""))  # one in Python
+    stamps = list(map(sources.stamp, files))
+    return str([pyspiel.__version__, name, sorted(parameters.items()), stamps])
+
+
+def _named_files(parameters: Mapping[str, Any]) -> Iterator[str]:
+    for value in parameters.values():
+        if isinstance(value, dict):  # a game within the game
+            yield from _named_files(value)
+        elif isinstance(value, str) and os.path.exists(value):
+            yield from (value, *sorted(map(str, Path(value).rglob("*"))))
 
 
 def _observation(state: Any) -> str:

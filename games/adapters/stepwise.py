@@ -30,7 +30,7 @@ class Packed(Game):
         self._numbers = numbers
         self._legal_words = -(-self.actions // 64)
         self._padding = bytes(4 * (numbers % 2))
-        self.key_words = 2 + self._legal_words + -(-numbers // 2)
+        self.key_words = packed_words(self.actions, numbers)
 
     def pack(self, name: bytes, seat: int, legal: Iterable[int], numbers: Floats) -> bytes:
         bits = sum(1 << action for action in legal) << 64 | seat
@@ -64,6 +64,10 @@ class Packed(Game):
     def numbers(self, keys: Keys) -> Floats:
         words = np.ascontiguousarray(keys[:, 2 + self._legal_words :])
         return np.ascontiguousarray(words.view(np.float32)[:, : self._numbers])
+
+
+def packed_words(actions: int, numbers: int) -> int:
+    return 2 + -(-actions // 64) + -(-numbers // 2)
 
 
 def object_array(items: Sequence[Any]) -> States:

@@ -1,5 +1,7 @@
 """Tables that are built once on a machine, and then mapped into every process that needs them."""
 
+import os
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +13,10 @@ from numpy.typing import NDArray
 from games.common.files import appearing, cache_folder, locked
 
 Table = NDArray[Any]
+TableSet = dict[str, Table]
+
+MOST_BYTES = 4 * 2**30  # of all sets
+_LEAST_BYTES = 2**20  # that a set counts for, which bounds their number too
 
 
 def cached_table(name: str, build: Callable[[], Table]) -> Table:
@@ -28,6 +34,68 @@ def cached_table(name: str, build: Callable[[], Table]) -> Table:
                 _write(path, table := build())
         table = stored if (stored := _read(path)) is not None else table
     return build() if table is None else table
+
+
+def cached_tables(
+    name: str,
+    build: Callable[[], TableSet],
+    is_fresh: Callable[[TableSet], bool],
+    before_waiting: Callable[[], None],
+) -> TableSet:
+    """As `cached_table`, for sets of which there may be any number. The least recently used go.
+
+    A set that is damaged lacks tables, which `is_fresh` must notice.
+    """
+    folder, tables = cache_folder() / "enumerated" / name, None
+    if is_fresh(stored := _read_set(folder)):
+        with suppress(OSError):
+            os.utime(folder)
+        return stored
+    before_waiting()
+    with suppress(OSError):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with locked(folder.with_suffix(".lock"), wait=True):
+            if is_fresh(stored := _read_set(folder)):
+                return stored
+            shutil.rmtree(folder, ignore_errors=True)
+            tables = build()
+            _make_room(folder.parent, sum(table.nbytes for table in tables.values()))
+            _write_set(folder, tables)
+            if (stored := _read_set(folder)).keys() == tables.keys():
+                return stored  # which processes share
+    return build() if tables is None else tables
+
+
+def _read_set(folder: Path) -> TableSet:
+    """Empty if another process replaced it meanwhile, as it might then be a mix of two."""
+    with suppress(OSError):
+        before = folder.stat().st_ino, sorted(folder.iterdir())
+        tables = {path.stem: table for path in before[1] if (table := _read(path)) is not None}
+        if before == (folder.stat().st_ino, sorted(folder.iterdir())):
+            return tables
+    return {}
+
+
+def _write_set(folder: Path, tables: TableSet) -> None:
+    partial = folder.with_suffix(".partial")
+    try:
+        partial.mkdir(exist_ok=True)
+        for name, table in tables.items():
+            _write(partial / f"{name}.npy", table)
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _make_room(parent: Path, needed: int) -> None:
+    """A process that has mapped a set keeps it, even when its files are gone."""
+    with suppress(OSError):  # another process is doing the same
+        folders = [one for one in parent.iterdir() if one.is_dir()]
+        for folder in sorted(folders, key=os.path.getmtime, reverse=True):
+            needed += max(_LEAST_BYTES, sum(map(os.path.getsize, folder.iterdir())))
+            if needed > MOST_BYTES:
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def _read(path: Path) -> Table | None:

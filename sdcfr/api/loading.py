@@ -8,7 +8,7 @@ from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile, StoredPolicy
 from games import conformance
 from games.adapters.parameters import FreeParameters
-from games.adapters.user_class import make_from_class
+from games.adapters.waiting import briefly
 from games.common.errors import UsageError
 from games.fingerprint import require_unchanged
 from games.game import Game
@@ -52,10 +52,13 @@ def check_game(
     if isinstance(game, str):
         game = make_game(game)
     elif isinstance(game, type):
+        from games.adapters.user_class import make_from_class  # which starts to watch files
+
         game = make_from_class(game, FreeParameters())
     conformance.check_game(game, episodes=episodes, max_moves=max_moves, seed=seed)
 
 
+@briefly()
 def export(
     player: str | os.PathLike[str],
     *,

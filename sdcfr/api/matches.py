@@ -18,6 +18,7 @@ from cfr.parallel import Threads, usable_cores
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile, StoredPolicy
 from chief.settings import RunSettings
+from games.adapters.waiting import briefly
 from games.capabilities import Chronicled
 from games.common.errors import UsageError
 from games.common.files import to_json
@@ -40,6 +41,7 @@ from sdcfr.results import MatchResult, with_fields
 from sdcfr.terminal.task_display import show_tasks
 
 _GROUP_SIZE = 4
+_BRIEF_HANDS = 100_000  # more are worth enumerating a game for
 
 
 class _MatchOptions(Settings):
@@ -77,7 +79,8 @@ def match(
     size = options.group_size or (_GROUP_SIZE if out or tokenizer else None)
     where = {"address": address, "seed": seed, "learners": "auto", "iterations": 1}
     cluster = None if address is None else checked_options(RunSettings, **where)
-    with show_tasks(quiet) as report:
+    is_brief = not cluster and _is_brief(players, options.hands or 0)
+    with show_tasks(quiet) as report, briefly(is_brief):
         loaded = load_players(players, game, report, network, any_menus=True)
         policies = [report_notes(policy, report) for policy in loaded]
         rules, before = policies[0].game, [policy.invalid_answers for policy in policies]
@@ -138,12 +141,17 @@ def play(
     """[episodes, seats] returns in the game's own payoff, with one player in each seat."""
     options = checked_options(_MatchOptions, episodes=episodes, seed=seed)
 
-    with show_tasks() as report:
+    with show_tasks() as report, briefly(_is_brief(players, options.episodes)):
         seated = load_players(players, game, report, network)
     if not seated or len(seated) != seated[0].game.players:
         raise UsageError(f"play needs one player for each seat of the game, not {len(seated)}")
     rng = np.random.default_rng(options.seed)
     return play_episodes(seated[0].game, seated, options.episodes, rng)
+
+
+def _is_brief(players: Sequence[AnyPlayer], hands: int) -> bool:
+    """A loaded policy has its game already, which the others must share."""
+    return hands <= _BRIEF_HANDS and not any(isinstance(player, Policy) for player in players)
 
 
 def _portable(

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
+from cfr.policies.policy import Policy
 from games.adapters.episode import next_move, read_moves, ruled_scene
 from games.adapters.rules import Ruled
+from games.adapters.waiting import briefly
 from games.capabilities import Textual
 from games.common.errors import UsageError
 from games.common.settings import Settings, Whole
@@ -52,7 +54,8 @@ def query(
         raise UsageError("range names one move, such as 'call' or 'bet 50%'")
     if options.deals and not ev:
         raise UsageError("deals is for values, so it needs ev too")
-    rules, load = rules_of(player, game, network)
+    with briefly(not isinstance(player, Policy)):
+        rules, load = rules_of(player, game, network)
     with show_tasks() as report:
         if ask := for_family(_QUERY_BY_FAMILY, rules):
             return ask(rules, load, report, spot, stacks, ev, range, options.deals)

@@ -92,7 +92,8 @@ def solve(  # type: ignore[misc]
     stops = {"iterations": iterations, "minutes": minutes, "accuracy": accuracy}
     options = checked_options(_SolveOptions, algorithm=algorithm, **stops)
     env = parse_game(game := os.fspath(game) if isinstance(game, os.PathLike) else game)
-    rules, limits = env.build(), _limits(options, env)
+    with show_tasks(quiet):
+        rules, limits = env.build(), _limits(options, env)
     by_ranges = for_family(_BY_RANGES, rules) if rules.players == 2 else None
     if options.accuracy and not by_ranges:
         raise UsageError(

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 
+from games.adapters import waiting
 from games.game import Report, unreported
 from sdcfr.terminal.result_text import printable
 
@@ -69,8 +70,12 @@ def show_tasks(quiet: bool = False) -> Iterator[Report]:
             )
 
     try:
-        yield unreported if quiet else report
+        with waiting.reporting_to(shown := unreported if quiet else report):
+            yield shown
     finally:
         is_open = False
         if bar.live.is_started:
             bar.stop()
+
+
+waiting.own_display = show_tasks

@@ -33,7 +33,7 @@ def test_an_enumerated_game_has_the_known_size_and_value(spec, infosets, uniform
         "matrix_rps",  # simultaneous
         "phantom_ttt",  # too large to enumerate
         "catch(rows=4)",  # one player, and no information state
-        "cliff_walking(horizon=12)",  # rewards along the way
+        "cliff_walking(horizon=20)",  # rewards along the way
         "blackjack",  # chance can end it before any decision
         "lewis_signaling",  # commas in a parameter
         "oshi_zumo(coins=3)",  # short at random, but it can be stalled

@@ -1,0 +1,51 @@
+"""What the command under way wants of a long walk through a game: to see it, or to be spared it.
+
+A game is built deep inside most commands, so neither wish can be passed as an argument.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import partial
+from typing import TypeVar
+
+from games.game import Report, unreported
+
+Value = TypeVar("Value")
+
+# Opens a display, for a walk outside of `reporting_to`. Whoever has a terminal replaces it.
+own_display: Callable[[], AbstractContextManager[Report]] = partial(nullcontext, unreported)
+
+_REPORT: ContextVar[Report | None] = ContextVar("report", default=None)
+_IS_BRIEF = ContextVar("is_brief", default=False)
+
+
+def reporting_to(report: Report) -> AbstractContextManager[None]:
+    return _setting(_REPORT, report)
+
+
+def display() -> AbstractContextManager[Report]:
+    return nullcontext(report) if (report := _REPORT.get()) else own_display()
+
+
+@contextmanager
+def briefly(wanted: bool = True) -> Iterator[None]:
+    """A game that is built in this block runs `Stepwise`, if its walk would be long.
+
+    That holds even if its tables are stored, so that a seed gives the same result on any machine.
+    """
+    with _setting(_IS_BRIEF, wanted):
+        yield
+
+
+def is_brief() -> bool:
+    return _IS_BRIEF.get()
+
+
+@contextmanager
+def _setting(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
