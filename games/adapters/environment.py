@@ -51,7 +51,7 @@ def options_and_limit(
     return options, limit
 
 
-def clock(steps: Floats, horizon: int) -> list[Floats]:
+def clock(steps: Floats, horizon: int) -> list[Any]:
     """Features of [N, 1] steps, which tell small counts apart as well as large ones."""
     return [steps / horizon, 4 / (4 + steps), 32 / (32 + steps)]
 
@@ -113,7 +113,7 @@ class EnvironmentGame(Packed, Textual, Generic[StateT]):
     def _parse(self, seat: int, spot: str) -> bytes:
         found, size = _SPOT.fullmatch(spot), self._spaces[seat].observations.size
         words = re.findall(r"[^\s,\[\]()]+", found["numbers"]) if found else []
-        numbers = [one for one in map(typed, words) if type(one) in (int, float)]
+        numbers = [float(word) for word in words if type(typed(word)) in (int, float)]  # keeps -0
         if not found or not len(words) == len(numbers) == size:
             raise UsageError(
                 f"cannot read the spot {spot!r}: write the observation's {size} number(s), then"

@@ -47,7 +47,7 @@ class Heist(ParallelEnv):
     def _seen(self):
         die = self._die = int(self._rng.integers(4))
         thief = {"observation": np.full(3, die), "action_mask": np.arange(3) != die % 3}
-        seen = {"scout": die, "guard": np.array([die, 1], np.float32), "thief": thief}
+        seen = {"scout": die, "guard": np.array([die, -0.0], np.float32), "thief": thief}
         infos = {"guard": {"action_mask": (np.array([1, die > 0]), np.ones(2))}}
         return {one: seen[one] for one in self.agents}, {
             one: infos.get(one, {}) for one in self.agents
