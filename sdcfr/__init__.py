@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from sdcfr.api.measuring import evaluate as evaluate
     from sdcfr.api.querying import query as query
     from sdcfr.api.solving import solve as solve
+    from sdcfr.api.submitting import slurm as slurm
     from sdcfr.api.sweeping import sweep as sweep
     from sdcfr.api.training import resume as resume
     from sdcfr.api.training import train as train
@@ -63,6 +64,7 @@ _HOMES = {
     "sdcfr.api.measuring": ("evaluate",),
     "sdcfr.api.querying": ("query",),
     "sdcfr.api.solving": ("solve",),
+    "sdcfr.api.submitting": ("slurm",),
     "sdcfr.api.sweeping": ("sweep",),
     "sdcfr.api.training": ("resume", "train"),
     "sdcfr.poker.api": ("acpc", "review"),

@@ -47,6 +47,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "sweep-run": training.sweep_run,
     "slurm": training.slurm,
     "slurm-job": training.slurm_job,
+    "slurm-task": training.slurm_task,
     "check-device": training.check_device,
     "solve": training.solve,
     "eval": using.evaluate,
@@ -65,7 +66,7 @@ for _name, _command in _COMMANDS.items():
     # An observation in a spot may be a negative number.
     app.command(
         _name,
-        hidden=_name in ("slurm-job", "sweep-run"),
+        hidden=_name in ("slurm-job", "slurm-task", "sweep-run"),
         context_settings={"ignore_unknown_options": _name == "query"},
     )(_command if _name in ("play", "games") else stdout_held()(_command))
 

@@ -230,6 +230,13 @@ class SweepResult:
     plot_files: list[str]  # as PDF or SVG, if they were asked for
 
 
+@dataclass(frozen=True)
+class SlurmResult:
+    script: str
+    folder: str  # of the run or the sweep
+    job: str | None  # its id, if it was submitted
+
+
 def with_fields(result: Result, added: dict[str, Any], lines: Lines = ()) -> Result:
     """As an instance of a subclass that also has the fields which a game adds.
 

@@ -42,6 +42,7 @@ setup_commands:
   - cloud-init status --wait; sudo apt-get update && sudo apt-get install -y python3-venv tmux
   - test -d ~/sdcfr-env || python3 -m venv ~/sdcfr-env
   - grep -q sdcfr-env ~/.bashrc || echo 'export PATH=~/sdcfr-env/bin:$PATH' >> ~/.bashrc
+  # For extras, end the next line with ~/sdcfr'[openspiel,pettingzoo]', and add any other packages.
   - ~/sdcfr-env/bin/python -m pip install --constraint ~/sdcfr/constraints.txt --editable ~/sdcfr
 head_setup_commands:
   - ~/sdcfr-env/bin/python -m pip install boto3

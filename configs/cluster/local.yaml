@@ -21,6 +21,7 @@ rsync_filter: [.gitignore]
 setup_commands:
   - test -d ~/sdcfr-env || python3 -m venv ~/sdcfr-env
   - grep -q sdcfr-env ~/.bashrc || echo 'export PATH=~/sdcfr-env/bin:$PATH' >> ~/.bashrc
+  # For extras, end the next line with ~/sdcfr'[openspiel,pettingzoo]', and add any other packages.
   - ~/sdcfr-env/bin/python -m pip install --constraint ~/sdcfr/constraints.txt --editable ~/sdcfr
 head_setup_commands: []
 worker_setup_commands: []

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,7 +15,6 @@ from sdcfr.commands.options import (
     argument,
     option,
     print_result,
-    release_stdout,
 )
 from sdcfr.results import TrainResult
 from sdcfr.terminal.result_text import device_text, solution_text, sweep_text
@@ -89,12 +89,22 @@ def sweep_run() -> None:
 
 def slurm(
     arguments: Annotated[
-        list[str] | None, argument("CONFIG KEY=VALUE", "As for train. A run as CONFIG is resumed.")
+        list[str] | None,
+        argument(
+            "CONFIG KEY=VALUE",
+            "As for train. A run as CONFIG is resumed, and a sweep's file becomes a job array.",
+        ),
     ] = None,
-    out: OutOption = None,
+    out: Annotated[
+        str | None, option("FOLDER", "Of the sweep or the run. A run's default is under runs/.")
+    ] = None,
     nodes: Annotated[str, option("N", "Nodes to ask for.")] = "1",
-    cpus: Annotated[str, option("N", "For each node. Every CPU gets a Learner.")] = "4",
-    gpus: Annotated[str | None, option("[TYPE:]N", "For each node. Sets device=cuda.")] = None,
+    cpus: Annotated[
+        str | None, option("N", "For each node. Default: 4, or a sweep's learners.")
+    ] = None,
+    gpus: Annotated[
+        str | None, option("[TYPE:]N", "For each node. A run gets device=cuda.")
+    ] = None,
     memory: Annotated[str | None, option("SIZE", "For each node, such as 16G.")] = None,
     time: Annotated[str, option("LIMIT", "Of one job. The run may take many.")] = "4:00:00",
     margin: Annotated[
@@ -105,26 +115,45 @@ def slurm(
     sbatch: Annotated[
         list[str] | None, option("OPTION", "Any other, as in --sbatch=--qos=long. Repeatable.")
     ] = None,
+    setup: Annotated[
+        list[str] | None, option("LINE", "Shell to run first, as 'module load cuda'. Repeatable.")
+    ] = None,
     submit: Annotated[bool, typer.Option("--submit", help="Hand the script to sbatch.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Print or submit a SLURM batch script that trains, and requeues until it is done."""
-    from sdcfr.slurm import Allocation, batch_script, submit_script
-
-    asked = Allocation(nodes, cpus, gpus, memory, time, margin, partition, account, sbatch or [])
-    script, run = batch_script(arguments or [], out, asked)
-    release_stdout()
-    if submit:
-        print(f"Submitted job {submit_script(script)}, which trains into {run}")
-    else:
-        print(script, end="")
+    result = sdcfr.slurm(
+        *arguments or [],
+        out=out,
+        nodes=nodes,
+        cpus=cpus,
+        gpus=gpus,
+        memory=memory,
+        time=time,
+        margin=margin,
+        partition=partition,
+        account=account,
+        sbatch=sbatch or [],
+        setup=setup or [],
+        submit=submit,
+    )
+    submitted = f"Submitted job {result.job}, which trains into {result.folder}"
+    print_result(result, submitted if submit else result.script.removesuffix("\n"), as_json)
 
 
 def slurm_job(run: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """What the scripts of `slurm` run."""
-    from sdcfr.slurm import run_job
+    from sdcfr.jobs.training import run_job
 
     if outcome := run_job(run, arguments or []):
         _show_run(*outcome, as_json=False)
+
+
+def slurm_task(file: Path, out: Path, name: str) -> None:
+    """What the script of a sweep runs for each task."""
+    from sdcfr.jobs.training import run_sweep_task
+
+    run_sweep_task(file, out, name)
 
 
 def check_device(

@@ -7,6 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -53,6 +54,13 @@ class _GridValue(NamedTuple):
 
 class _Seed(Settings):
     seeds: Annotated[Whole, Field(ge=0, le=2**63 - 1)]
+
+
+def names_a_sweep(text: str) -> bool:
+    with suppress(UsageError):  # as a config, it will be told what is wrong
+        settings = read_yaml(Path(path)) if os.path.isfile(path := os.path.expanduser(text)) else []
+        return any(one.key.partition(".")[0] in _OWN_KEYS for one in settings)
+    return False
 
 
 def read_sweep(path: Path) -> list[Trial]:

@@ -39,8 +39,8 @@ class SweepFolder:
         return self.path / "logs" / f"{trial.name}.txt"
 
     @contextmanager
-    def opened(self, trials: Sequence[Trial]) -> Iterator[None]:
-        """For the one sweep that trains in it."""
+    def opened(self, trials: Sequence[Trial], task: Trial | None = None) -> Iterator[None]:
+        """For the one sweep that trains in it, or in turn for each `task` of a job array."""
         with ExitStack() as stack:
             try:
                 others = (one for one in self.path.glob("*") if not one.name.startswith("lock"))
@@ -49,8 +49,8 @@ class SweepFolder:
                         f"{self.path} has other files, and is not a sweep. Choose another --out"
                     )
                 self.path.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(locked(self.path / "lock", wait=False))
-                self._record(trials)
+                stack.enter_context(locked(self.path / "lock", wait=task is not None))
+                self._record(trials, task)
                 (self.path / "logs").mkdir(exist_ok=True)
             except Timeout:
                 raise UsageError(
@@ -66,14 +66,15 @@ class SweepFolder:
             return is_complete(newest, trial.plan.run)
         return False
 
-    def _record(self, trials: Sequence[Trial]) -> None:
+    def _record(self, trials: Sequence[Trial], task: Trial | None) -> None:
         """Refuses to mix runs of one name that have other settings."""
         stored = self._stored()
         for trial in trials:
             now = _identity(trial.plan)
             has_begun = RunFolder(self.run(trial)).marker.exists()
             before = stored.get(trial.name, {}) if has_begun else {}
-            if change := _first_change(before, now) or self._past_its_limit(trial):
+            is_ours = task is None or task is trial  # a task reads no other run's checkpoints
+            if change := _first_change(before, now) or (is_ours and self._past_its_limit(trial)):
                 raise UsageError(
                     f"{self.run(trial)} was trained {change}. Choose another --out, or delete"
                     " that run"

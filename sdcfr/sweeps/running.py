@@ -22,7 +22,8 @@ from chief.plan_check import check_plan
 from chief.run_folder import RunFolder
 from chief.settings import Plan, RunSettings
 from games.common.cgroups import machine_memory
-from games.common.errors import UsageError
+from games.common.errors import TrainingError, UsageError
+from games.common.files import locked
 from sdcfr.api.runs import Outcome, resume_run, start_run
 from sdcfr.inputs.config import flat_settings
 from sdcfr.inputs.sweep_file import Trial
@@ -81,6 +82,25 @@ def train_all(trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> d
     finally:
         _stop(running, notice)
     return errors
+
+
+def train_one(trial: Trial, trials: Sequence[Trial], folder: SweepFolder, notice: Notice) -> None:
+    """While other commands, on any machines, train the other trials."""
+    run, running = RunFolder(folder.run(trial)), list[_Job]()
+    try:
+        with locked(folder.path / "lock.compiling", wait=True):  # the first run compiles alone
+            is_warm = any(RunFolder(folder.run(one)).stored("advantage") for one in trials)
+            notice(f"Training {trial.name}, which prints to {folder.log(trial)}")
+            running.append(job := _start(trial, folder, Counter()))
+            while not (is_warm or run.stored("advantage")) and job.process.poll() is None:
+                time.sleep(_POLL_SECONDS)
+        job.process.wait()
+        running.pop().process.communicate()
+    finally:
+        _stop(running, notice)
+    if job.process.returncode:
+        raise TrainingError(f"{trial.name} failed: {_error(job, folder)}")
+    notice(f"{trial.name} is done.")
 
 
 def _status(running: Sequence[_Job], waiting: int, folder: SweepFolder) -> str:

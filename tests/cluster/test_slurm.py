@@ -80,3 +80,52 @@ def test_two_jobs_share_a_node_and_one_that_fails_says_so(slurm):
     assert slurm.finish(good)["JobState"] == "COMPLETED", slurm.log(good)
     assert "Using 1 Learner on 1 node" in slurm.log(good)
     assert metric(slurm.folder / "good", "seconds/fit_average")
+
+
+RULES = """
+import os, time
+
+class Slow:
+    def accumulate(self, regrets, new, iteration):
+        time.sleep(float(os.environ["PAUSE"]))
+        return regrets + new
+
+class Fragile:
+    def accumulate(self, regrets, new, iteration):
+        assert os.path.exists("mended"), "a bug of mine"
+        return regrets + new
+"""
+SWEEP = """
+config: kuhn
+iterations: 25
+eval: {share: 1, policies: [single]}
+grid: {regret: [rules.py:Slow, rules.py:Fragile, linear]}
+"""
+
+
+def test_a_sweeps_tasks_requeue_fail_and_go_on(slurm):
+    def submit():
+        job = slurm.submit("sweep.yaml --out sweep --setup 'export PAUSE=0.5'")
+        return job, lambda: "".join(one.read_text() for one in slurm.folder.glob(f"slurm-{job}_*"))
+
+    def runs_in_the_table(log):
+        wait_for(lambda: not slurm.run("squeue -h"), log)
+        rows = (slurm.folder / "sweep/results.csv").read_text().splitlines()
+        return {row.partition(",")[0] for row in rows if ",25," in row}
+
+    (slurm.folder / "rules.py").write_text(RULES)
+    (slurm.folder / "sweep.yaml").write_text(SWEEP)
+    job, log = submit()
+    wait_for(lambda: any(slurm.folder.glob("sweep/runs/*Slow*/advantage/*")), log)
+    slurm.run(f"scancel --batch --signal=USR1 {job}_0")  # as the time limit would
+    wait_for(lambda: "Requeueing" in log(), log)
+    wait_for(lambda: "PD" in slurm.run(f"squeue -ho %t -j {job}_0"), log)
+    slurm.run(f"scontrol update job={job}_0 StartTime=now")
+    assert runs_in_the_table(log) == {"rules.py:Slow", "linear"}, log()
+    assert "a bug of mine" in log()
+    assert "Resuming after" in next(slurm.folder.glob("sweep/logs/*Slow*")).read_text()
+
+    (slurm.folder / "mended").touch()
+    job, log = submit()
+    assert len(runs_in_the_table(log)) == 3, log()
+    assert [one.name for one in slurm.folder.glob(f"slurm-{job}_*")] == [f"slurm-{job}_1.out"]

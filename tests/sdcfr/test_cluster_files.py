@@ -15,7 +15,8 @@ import yaml
 from chief.backends.slurm import requeue, resource_options
 from sdcfr.cli import main
 from sdcfr.inputs.config import resumed_plan
-from sdcfr.slurm import run_job, time_limit_seconds
+from sdcfr.jobs.allocation import time_limit_seconds
+from sdcfr.jobs.training import run_job
 from tests.support.files import ROOT
 from tests.support.runs import train_inline
 
@@ -79,6 +80,13 @@ def test_names_stay_text_in_the_script(slurm, tmp_path, monkeypatch):
     assert os.listdir() == [f"{name}.yaml"]
 
 
+def test_setup_lines_are_shell_and_one_that_fails_ends_the_job(slurm):
+    setup = ["--setup", 'export A="$UNSET$((1 + 1))"', "--setup", "echo $A; false"]
+    script = json.loads(slurm("kuhn", *setup, "--json")[1])["script"]
+    result = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr) == (1, "2\n", "")
+
+
 def test_a_run_as_config_is_resumed(slurm, leduc_run):
     assert slurm(leduc_run.run, "minutes=9")[1].endswith(
         f"-- {leduc_run.run} minutes=9 learners=auto\n"
@@ -119,10 +127,10 @@ def test_each_task_of_an_array_has_its_own_seed_and_folder(tmp_path, monkeypatch
     def resume(path, given, quiet):
         seeds.append((path.name, resumed_plan(path / "config.yaml", given).run.seed))
 
-    monkeypatch.setattr("sdcfr.slurm.ray_on_allocation", lambda: nullcontext("auto"))
-    monkeypatch.setattr("sdcfr.slurm.allocated_nodes", lambda: 1)
-    monkeypatch.setattr("sdcfr.slurm.start_run", start)
-    monkeypatch.setattr("sdcfr.slurm.resume_run", resume)
+    monkeypatch.setattr("sdcfr.jobs.training.ray_on_allocation", lambda: nullcontext("auto"))
+    monkeypatch.setattr("sdcfr.jobs.training.allocated_nodes", lambda: 1)
+    monkeypatch.setattr("sdcfr.jobs.training.start_run", start)
+    monkeypatch.setattr("sdcfr.jobs.training.resume_run", resume)
     monkeypatch.setattr("chief.backends.slurm._scontrol", lambda *words: asked.append(words))
     monkeypatch.setenv("SLURM_ARRAY_JOB_ID", "70")
     for task in "033":

@@ -1,0 +1,1 @@
+"""The parts of `slurm`: what a job asks for, its batch script, and what that runs."""
