@@ -78,6 +78,11 @@ class _Reached(NamedTuple):
     sequences: Indices  # [N, P]
     pasts: Keys  # [N, P] a hash of each player's decisions and actions
 
+    def part(self, rows: slice | Mask) -> "_Reached":
+        return _Reached(
+            self.states[rows], self.chance[rows], self.sequences[rows], self.pasts[rows]
+        )
+
 
 def build_tree(game: Game, max_nodes: int = MAX_NODES, *, remembering: bool = False) -> Tree:
     """A game's keys may leave out what its player saw and did before.
@@ -93,8 +98,8 @@ def build_tree(game: Game, max_nodes: int = MAX_NODES, *, remembering: bool = Fa
     while waiting:
         reached = waiting.pop()
         if len(reached.states) > _CHUNK:
-            waiting.append(_Reached(*(column[_CHUNK:] for column in reached)))
-        states, chance, sequences, pasts = (column[:_CHUNK] for column in reached)
+            waiting.append(reached.part(slice(_CHUNK, None)))
+        states, chance, sequences, pasts = reached.part(slice(_CHUNK))
         keys = game.keys(states)
         acting = np.arange(len(states)), (seats := game.seats(keys))
         groups = group_keys(np.column_stack([keys, pasts[acting]]))
@@ -119,9 +124,7 @@ def build_tree(game: Game, max_nodes: int = MAX_NODES, *, remembering: bool = Fa
         paid_sequences.append(sequences[paid])
         payoffs.append(children.rewards[paid] * chance[paid, None])
         if live.any():
-            waiting.append(
-                _Reached(children.states[live], chance[live], sequences[live], pasts[live])
-            )
+            waiting.append(_Reached(children.states, chance, sequences, pasts).part(live))
 
     # Each chunk numbered its own information sets, and one set may span several chunks.
     infosets = group_keys(_joined(chunk_keys))

@@ -37,7 +37,7 @@ class Snapshot(NamedTuple):
         def memory(saved: SavedMemory) -> SavedMemory:
             return saved._replace(rows=saved.rows._replace(keys=narrowed(saved.rows.keys)))
 
-        other = self.other | {
+        other = dict(self.other) | {
             name: narrowed(one)
             for name, one in self.other.items()
             if one.dtype == np.uint64 and one.shape[-1:] == (key_words,)

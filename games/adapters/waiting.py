@@ -3,21 +3,22 @@
 A game is built deep inside most commands, so neither wish can be passed as an argument.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import partial
 from typing import TypeVar
 
 from games.game import Report, unreported
 
 Value = TypeVar("Value")
 
-# Opens a display, for a walk outside of `reporting_to`. Whoever has a terminal replaces it.
-own_display: Callable[[], AbstractContextManager[Report]] = partial(nullcontext, unreported)
-
 _REPORT: ContextVar[Report | None] = ContextVar("report", default=None)
 _IS_BRIEF = ContextVar("is_brief", default=False)
+
+
+def own_display() -> AbstractContextManager[Report]:
+    """For a walk outside of `reporting_to`. Whoever has a terminal replaces this function."""
+    return nullcontext(unreported)
 
 
 def reporting_to(report: Report) -> AbstractContextManager[None]:

@@ -85,7 +85,8 @@ def evaluate(  # type: ignore[misc]
         seed=seed,
     )
     _require_own_options(settings, is_users=bool(own))
-    rules, load = rules_of(player, game, network)
+    with show_tasks(quiet):
+        rules, load = rules_of(player, game, network)
     if own:
         users = OwnEvaluator(own)
         with show_tasks(quiet) as report:

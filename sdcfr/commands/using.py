@@ -214,6 +214,7 @@ def play(
     save: Annotated[str | None, option("FOLDER", "Write each hand there as a PHH file.")] = None,
 ) -> None:
     """Play against a player in the terminal."""
+    from games.adapters.waiting import briefly
     from sdcfr.inputs.validation import checked_options
     from sdcfr.terminal.playing import PlayOptions, terminal_game
 
@@ -221,7 +222,8 @@ def play(
     others = [player for player in players if player.strip().lower() != "human"]
     if len(others) != 1:
         raise UsageError("name one PLAYER besides yourself, such as a run or uniform")
-    policy = sdcfr.load(others[0], game=game, network=network)
+    with briefly():
+        policy = sdcfr.load(others[0], game=game, network=network)
     for note in policy.notes:
         print(note)
     terminal_game(policy, others[0], options.seed, save).play(options.hands, options.seat)
