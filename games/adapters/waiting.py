@@ -3,12 +3,15 @@
 A game is built deep inside most commands, so neither wish can be passed as an argument.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from games.game import Report, unreported
+if TYPE_CHECKING:
+    from games.game import Report  # with numpy, which listing the games does not need
 
 Value = TypeVar("Value")
 
@@ -18,7 +21,7 @@ _IS_BRIEF = ContextVar("is_brief", default=False)
 
 def own_display() -> AbstractContextManager[Report]:
     """For a walk outside of `reporting_to`. Whoever has a terminal replaces this function."""
-    return nullcontext(unreported)
+    return nullcontext(lambda _task, _finished: None)
 
 
 def reporting_to(report: Report) -> AbstractContextManager[None]:
