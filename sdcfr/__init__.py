@@ -22,9 +22,11 @@ def _require_own_packages() -> None:
 
 _require_own_packages()
 
-from games.outlaw.registration import register_outlaw  # noqa: E402 - only now is it surely ours
+from games.adapters import waiting as _waiting  # noqa: E402 - only now is it surely ours
+from games.outlaw.registration import register_outlaw  # noqa: E402
 
 register_outlaw()
+_waiting.own_display = lambda: import_module("sdcfr.terminal.task_display").show_tasks()
 
 if TYPE_CHECKING:
     from cfr.algorithms.episodic import Algorithm as Algorithm

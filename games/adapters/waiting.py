@@ -21,11 +21,15 @@ _IS_BRIEF = ContextVar("is_brief", default=False)
 
 def own_display() -> AbstractContextManager[Report]:
     """For a walk outside of `reporting_to`. Whoever has a terminal replaces this function."""
-    return nullcontext(lambda _task, _finished: None)
+    return nullcontext(_ignore)
 
 
 def reporting_to(report: Report) -> AbstractContextManager[None]:
     return _setting(_REPORT, report)
+
+
+def quietly(wanted: bool) -> AbstractContextManager[None]:
+    return reporting_to(_ignore) if wanted else nullcontext()
 
 
 def display() -> AbstractContextManager[Report]:
@@ -44,6 +48,10 @@ def briefly(wanted: bool = True) -> Iterator[None]:
 
 def is_brief() -> bool:
     return _IS_BRIEF.get()
+
+
+def _ignore(task: str, finished: float) -> None:
+    pass
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from cfr.evaluators.own import OwnEvaluator
 from cfr.evaluators.registry import EVALUATORS, MethodSettings
 from cfr.parallel import Threads, usable_cores
 from cfr.policies.policy import Policy
+from games.adapters.waiting import quietly
 from games.common.errors import UsageError
 from sdcfr.inputs.own_code import Networks, named_evaluator
 from sdcfr.inputs.players import AnyPlayer, report_notes, rules_of
@@ -85,7 +86,7 @@ def evaluate(  # type: ignore[misc]
         seed=seed,
     )
     _require_own_options(settings, is_users=bool(own))
-    with show_tasks(quiet):
+    with quietly(quiet):
         rules, load = rules_of(player, game, network)
     if own:
         users = OwnEvaluator(own)

@@ -12,6 +12,7 @@ from cfr.policies.policy_file import Accuracy, encode_policy
 from cfr.solvers.iterations import Limits, iterate_within
 from cfr.solvers.tabular import TabularSolver
 from chief.signals import signals_held
+from games.adapters.waiting import quietly
 from games.common.compiling import announcing_compiles
 from games.common.errors import UsageError
 from games.common.settings import Real, Settings, Whole
@@ -92,7 +93,7 @@ def solve(  # type: ignore[misc]
     stops = {"iterations": iterations, "minutes": minutes, "accuracy": accuracy}
     options = checked_options(_SolveOptions, algorithm=algorithm, **stops)
     env = parse_game(game := os.fspath(game) if isinstance(game, os.PathLike) else game)
-    with show_tasks(quiet):
+    with quietly(quiet):
         rules, limits = env.build(), _limits(options, env)
     by_ranges = for_family(_BY_RANGES, rules) if rules.players == 2 else None
     if options.accuracy and not by_ranges:

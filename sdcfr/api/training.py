@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from games.adapters.waiting import quietly
 from games.common.errors import UsageError
 from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.yaml_source import read_mapping
 from sdcfr.results import TrainResult
-from sdcfr.terminal.task_display import show_tasks
 
 PathLike = str | os.PathLike[str]
 
@@ -29,7 +29,7 @@ def train(
     """
     if not isinstance(config, str | os.PathLike | None):
         raise UsageError("config is a preset's name or a file. Pass settings as train(**settings)")
-    with show_tasks(quiet):  # a game may be enumerated, to choose its settings
+    with quietly(quiet):  # a game may be enumerated, to choose its settings
         plan = load_plan(config, read_mapping(overrides))
     from sdcfr.api.runs import start_run
 

@@ -76,6 +76,3 @@ def show_tasks(quiet: bool = False) -> Iterator[Report]:
         is_open = False
         if bar.live.is_started:
             bar.stop()
-
-
-waiting.own_display = show_tasks

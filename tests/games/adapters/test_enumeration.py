@@ -128,7 +128,8 @@ def test_a_long_walk_is_announced_and_brief_commands_make_none(walks, monkeypatc
     assert run("query", "uniform", "2 0 1", "--game", KUHN)[0] == 0
     match = run("match", "uniform", "uniform", "--game", KUHN, "--hands", "50")
     assert (match[0], walks) == (0, [])
-    assert "once on this machine" in run("solve", KUHN, "--out", "solved")[2]
+    assert "once on this machine" in run("eval", "uniform", "--game", KUHN)[2]
+    sdcfr.solve(KUHN, out="solved", quiet=True)
     assert run("match", "uniform", "uniform", "--game", KUHN, "--hands", "50") == match
     assert sdcfr.query("solved", "2 0 1").probabilities == pytest.approx([1, 0], abs=0.01)
 
