@@ -10,6 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from games.adapters.parameters import FreeParameters
+from games.adapters.waiting import is_brief
 from games.adapters.zoo_names import own_environment
 from games.common.code_file import CodeFile
 from games.common.errors import UntrustedError
@@ -105,7 +106,7 @@ class EnvBuilder:
     def build(self) -> Game:
         self.require_trust()
         if self.file:
-            return _from_file(self.file, self.parameters)
+            return _from_file(self.file, self.parameters, is_brief())
         library, _, name = self.name.partition(":")
         if name:
             return pkgutil.resolve_name(LIBRARIES[library])(name, self.parameters)
@@ -127,10 +128,10 @@ class EnvBuilder:
 
 
 @cache  # one instance, since a user's class may not compare by its rules
-def _from_file(file: CodeFile, parameters: FreeParameters) -> Game:
+def _from_file(file: CodeFile, parameters: FreeParameters, brief: bool) -> Game:
     from games.adapters.user_class import make_from_class
 
-    return make_from_class(file.load_class(), parameters)
+    return make_from_class(file.load_class(), parameters, brief)
 
 
 def as_text(value: object) -> str:
