@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 DEEP_CFR = "cfr.algorithms.deep_cfr:DeepCfr"
+DEEP_HEDGE = "cfr.algorithms.deep_cfr:DeepHedge"
 # Every method has these, to store and to weigh its networks.
 _ALWAYS_READ = (
     *("algorithm", "sampler.name", "regret.name"),
@@ -30,7 +31,7 @@ class Method(NamedTuple):
     @property
     def infers_apart(self) -> bool:
         """Whether it can play on one device and fit on another."""
-        return self.maker == DEEP_CFR
+        return self.maker in (DEEP_CFR, DEEP_HEDGE)
 
     def is_reading(self, key: str) -> bool:
         names = (*_ALWAYS_READ, *self.reads)

@@ -37,6 +37,23 @@ class Enumerable(Game):
         """Every transition that `step` can give."""
 
 
+class Tallied(Game):
+    """Many episodes that are in the same state can be stepped as one, with their count.
+
+    Chance shares a count out over its outcomes as evenly spaced draws would, from the one given.
+    """
+
+    @abstractmethod
+    def start_tallied(self, count: int, draw: float) -> tuple[States, Indices]:
+        """The distinct first states, and their counts."""
+
+    @abstractmethod
+    def step_tallied(
+        self, states: States, actions: Indices, counts: Indices, draws: Doubles
+    ) -> tuple[Indices, Indices, Transition]:
+        """For each outcome that is drawn: the row that leads there, its count, and itself."""
+
+
 class AveragesLuck(Game):
     @abstractmethod
     def with_runouts(self, count: int) -> Self:

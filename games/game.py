@@ -97,6 +97,10 @@ class Game(ABC):
         """What a language model is told of a game that is not `Narrated`."""
         return inspect.cleandoc(type(self).__doc__ or "")
 
+    def history_features(self, states: States) -> Floats:
+        """[N, any] for a critic in training, so they may tell what the acting player cannot see."""
+        return np.zeros((len(states), 0), np.float32)
+
     @abstractmethod
     def start(self, draws: Doubles) -> States:
         """The first decision of one new episode for each draw."""

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import psutil
+from torch import Tensor
 
 from cfr.algorithms.algorithm import BaseAlgorithm
 from cfr.algorithms.averaging import Averaging
@@ -14,8 +15,10 @@ from cfr.algorithms.reports import AverageCost, FitReport, UpdateReport
 from cfr.algorithms.settings import Devices
 from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
 from cfr.draws import Stream
-from cfr.fitting.fit import fit, require_finite
-from cfr.memories.regret import DiscountedRegret, LinearRegret, RegretRule
+from cfr.fitting.fit import Fitter, require_finite
+from cfr.fitting.losses import Loss, logit_errors, plain_errors, slack_errors
+from cfr.fitting.optimizers import RunningMean
+from cfr.memories.regret import DiscountedRegret, HedgeRegret, LinearRegret, RegretRule
 from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.spec import SavedNetwork
 from cfr.policies.network_policies import strategy_of_rows
@@ -26,9 +29,12 @@ from cfr.team import share
 from games.capabilities import with_less_luck
 from games.game import Game
 
+_OPTIMIZER = "optimizer."
+
 
 class DeepCfr(BaseAlgorithm):
     averages = True  # if not, no strategy is recorded
+    _has_logits = False
 
     def _build(self, game: Game, devices: Devices) -> None:
         settings, seed, team = self._settings, self._seed, self._team
@@ -38,7 +44,8 @@ class DeepCfr(BaseAlgorithm):
         self._sampler = sampler
         self._sampler.begin(seed, team, devices.fitting)
         rows, seats = self._sampler.rows, range(game.players)
-        spec = choose_spec(rows, settings.advantage.network, settings.advantage.hidden)
+        fitting = settings.advantage
+        spec = choose_spec(rows, fitting.network, fitting.hidden, softmax=self._has_logits)
         on_device = {
             device: [
                 make_row_network(game, spec, device).reset(
@@ -49,13 +56,18 @@ class DeepCfr(BaseAlgorithm):
             for device in set(devices)
         }
         self._playing, self.networks = on_device[devices.inference], on_device[devices.fitting]
+        self._fitters = [Fitter(network, fitting, team, self._loss()) for network in self.networks]
         self._fitted_in = [0 for _ in seats]
         self._regrets = [self._regret_rule(seat) for seat in seats]
         self.averaging = Averaging(game, rows, settings, seed, team, devices.fitting)
 
     def update(self, player: int, iteration: int) -> UpdateReport:
         settings, sampler, team = self._settings, self._sampler, self._team
-        network, regrets = self.networks[player], self._regrets[player]
+        network, regrets, fitter = (
+            self.networks[player],
+            self._regrets[player],
+            self._fitters[player],
+        )
         rng = Stream.UPDATE.random(self._seed, player, iteration, team.rank)
         total = settings.sampler.traversals_in(iteration)
         walks = self._walks(player, iteration, share(total, team.rank, team.size), rng)
@@ -81,9 +93,8 @@ class DeepCfr(BaseAlgorithm):
 
         # 3. Fit the advantage network, which the player then plays by regret matching.
         if settings.advantage.start == "scratch":
-            network.reset(Stream.ADVANTAGE_START.random(self._seed, player, iteration))
-        slack = settings.advantage.slack
-        loss = fit(network, sampler.rows, targets, settings.advantage, team, rng, slack)
+            fitter.restart(Stream.ADVANTAGE_START.random(self._seed, player, iteration))
+        loss = fitter.fit(sampler.rows, targets, rng, settings.advantage.pace(iteration))
         require_finite(loss, "advantage", player, iteration)
         self._adopt(player, iteration)
         sampler.learn(player, iteration, rng)
@@ -123,7 +134,11 @@ class DeepCfr(BaseAlgorithm):
             network=self.networks[player].save().weights,
             regrets=self._regrets[player].save(),
             strategies=self.averaging.memories[player].save(),
-            other={**self._sampler.save(player), **as_arrays(self._regrets[player].tensors())},
+            other={
+                **self._sampler.save(player),
+                **self._fitters[player].save(_OPTIMIZER),
+                **as_arrays(self._tensors(player)),
+            },
         )
 
     def can_restore(self, snapshot: Snapshot) -> bool:
@@ -135,9 +150,17 @@ class DeepCfr(BaseAlgorithm):
         self._regrets[player].restore([part.regrets for part in parts])
         self.averaging.memories[player].restore([part.strategies for part in parts])
         self._sampler.restore(player, parts[0].other)
-        overwrite(self._regrets[player].tensors(), parts[0].other)
+        self._fitters[player].restore(_OPTIMIZER, parts[0].other)
+        overwrite(self._tensors(player), parts[0].other)
         self.networks[player].load(parts[0].network)
         self._adopt(player, iteration)
+
+    def _tensors(self, player: int) -> dict[str, Tensor]:
+        return self._regrets[player].tensors()
+
+    def _loss(self) -> Loss:
+        slack = self._settings.advantage.slack
+        return plain_errors if slack is None else partial(slack_errors, slack)
 
     def _regret_rule(self, player: int) -> RegretRule:
         settings, rows, team = self._settings, self._sampler.rows, self._team
@@ -162,3 +185,36 @@ class DeepCfr(BaseAlgorithm):
         self._fitted_in[player] = iteration
         if self._playing is not self.networks:
             self._playing[player].flat.copy_(self.networks[player].flat)
+
+
+class DeepHedge(DeepCfr):
+    """With Hedge in place of regret matching.
+
+    Its iterations settle, so the mean of their parameters serves as the average network.
+    """
+
+    averages, _has_logits = False, True
+
+    def _build(self, game: Game, devices: Devices) -> None:
+        super()._build(game, devices)
+        exponent = self._settings.weight_exponent
+        self._means = [RunningMean(network.flat, exponent) for network in self.networks]
+
+    def update(self, player: int, iteration: int) -> UpdateReport:
+        report = super().update(player, iteration)
+        self._means[player].add(iteration)
+        return report
+
+    def average(self, player: int, iteration: int, steps: int | None = None) -> FitReport:
+        mean = make_row_network(self.networks[player].game, self.networks[player].spec, "cpu")
+        mean.flat.copy_(self._means[player].flat)
+        return self.report(mean.save(), loss=0.0)
+
+    def _tensors(self, player: int) -> dict[str, Tensor]:
+        return super()._tensors(player) | {"mean": self._means[player].flat}
+
+    def _loss(self) -> Loss:
+        return logit_errors
+
+    def _regret_rule(self, player: int) -> RegretRule:
+        return HedgeRegret(self._sampler.rows, self._settings.regret, self._team)

@@ -3,7 +3,8 @@
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from cfr.fitting.settings import FitSettings
 from cfr.memories.reservoir import SavedMemory
 from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.network import RowNetwork, network_inputs
-from cfr.networks.spec import SavedNetwork
+from cfr.networks.spec import NetworkSpec, SavedNetwork
 from cfr.policies.network_policies import strategy_of_rows
 from cfr.policies.policy import Profile, TrainingMatch
 from cfr.samplers.episodes import Moves, play_moves
@@ -32,7 +33,8 @@ from cfr.samples import empty_samples
 from cfr.team import share
 from games.capabilities import with_less_luck
 from games.common.errors import UsageError
-from games.game import Game, Keys
+from games.game import Floats, Game, Keys
+from games.histories import Histories
 
 _ILLEGAL = -1e4  # a logit with no probability, whose logarithm can still be multiplied by 0
 _STATE = "state."
@@ -62,13 +64,43 @@ class Algorithm(BaseAlgorithm):
     def learn(self, player: int, iteration: int) -> float | None:
         """Improve `policies[player]`, and return any loss to log."""
 
-    def new_networks(self) -> list[RowNetwork]:
-        """One for each seat, as the `advantage` keys describe it."""
-        return self._new_networks(self._settings.advantage, softmax=True)
+    def new_networks(
+        self,
+        inputs: int | None = None,
+        outputs: int | None = None,
+        hidden: Sequence[int] | None = None,
+    ) -> list[RowNetwork]:
+        """One for each seat, as the `advantage` keys describe it, or else plain layers."""
+        fitting, game = self._settings.advantage, self.game
+        if (inputs, outputs, hidden) == (None, None, None):
+            return self._new_networks(fitting, softmax=True)
+        features = game.feature_size if inputs is None else inputs
+        actions = game.actions if outputs is None else outputs
+        widths = fitting.hidden if hidden is None else tuple(hidden)
+        if not all(
+            isinstance(size, Integral) and size > 0 for size in (features, actions, *widths)
+        ):
+            raise UsageError("new_networks needs sizes that are whole numbers above 0")
+        return self._networks_of(
+            NetworkSpec("mlp", {"features": features, "outputs": actions}, widths)
+        )
 
-    def play(self, player: int) -> Moves:
-        """The player's decisions in this Learner's share of the iteration's episodes."""
-        return self._play(player, [partial(strategy_of_rows, networks=self.policies)], [1.0])
+    @cached_property
+    def histories(self) -> Histories:
+        """The game as a critic sees it."""
+        return Histories(self.game)
+
+    def play(
+        self, player: int, strategy: Profile | None = None, *, histories: bool = False
+    ) -> Moves:
+        """The player's decisions in this Learner's share of the iteration's episodes.
+
+        All seats follow the `policies`, or else `strategy`, from keys to their probabilities.
+        """
+        profile: Profile = partial(strategy_of_rows, networks=self.policies)
+        if strategy:
+            profile = partial(_checked, self.game, strategy)
+        return self._play(player, [profile], [1.0], self.histories if histories else None)
 
     def outputs(self, network: RowNetwork, keys: Keys) -> Tensor:
         """[N, A]"""
@@ -153,7 +185,9 @@ class Algorithm(BaseAlgorithm):
         return SavedMemory(empty_samples(self.game)), SavedMemory(empty_samples(self.game))
 
     def _new_networks(self, fitting: FitSettings, softmax: bool) -> list[RowNetwork]:
-        spec = choose_spec(self.game, fitting.network, fitting.hidden, softmax)
+        return self._networks_of(choose_spec(self.game, fitting.network, fitting.hidden, softmax))
+
+    def _networks_of(self, spec: NetworkSpec) -> list[RowNetwork]:
         networks = [
             make_row_network(self.game, spec, self._device) for _ in range(self.game.players)
         ]
@@ -163,19 +197,26 @@ class Algorithm(BaseAlgorithm):
         self._made.append(networks)
         return networks
 
-    def _play(self, player: int, profiles: Sequence[Profile], shares: Sequence[float]) -> Moves:
+    def _play(
+        self,
+        player: int,
+        profiles: Sequence[Profile],
+        shares: Sequence[float],
+        histories: Histories | None = None,
+    ) -> Moves:
         started, team, parts = time.perf_counter(), self._team, []
         total = self._settings.sampler.traversals_in(self._iteration)
         episodes = max(1, share(total, team.rank, team.size))
         stepper = Stepper(self.game, self._settings.sampler, self.rng)
         for alike in zip(*map(self._matches(player, episodes), profiles), strict=True):
             seated = [match.profile for match in alike]
-            moves, decisions = play_moves(stepper, player, alike[0].traversals, seated, shares)
+            count = alike[0].traversals
+            moves, decisions = play_moves(stepper, player, count, seated, shares, histories)
             parts.append(moves)
             self._decisions += decisions
         self._episodes += episodes
         self._play_seconds += time.perf_counter() - started
-        return Moves.joined(self.game, parts)
+        return Moves.joined(parts)
 
     def _matches(self, player: int, episodes: int) -> Callable[[Profile], list[TrainingMatch]]:
         """The same ones, whichever profile the seats that learn have."""
@@ -193,6 +234,17 @@ class Algorithm(BaseAlgorithm):
             }
             tensors |= {f"network{number}.{name}": tensor for name, tensor in parts.items()}
         return tensors
+
+
+def _checked(game: Game, strategy: Profile, keys: Keys) -> Floats:
+    given, legal = np.asarray(strategy(keys), np.float32), game.legal(keys)
+    is_mixed = given.shape == legal.shape and (given >= 0).all() and not given[~legal].any()
+    if not (is_mixed and np.allclose(given.sum(axis=1), 1, atol=1e-4)):
+        raise UsageError(
+            f"play needs a strategy that turns {len(keys)} keys into probabilities of shape"
+            f" {list(legal.shape)}, which are 0 for illegal actions and sum to 1 in each row"
+        )
+    return given
 
 
 def log_softmax(logits: Tensor, legal: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from cfr.fitting.settings import AdvantageSettings, AverageSettings, Widths
 from cfr.memories.settings import RegretSettings
-from cfr.method import Method, keys_in
+from cfr.method import DEEP_HEDGE, Method, keys_in
 from cfr.samplers.registry import AnySamplerSettings
 from cfr.samplers.settings import ExternalSettings
 from games.common.code_file import CodeFile
@@ -44,7 +44,7 @@ class NfspSettings(AlgorithmChoice):
     def method(self) -> Method:
         reads = "sampler.epsilon", "advantage", "average"
         method = self._on_episodes("NFSP", "cfr.algorithms.nfsp:Nfsp", *reads)
-        return method._replace(ignores=keys_in("advantage", "start slack"))
+        return method._replace(ignores=keys_in("advantage", "start slack cooling"))
 
 
 class MmdSettings(AlgorithmChoice):
@@ -58,7 +58,8 @@ class MmdSettings(AlgorithmChoice):
     def method(self) -> Method:
         reads = *keys_in("sampler", "trace baseline"), *keys_in("advantage", "steps batch")
         maker = "cfr.algorithms.mmd:MagneticMirrorDescent"
-        return self._on_episodes("magnetic mirror descent", maker, *_POLICY, *reads)
+        method = self._on_episodes("magnetic mirror descent", maker, *_POLICY, *reads)
+        return method._replace(ignores=keys_in("sampler.baseline", "cooling history"))
 
 
 class ValueSettings(AlgorithmChoice):
@@ -139,7 +140,16 @@ class AlgorithmSettings(Settings):
 
     @property
     def method(self) -> Method:
-        return self.algorithm.method() or self.sampler.method()
+        method = self.algorithm.method() or self.sampler.method()
+        if self.regret.name != "hedge" or not method.fits_average:
+            return method
+        return method._replace(
+            title=f"{method.title} and Hedge",
+            maker=DEEP_HEDGE,
+            reads=tuple(section for section in method.reads if section != "average"),
+            ignores=(*method.ignores, "advantage.slack"),
+            needs={**method.needs, "advantage.start": "warm"},
+        )
 
     def keys_read(self) -> list[str]:
         """Those that have an effect under its method and regret rule."""

@@ -9,16 +9,19 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from cfr.algorithms.algorithm import warm_up
+from cfr.algorithms.algorithm import algorithm_for, warm_up
 from cfr.algorithms.deep_cfr import DeepCfr
 from cfr.evaluators.duplicate import DEALS_A_CHUNK, Match, Schedule, play_deals
 from cfr.evaluators.evaluator import Evaluator, Measurement
 from cfr.evaluators.match import on_threads, play_match, usual_hands
+from cfr.networks.network import RowNetwork
 from cfr.parallel import Threads
 from cfr.policies.network_policies import NetworkPolicy
 from cfr.policies.policy import Greedy, Policy, Profile, TrainingMatch, by_seat
 from cfr.policies.table import tabulated
 from games.game import Doubles, Floats, Keys, Report
+
+_SOFTENED = 0.25  # of its logits
 
 
 class LearnedResponse(Evaluator):
@@ -44,8 +47,10 @@ class LearnedResponse(Evaluator):
         iterations = settings.iterations or math.inf
         seconds = 60 * (settings.minutes or (math.inf if settings.iterations else 1))
         opponents = _FixedOpponent(policy) if game.players > 1 else None
-        algorithm = DeepCfr(game, training, settings.seed, opponents)
+        algorithm = algorithm_for(training)(game, training, settings.seed, opponents)
+        assert isinstance(algorithm, DeepCfr)
         algorithm.averages = False
+        _start_from(policy.for_one_match(np.random.default_rng(settings.seed)), algorithm.networks)
         warm_up(game, training)
         started, iteration, done = time.monotonic(), 0, 0.0
         while done < 1:
@@ -55,6 +60,15 @@ class LearnedResponse(Evaluator):
             report("learning a best response", min(done, 1))
         networks = [one.fit.network for one in reports]
         return Greedy(NetworkPolicy(game, "response", iteration, networks))
+
+
+def _start_from(policy: Policy, networks: Sequence[RowNetwork]) -> None:
+    """A softened copy of the policy, if it has such logits, already plays the game well."""
+    stored = policy.networks if isinstance(policy, NetworkPolicy) else ()
+    for network, own in zip(networks, stored, strict=False):
+        if network.spec.softmax and network.spec == own.spec:
+            network.flat.copy_(own.flat)
+            network.scale_outputs(_SOFTENED)
 
 
 class _Deviations(Schedule[Doubles]):

@@ -1,13 +1,17 @@
 """Fitting a network to weighted rows by squared loss or cross-entropy, alone or with a team."""
 
 import math
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.random import Generator
+from numpy.typing import NDArray
 from torch import Tensor
 
+from cfr.fitting.losses import Loss, plain_errors
 from cfr.fitting.minibatches import Batch, Minibatches
 from cfr.fitting.optimizers import Adam, RotatedAdam
 from cfr.fitting.settings import FitSettings
@@ -21,118 +25,115 @@ from games.game import Rows
 _SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this add only time
 
 
+class Fitter:
+    """Fits one network again and again. `rotated_adam` carries its axes from fit to fit."""
+
+    def __init__(
+        self, network: RowNetwork, settings: FitSettings, team: Team, loss: Loss = plain_errors
+    ) -> None:
+        self.network, self._settings, self._team, self._loss = network, settings, team, loss
+        self._rotated = RotatedAdam(network) if settings.optimizer == "rotated_adam" else None
+
+    def fit(self, game: Rows, rows: Samples, rng: Generator, pace: float = 1.0) -> float:
+        """Fit to the rows of all members, who start and end with the same weights.
+
+        Returns the loss as a fraction of the targets' mean square, or NaN if the fit diverged.
+        `pace` multiplies the learning rate.
+        """
+        network, team = self.network, self._team
+        fitters, loss = team.fitting, 0.0
+        if team.fitters < team.size:
+            rows = to_fitters(team, rows)
+        if not totals(team, rows.size if team.rank else 0)[0]:
+            fitters = Solo()
+        if team.rank < fitters.size:
+            loss = self._fit(game, rows, fitters, rng, pace)
+        if fitters.size < team.size or self._rotated:  # each member has found its own axes
+            team.broadcast_(network.flat)
+        (loss,) = totals(team, loss)
+        return loss if network.flat.isfinite().all() else math.nan
+
+    def restart(self, rng: Generator) -> None:
+        """With a new network."""
+        self.network.reset(rng)
+        self._rotated = self._rotated and RotatedAdam(self.network)
+
+    def save(self, prefix: str) -> dict[str, NDArray[Any]]:
+        """What it has besides the network's weights."""
+        kept = self._rotated.tensors() if self._rotated and self._rotated.has_stepped else {}
+        return {prefix + name: tensor.cpu().numpy().copy() for name, tensor in kept.items()}
+
+    def restore(self, prefix: str, stored: Mapping[str, NDArray[Any]]) -> None:
+        for name, tensor in self._rotated.tensors().items() if self._rotated else ():
+            if prefix + name in stored:
+                tensor.copy_(torch.tensor(stored[prefix + name]).view_as(tensor))
+
+    def _fit(self, game: Rows, rows: Samples, team: Team, rng: Generator, pace: float) -> float:
+        network = self.network
+        squares = np.einsum("n,na,na->", rows.weights, rows.values, rows.values, dtype=np.float64)
+        count, weight, squares = totals(
+            team, rows.size, rows.weights.sum(dtype=np.float64), squares
+        )
+        if not weight:
+            return 0.0
+        settings = self._settings.for_rows(int(count))
+        # Targets are fitted at unit size, so that one learning rate suits any payoffs.
+        size = math.sqrt(squares / weight / game.decisions_a_row)
+        scale = 1.0 if network.spec.softmax else size or 1.0
+        by_weight = settings.draw == "weighted"
+        source = Minibatches(game, rows, scale, 1 / weight, by_weight, network.device, rng)
+
+        def batches(size: int, steps: int) -> Iterator[Batch]:
+            if count <= size or not rows.size:
+                return source.whole()
+            return source.drawn(max(1, share(size, team.rank, team.size)), steps)
+
+        network.to_unit_size(scale)
+        loss = self._descend(batches(settings.batch, settings.steps), settings, team, pace)
+        if settings.ridge is not None:
+            assert isinstance(network, LayeredNetwork)
+            loss = _solve_output(network, next(batches(_SOLVE_ROWS, 1)), settings.ridge, team)
+        network.scale_outputs(scale)
+        return loss
+
+    def _descend(
+        self, batches: Iterator[Batch], settings: FitSettings, team: Team, pace: float
+    ) -> float:
+        """Returns this member's part of the last step's loss."""
+        network, update = self.network, self._optimizer()
+        for step, batch in zip(range(settings.steps), batches, strict=False):
+            outputs, gradient_from = network.traced(batch.inputs)
+            errors, weights = self._loss(network, outputs, batch)
+            gradient = gradient_from((weights * errors).mul_(2))
+            if settings.sync == 1:
+                team.sum_(gradient)
+            else:
+                gradient *= team.size  # this member's share stands for the whole batch
+            if settings.clip is not None and (norm := float(gradient.norm())) > settings.clip:
+                gradient *= settings.clip / norm
+            left = 1 - step / settings.steps if settings.anneal else 1
+            update(gradient, settings.learning_rate * pace * left)
+            if settings.sync > 1 and (settings.steps - 1 - step) % settings.sync == 0:
+                team.sum_(network.flat.div_(team.size))
+        return float((batch.weights * errors**2).sum()) / network.rows.decisions_a_row
+
+    def _optimizer(self) -> Callable[[Tensor, float], object]:
+        """It takes the flat gradient and the learning rate."""
+        if self._settings.optimizer == "sgd":
+            return lambda gradient, rate: self.network.flat.sub_(gradient, alpha=rate)
+        return self._rotated or Adam(self.network.flat)
+
+
 def fit(
     network: RowNetwork,
     game: Rows,
     rows: Samples,
     settings: FitSettings,
     team: Team,
-    rng: np.random.Generator,
-    slack: float | None = None,
+    rng: Generator,
 ) -> float:
-    """Fit to the rows of all members, who start and end with the same weights.
-
-    Returns the loss as a fraction of the targets' mean square, or NaN if the fit diverged.
-    With `slack`, errors count for less where the output is further than that below zero.
-    """
-    fitters, loss = team.fitting, 0.0
-    if team.fitters < team.size:
-        rows = to_fitters(team, rows)
-    if not totals(team, rows.size if team.rank else 0)[0]:
-        fitters = Solo()
-    if team.rank < fitters.size:
-        loss = _fit(network, game, rows, settings, fitters, rng, slack)
-    if fitters.size < team.size:
-        team.broadcast_(network.flat)
-    (loss,) = totals(team, loss)
-    return loss if network.flat.isfinite().all() else math.nan
-
-
-def _fit(
-    network: RowNetwork,
-    game: Rows,
-    rows: Samples,
-    settings: FitSettings,
-    team: Team,
-    rng: np.random.Generator,
-    slack: float | None,
-) -> float:
-    squares = np.einsum("n,na,na->", rows.weights, rows.values, rows.values, dtype=np.float64)
-    count, weight, squares = totals(team, rows.size, rows.weights.sum(dtype=np.float64), squares)
-    if not weight:
-        return 0.0
-    settings = settings.for_rows(int(count))
-    # Targets are fitted at unit size, so that one learning rate suits any payoffs.
-    size = math.sqrt(squares / weight / game.decisions_a_row)
-    scale = 1.0 if network.spec.softmax else size or 1.0
-    by_weight = settings.draw == "weighted"
-    source = Minibatches(game, rows, scale, 1 / weight, by_weight, network.device, rng)
-
-    def batches(size: int, steps: int) -> Iterator[Batch]:
-        if count <= size or not rows.size:
-            return source.whole()
-        return source.drawn(max(1, share(size, team.rank, team.size)), steps)
-
-    network.to_unit_size(scale)
-    loss = _descend(network, batches(settings.batch, settings.steps), settings, team, slack)
-    if settings.ridge is not None:
-        assert isinstance(network, LayeredNetwork)
-        loss = _solve_output(network, next(batches(_SOLVE_ROWS, 1)), settings.ridge, team)
-    network.scale_outputs(scale)
-    return loss
-
-
-def _descend(
-    network: RowNetwork,
-    batches: Iterator[Batch],
-    settings: FitSettings,
-    team: Team,
-    slack: float | None,
-) -> float:
-    """Returns this member's part of the last step's loss."""
-    first = next(batches)
-    update = _optimizer(settings.optimizer, network, first.inputs, team)
-    for step, batch in zip(range(settings.steps), chain([first], batches), strict=False):
-        outputs = network(batch.inputs)
-        errors, weights = _errors(network, outputs.detach(), batch, slack)
-        # Through a scalar: given the outputs' gradient itself, torch imports SymPy to check it.
-        gradient = network.gradient((outputs * (2 * weights * errors)).sum())
-        if settings.sync == 1:
-            team.sum_(gradient)
-        else:
-            gradient *= team.size  # this member's share stands for the whole batch
-        if settings.clip is not None and (norm := float(gradient.norm())) > settings.clip:
-            gradient *= settings.clip / norm
-        left = 1 - step / settings.steps if settings.anneal else 1
-        update(gradient, settings.learning_rate * left)
-        if settings.sync > 1 and (settings.steps - 1 - step) % settings.sync == 0:
-            team.sum_(network.flat.div_(team.size))
-    return float((batch.weights * errors**2).sum()) / network.rows.decisions_a_row
-
-
-def _optimizer(
-    name: str, network: RowNetwork, inputs: Tensor, team: Team
-) -> Callable[[Tensor, float], object]:
-    """It starts afresh in every fit, and takes the flat gradient and the learning rate."""
-    if name == "sgd":
-        return lambda gradient, rate: network.flat.sub_(gradient, alpha=rate)
-    if name == "adam":
-        return Adam(network.flat)
-    assert isinstance(network, LayeredNetwork)
-    return RotatedAdam(network, inputs, team)
-
-
-def _errors(
-    network: RowNetwork, outputs: Tensor, batch: Batch, slack: float | None
-) -> tuple[Tensor, Tensor]:
-    """With their weights. Cross-entropy's gradient has the same form as the squared loss's."""
-    _, targets, weights = batch
-    if network.spec.softmax:
-        return network.predictions(outputs, targets, weights) - targets, weights
-    if slack is not None:
-        # By the output and not by the target, whose noise would then bias the fit.
-        weights = weights / outputs.clamp_max(0).div_(slack).square_().add_(1)
-    return outputs - targets, weights
+    """One fit by itself, as `Fitter.fit`."""
+    return Fitter(network, settings, team).fit(game, rows, rng)
 
 
 @torch.no_grad()
@@ -146,20 +147,29 @@ def _solve_output(network: LayeredNetwork, batch: Batch, ridge: float, team: Tea
     hidden = network.last_hidden(network.named, batch.inputs)
     errors = (batch.targets - torch.addmm(bias, hidden, weight.T)).double()
     design = torch.cat([hidden, hidden.new_ones(len(hidden), 1)], dim=1).double()
-    for action, (row_weights, error) in enumerate(zip(batch.weights.T, errors.T, strict=True)):
+    for alike in _weighted_alike(batch.weights, team):
+        row_weights, actions = batch.weights[:, alike[0]], torch.tensor(alike).to(weight.device)
         used = row_weights.nonzero()[:, 0]
-        rows = torch.cat([design[used], error[used, None]], dim=1) * row_weights[used, None].sqrt()
-        products = rows.T @ rows
+        rows = torch.cat([design, errors[:, actions]], dim=1)[used] * row_weights[used, None].sqrt()
+        products = rows[:, : -len(actions)].T @ rows
         team.sum_(products)
-        gram, moments = products[:-1, :-1], products[:-1, -1:]
+        gram, moments = products[:, : -len(actions)], products[:, -len(actions) :]
         gram.diagonal().add_(ridge * gram.diagonal().mean())
         factor, failed = torch.linalg.cholesky_ex(gram)
         if not failed:  # it fails for an action that is never legal
-            change = torch.cholesky_solve(moments, factor)[:, 0]
-            weight[action] += change[:-1]
-            bias[action] += change[-1]
-            error -= design @ change
+            change = torch.cholesky_solve(moments, factor)
+            weight[actions] += change[:-1].T
+            bias[actions] += change[-1]
+            errors[:, actions] -= design @ change
     return float((batch.weights * errors**2).sum())
+
+
+def _weighted_alike(weights: Tensor, team: Team) -> list[list[int]]:
+    """Groups of actions that can share a solve. A team's members would each find other groups."""
+    groups = defaultdict[bytes | int, list[int]](list)
+    for action, column in enumerate(weights.T.cpu().numpy()):
+        groups[column.tobytes() if team.size == 1 else action].append(action)
+    return list(groups.values())
 
 
 def require_finite(loss: float, section: str, player: int, iteration: int) -> None:

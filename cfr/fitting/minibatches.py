@@ -1,7 +1,7 @@
 """Turning weighted rows into the batches that a fit steps on."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice, repeat
+from itertools import chain, islice, repeat, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from cfr.samples import Samples
 from games.game import Rows
 
 _POOL_BYTES = 2**30  # of features on a GPU at once
+_SMALL_BATCH, _ROWS_TOGETHER = 512, 2048  # small batches are made several at a time
 
 
 class Batch(NamedTuple):
@@ -38,9 +39,15 @@ class Minibatches(NamedTuple):
 
     def drawn(self, size: int, count: int) -> Iterator[Batch]:
         """Endless, and cheapest if `count` of them are taken."""
-        if self.device.type == "cpu":
+        if self.device.type != "cpu":
+            return self._drawn_on_device(size, count)
+        if size > _SMALL_BATCH:
             return (self._batch(rows.merged()) for rows in self._draw_rows(size))
-        return self._drawn_on_device(size, count)
+        together = self._draw_rows(size, min(count, max(1, _ROWS_TOGETHER // size)))
+        split = (
+            zip(*(part.split(size) for part in self._batch(rows)), strict=True) for rows in together
+        )
+        return starmap(Batch, chain.from_iterable(split))
 
     def _drawn_on_device(self, size: int, count: int) -> Iterator[Batch]:
         """Features are made on the CPU, so they go up a pool at a time, and not in every step."""
@@ -61,9 +68,9 @@ class Minibatches(NamedTuple):
             for drawn in islice(draws, None if rows is self.rows else room // size):
                 yield Batch(*(part[drawn] for part in pool))
 
-    def _draw_rows(self, size: int) -> Iterator[Samples]:
+    def _draw_rows(self, size: int, batches: int = 1) -> Iterator[Samples]:
         draw = _draw_by_weight if self.by_weight else _draw_uniformly
-        return draw(self.rows, size, self.rng)
+        return draw(self.rows, size, batches, self.rng)
 
     def _batch(self, rows: Samples) -> Batch:
         weights = (rows.weights * np.float32(self.factor))[:, None] * self.game.legal(rows.keys)
@@ -75,18 +82,23 @@ class Minibatches(NamedTuple):
         return tensor.to(self.device)
 
 
-def _draw_uniformly(rows: Samples, size: int, rng: np.random.Generator) -> Iterator[Samples]:
+def _draw_uniformly(
+    rows: Samples, size: int, batches: int, rng: np.random.Generator
+) -> Iterator[Samples]:
     while True:
-        yield rows.take(rng.integers(rows.size, size=size)).scaled(rows.size / size)
+        yield rows.take(rng.integers(rows.size, size=batches * size)).scaled(rows.size / size)
 
 
-def _draw_by_weight(rows: Samples, size: int, rng: np.random.Generator) -> Iterator[Samples]:
+def _draw_by_weight(
+    rows: Samples, size: int, batches: int, rng: np.random.Generator
+) -> Iterator[Samples]:
     """The same in expectation, with less noise."""
     edges = np.cumsum(rows.weights, dtype=np.float64)
     spacing = edges[-1] / size
-    weights = np.full(size, spacing, np.float32)
-    for drawn in _spread(np.searchsorted, edges[:-1], np.arange(size), rng.random(size), spacing):
-        yield rows.take(drawn)._replace(weights=weights)
+    weights = np.full(batches * size, spacing, np.float32)
+    draws = _spread(np.searchsorted, edges[:-1], np.arange(size), rng.random(size), spacing)
+    while True:
+        yield rows.take(np.concatenate([*islice(draws, batches)]))._replace(weights=weights)
 
 
 def _spread(

@@ -14,6 +14,12 @@ Widths = Annotated[
     BeforeValidator(listed),
     Field(min_length=1, max_length=16),
 ]
+_WARM_ITERATIONS = 20
+
+
+def cooled(iteration: int, exponent: float) -> float:
+    """A factor that starts near 1, and then falls as a power of the iteration."""
+    return float((1 + iteration / _WARM_ITERATIONS) ** -exponent)
 
 
 class FitSettings(Settings):
@@ -44,19 +50,20 @@ class FitSettings(Settings):
         return self.model_copy(update=least)
 
     @model_validator(mode="after")
-    def _some_methods_need_our_layers(self) -> Self:
-        if isinstance(self.network, CodeFile) and (self.ridge or self.optimizer == "rotated_adam"):
-            what = "ridge" if self.ridge else "optimizer=rotated_adam"
-            raise ValueError(
-                f"{what} works on the built-in networks' layers, not on {self.network}"
-            )
+    def _ridge_needs_our_layers(self) -> Self:
+        if isinstance(self.network, CodeFile) and self.ridge:
+            raise ValueError(f"ridge works on the built-in networks' layers, not on {self.network}")
         return self
 
 
-class AdvantageSettings(FitSettings):
-    start: Annotated[Literal["warm", "scratch"], AnyCase] = "warm"
+class RefitSettings(FitSettings):
+    """For a network that is fitted in every iteration."""
+
     passes: Real = Field(default=0.0, ge=0, le=10**4)
-    slack: Real | None = Field(default=None, ge=1e-6)
+    cooling: Real = Field(default=0.0, ge=0, le=2)
+
+    def pace(self, iteration: int) -> float:
+        return cooled(iteration, self.cooling)
 
     def for_rows(self, rows: int) -> Self:
         """Steps and batch grow alike, until they draw `passes` times the rows."""
@@ -66,6 +73,11 @@ class AdvantageSettings(FitSettings):
 
     def smallest(self) -> Self:
         return super().smallest().model_copy(update={"passes": 0.0})
+
+
+class AdvantageSettings(RefitSettings):
+    start: Annotated[Literal["warm", "scratch"], AnyCase] = "warm"
+    slack: Real | None = Field(default=None, ge=1e-6)
 
 
 class AverageSettings(FitSettings):

@@ -1,20 +1,24 @@
-"""The two ways to turn sampled advantages into the rows that an advantage network is fitted to."""
+"""The ways to turn sampled advantages into the rows that an advantage network is fitted to."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from cfr.memories.reservoir import Reservoir, SavedMemory, room_for
+from cfr.fitting.settings import cooled
+from cfr.memories.reservoir import Reservoir, SavedMemory, WeightedReservoir, room_for
 from cfr.memories.settings import RegretSettings
 from cfr.networks.network import Network
+from cfr.regret_matching import softmax
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.team import Team, merge_across, totals
-from games.game import Floats, Rows
+from games.game import Floats, Mask, Rows
 
 _UNVISITED = 1e-5  # the visits per traversal that a rehearsed row counts as
 _MERGE_FROM = 1_000_000
+_LOWEST_LOGIT = -30  # under the best
 
 
 class RegretRule(ABC):
@@ -48,10 +52,10 @@ class LinearRegret(RegretRule):
     """Brown et al. 2019: a reservoir of all iterations' advantages, weighted by iteration."""
 
     def __init__(self, game: Rows, settings: RegretSettings, team: Team, merge_rows: bool) -> None:
-        self._memory = Reservoir(game, room_for(game, settings.memory, team))
+        memory = WeightedReservoir if merge_rows else Reservoir
+        self._memory = memory(game, room_for(game, settings.memory, team))
         self._exponent = settings.weight_exponent
         self._team = team
-        self._merge_rows = merge_rows
 
     def __len__(self) -> int:
         return len(self._memory)
@@ -60,8 +64,10 @@ class LinearRegret(RegretRule):
         self._memory.add(samples.scaled(iteration**self._exponent), rng)
 
     def targets(self, network: Network, iteration: int) -> Samples:
-        rows = self._memory.contents()
-        return merge_across(self._team, rows) if self._merge_rows else rows
+        if not isinstance(self._memory, WeightedReservoir):
+            return self._memory.contents()
+        self._memory.merge()
+        return merge_across(self._team, self._memory.contents())
 
     def save(self) -> SavedMemory:
         return self._memory.save()
@@ -89,7 +95,8 @@ class DiscountedRegret(RegretRule):
         return len(self._rehearsed)
 
     def add(self, samples: Samples, iteration: int, rng: np.random.Generator) -> None:
-        self._fresh.append(samples)
+        has_choice = np.count_nonzero(self._game.legal(samples.keys), axis=1) > 1
+        self._fresh.append(samples := samples.take(np.flatnonzero(has_choice)))
         # Merging as the pile doubles bounds it by the number of distinct keys.
         self._fresh_rows += samples.size
         if self._fresh_rows > max(_MERGE_FROM, 2 * self._fresh[0].size):
@@ -123,6 +130,42 @@ class DiscountedRegret(RegretRule):
     def _rehearsed_rows(self) -> Samples:
         advantages = np.zeros((len(self), self._game.actions), np.float32)
         return Samples(self._rehearsed, advantages, np.zeros(len(self), np.float32))
+
+
+class HedgeRegret(DiscountedRegret):
+    """The network holds logits, which gain the regrets and lose a falling share of themselves.
+
+    Play then settles near a quantal response equilibrium, where regret matching keeps circling.
+    """
+
+    def __init__(self, game: Rows, settings: RegretSettings, team: Team) -> None:
+        super().__init__(game, settings, team)
+        self._unit = torch.zeros(1, dtype=torch.float64)  # so that the payoffs' scale plays no part
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {"advantage_unit": self._unit}
+
+    def _regrets(self, network: Network, fresh: Samples, visits: Floats, iteration: int) -> Floats:
+        settings, legal = self._settings, self._game.legal(fresh.keys)
+        logits = network.outputs_at(fresh.keys)
+        sizes = (softmax(logits, legal) * np.abs(fresh.values)).sum(axis=1, dtype=np.float64)
+        size, count = totals(self._team, float((sizes * visits).sum()), float(visits.sum()))
+        # The largest so far: one that shrank with the advantages would cool play into circling.
+        unit = float(self._unit.clamp_min_(size / (count or 1))) or 1.0
+        steps = settings.step * visits / (visits + settings.visit_prior)
+        temperature = settings.temperature * cooled(iteration, settings.cooling)
+        return hedge_target(logits, fresh.values / unit, legal, steps, temperature)
+
+
+def hedge_target(
+    logits: Floats, advantages: Floats, legal: Mask, steps: Floats, temperature: float
+) -> Floats:
+    """[N, A] after a step of each row's own length, with the entropy as a regulariser."""
+    best = logits.max(axis=1, keepdims=True, where=legal, initial=-np.inf)
+    old, step = np.maximum(logits - best, _LOWEST_LOGIT), steps[:, None]
+    return ((best + (old + step * advantages) / (1 + step * temperature)) * legal).astype(
+        np.float32
+    )
 
 
 def discounted_target(

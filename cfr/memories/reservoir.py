@@ -119,7 +119,8 @@ class WeightedReservoir(_Memory):
         return SavedMemory(self.contents(), threshold=self._threshold)
 
     def restore(self, parts: Sequence[SavedMemory]) -> None:
-        self._fill([part.rows for part in parts])
+        # A plain reservoir's rows stand for all that it has seen.
+        self._fill([rows.scaled(seen / rows.size) if seen else rows for rows, seen, _ in parts])
         self._threshold = max(part.threshold for part in parts)
 
     def _thinned(self, samples: Samples, rng: np.random.Generator) -> Samples:

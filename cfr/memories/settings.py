@@ -8,7 +8,7 @@ from cfr.method import keys_in
 from games.common.code_file import CodeFile
 from games.common.settings import AsWritten, Real, Settings, Whole, name_or_file
 
-REGRET_RULES = ("discounted", "linear")
+REGRET_RULES = ("discounted", "linear", "hedge")
 
 
 class RegretSettings(Settings):
@@ -24,13 +24,19 @@ class RegretSettings(Settings):
     visit_prior: Real = Field(default=1e-3, ge=1e-12, le=1e6)
     rehearsal: Whole = Field(default=20_000, ge=0, le=10**9)
     visit_exponent: Real = Field(default=1.0, ge=0, le=2)
+    # hedge
+    step: Real = Field(default=0.2, gt=0, le=1e6)
+    temperature: Real = Field(default=0.25, ge=0, le=1e6)
+    cooling: Real = Field(default=0.5, ge=0, le=2)
 
     @property
     def ignores(self) -> tuple[str, ...]:
         """The keys of the other rules. A user's own takes the place of the discount."""
-        linear, discount = "memory weight_exponent", "discount_exponent discount_offset"
-        unread = {
-            "linear": f"{discount} visit_prior visit_exponent rehearsal",
-            "discounted": linear,
+        own = {
+            "linear": "memory weight_exponent",
+            "discounted": "discount_exponent discount_offset",
+            "hedge": "step temperature cooling",
         }
-        return keys_in("regret", unread.get(str(self.name), f"{linear} {discount}"))
+        unread = [keys for rule, keys in own.items() if rule != self.name]
+        unread += ["visit_prior visit_exponent rehearsal"] * (self.name == "linear")
+        return keys_in("regret", " ".join(unread))

@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -57,11 +58,6 @@ class LayeredNetwork(RowNetwork):
         for parameter in self.output_layer:
             parameter.detach().mul_(factor)
 
-    def weights_in(self, flat: Tensor) -> list[Tensor]:
-        """The parts of a tensor like `flat` that stand where the dense layers' weights do."""
-        places = [(weight.storage_offset(), weight) for weight, _ in self.dense_layers(self.named)]
-        return [flat[at : at + weight.numel()].view_as(weight) for at, weight in places]
-
     def reset(self, rng: np.random.Generator) -> Self:
         """He's initialisation, under an output layer of zeros: a fresh network plays uniformly."""
         self.flat.zero_()
@@ -97,3 +93,21 @@ class MlpNetwork(LayeredNetwork):
             yield features
             features = affine(features, weight, bias).relu_()
         yield features
+
+    def traced(self, features: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        """By hand: on small layers, autograd's bookkeeping costs as much as the arithmetic."""
+        layers, inputs = self.dense_layers(self._plain), [*self.layer_inputs(self._plain, features)]
+
+        def gradient(slopes: Tensor) -> Tensor:
+            parts = list[Tensor]()
+            for (weight, _), read in zip(layers[::-1], inputs[::-1], strict=True):
+                parts[:0] = (slopes.T @ read).view(-1), slopes.sum(dim=0)
+                if read is not inputs[0]:
+                    slopes = torch.ops.aten.threshold_backward(slopes @ weight, read, 0)
+            return torch.cat(parts)
+
+        return affine(inputs[-1], *layers[-1]), gradient
+
+    @cached_property
+    def _plain(self) -> Parameters:
+        return {name: parameter.detach() for name, parameter in self.named.items()}

@@ -130,6 +130,12 @@ class RowNetwork(Network):
         parts = torch.autograd.grad(loss, list(self.named.values()), materialize_grads=True)
         return torch.cat([part.reshape(-1) for part in parts])
 
+    def traced(self, features: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        """The outputs, and a function from a loss's gradient at them to its gradient at `flat`."""
+        outputs = self(features)
+        # Through a scalar: given the outputs' gradient itself, torch imports SymPy to check it.
+        return outputs.detach(), lambda slopes: self.gradient((outputs * slopes).sum())
+
     def predictions(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
         """What cross-entropy compares with the targets. An illegal action has no weight."""
         if logits.is_cpu:

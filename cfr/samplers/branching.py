@@ -11,7 +11,9 @@ import numpy as np
 from cfr.draws import pick_action
 from cfr.samplers.sampler import Sampler, Sink, Stepper, Walk
 from cfr.samplers.settings import ExternalSettings
+from cfr.samplers.tallied import TalliedTraversal
 from cfr.samples import Samples
+from games.capabilities import Tallied
 from games.common.compiling import kernel
 from games.common.errors import UsageError
 from games.game import Doubles, Floats, Game, Indices, Mask, States
@@ -43,6 +45,9 @@ class BranchingSampler(Sampler[ExternalSettings]):
             )
 
     def sample_regrets(self, walk: Walk, advantages: Sink, strategies: Sink | None = None) -> None:
+        if isinstance(self.game, Tallied) and self.settings.can_tally:
+            TalliedTraversal(self.game, self.settings.frontier, walk, advantages, strategies).run()
+            return
         traversal = _Traversal(self.game, self.settings, walk, advantages, strategies)
         columns = 2 if self.settings.explore < 1 else 1
         for states in traversal.stepper.starts(walk.traversals):

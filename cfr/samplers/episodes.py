@@ -10,6 +10,7 @@ from cfr.samplers.sampler import Stepper
 from cfr.samples import Samples
 from games.common.compiling import njit
 from games.game import Doubles, Floats, Game, Indices, Keys, Mask
+from games.histories import Histories, Witness
 from games.keys import group_keys
 
 
@@ -21,12 +22,11 @@ class Moves(NamedTuple):
     rewards: Doubles  # [N] from this decision until the player's next one
     following: Indices  # [N] the row of that next one, or -1
     profiles: Indices  # [N] which of the profiles chose the action
+    histories: Keys  # [N, any] of the game's `Histories`, or with no columns if they were not kept
 
     @classmethod
-    def joined(cls, game: Game, parts: Sequence["Moves"]) -> "Moves":
-        none = np.empty(0, np.int64)
-        shifted = [cls(np.empty((0, game.key_words), np.uint64), none, np.empty(0), none, none)]
-        rows = 0
+    def joined(cls, parts: Sequence["Moves"]) -> "Moves":
+        shifted, rows = [], 0
         for part in parts:
             following = np.where(part.following < 0, -1, part.following + rows)
             shifted.append(part._replace(following=following))
@@ -49,6 +49,7 @@ def play_moves(
     episodes: int,
     profiles: Sequence[Profile],
     shares: Sequence[float],
+    histories: Histories | None = None,
 ) -> tuple[Moves, int]:
     """Each seat draws one of the profiles for each episode. Also counts all seats' decisions."""
     game, parts, decisions = stepper.game, [], 0
@@ -56,30 +57,34 @@ def play_moves(
         drawn = stepper.rng.choice(len(profiles), (len(states), game.players), p=shares)
         playing, levels, rows = np.arange(len(states)), [], 0
         earned, latest = np.zeros(len(states)), np.full(len(states), -1)
+        witness = histories and Witness(histories, player, len(states))
         while len(states):
             decisions += len(states)
-            infosets = group_keys(game.keys(states))
+            infosets = group_keys(keys := game.keys(states))
             seats = game.seats(infosets.keys)[infosets.of_row]
             chosen = drawn[playing, seats]
             strategy = np.concatenate([profile(infosets.keys) for profile in profiles])
             streams = infosets._replace(of_row=chosen * len(infosets.keys) + infosets.of_row)
+            acting = playing[own := np.flatnonzero(seats == player)]
+            seen = witness.keys(acting, states[own]) if witness else keys[own, :0]
             actions, children = stepper.follow(states, streams, strategy)
+            if witness:
+                witness.see(playing, seats, keys, actions)
 
-            own = np.flatnonzero(seats == player)
-            acting, keys = playing[own], infosets.keys.take(infosets.of_row[own], axis=0)
-            levels.append((keys, actions[own], chosen[own], acting, earned[acting], latest[acting]))
+            made = keys[own], actions[own], chosen[own], seen
+            levels.append((*made, acting, earned[acting], latest[acting]))
             latest[acting], rows = rows + np.arange(len(own)), rows + len(own)
             earned[playing] += children.rewards[:, player]
             live = np.flatnonzero(~children.done)
             states, playing = children.states.take(live, axis=0), playing[live]
-        keys, actions, chosen, episode, before, previous = map(
+        keys, actions, chosen, seen, episode, before, previous = map(
             np.concatenate, zip(*levels, strict=True)
         )
         following = np.full(rows, -1)
         following[previous[previous >= 0]] = np.flatnonzero(previous >= 0)
         rewards = np.where(following < 0, earned[episode], before[following]) - before
-        parts.append(Moves(keys, actions, rewards, following, chosen))
-    return Moves.joined(game, parts), decisions
+        parts.append(Moves(keys, actions, rewards, following, chosen, seen))
+    return Moves.joined(parts), decisions
 
 
 @njit(cache=True)

@@ -3,68 +3,42 @@
 A traversal is one episode, so no state is copied, and the cost is linear in the game's length.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from cfr.draws import Stream
-from cfr.fitting.fit import fit, require_finite
-from cfr.fitting.settings import FitSettings
+from cfr.fitting.fit import require_finite
 from cfr.networks.building import choose_spec, make_row_network
-from cfr.networks.network import RowNetwork
 from cfr.networks.spec import NetworkSpec
-from cfr.samplers.episodes import MoveRows
+from cfr.samplers.baseline import Baseline
 from cfr.samplers.sampler import Sampler, Sink, State, Stepper, Walk, uniform
 from cfr.samplers.settings import OutcomeSettings
-from cfr.samples import Samples, concatenate, empty_samples
-from cfr.team import Team, merge_across
+from cfr.samples import Samples
+from cfr.team import Team
 from games.common.compiling import njit
-from games.game import Doubles, Floats, Indices, Keys, Mask, States
+from games.game import Doubles, Floats, Game, Indices, Keys, Mask, States
+from games.histories import Histories, Witness
 from games.keys import Groups, group_keys
 
 _LEAST_REACH = 1e-12  # keeps a weight within float32
 
 
-class Baseline:
-    """It is fitted after the traversals that use it, so its errors add noise and no bias."""
-
-    def __init__(self, network: RowNetwork, settings: FitSettings, team: Team) -> None:
-        self.network = network
-        self._settings = settings
-        self._team = team
-        self._moves = MoveRows(network.game)
-        self._fresh = [empty_samples(self._moves)]
-
-    def values(self, keys: Keys) -> Floats:
-        return self.network.outputs_at(keys)
-
-    def record(self, keys: Keys, expected: Floats, surprises: Doubles, taken: Doubles) -> None:
-        """[N, A] `surprises` are sums over visits whose weights add up to `taken`."""
-        rows, actions = moves = np.nonzero(taken)
-        returns = expected[moves] + surprises[moves] / taken[moves]
-        self._fresh.append(self._moves.samples(keys[rows], actions, returns, taken[moves]))
-
-    def refit(self, rng: np.random.Generator) -> float:
-        """To what was recorded since the last fit. The whole team calls this. Returns the loss."""
-        rows, self._fresh = concatenate(self._fresh), [empty_samples(self._moves)]
-        rows = merge_across(self._team, rows)
-        # By the root of their visits: the actions that are seldom tried are the ones to get right.
-        rows = rows._replace(weights=np.sqrt(rows.weights))
-        return fit(self.network, self._moves, rows, self._settings, self._team, rng)
-
-
 class _Level(NamedTuple):
-    """N states, which make S sample rows."""
+    """N states, which make S sample rows. The baseline tells C cases apart where they are own."""
 
     episodes: Indices  # [N]
     sample: Indices  # [N]
+    case: Indices  # [N]
     actions: Indices  # [N]
     weights: Doubles  # [N]
     rewards: Floats  # [N] the traverser's
-    keys: Keys  # [S, K]
     own: Mask  # [S]
     strategy: Floats  # [S, A]
     sampling: Floats  # [S, A] what the actions were drawn from
+    keys: Keys  # [own S, K]
+    cases: Keys  # [C, any]
 
 
 class OutcomeSampler(Sampler[OutcomeSettings]):
@@ -80,7 +54,7 @@ class OutcomeSampler(Sampler[OutcomeSettings]):
     def begin(self, seed: int, team: Team, device: str) -> None:
         self.baselines = []
         for seat in range(self.game.players):
-            network = make_row_network(self.game, self._baseline_spec(), device)
+            network = make_row_network(self._baseline_game, self._baseline_spec(), device)
             network.reset(Stream.BASELINE_START.random(seed, seat))
             self.baselines.append(Baseline(network, self.settings.baseline, team))
 
@@ -98,40 +72,58 @@ class OutcomeSampler(Sampler[OutcomeSettings]):
         return super().recorded_seat(walk)
 
     def learn(self, player: int, iteration: int, rng: np.random.Generator) -> None:
-        require_finite(self.baselines[player].refit(rng), "sampler.baseline", player, iteration)
+        loss = self.baselines[player].refit(iteration, rng)
+        require_finite(loss, "sampler.baseline", player, iteration)
 
     def save(self, player: int) -> State:
-        weights = self.baselines[player].network.save().weights
-        return {f"baseline.{name}": value for name, value in weights.items()}
+        return self.baselines[player].save()
 
     def restore(self, player: int, state: State) -> None:
-        weights = {name.removeprefix("baseline."): value for name, value in state.items()}
-        self.baselines[player].network.load(weights)
+        self.baselines[player].restore(state)
+
+    @cached_property
+    def _baseline_game(self) -> Game:
+        return Histories(self.game) if self.settings.baseline.history else self.game
 
     def _baseline_spec(self) -> NetworkSpec:
-        return choose_spec(self.game, self.settings.baseline.network, self.settings.baseline.hidden)
+        settings = self.settings.baseline
+        return choose_spec(self._baseline_game, settings.network, settings.hidden)
 
     def _play(
         self, walk: Walk, stepper: Stepper, states: States, strategies: Sink | None
     ) -> list[_Level]:
         game, epsilon, levels = self.game, np.float32(self.settings.epsilon), []
         episodes, reach = np.arange(len(states)), np.ones(len(states))
-        records_own = self.recorded_seat(walk) == walk.traverser
+        records_own, seen = self.recorded_seat(walk) == walk.traverser, self._baseline_game
+        witness = (
+            Witness(seen, walk.traverser, len(states)) if isinstance(seen, Histories) else None
+        )
         while len(states):
             walk.decisions += len(states)
-            infosets = group_keys(game.keys(states))
-            own = game.seats(infosets.keys) == walk.traverser
+            infosets = group_keys(keys := game.keys(states))
+            own = (seats := game.seats(infosets.keys)) == walk.traverser
             strategy = walk.profile(infosets.keys)
             exploring = strategy + epsilon * (uniform(game.legal(infosets.keys)) - strategy)
             sampling = np.where(own[:, None], exploring, strategy)
+            acting = np.flatnonzero(own[infosets.of_row])
+            known = witness.keys(episodes[acting], states[acting]) if witness else keys[acting]
+            cases = group_keys(known)
             actions, children = stepper.follow(states, infosets, sampling)
+            if witness:
+                witness.see(episodes, seats[infosets.of_row], keys, actions)
 
             sample, group = stepper.sample_rows(infosets)
-            by_state = episodes, sample, actions, 1 / reach, children.rewards[:, walk.traverser]
-            by_sample = infosets.keys[group], own[group], strategy[group], sampling[group]
-            levels.append(level := _Level(*by_state, *by_sample))
+            case, earned = np.zeros_like(sample), children.rewards[:, walk.traverser]
+            case[acting] = cases.of_row
+            level = _Level(
+                *(episodes, sample, case, actions, 1 / reach, earned),
+                *(own[group], strategy[group], sampling[group]),
+                keys=infosets.keys[group[own[group]]],
+                cases=cases.keys,
+            )
+            levels.append(level)
             if strategies:
-                rows = Samples(level.keys, level.strategy, _visits(level))
+                rows = Samples(infosets.keys[group], level.strategy, _visits(level))
                 strategies(rows.take(np.flatnonzero(level.own == records_own)))
             if self.settings.trace is None:
                 reach = reach * _own_chance(infosets, own, sampling, actions)
@@ -144,20 +136,19 @@ class OutcomeSampler(Sampler[OutcomeSettings]):
         self, baseline: Baseline, level: _Level, onward: Doubles, advantages: Sink
     ) -> None:
         """`onward` is each episode's estimated value after this level, and then before it."""
-        own, trace = np.flatnonzero(level.own), self.settings.trace
-        keys, expected = level.keys[own], np.zeros_like(level.strategy)
-        expected[own] = baseline.values(keys)
-        surprises, taken = _correct(
-            *level[:5], *level[6:], expected, onward, -1.0 if trace is None else trace
-        )
-        if not len(own):
+        onward[level.episodes] += level.rewards
+        if not len(level.keys):
             return
-        expected, surprises, taken = expected[own], surprises[own], taken[own]
-        baseline.record(keys, expected, surprises, taken)
-        visits, sampling = _visits(level)[own], level.sampling[own]
-        values = expected + surprises / np.where(sampling > 0, sampling * visits[:, None], 1)
-        values -= np.einsum("na,na->n", level.strategy[own], values)[:, None]
-        advantages(Samples(keys, (values * self.game.legal(keys)).astype(np.float32), visits))
+        trace, expected = self.settings.trace, baseline.values(level.cases)
+        sums, surprises, taken = _correct(
+            *level[:5], *level[6:9], expected, onward, -1.0 if trace is None else trace
+        )
+        baseline.record(level.cases, expected, surprises, taken)
+        visits = _visits(level)[level.own]
+        values = sums[level.own] / visits[:, None]
+        values -= np.einsum("na,na->n", level.strategy[level.own], values)[:, None]
+        legal = self.game.legal(level.keys)
+        advantages(Samples(level.keys, (values * legal).astype(np.float32), visits))
 
 
 def _own_chance(infosets: Groups, own: Mask, sampling: Floats, actions: Indices) -> Floats:
@@ -172,28 +163,37 @@ def _visits(level: _Level) -> Floats:
 def _correct(
     episodes: Indices,
     sample: Indices,
+    case: Indices,
     actions: Indices,
     weights: Doubles,
-    rewards: Floats,
     own: Mask,
     strategy: Floats,
     sampling: Floats,
     expected: Floats,
     onward: Doubles,
     trace: float,
-) -> tuple[Doubles, Doubles]:
-    """[S, A] weighted sums of how far returns beat the baseline, and of the weights themselves."""
+) -> tuple[Doubles, Doubles, Doubles]:
+    """Weighted sums: [S, A] of the actions' values, [C, A] of how far returns beat the baseline,
+    and [C, A] of the weights themselves."""
+    sums = np.zeros(strategy.shape)
     surprises, taken = np.zeros(expected.shape), np.zeros(expected.shape)
     for state in range(len(episodes)):
-        episode, row, action = episodes[state], sample[state], actions[state]
-        onward[episode] += rewards[state]
+        episode, row, action, weight = (
+            episodes[state],
+            sample[state],
+            actions[state],
+            weights[state],
+        )
         if own[row]:
-            surprise = onward[episode] - expected[row, action]
-            surprises[row, action] += weights[state] * surprise
-            taken[row, action] += weights[state]
+            predicted = expected[case[state]]
+            surprise = onward[episode] - predicted[action]
+            surprises[case[state], action] += weight * surprise
+            taken[case[state], action] += weight
+            sums[row, action] += weight * surprise / sampling[row, action]
             ratio = strategy[row, action] / sampling[row, action]
             value = (ratio if trace < 0 else trace * min(ratio, 1.0)) * surprise
-            for other in range(expected.shape[1]):
-                value += np.float64(strategy[row, other]) * expected[row, other]
+            for other in range(len(predicted)):
+                sums[row, other] += weight * predicted[other]
+                value += np.float64(strategy[row, other]) * predicted[other]
             onward[episode] = value
-    return surprises, taken
+    return sums, surprises, taken

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, field_validator
 
-from cfr.fitting.settings import FitSettings
+from cfr.fitting.settings import RefitSettings
 from cfr.method import DEEP_CFR, Method
 from games.common.settings import Real, Settings, Whole
 
@@ -65,6 +65,12 @@ class ExternalSettings(SamplerSettings):
     name: str = "external"
     explore: Real = Field(default=1.0, gt=0, le=1)
 
+    @property
+    def can_tally(self) -> bool:
+        """Whether traversals in the same state differ in nothing but their evenly spread draws."""
+        is_plain = self.name == "external" and self.explore == 1
+        return is_plain and self.stratified and self.merge_rows
+
     def width(self, depth: int, actions: int) -> int:
         """How many of the traverser's actions to visit, `depth` decisions into the game."""
         return actions
@@ -81,9 +87,10 @@ class MultiOutcomeSettings(ExternalSettings):
         return min(self.actions or 2, actions)
 
 
-class BaselineSettings(FitSettings):
+class BaselineSettings(RefitSettings):
     steps: Whole = Field(default=20, ge=1, le=10**9)
     learning_rate: Real = Field(default=3e-3, gt=0, le=1e12)
+    history: bool = False
 
 
 class OutcomeSettings(SamplerSettings):

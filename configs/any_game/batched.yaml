@@ -1,3 +1,23 @@
-# A user's batched game that is short enough to branch in: the keys' own defaults.
+# A user's batched game that is short enough to branch in.
 minutes: 5
 learners: auto
+
+regret:
+  visit_prior: 3e-3
+  visit_exponent: 0.65
+  discount_exponent: 1
+
+advantage:
+  hidden: [64, 64, 64]
+  steps: 24
+  batch: 256
+  passes: 1
+  optimizer: rotated_adam
+  learning_rate: 7e-3
+  cooling: 0.4
+  slack: 0.07
+
+average:
+  batch: 512
+  optimizer: rotated_adam
+  weight_exponent: 3

@@ -5,31 +5,37 @@ policy: average
 
 sampler:
   name: outcome
-  traversals: 1500
-  schedule: [[20, 1], [200, 2]]
-  epsilon: 0.4
-  trace: 0.9
+  traversals: 2000
+  schedule: [[20, 1], [200, 3], [2000, 10]]
+  epsilon: 0.2
+  trace: 0.8
   baseline:
-    steps: 30
-    batch: 512
-    sync: 10
-    learning_rate: 2e-3
+    history: true
+    steps: 8
+    batch: 256
+    passes: 0.5
+    sync: 8
+    optimizer: rotated_adam
+    learning_rate: 8e-3
+    cooling: 0.4
 
 regret:
+  name: hedge
   visit_prior: 1e-12
   rehearsal: 0
 
 advantage:
-  hidden: [64, 64]
-  steps: 30
-  batch: 512
-  sync: 10
-  learning_rate: 2e-3
+  steps: 12
+  batch: 256
+  passes: 1
+  sync: 6
+  optimizer: rotated_adam
+  learning_rate: 8e-3
+  cooling: 0.5
 
 average:
-  loss: cross_entropy
-  sync: 10
-  memory: 2e5
+  weight_exponent: 3
+  every: 20
 
 eval:
-  policies: [average, current]
+  policies: [average]

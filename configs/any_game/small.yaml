@@ -1,6 +1,28 @@
-# Any other enumerated game.
+# Any other enumerated game. Traversals in the same state are expanded once, so many cost little.
 minutes: 3
 learners: auto
 
 sampler:
-  traversals: 2000
+  traversals: 10000
+  schedule: [[20, 1], [2000, 10]]
+
+regret:
+  visit_prior: 0.04
+  visit_exponent: 0.65
+  # With less forgetting, old regrets dwarf the new ones, which then drown in the noise of a fit.
+  discount_exponent: 1
+
+advantage:
+  hidden: [64, 64, 64]
+  steps: 24
+  batch: 256
+  optimizer: rotated_adam
+  learning_rate: 7e-3
+  cooling: 0.4
+  slack: 0.07
+
+average:
+  steps: 1200
+  batch: 512
+  optimizer: rotated_adam
+  weight_exponent: 3

@@ -70,7 +70,7 @@ def _fitting(steps: int) -> dict[str, float]:
     assert isinstance(network, LayeredNetwork)
     rows = network.rows
     started = time.perf_counter()
-    fit(network, rows, samples, settings, Solo(), rng, settings.slack)
+    fit(network, rows, samples, settings, Solo(), rng)
     rate = steps * settings.batch / (time.perf_counter() - started)
     # A multiply and an add for each weight: forwards, for its gradient, and for its input's.
     first, *later = (weight.numel() for weight, _ in network.dense_layers(network.named))

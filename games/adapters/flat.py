@@ -1,5 +1,6 @@
 """A game that steps in the flat arrays into which it was enumerated."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -8,14 +9,14 @@ import numpy as np
 
 from games.adapters.rules import Ruled, Rules, name_hash
 from games.adapters.walk import Places, Tables
-from games.capabilities import Enumerable, Outcomes, PerfectRecall, Textual
+from games.capabilities import Enumerable, Outcomes, PerfectRecall, Tallied, Textual
 from games.common.compiling import njit
 from games.common.errors import UsageError
 from games.game import Doubles, Floats, Indices, Keys, Mask, States, Transition
 from games.keys import KeyIndex
 
 
-class Flat(Ruled, Enumerable, PerfectRecall, Textual):
+class Flat(Ruled, Enumerable, Tallied, PerfectRecall, Textual):
     """A key is a hash of the information set's text, so it survives a change to other parts."""
 
     key_words = 1
@@ -44,6 +45,15 @@ class Flat(Ruled, Enumerable, PerfectRecall, Textual):
         source = np.repeat(np.arange(len(states)), counts)
         outcomes = np.arange(len(source)) + (first - np.cumsum(counts) + counts)[source]
         return Outcomes(source, self.tables.probability[outcomes], self._transition(outcomes))
+
+    def start_tallied(self, count: int, draw: float) -> tuple[States, Indices]:
+        _, counts, first = self._tally(np.zeros(1, np.int64), np.array([count]), np.array([draw]))
+        return first.states, counts
+
+    def step_tallied(
+        self, states: States, actions: Indices, counts: Indices, draws: Doubles
+    ) -> tuple[Indices, Indices, Transition]:
+        return self._tally(self._listed(states, actions), counts, draws)
 
     def keys(self, states: States) -> Keys:
         return self.tables.keys.take(self.tables.infoset.take(states), axis=0)
@@ -106,6 +116,13 @@ class Flat(Ruled, Enumerable, PerfectRecall, Textual):
         tables = self.tables
         return self._transition(_pick(tables.first_outcome, tables.share_so_far, listed, draws))
 
+    def _tally(
+        self, listed: Indices, counts: Indices, draws: Doubles
+    ) -> tuple[Indices, Indices, Transition]:
+        chances = self.tables.first_outcome, self.tables.share_so_far
+        source, outcomes, arrived = _share_out(*chances, listed, counts, draws)
+        return source, arrived, self._transition(outcomes)
+
     def _transition(self, outcomes: Indices) -> Transition:
         targets = self.tables.target.take(outcomes).astype(np.int64)
         return Transition(targets, self.tables.rewards.take(outcomes, axis=0), targets < 0)
@@ -120,3 +137,26 @@ def _pick(first_outcome: Places, shares: Doubles, listed: Indices, draws: Double
             first += np.searchsorted(shares[first:last], draws[row], side="right")
         outcomes[row] = first
     return outcomes
+
+
+@njit(cache=True, nogil=True)
+def _share_out(
+    first_outcome: Places, shares: Doubles, listed: Indices, counts: Indices, draws: Doubles
+) -> tuple[Indices, Indices, Indices]:
+    """It picks as for the draws (draw + k) / count, and skips those that would pick the same."""
+    most = np.minimum(first_outcome[listed + 1] - first_outcome[listed], counts).sum()
+    source, size = np.empty(most, np.int64), 0
+    outcomes, arrived = np.empty_like(source), np.empty_like(source)
+    for row in range(len(listed)):
+        outcome, last = np.int64(first_outcome[listed[row]]), first_outcome[listed[row] + 1] - 1
+        count, given = counts[row], 0
+        while given < count:
+            until = count
+            if outcome < last:
+                draw = (draws[row] + given) / count
+                outcome += np.searchsorted(shares[outcome:last], draw, side="right")
+            if outcome < last:
+                until = min(count, max(given + 1, math.ceil(shares[outcome] * count - draws[row])))
+            source[size], outcomes[size], arrived[size] = row, outcome, until - given
+            size, outcome, given = size + 1, outcome + 1, until
+    return source[:size], outcomes[:size], arrived[:size]

@@ -38,7 +38,8 @@ class State(ABC):
     """One state of a game. The class, called with the game's parameters, gives the first.
 
     Inheriting from this is optional. A class may also have `features()`, a list of numbers that
-    describes `information()` to the networks.
+    describes `information()` to the networks, and `history_features()`, which describes the whole
+    state to a critic.
     """
 
     players: ClassVar[int]
@@ -148,6 +149,15 @@ class PlainRules(Rules):
             if set(map(len, rows)) == {4 * self.feature_size}:
                 return np.frombuffer(bytearray().join(rows), np.float32).reshape(len(rows), -1)
         return super().features_of_all(states)
+
+    def history_features(self, states: Sequence[Any]) -> Floats:
+        if not hasattr(states[0], "history_features"):
+            return super().history_features(states)
+        rows = [state.history_features() for state in states]
+        try:
+            return np.array(rows, np.float32).reshape(len(rows), -1)
+        except (TypeError, ValueError):
+            raise BrokenGameError("history_features() must always give as many numbers") from None
 
     def payoffs(self, state: Any) -> Sequence[float]:
         payoffs = state.payoffs()

@@ -64,6 +64,10 @@ class Rules(Protocol):
             return [outcome for outcome, chance in self.chances(state) if chance > 0]
         return self.legal(state)
 
+    def history_features(self, states: Sequence[Any]) -> Floats:
+        """As a `Game` has them."""
+        return np.zeros((len(states), 0), np.float32)
+
     def after_action(self, state: Any, action: int) -> Any:
         """`after`, for a caller who knows that a player acts."""
         return self.after(state, action)

@@ -123,6 +123,10 @@ class Stepwise(Packed, Ruled):
     def features(self, keys: Keys) -> Floats:
         return self.numbers(keys)
 
+    @blaming_the_game()
+    def history_features(self, states: States) -> Floats:
+        return self.rules.history_features(states[:, _STATE].tolist())
+
     def key_of(self, state: Any) -> Keys:
         return self.as_keys(self._keys_of([state], [self.rules.turn(state)]))
 

@@ -35,6 +35,11 @@ _TRIALS: dict[str, dict[str, Any]] = {
     "sgd": {"advantage": _FIT | {"optimizer": "sgd", "learning_rate": 1e-2}},
     "ridge": {"advantage": _FIT | {"ridge": 0.1}},
     "outcome": {"sampler": _EPISODES, "advantage": _FIT},
+    "histories": {
+        "sampler": _EPISODES | {"baseline": _FIT | {"history": True}},
+        "regret": {"name": "hedge"},
+        "advantage": _FIT,
+    },
     "heads": {
         "sampler": {"name": "range", "heads": True},
         "advantage": _FIT | {"optimizer": "rotated_adam"},

@@ -10,7 +10,6 @@ from typing import Any
 import yaml
 
 from cfr.algorithms.settings import AlgorithmSettings
-from cfr.memories.settings import RegretSettings
 from cfr.method import Method, keys_in
 from chief.machine import room_for_learners
 from chief.settings import Origin, Plan, RunSettings
@@ -43,10 +42,16 @@ DEFAULT_GAME = "leduc"
 _FIXED = (
     *("game", "seed", "algorithm.name", "regret", "single"),
     *keys_in("sampler", "name merge_rows explore baseline.network baseline.hidden"),
+    "sampler.baseline.history",
     *("advantage.network", "advantage.hidden", "average.memory", "average.weight_exponent"),
     *keys_in("algorithm", "hands hidden range_hidden"),
     *keys_in("matchmaker", "name pool seats"),
 )
+# A copy of a stored config may have all keys of `linear` and `discounted`, as no user's would.
+_OF_TWO_RULES = {
+    *keys_in("regret", "name memory weight_exponent discount_exponent discount_offset"),
+    *keys_in("regret", "visit_prior rehearsal visit_exponent"),
+}
 _FIXED_UNLESS_FITTED = keys_in("average", "network hidden loss")  # it lasts through the run
 
 
@@ -184,8 +189,7 @@ def _file_layer(path: Path, given: Layer) -> tuple[Layer, bool]:
     """And whether a user wrote it. A run's is trusted no further than when the run is loaded."""
     if path.name != "config.yaml" or not path.with_name("run.json").exists():
         layer = as_layer(read_yaml(path))
-        # A copy of a stored config may have the keys of all regret rules, as no user's would.
-        if not known_keys(RegretSettings, "regret.").keys() <= layer.keys():
+        if not layer.keys() >= _OF_TWO_RULES:
             return layer, True
         return as_layer(read_mapping(_sections(_plan(layer, ())))), False
     stored = stored_plan(path)

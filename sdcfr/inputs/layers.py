@@ -26,7 +26,7 @@ _OPTIONAL_SECTIONS = (
     *("device", "matchmaker", "checkpoint", "recovery", "cluster", "single", "algorithm"),
 )
 CHOICES = ("algorithm.name", "sampler.name", "regret.name", "advantage.network", "average.network")
-_LIMITS = ("iterations", "minutes")
+_LIMITS = (("iterations", "minutes"), ("eval.iterations", "eval.minutes"))  # either lifts both
 
 
 def as_layer(settings: Iterable[Setting]) -> Layer:
@@ -48,8 +48,9 @@ def stack(layers: Sequence[Layer]) -> Layer:
     merged: Layer = {}
     for layer in layers:
         lifted: list[str] = []
-        if any(key in layer and layer[key].value is not None for key in _LIMITS):
-            lifted += _LIMITS
+        for limits in _LIMITS:
+            if any(key in layer and layer[key].value is not None for key in limits):
+                lifted += limits
         game = merged.get("game.name")
         if game and layer.get("game.name", game).value != game.value:
             lifted += [key for key in merged if key.startswith("game.")]

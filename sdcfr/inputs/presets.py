@@ -1,21 +1,17 @@
 """The presets, and which of them suits a game."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import configs
 from cfr.algorithms.settings import ALGORITHMS, AlgorithmSettings
 from chief.settings import RunSettings, as_setting, unmet_needs
 from games.common.code_file import names_a_file
 from games.registry import GAMES, EnvBuilder
+from sdcfr.inputs.any_game import preset_for_any_game
 from sdcfr.inputs.layers import CHOICES, Layer, as_layer, choices_in, stack
 from sdcfr.inputs.validation import validated
-from sdcfr.inputs.yaml_source import Setting, read_mapping, read_yaml
-
-if TYPE_CHECKING:
-    from games.game import Game
+from sdcfr.inputs.yaml_source import read_mapping, read_yaml
 
 _FOLDER = Path(configs.__file__).parent
 PRESETS = {file.stem: file for file in sorted(_FOLDER.glob("*.yaml"))}
@@ -27,14 +23,12 @@ _OTHERWISE = {
     "fhp_heads": "fhp_by_decision",
 }
 _SET_ANEW = ("policy", "sampler", "regret", "advantage", "average")  # for another algorithm
-_TINY = 190  # information sets a player, which the last hidden layer of `tiny` can memorise
-_CHEAP_TRAVERSAL = 10_000  # decisions
 
 
 def preset_under(env: EnvBuilder, given: Layer) -> tuple[Layer, str | None]:
     """The game's preset, and a notice if the run leaves the method that its name stands for."""
     if not (name := env.parameters.preset()):
-        return _for_any_game(env.build()), None
+        return preset_for_any_game(env.build()), None
     preset, notice = named_preset(name, given)
     usual = _method_of(GAMES[env.name].parameters().preset() or name)
     if not notice and _method_of(name) != usual:
@@ -79,7 +73,7 @@ def response_algorithm(env: EnvBuilder) -> AlgorithmSettings:
     name = env.parameters.preset()
     while name in _OTHERWISE:
         name = _OTHERWISE[name]
-    return validated(AlgorithmSettings, _read(name) if name else _for_any_game(env.build()))
+    return validated(AlgorithmSettings, _read(name) if name else preset_for_any_game(env.build()))
 
 
 def _read(name: str) -> Layer:
@@ -120,41 +114,10 @@ def _own_networks_in(given: Layer) -> list[str]:
 
 
 def _for_own_network(preset: Layer, section: str) -> dict[str, Any]:
-    """Plain gradient steps replace the methods that need to know a network's layers."""
+    """Gradient steps replace `ridge`, which needs to know a network's layers."""
     if not getattr(preset.get(f"{section}.ridge"), "value", None):
-        return {"optimizer": "adam"}
+        return {}
     steps, rate = (
         (1000, 1e-2) if section == "average" and "algorithm.name" not in preset else (30, 3e-3)
     )
-    return {"optimizer": "adam", "ridge": None, "steps": steps, "learning_rate": rate}
-
-
-def _for_any_game(game: Game) -> Layer:
-    settings = read_yaml(_FOLDER / "any_game" / f"{_kind(game)}.yaml")
-    return as_layer([*settings, *_evaluation(game)])
-
-
-def _kind(game: Game) -> str:
-    import numpy as np
-
-    from games.adapters.flat import Flat
-    from games.size import footprint
-
-    if game.batch_limit:  # its states step one by one
-        return "solo" if game.players == 1 else "large"
-    size = footprint(game, lambda _depth, legal: legal) if game.can_branch else None
-    if not size or size.explodes or size.rows + size.others > _CHEAP_TRAVERSAL:
-        return "solo" if game.players == 1 else "large"
-    if not isinstance(game, Flat):
-        return "batched"
-    return "tiny" if np.bincount(game.tables.seats).max() <= _TINY else "small"
-
-
-def _evaluation(game: Game) -> list[Setting]:
-    """Where nothing exact can be had, matches show the progress."""
-    from games.adapters.flat import Flat
-
-    if game.batch_limit or (isinstance(game, Flat) and not game.recalls):
-        chosen = {"method": "match", "opponent": "uniform", "hands": game.batch_limit or 20_000}
-        return [Setting(f"eval.{key}", value, "") for key, value in chosen.items()]
-    return []
+    return {"ridge": None, "steps": steps, "learning_rate": rate}

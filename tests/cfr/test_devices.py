@@ -206,11 +206,11 @@ def test_cores_that_only_traverse_give_what_a_team_of_equals_learns(settings, fi
     plain, fitted_by = FIT | {"optimizer": "sgd"}, []
     settings = AlgorithmSettings(**settings, advantage=plain, average=plain)
     expected = team_trained(settings, 3, 3, "cpu")[0]
-    descend = fitting._descend
+    descend = fitting.Fitter._descend
     monkeypatch.setattr(
-        fitting,
+        fitting.Fitter,
         "_descend",
-        lambda net, *rest: fitted_by.append(net.device.type) or descend(net, *rest),
+        lambda one, *rest: fitted_by.append(one.network.device.type) or descend(one, *rest),
     )
     first, *others = team_trained(settings, 3, fitters, DEVICE)
     assert np.concatenate(first) == pytest.approx(np.concatenate(expected), abs=1e-5)

@@ -68,7 +68,9 @@ def test_asking_for_the_average_changes_no_later_network(method):
     np.testing.assert_equal(*(one.average(1, 2).network.weights for one in (asked, plain)))
 
 
-@pytest.mark.parametrize("method", ["block", "hedge", "mmd", "own_algorithm", "nfsp"])
+@pytest.mark.parametrize(
+    "method", ["block", "hedge", "sampled_hedge", "mmd", "own_algorithm", "nfsp"]
+)
 def test_no_time_is_set_aside_for_an_average_that_is_not_fitted(method, tmp_path, monkeypatch):
     monkeypatch.setattr(Learner, "time_average", pytest.fail)
     run = train_inline(tmp_path, minutes=0.002, **METHODS[method], eval={"share": 0})
@@ -115,7 +117,7 @@ def test_moves_have_the_returns_that_an_exact_evaluation_expects(game):
 
 
 def test_lambda_returns_by_hand():
-    moves = Moves(None, np.zeros(3), np.array([1.0, 5, 2]), np.array([2, -1, -1]), None)
+    moves = Moves(None, np.zeros(3), np.array([1.0, 5, 2]), np.array([2, -1, -1]), None, None)
     assert moves.lambda_returns(np.array([0, 0, 10]), 0.25).tolist() == [1 + 0.5 + 7.5, 5, 2]
 
 

@@ -1,14 +1,16 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 
 import sdcfr
-from cfr.fitting.fit import fit
+from cfr.fitting.fit import Fitter, fit
+from cfr.fitting.losses import logit_errors, plain_errors, slack_errors
 from cfr.fitting.settings import AdvantageSettings, FitSettings
-from cfr.networks.network import network_inputs
+from cfr.networks.network import RowNetwork, network_inputs
 from cfr.policies.network_policies import NetworkPolicy
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.team import Solo, merge_across
@@ -230,7 +232,10 @@ def test_rotated_adam_fits_correlated_inputs_far_better_than_adam():
     keys = np.arange(400, dtype=np.uint64)[:, None]
     rows = Samples(keys, game.inputs[:, 1:2] - game.inputs[:, 2:3], np.ones(400, np.float32))
     losses = [
-        fitted(rows, game=game, steps=60, learning_rate=0.03, optimizer=name)[1]
+        min(
+            fitted(rows, game=game, steps=60, learning_rate=rate, optimizer=name)[1]
+            for rate in (0.01, 0.03, 0.1)
+        )
         for name in ("adam", "rotated_adam")
     ]
     assert losses[1] < losses[0] / 3
@@ -240,7 +245,10 @@ def test_rotated_adam_fits_correlated_inputs_far_better_than_adam():
 def test_a_team_with_rotated_adam_ends_with_one_network(parts):
     rows, shards = noise(LEDUC, 200), np.split(np.arange(200), np.cumsum(parts))
     results = on_a_team(
-        3, lambda team: fitted(rows.take(shards[team.rank]), team, optimizer="rotated-adam")
+        3,
+        lambda team: fitted(
+            rows.take(shards[team.rank]), team, optimizer="rotated-adam", learning_rate=0.01
+        ),
     )
     assert all((network.flat == results[0][0].flat).all() for network, _ in results)
     assert results[0][1] < 0.99
@@ -250,10 +258,11 @@ def test_slack_spends_a_small_network_on_the_outputs_that_are_played():
     rows = noise(LEDUC, 200)
     rows = rows._replace(values=np.where(rows.values < 0, 5 * rows.values, rows.values))
     errors = []
-    for slack in (None, 0.1):
-        settings = AdvantageSettings(hidden=[32], steps=400, slack=slack)
+    for loss in (plain_errors, partial(slack_errors, 0.1)):
         network = blank_network(LEDUC, 32).reset(np.random.default_rng(0))
-        fit(network, LEDUC, rows, settings, Solo(), np.random.default_rng(0), slack)
+        Fitter(network, FitSettings(steps=400), Solo(), loss).fit(
+            LEDUC, rows, np.random.default_rng(0)
+        )
         played = np.maximum(outputs(network, rows), 0)
         errors.append(np.mean(played[rows.values < 0] ** 2))
     assert errors[1] < errors[0] / 2
@@ -267,3 +276,40 @@ def test_passes_add_steps_and_batch_as_the_rows_grow(passes, growth):
     for network, settings in zip(networks, (given, grown), strict=True):
         fit(network, LEDUC, noise(LEDUC, 200), settings, Solo(), np.random.default_rng(0))
     assert (networks[0].flat == networks[1].flat).all()
+
+
+@pytest.mark.parametrize("hidden", [(5,), (7, 3, 4)])
+def test_the_gradient_by_hand_is_autograds(hidden):
+    rng = np.random.default_rng(0)
+    network, inputs = blank_network(LEDUC, *hidden), network_inputs(LEDUC, noise(LEDUC, 30).keys)
+    network.flat[:] = torch.from_numpy(rng.normal(size=len(network.flat)))
+    slopes = torch.tensor(rng.normal(size=(30, 3)), dtype=torch.float32)
+    (ours, by_hand), (theirs, by_torch) = network.traced(inputs), RowNetwork.traced(network, inputs)
+    assert torch.equal(ours, theirs)
+    assert by_hand(slopes).numpy() == pytest.approx(by_torch(slopes).numpy(), rel=1e-4, abs=1e-4)
+
+
+def test_logits_are_fitted_up_to_a_shift_of_each_row():
+    rows, played = noise(LEDUC, 6), []
+    for shifts in (0, np.arange(6, dtype=np.float32)[:, None]):
+        network = blank_network(LEDUC, 32, softmax=True).reset(rng := np.random.default_rng(0))
+        shifted = rows._replace(values=rows.values + shifts)
+        Fitter(network, FitSettings(steps=300), Solo(), logit_errors).fit(LEDUC, shifted, rng)
+        played.append(network.strategy(outputs(network, rows), LEDUC.legal(rows.keys)))
+    wanted = np.exp(rows.values) * LEDUC.legal(rows.keys)
+    for found in played:
+        assert found == pytest.approx(wanted / wanted.sum(axis=1, keepdims=True), abs=0.01)
+
+
+def test_rotated_adam_goes_on_from_what_it_saved():
+    rows, settings = noise(LEDUC, 50), FitSettings(steps=5, optimizer="rotated_adam")
+    first, second, fresh = (Fitter(blank_network(LEDUC, 8), settings, Solo()) for _ in range(3))
+    first.restart(rng := np.random.default_rng(0))
+    assert not first.save("")
+    first.fit(LEDUC, rows, rng)
+    second.restore("kept.", first.save("kept."))
+    for fitter in (second, fresh, first):
+        fitter.network.flat.copy_(first.network.flat)
+        fitter.fit(LEDUC, rows, rng)
+    assert torch.equal(first.network.flat, second.network.flat)
+    assert not torch.equal(first.network.flat, fresh.network.flat)

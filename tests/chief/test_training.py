@@ -143,11 +143,9 @@ def test_a_diverging_fit_stops_the_run(tmp_path, network, learners):
 
 
 def test_a_late_failure_keeps_the_stored_iterations(tmp_path, monkeypatch):
-    calls = count()
+    calls, fit = count(), fitting.Fitter.fit
     monkeypatch.setattr(Learner, "warm_up", lambda _self: None)
-    monkeypatch.setattr(
-        "cfr.algorithms.deep_cfr.fit", lambda *a: fitting.fit(*a) if next(calls) < 7 else np.nan
-    )
+    monkeypatch.setattr(fitting.Fitter, "fit", lambda *a: fit(*a) if next(calls) < 7 else np.nan)
     with pytest.raises(sdcfr.TrainingError, match="iteration 4") as failure:
         train_inline(tmp_path / "run", iterations=9)
     assert "kept up to iteration 3" in failure.value.__notes__[0]

@@ -23,6 +23,7 @@ FIT = {
     **{"steps": 7, "batch": 5, "draw": "uniform", "optimizer": "sgd", "learning_rate": 0.0123},
     **{"anneal": False, "sync": 3, "clip": 1e-4, "ridge": 0.25},
 }
+REFIT = {"passes": 900, "cooling": 1.5}
 
 
 def section(name, values):
@@ -35,6 +36,8 @@ FIXED = {
     **section("sampler", {"merge_rows": False, "explore": 0.3, "baseline.hidden": (7,)}),
     **section("regret", {"memory": 9, "weight_exponent": 3, "discount_exponent": 0.3}),
     **section("regret", {"discount_offset": 5, "visit_prior": 0.7, "rehearsal": 3}),
+    **section("regret", {"step": 3, "temperature": 7, "cooling": 2}),
+    **{"sampler.baseline.history": True},
     **{"regret.visit_exponent": 0.3, "average.memory": 9, "average.weight_exponent": 0.3},
     **section("algorithm", {"hands": 9, "hidden": (7, 7), "range_hidden": (7,)}),
 }
@@ -53,9 +56,9 @@ FREE = {
     **section("sampler", {"stratified": False, "actions": 1, "depth": 1, "epsilon": 0.7}),
     **section("sampler", {"trace": 0.3, "hands": 3, "boards": 2, "breadth": 1.5, "tremble": 0.3}),
     **section("sampler", {"response": 0.7, "early_response": 0.7, "whole_last_round": True}),
-    **section("advantage", FIT | {"start": "scratch", "passes": 900, "slack": 0.007}),
+    **section("advantage", FIT | {"start": "scratch", "slack": 0.007} | REFIT),
     **section("average", FIT | {"every": 7, "at_minutes": (7,)}),
-    **section("sampler.baseline", FIT),
+    **section("sampler.baseline", FIT | REFIT),
     **section("algorithm", {"visit_exponent": 0.7, "spots": 0.7, "memory": 7, "held_out": 7}),
     **section("algorithm", {"steps": 7, "batch": 7, "learning_rate": 0.007}),
 }
@@ -106,7 +109,15 @@ def test_a_key_is_refused_if_and_only_if_the_method_does_not_read_it(method):
 
 
 # These matter only later, with more Learners, to the Chief, or in another game.
-UNSEEN = ("sync", "every", "at_minutes", "weight_exponent", "runouts", "cooling", "rehearsal")
+UNSEEN = (
+    "sync",
+    "every",
+    "at_minutes",
+    "weight_exponent",
+    "runouts",
+    "algorithm.cooling",
+    "rehearsal",
+)
 UNSEEN_BY = {"range": "stratified", "heads": "stratified", "linear": "draw"}
 
 
@@ -211,7 +222,7 @@ def test_every_key_is_fixed_or_free_in_a_resumed_run(method, tmp_path):
         given = read_mapping({k: v for k, v in code_of(method).items() if k + ".name" != key})
         given = [*given, *read_mapping({key: value})]
         is_read = key in plan.algorithm.keys_read() or key in known_keys(RunSettings)
-        is_read &= key != "device.inference" or method in DEEP_CFR
+        is_read &= key != "device.inference" or method in (*DEEP_CFR, "sampled_hedge")
         conflicts = key in plan.algorithm.method.needs or key in CONFLICTS.get(method, ())
         if is_read and not conflicts and (key in FREE or key in fitted):
             resumed = resumed_plan(config, given)

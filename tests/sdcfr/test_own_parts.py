@@ -322,3 +322,25 @@ def test_a_callback_that_raises_loses_nothing(tmp_path):
         train_inline(tmp_path / "run", callback=lambda one: 1 / (one["iteration"] - 2), **QUICK)
     assert (tmp_path / "run/checkpoint/000002").exists()
     assert sdcfr.resume(tmp_path / "run").digest == train_inline(tmp_path / "whole", **QUICK).digest
+
+
+def test_escher_can_be_written_as_an_own_algorithm_and_learns_kuhn(tmp_path):
+    escher = f"{Path(__file__).parents[2]}/experiments/escher.py:Escher(fit_steps=10)"
+    settings = {"sampler.traversals": 300, "advantage.hidden": [32], "eval.share": 0}
+    run = train_inline(tmp_path, algorithm=escher, iterations=60, **settings)
+    assert sdcfr.evaluate(f"{run.run}:current").exploitability < 80  # uniform play has 458
+
+
+@pytest.mark.parametrize(
+    ("call", "rule"),
+    [
+        ("self.play(player, lambda keys: self.game.legal(keys) * 1.0)", "sum to 1 in each row"),
+        ("self.play(player, lambda keys: [[1, 0, 0]] * len(keys))", "0 for illegal actions"),
+        ("self.new_networks(inputs=0)", "whole numbers above 0"),
+    ],
+)
+def test_a_wrong_strategy_or_shape_is_named(call, rule, tmp_path):
+    text = f"import sdcfr\nclass Idea(sdcfr.Algorithm):\n def learn(self, player, _): {call}"
+    (file := tmp_path / "wrong.py").write_text(text)
+    with pytest.raises(sdcfr.UsageError, match=rule):
+        train_inline(tmp_path / "run", algorithm=f"{file}:Idea")

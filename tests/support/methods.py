@@ -13,6 +13,10 @@ METHODS = {
     "multi_outcome": _ROWS | {"sampler": "multi_outcome"},
     "outcome": _ROWS | {"sampler": "outcome"},
     "linear": _ROWS | {"regret": "linear"},
+    "sampled_hedge": {
+        **{"sampler": "outcome", "sampler.traversals": 60, "regret": "hedge"},
+        **{"advantage.steps": 3, "advantage.optimizer": "rotated_adam"},
+    },
     "own_regret": _ROWS | {"regret": f"{IDEA}:Predictive"},
     "range": _RANGE,
     "heads": _RANGE | {"sampler.heads": True},

@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
+import torch
 
 import sdcfr
 from cfr.evaluators.best_response import action_values
-from cfr.samplers.outcome import Baseline, OutcomeSampler
+from cfr.samplers.baseline import Baseline
+from cfr.samplers.outcome import OutcomeSampler
 from cfr.samplers.sampler import Walk
 from cfr.samplers.settings import BaselineSettings, OutcomeSettings
 from cfr.samples import concatenate
 from cfr.team import Solo
+from games.histories import Histories
 from games.keys import KeyIndex
 from games.tree import build_graph, sequence_reach
 from tests.cfr.samplers.test_samplers import assert_unbiased, exact, prepared
@@ -26,9 +29,9 @@ class TableBaseline:
         pass
 
 
-def sample(game, profile, baseline, player, count, rng, **settings):
+def sample(game, profile, baseline, player, count, rng, history=False, **settings):
     advantages, strategies = [], []
-    sampler = OutcomeSampler(game, OutcomeSettings(**settings))
+    sampler = OutcomeSampler(game, OutcomeSettings(baseline={"history": history}, **settings))
     sampler.baselines, walk = [baseline] * game.players, Walk(player, count, profile, rng)
     sampler.sample_regrets(walk, advantages.append, strategies.append)
     return advantages, strategies, walk.decisions
@@ -48,6 +51,39 @@ def test_regrets_are_unbiased_whatever_the_baseline_says(spec, player, settings)
     task = setup.game, setup.profile, wrong, player, 10_000, rng
     estimates = np.array([setup.summed(sample(*task, **settings)[0]) / 10_000 for _ in range(40)])
     assert_unbiased(estimates, exact(spec, player), precision=0.15)
+
+
+@pytest.mark.parametrize(("spec", "player"), [("leduc", 1), ("kuhn(players=3)", 1)])
+def test_regrets_are_unbiased_whatever_a_baseline_of_histories_says(spec, player):
+    setup, rng = prepared(spec), np.random.default_rng(0)
+    wrong = blank_network(Histories(setup.game), 8)
+    wrong.flat[:] = torch.from_numpy(rng.normal(0, 0.3, len(wrong.flat)))
+    task = (
+        setup.game,
+        setup.profile,
+        Baseline(wrong, BaselineSettings(), Solo()),
+        player,
+        10_000,
+        rng,
+    )
+    estimates = [setup.summed(sample(*task, history=True)[0]) / 10_000 for _ in range(30)]
+    assert_unbiased(np.array(estimates), exact(spec, player), precision=0.15)
+
+
+def test_a_baseline_of_histories_takes_out_the_luck_of_the_others_card():
+    """Given both cards, the result of a call is known, and so no action need be tried."""
+    setup, outcomes = prepared("kuhn"), []
+    for history in (False, True):
+        rng, game = np.random.default_rng(0), Histories(setup.game) if history else setup.game
+        settings = BaselineSettings(steps=1, ridge=1e-9)
+        baseline = Baseline(blank_network(game, 64).reset(rng), settings, Solo())
+        task = setup.game, setup.profile, baseline, 1
+        sample(*task, 20_000, rng, history=history)
+        baseline.refit(1, rng)
+        rows = concatenate(sample(*task, 5000, rng, history, merge_rows=False)[0])
+        facing_a_bet = rows.values[setup.game.legal(rows.keys)[:, 0]]
+        outcomes.append(len(np.unique(facing_a_bet.round(2), axis=0)))
+    assert outcomes[0] > 6 >= outcomes[1]  # the deals
 
 
 def test_the_opponents_strategy_is_recorded_by_its_own_reach_alone():
@@ -90,7 +126,7 @@ def test_the_baseline_learns_the_true_returns_and_so_lowers_the_noise():
         return parts[-1].values.std(axis=0).mean()  # at the start
 
     before = noise(baseline)
-    baseline.refit(rng)
+    baseline.refit(1, rng)
     assert baseline.values(graph.keys[:1]) == pytest.approx(
         action_values(graph, strategy)[0][:1], rel=0.03
     )

@@ -1,0 +1,33 @@
+# Several players, in a game that steps slowly but has few decisions, as poker has.
+minutes: 5
+learners: auto
+policy: average
+
+sampler:
+  traversals: 300
+  schedule: [[20, 1], [200, 3], [2000, 10]]
+
+regret:
+  visit_prior: 0.04
+  visit_exponent: 0.65
+  discount_exponent: 1
+
+advantage:
+  hidden: [64, 64, 64]
+  steps: 24
+  batch: 256
+  optimizer: rotated_adam
+  learning_rate: 7e-3
+  cooling: 0.4
+  slack: 0.07
+
+average:
+  loss: cross_entropy
+  optimizer: rotated_adam
+  batch: 512
+  memory: 2e5
+  weight_exponent: 3
+  every: 100
+
+eval:
+  policies: [average]
