@@ -11,7 +11,10 @@ from cfr.algorithms.snapshot import Snapshot
 from chief.run_folder import RunFolder
 from sdcfr.api.runs import gather_pool
 from sdcfr.inputs.config import resumed_plan
+from sdcfr.inputs.presets import PRESETS
+from sdcfr.inputs.sweep_file import read_sweep
 from sdcfr.inputs.yaml_source import read_mapping
+from sdcfr.sweeps.folder import SweepFolder
 from tests.sdcfr.test_export import random_keys
 from tests.support.files import STORED_RUNS
 from tests.support.runs import metric
@@ -217,3 +220,22 @@ def test_a_stored_sweep_opens_with_its_runs_done(tmp_path, capsys):
     assert "2 runs, and 2 are done" in capsys.readouterr().err
     single = {one.case["regret"]: one.mean for one in scores if one.policy == "single"}
     assert single == pytest.approx({"discounted": 89.130, "linear": 138.377}, abs=1e-3)
+
+
+def test_a_stored_sweep_keeps_its_presets_settings_when_they_change(tmp_path, monkeypatch):
+    out = shutil.copytree(STORED_RUNS / "format1_sweep", tmp_path / "sweep")
+    preset = PRESETS["kuhn"].read_text().replace("visit_prior: 0.1", "visit_prior: 0.5")
+    (later := tmp_path / "kuhn.yaml").write_text(preset.replace("steps: 2\n", "steps: 3\n"))
+    monkeypatch.setitem(PRESETS, "kuhn", later)
+    text = (STORED_RUNS / "format1_sweep.yaml").read_text()
+    (file := tmp_path / "more.yaml").write_text(text + "seeds: 2\n")
+    folder = SweepFolder(out)
+    assert {trial.plan.algorithm.advantage.steps for trial in read_sweep(file)} == {3}
+    for _ in range(2):
+        with folder.opened(trials := folder.continued(read_sweep(file))):
+            assert [trial.plan.algorithm.advantage.steps for trial in trials] == [2] * 4
+            assert list(map(folder.is_done, trials)) == [True, True, False, False]
+
+    file.write_text(text + "advantage.steps: 3\n")
+    with pytest.raises(sdcfr.UsageError, match="was trained with"):
+        sdcfr.sweep(file, out=out)

@@ -35,7 +35,7 @@ def sweep(
 
     folder, errors = SweepFolder(Path(out).expanduser()), {}
     require_lasting(folder.path)
-    with folder.opened(trials):
+    with folder.opened(trials := folder.continued(trials)):
         left = [trial for trial in trials if not folder.is_done(trial)]
         notice(f"The sweep has {len(trials):,} runs, and {len(trials) - len(left):,} are done.")
         for case, plan in {case_name(trial.labels): trial.plan for trial in trials}.items():

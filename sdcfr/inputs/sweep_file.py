@@ -40,6 +40,7 @@ class Trial(NamedTuple):
     name: str  # of its folder
     labels: dict[str, str]  # its place in the grid, without the seed
     plan: Plan
+    given: frozenset[str]  # the keys that the sweep sets for it
 
     @property
     def case(self) -> tuple[str, ...]:
@@ -98,7 +99,7 @@ def read_sweep(path: Path) -> list[Trial]:
     if unread := frozenset.intersection(*(plan.unread for plan in plans)):
         _plan(fixed, points[0], path, unread)
     return [
-        _trial(point, plan, seed)
+        _trial(fixed, point, plan, seed)
         for seed in seeds or [plans[0].run.seed]
         for point, plan in zip(points, plans, strict=True)
     ]
@@ -191,11 +192,13 @@ def _located(value: Any, sweep: Path) -> Any:
     return beside if any(map(os.path.isfile, (beside, beside.rpartition(":")[0]))) else value
 
 
-def _trial(point: dict[str, _GridValue], plan: Plan, seed: int) -> Trial:
+def _trial(fixed: Sequence[Setting], point: dict[str, _GridValue], plan: Plan, seed: int) -> Trial:
     labels = {column: choice.label for column, choice in point.items()}
     # The hash keeps apart the labels that read the same once they are safe in a folder's name.
     joined = "-".join(labels[key] for key in sorted(labels))
     words = re.sub(r"[^A-Za-z0-9_.]+", "-", joined)[:60].strip("-.")
     digest = hashlib.sha256(repr(sorted(labels.items())).encode()).hexdigest()[:6]
     name = f"{words or 'run'}-{digest}-seed{seed}" if labels else f"seed{seed}"
-    return Trial(name, labels, replace(plan, run=plan.run.with_values({"seed": seed})))
+    varied = as_layer(one for choice in point.values() for one in choice.settings)
+    seeded = replace(plan, run=plan.run.with_values({"seed": seed}))
+    return Trial(name, labels, seeded, frozenset(as_layer(fixed) | varied))

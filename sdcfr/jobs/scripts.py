@@ -94,7 +94,7 @@ def job_for_sweep(arguments: Sequence[str], out: str | None, asked: Allocation) 
         raise UsageError(f"{file} is a sweep, so it needs --out FOLDER")
     trials, folder = read_sweep(Path(file)), SweepFolder(Path(out).expanduser().absolute())
     directives = asked.directives(_cpus_for(trials, asked))
-    with folder.opened(trials):
+    with folder.opened(trials := folder.continued(trials)):
         left = [task for task, trial in enumerate(trials) if not folder.is_done(trial)]
     if not left:
         raise UsageError(f"all runs in {out} are done. `sdcfr sweep` writes their figures again")

@@ -39,7 +39,8 @@ def run_job(run: str, arguments: Sequence[str]) -> Outcome | None:
 
 
 def run_sweep_task(file: Path, out: Path, name: str) -> None:
-    trials, folder = read_sweep(file), SweepFolder(out)
+    folder = SweepFolder(out)
+    trials = folder.continued(read_sweep(file))
     if (trial := next((one for one in trials if one.name == name), None)) is None:
         raise UsageError(f"{file} no longer has the run {name}. Write the script again")
     with sweep_task(file.name, trials, trial, folder, _notice):

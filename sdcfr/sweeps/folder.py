@@ -1,14 +1,18 @@
 """A sweep's folder: its runs, their logs, and the settings that each began with."""
 
+import hashlib
 import json
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
 
+import configs
+from cfr.algorithms.settings import AlgorithmSettings
 from chief.run_folder import RunFolder
 from chief.settings import Plan
 from games.common.errors import UsageError
@@ -60,6 +64,24 @@ class SweepFolder:
                 raise UsageError(f"cannot write to {self.path}: {error.strerror}") from None
             yield
 
+    def continued(self, trials: Sequence[Trial]) -> list[Trial]:
+        """If the presets have changed since it began, a case keeps those that its runs had."""
+        runs, presets = self._stored()
+        if presets == _presets_digest():
+            return list(trials)
+        earlier: dict[tuple[str, ...], Plan] = {}
+        for trial in trials:
+            run, before = RunFolder(self.run(trial)), runs.get(trial.name, {})
+            changed = set(_changed(before, _identity(trial.plan))) if run.marker.exists() else set()
+            if changed and all(map(_may_be_a_presets, changed)) and not changed & trial.given:
+                earlier[trial.case] = stored_plan(run.config)
+        return [
+            trial._replace(plan=_with_method_of(earlier[trial.case], trial.plan))
+            if trial.case in earlier
+            else trial
+            for trial in trials
+        ]
+
     def is_done(self, trial: Trial) -> bool:
         with suppress(UsageError):  # the run's own process will say what is wrong
             newest = RunFolder.open(self.run(trial)).checkpoints.newest(lambda _: None)
@@ -68,7 +90,7 @@ class SweepFolder:
 
     def _record(self, trials: Sequence[Trial], task: Trial | None) -> None:
         """Refuses to mix runs of one name that have other settings."""
-        stored = self._stored()
+        stored, presets = self._stored()
         for trial in trials:
             now = _identity(trial.plan)
             has_begun = RunFolder(self.run(trial)).marker.exists()
@@ -80,7 +102,8 @@ class SweepFolder:
                     " that run"
                 )
             stored[trial.name] = now
-        write_output(self._marker, json.dumps({"format": _FORMAT, "runs": stored}).encode())
+        content = {"format": _FORMAT, "presets": presets, "runs": stored}
+        write_output(self._marker, json.dumps(content).encode())
 
     def _past_its_limit(self, trial: Trial) -> str | None:
         """A run may end a little after its own minutes, so only lowered ones count."""
@@ -95,19 +118,20 @@ class SweepFolder:
                 return f"for longer than iterations={iterations}"
         return None
 
-    def _stored(self) -> dict[str, Any]:
+    def _stored(self) -> tuple[dict[str, Any], str | None]:
+        """Each run's identity, and a digest of the presets when the sweep began."""
         try:
             content = json.loads(self._marker.read_bytes())
             version, runs = int(content["format"]), dict(content["runs"])
         except FileNotFoundError:
-            return {}
+            return {}, _presets_digest()
         except (ValueError, KeyError, TypeError):
             raise UsageError(
                 f'{self._marker} is damaged. Write {{"format": 1, "runs": {{}}}} in it to go on'
             ) from None
         if version > _FORMAT:
             raise UsageError(f"{self.path} is from a later sdcfr. Upgrade sdcfr")
-        return runs
+        return runs, content.get("presets")
 
 
 def may_change(key: str) -> bool:
@@ -115,8 +139,30 @@ def may_change(key: str) -> bool:
     return key.partition(".")[0] in _LIMITS + _MACHINERY
 
 
+def _presets_digest() -> str:
+    files = sorted(Path(configs.__file__).parent.rglob("*.yaml"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
+
+
+def _may_be_a_presets(key: str) -> bool:
+    section = key.partition(".")[0]
+    is_its = section in AlgorithmSettings.model_fields or section in ("eval", "policy")
+    return is_its and not key.endswith(_CODE)
+
+
+def _with_method_of(earlier: Plan, plan: Plan) -> Plan:
+    run = plan.run.model_copy(update={"eval": earlier.run.eval, "policy": earlier.run.policy})
+    notice = "It keeps the settings that its runs began with, under an earlier sdcfr's presets."
+    kept = replace(plan, run=run, algorithm=earlier.algorithm, notice=notice)
+    return kept.with_own_code(plan.own_code())
+
+
+def _changed(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    return [key for key in now if before.get(key, now[key]) != now[key]]
+
+
 def _first_change(before: dict[str, Any], now: dict[str, Any]) -> str | None:
-    for key in (key for key in now if before.get(key, now[key]) != now[key]):
+    for key in _changed(before, now):
         name = key.removesuffix(_CODE).removesuffix(".name")
         if key.endswith(_CODE):
             return f"before the file of its {name} changed"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import sdcfr
-from cfr.memories.regret import DiscountedRegret, LinearRegret, discounted_target
+from cfr.memories.regret import DiscountedRegret, LinearRegret, discounted_target, hedge_target
 from cfr.memories.reservoir import Reservoir, WeightedReservoir
 from cfr.memories.settings import RegretSettings
 from cfr.regret_matching import regret_matching, softmax
@@ -157,3 +157,15 @@ def test_a_weighted_reservoir_never_outgrows_its_capacity(capacity, batches):
 def test_the_best_of_huge_logits_is_played(size):
     logits = np.array([[size, size - abs(size) / 2, 3e37]], np.float32)
     assert softmax(logits, np.array([[True, True, False]])).tolist() == [[1, 0, 0]]
+
+
+def test_hedge_rests_at_the_quantal_response_whatever_the_steps():
+    advantages, legal = np.float32([[1, 0, -2, 9]] * 2), np.array([[True, True, True, False]] * 2)
+    logits = np.zeros((2, 4), np.float32)
+    for _ in range(300):
+        logits = hedge_target(logits, advantages, legal, np.float32([0.2, 5]), temperature=0.5)
+        logits -= logits[:, :1] * legal  # a fit may leave any shift
+    wanted = np.exp(advantages[0, :3] / 0.5)
+    assert softmax(logits, legal)[:, :3] == pytest.approx(
+        np.tile(wanted / wanted.sum(), (2, 1)), rel=1e-3
+    )

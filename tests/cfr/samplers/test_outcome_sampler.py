@@ -6,7 +6,7 @@ import sdcfr
 from cfr.evaluators.best_response import action_values
 from cfr.samplers.baseline import Baseline
 from cfr.samplers.outcome import OutcomeSampler
-from cfr.samplers.sampler import Walk
+from cfr.samplers.sampler import Walk, uniform
 from cfr.samplers.settings import BaselineSettings, OutcomeSettings
 from cfr.samples import concatenate
 from cfr.team import Solo
@@ -70,20 +70,19 @@ def test_regrets_are_unbiased_whatever_a_baseline_of_histories_says(spec, player
     assert_unbiased(np.array(estimates), exact(spec, player), precision=0.15)
 
 
-def test_a_baseline_of_histories_takes_out_the_luck_of_the_others_card():
-    """Given both cards, the result of a call is known, and so no action need be tried."""
-    setup, outcomes = prepared("kuhn"), []
-    for history in (False, True):
-        rng, game = np.random.default_rng(0), Histories(setup.game) if history else setup.game
-        settings = BaselineSettings(steps=1, ridge=1e-9)
-        baseline = Baseline(blank_network(game, 64).reset(rng), settings, Solo())
-        task = setup.game, setup.profile, baseline, 1
-        sample(*task, 20_000, rng, history=history)
-        baseline.refit(1, rng)
-        rows = concatenate(sample(*task, 5000, rng, history, merge_rows=False)[0])
-        facing_a_bet = rows.values[setup.game.legal(rows.keys)[:, 0]]
-        outcomes.append(len(np.unique(facing_a_bet.round(2), axis=0)))
-    assert outcomes[0] > 6 >= outcomes[1]  # the deals
+@pytest.mark.parametrize(("history", "values"), [(False, (-2, 0, 2)), (True, (-2, 2))])
+def test_a_baseline_of_histories_knows_who_wins_a_call(history, values):
+    """A queen wins half of its calls, and only the other card tells which."""
+    game, rng = sdcfr.make_game("kuhn"), np.random.default_rng(0)
+    seen = Histories(game) if history else game
+    settings = BaselineSettings(steps=1, ridge=1e-9)
+    baseline, met = Baseline(blank_network(seen, 64).reset(rng), settings, Solo()), []
+    record = baseline.record
+    baseline.record = lambda keys, *rest: met.append(keys) or record(keys, *rest)
+    sample(game, lambda keys: uniform(game.legal(keys)), baseline, 1, 20_000, rng, history)
+    baseline.refit(1, rng)
+    facing_a_bet = (keys := np.concatenate(met))[seen.legal(keys)[:, 0]]
+    assert tuple(np.unique(baseline.values(facing_a_bet)[:, 1].round())) == values
 
 
 def test_the_opponents_strategy_is_recorded_by_its_own_reach_alone():

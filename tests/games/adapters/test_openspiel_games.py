@@ -62,7 +62,7 @@ def test_simultaneous_moves_are_learned_and_openspiel_agrees(tmp_path):
 
 
 def test_a_large_game_beats_uniform_play_and_answers_in_openspiel(tmp_path):
-    quick = {"sampler.traversals": 250, "average.steps": 100, "eval.share": 0, "iterations": 6}
+    quick = {"sampler.traversals": 250, "eval.share": 0, "iterations": 10}
     run = train_inline(tmp_path / "run", "openspiel:phantom_ttt", **quick)
     result = sdcfr.match([run, "uniform"], hands=2000)
     assert result.mean[0] > 2 * result.ci95[0]

@@ -23,6 +23,7 @@ TWINS = {
     f"{HEIST}:env": toy_zoo.env,
     f"{toy_zoo.__file__}:Heist(rounds=2)": lambda: toy_zoo.env(rounds=2),
 }
+FEW = {"sampler.traversals": 100, "eval.share": 0, "average.every": 1}
 
 
 def random_episode(game, seed):
@@ -83,21 +84,21 @@ def test_the_limit_leaves_room_for_the_environments_own():
 
 def test_the_manuals_loop_plays_a_trained_policy(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    run = train_inline("rps", RPS, iterations=1, **QUICK)
+    run = train_inline("rps", RPS, iterations=1, **FEW)
     exec(*manual_blocks("pettingzoo.md", "python"), names := {"print": lambda *_: None})
     assert (names["moves"].total(), names["returns"].total()) == (6, 0)
     assert sdcfr.query(run, "player_1: 3 @0").seat == 1
 
 
 def test_a_users_module_is_imported_only_on_the_users_word(tmp_path):
-    run = train_inline(tmp_path / "run", HEIST, iterations=1, **QUICK)
+    run = train_inline(tmp_path / "run", HEIST, iterations=1, **FEW)
     exported = sdcfr.export(run, out=tmp_path / "file", game=HEIST)
     for stored in (run, exported):
         with pytest.raises(sdcfr.UsageError, match=f"if you trust it, pass --game {HEIST}"):
             sdcfr.load(stored)
         assert len(sdcfr.match([stored, "uniform", "uniform"], game=HEIST, hands=12).mean) == 3
     resumed = sdcfr.resume(run, game=HEIST, iterations=2, quiet=True)
-    assert resumed.digest == train_inline(tmp_path / "whole", HEIST, iterations=2, **QUICK).digest
+    assert resumed.digest == train_inline(tmp_path / "whole", HEIST, iterations=2, **FEW).digest
 
 
 @pytest.mark.parametrize("name", ["this", "pettingzoo.test.api_test", "classic.rps_v2:env"])

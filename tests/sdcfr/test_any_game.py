@@ -1,0 +1,50 @@
+"""Which settings a game without a preset gets, and that they learn."""
+
+import pytest
+from open_spiel.python.algorithms.exploitability import nash_conv
+
+import sdcfr
+from sdcfr.inputs.config import load_plan
+from sdcfr.inputs.presets import PRESETS
+from sdcfr.inputs.yaml_source import read_mapping
+from tests.support.runs import metric, train_inline
+
+LARGE = PRESETS["kuhn"].parent / "any_game/large.yaml"
+SHORT_POKER = (
+    "openspiel:universal_poker(betting=limit,numRounds=1,numBoardCards=0,numHoleCards=3,"
+    "numRanks=13,numSuits=4,firstPlayer=1,raiseSize=100,maxRaises=2)"
+)
+
+
+@pytest.mark.parametrize(
+    ("game", "sampler", "regret", "curve"),
+    [
+        ("openspiel:leduc_poker", "external", "discounted", "exact"),
+        (SHORT_POKER, "external", "discounted", "learned"),
+        ("openspiel:phantom_ttt", "outcome", "hedge", "learned"),
+        ("gym:FrozenLake-v1", "outcome", "discounted", "match"),
+    ],
+)
+def test_a_game_branches_where_it_can_and_has_a_curve(game, sampler, regret, curve):
+    plan = load_plan(game)
+    found = plan.algorithm.sampler.name, plan.algorithm.regret.name, plan.run.eval.method
+    assert found == (sampler, regret, curve)
+
+
+def test_a_limit_on_the_response_lifts_the_presets_other():
+    settings = load_plan("openspiel:phantom_ttt", read_mapping({"eval.minutes": 3})).run.eval
+    assert (settings.minutes, settings.iterations) == (3, None)
+
+
+def test_the_method_for_sampled_games_nears_an_equilibrium_by_openspiels_measure(tmp_path):
+    few = {"iterations": 100, "sampler.traversals": 400, "eval.share": 0, "advantage.steps": 6}
+    run = train_inline(tmp_path, LARGE, game="openspiel:kuhn_poker", **few)
+    for policy in ("single", "average"):
+        twin = sdcfr.load(f"{run.run}:{policy}").to_openspiel()
+        assert nash_conv(twin.game, twin) < 0.1  # uniform play has 0.92
+
+
+def test_a_large_games_curve_is_what_a_response_gains(tmp_path):
+    few = {"sampler.traversals": 20, "eval.iterations": 2, "eval.hands": 1000}
+    run = train_inline(tmp_path, "openspiel:phantom_ttt", iterations=1, **few)
+    assert metric(run, "lower_bound/average")[1] > 0.15
