@@ -5,7 +5,7 @@ learners: auto
 regret:
   visit_prior: 3e-3
   visit_exponent: 0.65
-  discount_exponent: 1
+  discount_exponent: 1.25
 
 advantage:
   hidden: [64, 64, 64]
@@ -13,7 +13,7 @@ advantage:
   batch: 256
   passes: 1
   optimizer: rotated_adam
-  learning_rate: 7e-3
+  learning_rate: 6e-3
   cooling: 0.4
   slack: 0.07
 

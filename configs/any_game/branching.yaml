@@ -10,14 +10,14 @@ sampler:
 regret:
   visit_prior: 0.04
   visit_exponent: 0.65
-  discount_exponent: 1
+  discount_exponent: 1.25
 
 advantage:
   hidden: [64, 64, 64]
   steps: 24
   batch: 256
   optimizer: rotated_adam
-  learning_rate: 7e-3
+  learning_rate: 6e-3
   cooling: 0.4
   slack: 0.07
 

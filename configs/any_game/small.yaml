@@ -10,14 +10,15 @@ regret:
   visit_prior: 0.04
   visit_exponent: 0.65
   # With less forgetting, old regrets dwarf the new ones, which then drown in the noise of a fit.
-  discount_exponent: 1
+  # With more, one mistake in a game that was solved wipes out what the network knew.
+  discount_exponent: 1.25
 
 advantage:
   hidden: [64, 64, 64]
   steps: 24
   batch: 256
   optimizer: rotated_adam
-  learning_rate: 7e-3
+  learning_rate: 6e-3
   cooling: 0.4
   slack: 0.07
 
