@@ -188,14 +188,7 @@ def test_a_learner_takes_up_all_of_a_checkpoint_of_format_2(name):
     stored = [folder.checkpoints.snapshot(3, rank=0, seat=seat) for seat in seats]
     for seat in seats:
         learner.restore(seat, 3, [Snapshot.decode(stored[seat])])
-    for seat in seats:
-        np.testing.assert_equal(*map(contents, (learner.snapshot(seat), stored[seat])))
-
-
-def contents(encoded):
-    """A plain reservoir's rows become a weighted one's, which carry what they stand for."""
-    network, (rows, seen, threshold), strategies, other = Snapshot.decode(encoded)
-    return network, rows.scaled(seen / rows.size) if seen else rows, threshold, strategies, other
+    assert [learner.snapshot(seat) for seat in seats] == stored
 
 
 @pytest.mark.parametrize(

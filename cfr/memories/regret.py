@@ -14,10 +14,12 @@ from cfr.networks.network import Network
 from cfr.regret_matching import softmax
 from cfr.samples import Samples, concatenate, empty_samples
 from cfr.team import Team, merge_across, totals
+from games.capabilities import Tallied
 from games.game import Floats, Mask, Rows
 
 _UNVISITED = 1e-5  # the visits per traversal that a rehearsed row counts as
 _MERGE_FROM = 1_000_000
+_LEAST_SIZE, _LOWEST_SHARE = 0.01, -0.3  # of the usual positive regret, and of a row's own
 _LOWEST_LOGIT = -30  # under the best
 
 
@@ -52,10 +54,11 @@ class LinearRegret(RegretRule):
     """Brown et al. 2019: a reservoir of all iterations' advantages, weighted by iteration."""
 
     def __init__(self, game: Rows, settings: RegretSettings, team: Team, merge_rows: bool) -> None:
-        memory = WeightedReservoir if merge_rows else Reservoir
+        # Tallied rows stand for very different numbers of visits, and have little noise.
+        memory = WeightedReservoir if merge_rows and isinstance(game, Tallied) else Reservoir
         self._memory = memory(game, room_for(game, settings.memory, team))
         self._exponent = settings.weight_exponent
-        self._team = team
+        self._team, self._merge_rows = team, merge_rows
 
     def __len__(self) -> int:
         return len(self._memory)
@@ -64,16 +67,26 @@ class LinearRegret(RegretRule):
         self._memory.add(samples.scaled(iteration**self._exponent), rng)
 
     def targets(self, network: Network, iteration: int) -> Samples:
-        if not isinstance(self._memory, WeightedReservoir):
-            return self._memory.contents()
-        self._memory.merge()
-        return merge_across(self._team, self._memory.contents())
+        if isinstance(self._memory, WeightedReservoir):
+            self._memory.merge()
+            return _of_like_size(merge_across(self._team, self._memory.contents()), self._team)
+        rows = self._memory.contents()
+        return merge_across(self._team, rows) if self._merge_rows else rows
 
     def save(self) -> SavedMemory:
         return self._memory.save()
 
     def restore(self, parts: Sequence[SavedMemory]) -> None:
         self._memory.restore(parts)
+
+
+def _of_like_size(rows: Samples, team: Team) -> Samples:
+    """Regret matching plays them the same, but their small positive regrets can now be learned."""
+    positive = np.maximum(rows.values, 0).sum(axis=1, dtype=np.float64)
+    squares, weight = totals(team, (rows.weights * positive**2).sum(), float(rows.weights.sum()))
+    sizes = positive + _LEAST_SIZE * (squares / weight if squares else 1) ** 0.5
+    values = np.maximum(rows.values / sizes[:, None], _LOWEST_SHARE)
+    return rows._replace(values=values.astype(np.float32))
 
 
 class DiscountedRegret(RegretRule):

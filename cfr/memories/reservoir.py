@@ -120,7 +120,12 @@ class WeightedReservoir(_Memory):
 
     def restore(self, parts: Sequence[SavedMemory]) -> None:
         # A plain reservoir's rows stand for all that it has seen.
-        self._fill([rows.scaled(seen / rows.size) if seen else rows for rows, seen, _ in parts])
+        self._fill(
+            [
+                rows.scaled(seen / rows.size) if seen and rows.size else rows
+                for rows, seen, _ in parts
+            ]
+        )
         self._threshold = max(part.threshold for part in parts)
 
     def _thinned(self, samples: Samples, rng: np.random.Generator) -> Samples:

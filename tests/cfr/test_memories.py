@@ -169,3 +169,12 @@ def test_hedge_rests_at_the_quantal_response_whatever_the_steps():
     assert softmax(logits, legal)[:, :3] == pytest.approx(
         np.tile(wanted / wanted.sum(), (2, 1)), rel=1e-3
     )
+
+
+def test_a_weighted_reservoir_takes_over_what_a_plain_ones_rows_stand_for():
+    game, rng = sdcfr.make_game("kuhn"), np.random.default_rng(0)
+    plain, weighted = Reservoir(game, 10), WeightedReservoir(game, 10)
+    keys = np.arange(40, dtype=np.uint64)[:, None]
+    plain.add(Samples(keys, np.ones((40, 3), np.float32), np.ones(40, np.float32)), rng)
+    weighted.restore([plain.save()])
+    assert weighted.contents().weights.tolist() == [4] * 10

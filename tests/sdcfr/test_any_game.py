@@ -48,3 +48,9 @@ def test_a_large_games_curve_is_what_a_response_gains(tmp_path):
     few = {"sampler.traversals": 20, "eval.iterations": 2, "eval.hands": 1000}
     run = train_inline(tmp_path, "openspiel:phantom_ttt", iterations=1, **few)
     assert metric(run, "lower_bound/average")[1] > 0.15
+
+
+def test_the_papers_regret_rule_learns_with_the_defaults(tmp_path):
+    few = {"regret": "linear", "iterations": 60, "average.steps": 1, "eval.share": 0}
+    run = train_inline(tmp_path, "openspiel:leduc_poker", learners=2, **few)
+    assert sdcfr.evaluate(run).nash_conv < 0.5  # uniform play has 4.75
