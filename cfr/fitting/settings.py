@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from cfr.cooling import cooled
 from cfr.networks.registry import ARCHITECTURES
 from games.common.code_file import CodeFile
 from games.common.settings import AnyCase, AsWritten, Real, Settings, Whole, listed, name_or_file
@@ -14,12 +15,6 @@ Widths = Annotated[
     BeforeValidator(listed),
     Field(min_length=1, max_length=16),
 ]
-_WARM_ITERATIONS = 20
-
-
-def cooled(iteration: int, exponent: float) -> float:
-    """A factor that starts near 1, and then falls as a power of the iteration."""
-    return float((1 + iteration / _WARM_ITERATIONS) ** -exponent)
 
 
 class FitSettings(Settings):

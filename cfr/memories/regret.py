@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfr.fitting.settings import cooled
+from cfr.cooling import cooled
 from cfr.memories.reservoir import Reservoir, SavedMemory, WeightedReservoir, room_for
 from cfr.memories.settings import RegretSettings
 from cfr.networks.network import Network

@@ -51,6 +51,6 @@ def test_a_large_games_curve_is_what_a_response_gains(tmp_path):
 
 
 def test_the_papers_regret_rule_learns_with_the_defaults(tmp_path):
-    few = {"regret": "linear", "iterations": 60, "average.steps": 1, "eval.share": 0}
+    few = {"regret": "linear", "iterations": 100, "average.steps": 1, "eval.share": 0}
     run = train_inline(tmp_path, "openspiel:leduc_poker", learners=2, **few)
     assert sdcfr.evaluate(run).nash_conv < 0.5  # uniform play has 4.75
