@@ -13,7 +13,6 @@ from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.network import RowNetwork
 from cfr.samples import Samples
 from cfr.team import Team, merge_across
-from games.capabilities import Tallied
 from games.game import Game, Rows
 
 _TRIAL_STEPS = 32
@@ -57,12 +56,7 @@ class Averaging:
 
     def _samples(self, player: int) -> Samples:
         samples = self.memories[player].contents()
-        if not self._merges:
-            return samples
-        samples = merge_across(self._team, samples)
-        # A tallied row's target has little noise, and a best response steers into the rare ones.
-        is_tallied = isinstance(self._game, Tallied)
-        return samples._replace(weights=np.sqrt(samples.weights)) if is_tallied else samples
+        return merge_across(self._team, samples) if self._merges else samples
 
     def _fit(
         self, samples: Samples, player: int, iteration: int, steps: int

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from torch import Tensor
 
 from cfr.fitting.losses import Loss, plain_errors
 from cfr.fitting.minibatches import Batch, Minibatches
-from cfr.fitting.optimizers import Adam, RotatedAdam
+from cfr.fitting.optimizers import Adam, FlatSoap, RotatedAdam
 from cfr.fitting.settings import FitSettings
 from cfr.networks.layered import LayeredNetwork
 from cfr.networks.network import RowNetwork
@@ -26,13 +27,13 @@ _SOLVE_ROWS = 32_768  # the output layer has few unknowns: more rows than this a
 
 
 class Fitter:
-    """Fits one network again and again. `rotated_adam` carries its axes from fit to fit."""
+    """Fits one network again and again. `soap` carries its axes from fit to fit."""
 
     def __init__(
         self, network: RowNetwork, settings: FitSettings, team: Team, loss: Loss = plain_errors
     ) -> None:
         self.network, self._settings, self._team, self._loss = network, settings, team, loss
-        self._rotated = RotatedAdam(network) if settings.optimizer == "rotated_adam" else None
+        self._soap = FlatSoap(network) if settings.optimizer == "soap" else None
 
     def fit(self, game: Rows, rows: Samples, rng: Generator, pace: float = 1.0) -> float:
         """Fit to the rows of all members, who start and end with the same weights.
@@ -48,7 +49,7 @@ class Fitter:
             fitters = Solo()
         if team.rank < fitters.size:
             loss = self._fit(game, rows, fitters, rng, pace)
-        if fitters.size < team.size or self._rotated:  # each member has found its own axes
+        if fitters.size < team.size or self._soap:  # each member has found its own axes
             team.broadcast_(network.flat)
         (loss,) = totals(team, loss)
         return loss if network.flat.isfinite().all() else math.nan
@@ -56,15 +57,15 @@ class Fitter:
     def restart(self, rng: Generator) -> None:
         """With a new network."""
         self.network.reset(rng)
-        self._rotated = self._rotated and RotatedAdam(self.network)
+        self._soap = self._soap and FlatSoap(self.network)
 
     def save(self, prefix: str) -> dict[str, NDArray[Any]]:
         """What it has besides the network's weights."""
-        kept = self._rotated.tensors() if self._rotated and self._rotated.has_stepped else {}
+        kept = self._soap.tensors() if self._soap and self._soap.has_stepped else {}
         return {prefix + name: tensor.cpu().numpy().copy() for name, tensor in kept.items()}
 
     def restore(self, prefix: str, stored: Mapping[str, NDArray[Any]]) -> None:
-        for name, tensor in self._rotated.tensors().items() if self._rotated else ():
+        for name, tensor in self._soap.tensors().items() if self._soap else ():
             if prefix + name in stored:
                 tensor.copy_(torch.tensor(stored[prefix + name]).view_as(tensor))
 
@@ -100,8 +101,9 @@ class Fitter:
         self, batches: Iterator[Batch], settings: FitSettings, team: Team, pace: float
     ) -> float:
         """Returns this member's part of the last step's loss."""
-        network, update = self.network, self._optimizer()
-        for step, batch in zip(range(settings.steps), batches, strict=False):
+        network, first = self.network, next(batches)
+        update = self._optimizer(first.inputs, team)
+        for step, batch in zip(range(settings.steps), chain([first], batches), strict=False):
             outputs, gradient_from = network.traced(batch.inputs)
             errors, weights = self._loss(network, outputs, batch)
             gradient = gradient_from((weights * errors).mul_(2))
@@ -117,11 +119,14 @@ class Fitter:
                 team.sum_(network.flat.div_(team.size))
         return float((batch.weights * errors**2).sum()) / network.rows.decisions_a_row
 
-    def _optimizer(self) -> Callable[[Tensor, float], object]:
+    def _optimizer(self, inputs: Tensor, team: Team) -> Callable[[Tensor, float], object]:
         """It takes the flat gradient and the learning rate."""
         if self._settings.optimizer == "sgd":
             return lambda gradient, rate: self.network.flat.sub_(gradient, alpha=rate)
-        return self._rotated or Adam(self.network.flat)
+        if self._settings.optimizer == "rotated_adam":
+            assert isinstance(self.network, LayeredNetwork)
+            return RotatedAdam(self.network, inputs, team)
+        return self._soap or Adam(self.network.flat)
 
 
 def fit(

@@ -10,8 +10,11 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from cfr.networks.layered import LayeredNetwork
 from cfr.networks.network import Network
+from cfr.team import Team
 
+_ROWS_FOR_AXES = 2048
 _WARM_UP = 30  # steps, over which the rate rises
 _OBSERVE_EVERY = 4
 _TURN_ROWS_EVERY = 200  # steps of a fit to rows, which are short beside a turn of the axes
@@ -47,6 +50,34 @@ class RunningMean:
 
 
 class RotatedAdam:
+    """For one fit, which is too short to learn its axes. They are those of a batch's inputs."""
+
+    @torch.no_grad()
+    def __init__(self, network: LayeredNetwork, inputs: Tensor, team: Team) -> None:
+        """The members of the team share the work, and all get the same axes."""
+        layers = list(network.layer_inputs(network.named, inputs[:_ROWS_FOR_AXES]))
+        widths = [rows.shape[1] for rows in layers]
+        joined = inputs.new_zeros(sum(width**2 for width in widths))
+        parts = joined.split([width**2 for width in widths])
+        self._axes = [part.view(width, width) for part, width in zip(parts, widths, strict=True)]
+        for rows, axes in list(zip(layers, self._axes, strict=True))[team.rank :: team.size]:
+            moments = (rows.T @ rows).nan_to_num_(0, 0, 0)  # a diverged fit is reported later
+            axes.copy_(_principal_axes(moments, 0.1 * moments.diagonal().mean()))
+        team.sum_(joined)
+        self._network, self._step = network, torch.zeros_like(network.flat)
+        self._adam, self._steps = Adam(self._step), network.weights_in(self._step)
+
+    def __call__(self, gradient: Tensor, rate: float) -> None:
+        for weight, axes in zip(self._network.weights_in(gradient), self._axes, strict=True):
+            weight.copy_(weight @ axes)
+        self._step.zero_()
+        self._adam(gradient, rate)
+        for step, axes in zip(self._steps, self._axes, strict=True):
+            step.copy_(step @ axes.T)
+        self._network.flat += self._step
+
+
+class FlatSoap:
     """`Soap` on the flat parameters of any network. A layer's bias counts as one more input."""
 
     def __init__(self, network: Network) -> None:
@@ -137,8 +168,7 @@ class _Layer:
         for side, (moments, axes) in enumerate(zip(self.moments, self.axes, strict=True)):
             sizes = moments.diagonal(dim1=1, dim2=2).mean(dim=1).clamp_min(1e-30)
             scaled = (moments / sizes[:, None, None]).nan_to_num_(0, 0, 0)  # reported later
-            scaled.diagonal(dim1=1, dim2=2).add_(1e-3)  # dead units trouble `eigh`
-            found = torch.linalg.eigh(scaled).eigenvectors
+            found = _principal_axes(scaled, 1e-3)
             overlap = (axes.mT @ found).square_()
             self.squares.copy_(overlap.mT @ self.squares if side else self.squares @ overlap)
             axes.copy_(found)
@@ -150,3 +180,8 @@ class _Layer:
         sizes = self.squares.lerp_(turned * turned, share).rsqrt().reciprocal_().clamp_min_(1e-20)
         turned /= sizes.add_(sizes.mean(dim=(1, 2), keepdim=True), alpha=_DAMPING)
         self.weights.baddbmm_(outputs[0].bmm(turned) if outputs else turned, inputs.mT, alpha=rate)
+
+
+def _principal_axes(moments: Tensor, damping: float | Tensor) -> Tensor:
+    moments.diagonal(dim1=-2, dim2=-1).add_(damping)  # dead units trouble `eigh`
+    return torch.linalg.eigh(moments).eigenvectors

@@ -25,7 +25,7 @@ class FitSettings(Settings):
     steps: Whole = Field(default=60, ge=1, le=10**9)
     batch: Whole = Field(default=1024, ge=1, le=10**7)
     draw: Annotated[Literal["weighted", "uniform"], AnyCase] = "weighted"
-    optimizer: Annotated[Literal["adam", "rotated_adam", "sgd"], AnyCase] = "adam"
+    optimizer: Annotated[Literal["adam", "rotated_adam", "soap", "sgd"], AnyCase] = "adam"
     learning_rate: Real = Field(default=1e-2, gt=0, le=1e12)
     anneal: bool = True
     sync: Whole = Field(default=1, ge=1, le=10**9)
@@ -45,9 +45,12 @@ class FitSettings(Settings):
         return self.model_copy(update=least)
 
     @model_validator(mode="after")
-    def _ridge_needs_our_layers(self) -> Self:
-        if isinstance(self.network, CodeFile) and self.ridge:
-            raise ValueError(f"ridge works on the built-in networks' layers, not on {self.network}")
+    def _some_methods_need_our_layers(self) -> Self:
+        if isinstance(self.network, CodeFile) and (self.ridge or self.optimizer == "rotated_adam"):
+            what = "ridge" if self.ridge else "optimizer=rotated_adam"
+            raise ValueError(
+                f"{what} works on the built-in networks' layers, not on {self.network}"
+            )
         return self
 
 

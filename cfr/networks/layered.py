@@ -58,6 +58,11 @@ class LayeredNetwork(RowNetwork):
         for parameter in self.output_layer:
             parameter.detach().mul_(factor)
 
+    def weights_in(self, flat: Tensor) -> list[Tensor]:
+        """The parts of a tensor like `flat` that stand where the dense layers' weights do."""
+        places = [(weight.storage_offset(), weight) for weight, _ in self.dense_layers(self.named)]
+        return [flat[at : at + weight.numel()].view_as(weight) for at, weight in places]
+
     def reset(self, rng: np.random.Generator) -> Self:
         """He's initialisation, under an output layer of zeros: a fresh network plays uniformly."""
         self.flat.zero_()

@@ -12,12 +12,12 @@ advantage:
   steps: 24
   batch: 256
   passes: 1
-  optimizer: rotated_adam
+  optimizer: soap
   learning_rate: 6e-3
   cooling: 0.4
   slack: 0.07
 
 average:
   batch: 512
-  optimizer: rotated_adam
+  optimizer: soap
   weight_exponent: 3

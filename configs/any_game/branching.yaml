@@ -16,14 +16,14 @@ advantage:
   hidden: [64, 64, 64]
   steps: 24
   batch: 256
-  optimizer: rotated_adam
+  optimizer: soap
   learning_rate: 6e-3
   cooling: 0.4
   slack: 0.07
 
 average:
   loss: cross_entropy
-  optimizer: rotated_adam
+  optimizer: soap
   batch: 512
   memory: 2e5
   weight_exponent: 3

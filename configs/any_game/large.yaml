@@ -15,7 +15,7 @@ sampler:
     batch: 256
     passes: 0.5
     sync: 8
-    optimizer: rotated_adam
+    optimizer: soap
     learning_rate: 8e-3
     cooling: 0.4
 
@@ -29,7 +29,7 @@ advantage:
   batch: 256
   passes: 1
   sync: 6
-  optimizer: rotated_adam
+  optimizer: soap
   learning_rate: 8e-3
   cooling: 0.5
 

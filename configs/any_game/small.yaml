@@ -17,7 +17,7 @@ advantage:
   hidden: [64, 64, 64]
   steps: 24
   batch: 256
-  optimizer: rotated_adam
+  optimizer: soap
   learning_rate: 6e-3
   cooling: 0.4
   slack: 0.07
@@ -25,5 +25,5 @@ advantage:
 average:
   steps: 1200
   batch: 512
-  optimizer: rotated_adam
+  optimizer: soap
   weight_exponent: 3

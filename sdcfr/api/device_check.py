@@ -24,7 +24,7 @@ from workers.learner import Learner
 
 _TOLERANCE = 1e-2  # of a change; rounding gives far less, and a fault far more
 # Where principal axes tie, rounding picks others, and moves the step by a percent or two.
-_WIDER_TOLERANCES = dict.fromkeys(("heads", "blocks", "hedge"), 0.1)
+_WIDER_TOLERANCES = dict.fromkeys(("heads", "histories", "blocks", "hedge"), 0.1)
 _TIMED_ITERATIONS = 3
 _GAME = "nl_leduc(stack=5)"
 _FIT = {"steps": 3, "batch": 10**5, "learning_rate": 1e-3}  # devices draw smaller batches apart
@@ -38,7 +38,7 @@ _TRIALS: dict[str, dict[str, Any]] = {
     "histories": {
         "sampler": _EPISODES | {"baseline": _FIT | {"history": True}},
         "regret": {"name": "hedge"},
-        "advantage": _FIT,
+        "advantage": _FIT | {"optimizer": "soap"},
     },
     "heads": {
         "sampler": {"name": "range", "heads": True},

@@ -114,10 +114,12 @@ def _own_networks_in(given: Layer) -> list[str]:
 
 
 def _for_own_network(preset: Layer, section: str) -> dict[str, Any]:
-    """Gradient steps replace `ridge`, which needs to know a network's layers."""
-    if not getattr(preset.get(f"{section}.ridge"), "value", None):
+    """Plain gradient steps replace the methods that need to know a network's layers."""
+    if getattr(preset.get(f"{section}.optimizer"), "value", None) == "soap":
         return {}
+    if not getattr(preset.get(f"{section}.ridge"), "value", None):
+        return {"optimizer": "adam"}
     steps, rate = (
         (1000, 1e-2) if section == "average" and "algorithm.name" not in preset else (30, 3e-3)
     )
-    return {"ridge": None, "steps": steps, "learning_rate": rate}
+    return {"optimizer": "adam", "ridge": None, "steps": steps, "learning_rate": rate}

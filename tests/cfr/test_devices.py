@@ -49,6 +49,7 @@ METHODS = {
         {SOFTMAX},
     ),
     "outcome": ("leduc", {"sampler": EPISODES, "advantage": DRAWN, "average": DRAWN}, {POOLS}),
+    "soap": ("leduc", {"advantage": FIT | {"optimizer": "soap"}, "average": FIT}, set()),
     "heads": (
         "nl_leduc(stack=5)",
         {

@@ -144,7 +144,7 @@ def test_a_range_is_answered_by_the_weights_that_were_loaded_last(name, game):
 
 
 @pytest.mark.parametrize("name", [name for name in [*ARCHITECTURES, "toy"] if name != "towers"])
-@pytest.mark.parametrize("optimizer", ["adam", "rotated_adam"])
+@pytest.mark.parametrize("optimizer", ["adam", "rotated_adam", "soap"])
 def test_it_fits_a_few_rows(name, optimizer, game, keys):
     network, rng = fresh(name, game), np.random.default_rng(0)
     rows = network.rows

@@ -214,7 +214,8 @@ def test_all_members_get_the_same_sum_whatever_the_size_of_team_and_tensor(size)
     assert all((first == other).all() for other in others)
 
 
-def test_rotated_adam_fits_correlated_inputs_far_better_than_adam():
+@pytest.mark.parametrize("optimizer", ["rotated_adam", "soap"])
+def test_turned_axes_fit_correlated_inputs_far_better_than_adam(optimizer):
     @Game.register
     class Correlated:
         """Inputs that mostly move together, as those of a deep layer do."""
@@ -236,18 +237,19 @@ def test_rotated_adam_fits_correlated_inputs_far_better_than_adam():
             fitted(rows, game=game, steps=60, learning_rate=rate, optimizer=name)[1]
             for rate in (0.01, 0.03, 0.1)
         )
-        for name in ("adam", "rotated_adam")
+        for name in ("adam", optimizer)
     ]
     assert losses[1] < losses[0] / 3
 
 
 @pytest.mark.parametrize("parts", [(70, 70), (0, 100), (100, 0)])
-def test_a_team_with_rotated_adam_ends_with_one_network(parts):
+@pytest.mark.parametrize("optimizer", ["rotated-adam", "soap"])
+def test_a_team_with_turned_axes_ends_with_one_network(parts, optimizer):
     rows, shards = noise(LEDUC, 200), np.split(np.arange(200), np.cumsum(parts))
     results = on_a_team(
         3,
         lambda team: fitted(
-            rows.take(shards[team.rank]), team, optimizer="rotated-adam", learning_rate=0.01
+            rows.take(shards[team.rank]), team, optimizer=optimizer, learning_rate=0.01
         ),
     )
     assert all((network.flat == results[0][0].flat).all() for network, _ in results)
@@ -301,8 +303,8 @@ def test_logits_are_fitted_up_to_a_shift_of_each_row():
         assert found == pytest.approx(wanted / wanted.sum(axis=1, keepdims=True), abs=0.01)
 
 
-def test_rotated_adam_goes_on_from_what_it_saved():
-    rows, settings = noise(LEDUC, 50), FitSettings(steps=5, optimizer="rotated_adam")
+def test_soap_goes_on_from_what_it_saved():
+    rows, settings = noise(LEDUC, 50), FitSettings(steps=5, optimizer="soap")
     first, second, fresh = (Fitter(blank_network(LEDUC, 8), settings, Solo()) for _ in range(3))
     first.restart(rng := np.random.default_rng(0))
     assert not first.save("")

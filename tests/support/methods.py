@@ -15,7 +15,7 @@ METHODS = {
     "linear": _ROWS | {"regret": "linear"},
     "sampled_hedge": {
         **{"sampler": "outcome", "sampler.traversals": 60, "regret": "hedge"},
-        **{"advantage.steps": 3, "advantage.optimizer": "rotated_adam"},
+        **{"advantage.steps": 3, "advantage.optimizer": "soap"},
     },
     "own_regret": _ROWS | {"regret": f"{IDEA}:Predictive"},
     "range": _RANGE,
