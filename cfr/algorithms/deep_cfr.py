@@ -19,7 +19,7 @@ from cfr.fitting.fit import Fitter, require_finite
 from cfr.fitting.losses import Loss, logit_errors, plain_errors, slack_errors
 from cfr.fitting.optimizers import RunningMean
 from cfr.memories.regret import DiscountedRegret, HedgeRegret, LinearRegret, RegretRule
-from cfr.networks.building import choose_spec, make_row_network
+from cfr.networks.building import choose_spec, make_row_network, saved_like
 from cfr.networks.spec import SavedNetwork
 from cfr.policies.network_policies import strategy_of_rows
 from cfr.samplers.registry import make_sampler
@@ -206,9 +206,7 @@ class DeepHedge(DeepCfr):
         return report
 
     def average(self, player: int, iteration: int, steps: int | None = None) -> FitReport:
-        mean = make_row_network(self.networks[player].game, self.networks[player].spec, "cpu")
-        mean.flat.copy_(self._means[player].flat)
-        return self.report(mean.save(), loss=0.0)
+        return self.report(saved_like(self.networks[player], self._means[player].flat), loss=0.0)
 
     def _tensors(self, player: int) -> dict[str, Tensor]:
         return super()._tensors(player) | {"mean": self._means[player].flat}

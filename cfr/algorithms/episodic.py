@@ -22,7 +22,7 @@ from cfr.fitting.fit import require_finite
 from cfr.fitting.optimizers import Adam, RunningMean
 from cfr.fitting.settings import FitSettings
 from cfr.memories.reservoir import SavedMemory
-from cfr.networks.building import choose_spec, make_row_network
+from cfr.networks.building import choose_spec, make_row_network, saved_like
 from cfr.networks.network import RowNetwork, network_inputs
 from cfr.networks.spec import NetworkSpec, SavedNetwork
 from cfr.policies.network_policies import strategy_of_rows
@@ -160,9 +160,7 @@ class Algorithm(BaseAlgorithm):
 
     def average(self, player: int, iteration: int) -> FitReport:
         """The running mean of the policy's parameters."""
-        mean = make_row_network(self.game, self.policies[player].spec, self._device)
-        mean.flat.copy_(self._means[player].flat)
-        return self.report(mean.save(), loss=0.0)
+        return self.report(saved_like(self.policies[player], self._means[player].flat), loss=0.0)
 
     def snapshot(self, player: int) -> Snapshot:
         state = {_STATE + name: value for name, value in self.state.items() if player == 0}

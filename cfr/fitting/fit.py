@@ -155,7 +155,8 @@ def _solve_output(network: LayeredNetwork, batch: Batch, ridge: float, team: Tea
     for alike in _weighted_alike(batch.weights, team):
         row_weights, actions = batch.weights[:, alike[0]], torch.tensor(alike).to(weight.device)
         used = row_weights.nonzero()[:, 0]
-        rows = torch.cat([design, errors[:, actions]], dim=1)[used] * row_weights[used, None].sqrt()
+        rows = torch.cat([design[used], errors[used][:, actions]], dim=1)
+        rows *= row_weights[used, None].sqrt()
         products = rows[:, : -len(actions)].T @ rows
         team.sum_(products)
         gram, moments = products[:, : -len(actions)], products[:, -len(actions) :]

@@ -49,6 +49,13 @@ def make_row_network(game: Game, spec: NetworkSpec, device: str) -> RowNetwork:
     return network
 
 
+def saved_like(like: Network, flat: Tensor) -> SavedNetwork:
+    """With other parameters, such as the mean of its own."""
+    network = make_network(like.game, like.spec)
+    network.flat.copy_(flat)
+    return network.save()
+
+
 def load_network(game: Game, saved: SavedNetwork) -> Network:
     return make_network(game, _spec_of(game, saved)).load(saved.weights)
 

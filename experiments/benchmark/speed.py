@@ -3,12 +3,14 @@
 import math
 import statistics
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cfr.algorithms.deep_cfr import DeepCfr
-from cfr.fitting.fit import fit
+from cfr.fitting.fit import Fitter
+from cfr.fitting.losses import slack_errors
 from cfr.networks.layered import LayeredNetwork
 from cfr.team import Solo
 from experiments.benchmark import machine, peers
@@ -68,9 +70,11 @@ def _fitting(steps: int) -> dict[str, float]:
     settings = plan.algorithm.advantage.model_copy(update={"steps": steps, "passes": 0})
     network = algorithm.networks[0].reset(rng)
     assert isinstance(network, LayeredNetwork)
+    assert settings.slack
+    fitter = Fitter(network, settings, Solo(), partial(slack_errors, settings.slack))
     rows = network.rows
     started = time.perf_counter()
-    fit(network, rows, samples, settings, Solo(), rng)
+    fitter.fit(rows, samples, rng)
     rate = steps * settings.batch / (time.perf_counter() - started)
     # A multiply and an add for each weight: forwards, for its gradient, and for its input's.
     first, *later = (weight.numel() for weight, _ in network.dense_layers(network.named))

@@ -19,7 +19,7 @@ from chief.settings import Plan
 from games.common.errors import UsageError
 from games.common.settings import Settings, Whole, listed
 from sdcfr.inputs.config import load_plan
-from sdcfr.inputs.layers import as_layer, stack
+from sdcfr.inputs.layers import Layer, as_layer, stack
 from sdcfr.inputs.validation import validated
 from sdcfr.inputs.yaml_source import Setting, read_mapping, read_yaml
 
@@ -153,13 +153,17 @@ def _label(value: Any) -> str:
     return "null" if value is None else str(value)
 
 
+def _varied(point: dict[str, _GridValue]) -> Layer:
+    return as_layer(one for choice in point.values() for one in choice.settings)
+
+
 def _plan(
     fixed: Sequence[Setting],
     point: dict[str, _GridValue],
     path: Path,
     must_read: Collection[str] = (),
 ) -> Plan:
-    varied = as_layer(one for choice in point.values() for one in choice.settings)
+    varied = _varied(point)
     # No case's sampler discards the traversals that are set for all of them.
     traversals = as_layer(one for one in fixed if one.key == "sampler.traversals")
     given = traversals | stack([as_layer(fixed), varied])
@@ -199,6 +203,5 @@ def _trial(fixed: Sequence[Setting], point: dict[str, _GridValue], plan: Plan, s
     words = re.sub(r"[^A-Za-z0-9_.]+", "-", joined)[:60].strip("-.")
     digest = hashlib.sha256(repr(sorted(labels.items())).encode()).hexdigest()[:6]
     name = f"{words or 'run'}-{digest}-seed{seed}" if labels else f"seed{seed}"
-    varied = as_layer(one for choice in point.values() for one in choice.settings)
     seeded = replace(plan, run=plan.run.with_values({"seed": seed}))
-    return Trial(name, labels, seeded, frozenset(as_layer(fixed) | varied))
+    return Trial(name, labels, seeded, frozenset(as_layer(fixed) | _varied(point)))
