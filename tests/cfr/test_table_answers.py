@@ -71,6 +71,14 @@ def test_a_last_call_is_worth_its_equity_after_any_bet_however_rare(bet):
     assert asked.moves[1].ev == pytest.approx(worth, abs=1)
 
 
+@pytest.mark.parametrize("before", ["kk", "b600c"])
+@pytest.mark.parametrize("hand", ["9c8c", "AcKd", "5h5d"])
+def test_equity_and_value_are_against_one_range_where_each_seat_has_its_own_solve(hand, before):
+    asked = sdcfr.query(uniform("+turn"), f"{hand} Ks9h7d2cJs b300c/kk/{before}/ all-in", ev=True)
+    won = asked.equity * (asked.pot + asked.to_call) - asked.to_call
+    assert asked.moves[1].ev == pytest.approx(won, abs=5)
+
+
 def test_a_hand_that_blocks_all_that_bets_has_no_impossible_value(tmp_path):
     keys = {"board": "Ks9h4d2c7c", "oop": "AsAh", "ip": "QsQh,AsKd", "pot": 100, "stack": 400}
     (file := tmp_path / "spot.yaml").write_text(json.dumps(keys | {"bets": [0.5], "raises": "3x"}))

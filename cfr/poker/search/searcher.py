@@ -144,6 +144,10 @@ class Searcher(RangePolicy, RealPlayer):
             return self.translator.reach(real, seat, board)
         return self._decision(real, board, seat).reaches[seats_of(real).index(seat)]
 
+    def reach_faced(self, real: RealHand, seat: int, board: Board) -> Floats:
+        """Where it searches: the other's reach as this seat's own solve has it, maybe widened."""
+        return self._decision(real, board, seat).reaches[1 - seats_of(real).index(seat)]
+
     def solved_values(
         self, real: RealHand, board: Board, seat: int, moves: Sequence[int] | None
     ) -> Doubles | None:

@@ -59,7 +59,7 @@ class Analyst:
     ) -> Appraisal:
         """Some places of the seat's range, after each of its moves or else as the hand goes."""
         strategy = self.strategy(table, moves)[:, places] if moves else np.ones((1, len(places)))
-        samples, notes = self._values(table, seat, places, moves)
+        samples, notes = self._values(self._seen_by(seat, table), seat, places, moves)
         notes += [
             f"Seat {stray}'s strategy never leads here, so it keeps the last range that it had."
             for stray in table.strays
@@ -68,9 +68,23 @@ class Analyst:
         return Appraisal(samples, strategy, table.ranges[seat].weights[places], notes)
 
     def equity(self, table: TableRanges, seat: int, places: Indices) -> DealValues:
+        table = self._seen_by(seat, table)
         if self.game.players == 2:
             return _only(ExactValues(self._network, table, seat, self._threads).equity(), places)
         return Rollouts(self.game, table, seat, places, self._deals(places, 1)).equity()
+
+    def _seen_by(self, seat: int, table: TableRanges) -> TableRanges:
+        """Each seat may have a solve of its own, and its figures are all against one range."""
+        real, ranges = table.real, list(table.ranges)
+        if seat not in real.live or not self.player.searches(real):
+            return table
+        (other,) = {*real.live} - {seat}
+        holdings, dealt = self.game.ranges[other]
+        faced = dealt * self.player.reach_faced(real, seat, table.board)
+        faced *= holdings & sum(table.board) == 0
+        if other not in table.strays and faced.any():
+            ranges[other] = ranges[other]._replace(weights=faced / faced.max())
+        return table._replace(ranges=ranges)
 
     def _values(
         self, table: TableRanges, seat: int, places: Indices, moves: Sequence[int] | None
