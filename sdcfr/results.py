@@ -84,6 +84,46 @@ class FastSolveResult(SolvedFile, PolicyResult):
 
 
 @dataclass(frozen=True)
+class DryRunResult:
+    lines: list[str]  # of betting, as a query takes them
+    rounds: list[str]  # that they go through
+    decisions: int | None  # None if there are too many to count
+    bytes: int | None
+    fits: bool  # into the memory that is free
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class DecisionSummary:
+    line: str  # the moves that lead to it
+    seat: int
+    reach: float  # how often they are made
+    moves: dict[str, float]  # how often each is made there, over the whole range
+
+
+@dataclass(frozen=True)
+class BoardSummary:
+    """Lists are by seat."""
+
+    board: str
+    ev: list[float]
+    equity: list[float]
+    percent_of_pot: float | None  # a fast solve has none
+    decisions: list[DecisionSummary]
+    weight: float = 1.0  # its share in the mean
+
+
+@dataclass(frozen=True)
+class BoardsResult:
+    csv: str
+    page: str
+    mean: BoardSummary
+    boards: list[BoardSummary]
+    solved: int  # by this call, and not found in the folder
+    seconds: float
+
+
+@dataclass(frozen=True)
 class BoundResult(PolicyResult):
     value: list[float]  # by seat, sampled
     lower_bound: float  # on the exploitability, the mean over seats

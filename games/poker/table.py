@@ -17,6 +17,7 @@ from games.poker.engine.betting import Rules, action_names, decision_after
 from games.poker.engine.cards import mask_of
 from games.poker.notation import narration
 from games.poker.notation.spots import Spots
+from games.poker.public.locks import Lock
 from games.poker.public.symmetry import Range, representatives, symmetries_of
 from games.poker.public.tree import PublicTree
 from games.poker.questions import Question, Ranged
@@ -28,6 +29,7 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
 
     family = "poker"
     scale = 1  # the engine's chips in one of the user's, which payoffs and all text count
+    locks: Sequence[Lock] = ()  # solvers and best responses keep to them
 
     def __init__(self, rules: Rules, deck: Indices, ranges: Sequence[Range]) -> None:
         self.rules, self.deck, self.ranges = rules, deck, ranges
@@ -71,7 +73,11 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
     def symmetries(self) -> Indices:
         absent = [0xFFF << 16 * suit for suit in range(int(self.deck.max() >> 4) + 1, 4)]
         fixed = [mask_of(self.deck.tolist()), int(self.rules["first_board"]), *absent]
-        return symmetries_of(fixed, self.ranges)
+        ranges = list(self.ranges)
+        for lock in self.locks:  # they tell apart the suits that they name
+            fixed += lock.board
+            ranges += [Range(self.ranges[lock.seat].holdings, row) for row in lock.shares]
+        return symmetries_of(fixed, ranges)
 
     @cached_property
     def spots(self) -> Spots:
@@ -80,6 +86,14 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
     def with_runouts(self, count: int) -> Self:
         twin = copy.copy(self)
         twin._runouts = count
+        return twin
+
+    def with_locks(self, locks: Sequence[Lock]) -> Self:
+        """In place of its own."""
+        twin = copy.copy(self)
+        twin.locks = tuple(locks)
+        for resting_on_them in ("symmetries", "_identity"):
+            vars(twin).pop(resting_on_them, None)
         return twin
 
     def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
@@ -136,6 +150,7 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
             np.int64(self.scale),
             self.deck,
             *(part for own in self.ranges for part in own),
+            *(np.array(part) for lock in self.locks for part in lock),
         ]
         return b"".join(part.tobytes() for part in parts)
 

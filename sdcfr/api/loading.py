@@ -3,6 +3,8 @@
 import json
 import os
 import pkgutil
+from collections.abc import Mapping
+from typing import Any
 
 from cfr.policies.policy import Policy
 from cfr.policies.policy_file import PolicyFile, StoredPolicy
@@ -36,8 +38,8 @@ def load(player: AnyPlayer, *, game: str | None = None, network: Networks = None
         return load_players([player], game, report, network)[0]
 
 
-def make_game(spec: str) -> Game:
-    """A batched game from a string such as `leduc` or `kuhn(players=3)`."""
+def make_game(spec: str | Mapping[str, Any]) -> Game:
+    """A batched game from a string such as `leduc` or `kuhn(players=3)`, or from a spot's keys."""
     return parse_game(spec).build()
 
 

@@ -174,7 +174,14 @@ def check_device(
 
 def solve(
     game: Annotated[str, argument("SPOT.yaml|GAME", "A hold'em spot, or a small enough game.")],
-    out: Annotated[str, option("FILE", "For the strategy, which is then a PLAYER.")],
+    arguments: Annotated[
+        list[str] | None,
+        argument("KEY=VALUE", "Overrides of a spot's keys, such as stack=500 bets.river=[e]."),
+    ] = None,
+    out: Annotated[
+        str | None,
+        option("FILE", "For the strategy, which is then a PLAYER. With --boards, a folder."),
+    ] = None,
     accuracy: Annotated[
         str | None, option("PERCENT", "Stop at this share of the pot. Default: 0.1 for a spot.")
     ] = None,
@@ -189,19 +196,35 @@ def solve(
     values: Annotated[
         str | None, option("FILE", "With --fast: your own networks, from holdem_values.")
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show the tree's lines and its memory.")
+    ] = False,
+    boards: Annotated[
+        str | None,
+        option("FILE|all|N", "Solve each of these flops, all 1,755, or a weighted subset of N."),
+    ] = None,
+    address: Annotated[
+        str | None, option("auto|HOST:PORT", "With --boards: a Ray cluster. Default: this machine.")
+    ] = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Solve a flop, turn or river between two ranges, or a small game, with CFR."""
+    from sdcfr.inputs.yaml_source import read_overrides
+
     result = sdcfr.solve(
         game,
         out=out,
+        overrides={one.key: one.value for one in read_overrides(arguments or [])},
         algorithm=algorithm,
         iterations=iterations,
         minutes=minutes,
         accuracy=accuracy,
         fast=fast,
         values=values,
+        dry_run=dry_run,
+        boards=boards,
+        address=address,
         overwrite=overwrite,
     )
     print_result(result, solution_text(result), as_json)

@@ -37,9 +37,17 @@ def stored_game(section: Mapping[str, Any]) -> EnvBuilder:
     return env_builder(settings, by_user=False)
 
 
-def parse_game(spec: str) -> EnvBuilder:
-    if isinstance(spec, str) and names_a_spot(spec):
-        return EnvBuilder(SPOT, read_spot(spec))
+def parse_game(
+    spec: str | Mapping[str, Any], overrides: Mapping[str, Any] | None = None
+) -> EnvBuilder:
+    """A dict has the keys of a spot file, and so have the `overrides`."""
+    if names_a_spot(spec):
+        return EnvBuilder(SPOT, read_spot(spec, overrides))
+    if overrides:
+        raise UsageError(
+            f"{min(overrides)}= is for a spot file. A game's parameters go in brackets, as in"
+            " 'push_fold(stack=15)'"
+        )
     return env_builder({item.key: item for item in expand_game(Setting("game.name", spec, ""))})
 
 

@@ -1,19 +1,20 @@
-"""The YAML file that describes a spot."""
+"""The YAML file that describes a spot, or the same keys in a dict."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from games.common.errors import UsageError
 from games.poker.notation.range_text import HAND_PATTERN, as_first_read, without_groups
-from games.poker.spot.parameters import ROUNDS, SEATS, Spot, require_clear_sizes
+from games.poker.spot.parameters import LOCK_EXAMPLE, MENUS, ROUNDS, SEATS, Spot
+from games.poker.spot.sizes import require_clear_sizes
 from sdcfr.inputs.validation import known_keys, suggestion, validated
-from sdcfr.inputs.yaml_source import Setting, read_yaml
+from sdcfr.inputs.yaml_source import Setting, read_mapping, read_yaml
 
-_MENUS = ("bets", "raises")
+Keys: TypeAlias = Mapping[str, Any]
 _REQUIRED = {
     "board": "Ks9h4d",
     "pot": "200",
@@ -22,12 +23,17 @@ _REQUIRED = {
     "ip": "22+, A2s+, KTo+",
     "bets": "[0.5, 1]",
 }
-_SPACED_WEIGHT = re.compile(rf"\b({HAND_PATTERN}\+?) ?: +(?=[\d.])", re.IGNORECASE)
+# Not a lock's `bet 75: 22+`, nor its `at: 2c check`.
+_SPACED_WEIGHT = re.compile(
+    rf"(?<!bet )(?<!raise )(?<!to )(?<!\.)\b({HAND_PATTERN}\+?) ?: +(?=[\d.]+(?![\w.]))",
+    re.IGNORECASE,
+)
 _STARTS_WITH_A_HAND = re.compile(rf"^(?={HAND_PATTERN}\b|\[[\d.]+\]\w)", re.IGNORECASE)
 
 
-def names_a_spot(text: str) -> bool:
-    return text.lower().endswith((".yaml", ".yml"))
+def names_a_spot(source: object) -> bool:
+    is_file = isinstance(source, str) and source.lower().endswith((".yaml", ".yml"))
+    return is_file or isinstance(source, Mapping)
 
 
 def stored_spot(section: Mapping[str, Any]) -> Spot:
@@ -37,24 +43,37 @@ def stored_spot(section: Mapping[str, Any]) -> Spot:
     return Spot.model_validate(keys)
 
 
-def read_spot(file: str) -> Spot:
-    path, known = Path(os.path.expanduser(file)), known_keys(Spot)
-    given, settings = read_yaml(path, _with_a_pasted_range), dict[str, Setting]()
+def read_spot(source: str | Keys, overrides: Keys | None = None, model: type[Spot] = Spot) -> Spot:
+    if isinstance(source, Mapping):
+        name, given = "the spot", list(read_mapping(source))
+    else:
+        name = os.path.expanduser(source)
+        given = read_yaml(Path(name), _with_a_pasted_range)
+    settings = dict[str, Setting]()
+    for setting in _checked(given):
+        if earlier := settings.get(setting.key):
+            raise UsageError(f"{setting.origin}{earlier.key} is set twice")
+        settings[setting.key] = setting
+    settings |= {one.key: one for one in _checked(read_mapping(overrides or {}))}
+    for key, example in _REQUIRED.items():
+        if not any(one.partition(".")[0] == key for one in settings):
+            raise UsageError(f"{name} has no {key}. A spot needs a line such as `{key}: {example}`")
+    return validated(model, settings)
+
+
+def _checked(given: Iterable[Setting]) -> Iterator[Setting]:
+    known = known_keys(Spot)
     for setting in (one for written in given for one in _spelled_out(written)):
         if setting.key not in known:
             raise _unknown(setting)
-        if earlier := settings.get(setting.key):
-            raise UsageError(f"{setting.origin}{earlier.key} is set twice")
         _require_clear(setting)
-        settings[setting.key] = setting
-    for key, example in _REQUIRED.items():
-        if not any(setting.key.partition(".")[0] == key for setting in given):
-            raise UsageError(f"{path} has no {key}. A spot needs a line such as `{key}: {example}`")
-    return validated(Spot, settings)
+        yield setting
 
 
 def _require_clear(setting: Setting) -> None:
-    if (menu := setting.key.partition(".")[0]) in _MENUS:
+    if (menu := setting.key.partition(".")[0]) == "donks" and setting.value is None:
+        raise UsageError(f"{setting.origin}donks needs sizes. For no donk bets, write []")
+    if menu in MENUS:
         try:
             require_clear_sizes(setting.value, raising=menu == "raises")
         except UsageError as error:
@@ -71,16 +90,24 @@ def _spelled_out(setting: Setting) -> Iterator[Setting]:
     """Sizes hold for both seats and all rounds, but for the seat or round that their key names."""
     menu, *parts = setting.key.split(".")
     seats, rounds = ([part for part in parts if part in names] for names in (SEATS, ROUNDS))
-    if menu not in _MENUS or len(parts) != len(seats[:1] + rounds[:1]):
+    if setting.key == "donks":
+        yield from (setting._replace(key=f"donks.{round_}") for round_ in ROUNDS[1:])
+    elif menu not in ("bets", "raises") or len(parts) != len(seats[:1] + rounds[:1]):
         yield setting
-        return
-    for seat, round_ in product(seats or SEATS, rounds or ROUNDS):
-        yield setting._replace(key=f"{menu}.{seat}.{round_}")
+    else:
+        for seat, round_ in product(seats or SEATS, rounds or ROUNDS):
+            yield setting._replace(key=f"{menu}.{seat}.{round_}")
 
 
 def _unknown(setting: Setting) -> UsageError:
     key, _, below = setting.key.partition(".")
-    if key in _MENUS:
+    if key == "donks":
+        problem = f"donks has {below}, but they go under turn or river. A flop's leads are bets.oop"
+    elif key == "locks":
+        problem = f"locks is a list, with a line for each such as `- {LOCK_EXAMPLE}`"
+    elif key in ("out", "fast", "boards", "accuracy", "iterations", "minutes", "algorithm"):
+        problem = f"{key} is not a key of a spot: use --{key}"
+    elif key in MENUS:
         problem = f"{key} has {below}, but sizes go under oop or ip, and flop, turn or river"
     elif key in SEATS:
         problem = f"{key} is a range. One seat's sizes are written as bets: {{{key}: [0.5]}}"

@@ -5,8 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 
 from sdcfr.results import (
+    BoardsResult,
     BoundResult,
     DeviceResult,
+    DryRunResult,
     EvalResult,
     ExploitsResult,
     FastSolveResult,
@@ -97,15 +99,36 @@ def labelled(lines: Mapping[str, str]) -> str:
     return "\n".join(f"{name:<16}{text}" for name, text in lines.items())
 
 
-def solution_text(result: SolveResult | FastSolveResult) -> str:
+def solution_text(result: SolveResult | FastSolveResult | DryRunResult | BoardsResult) -> str:
+    if isinstance(result, DryRunResult):
+        listed = f"{counted(len(result.lines), 'line')}, through the {result.rounds[-1]}."
+        return "\n".join([*result.lines, "", listed, *result.notes])
+    if isinstance(result, BoardsResult):
+        return _boards_text(result)
     if isinstance(result, SolveResult):
         figures = evaluation_text(result)
     else:
         lines = {"policy": policy_text(result.policy, result.iteration)}
         lines |= spot_lines(result.ev, result.equity, "chips, by the value networks")
         unknown = "not known, as the networks' error adds to it. `eval --method locked` measures it"
-        figures = labelled(lines | {"accuracy": unknown})
+        figures = labelled(lines | {"accuracy": unknown} | dict(game_lines(result)))
     return f"{figures}\nSolved in {result.seconds:.1f} seconds, into {result.file}"
+
+
+def _boards_text(result: BoardsResult) -> str:
+    mean = result.mean
+    unit = "chips" + ", by the value networks" * (mean.percent_of_pot is None)
+    lines = [f"The weighted mean of {counted(len(result.boards), 'board')}:"]
+    lines.append(labelled(dict(spot_lines(mean.ev, mean.equity, unit))))
+    for decision in mean.decisions:
+        moves = ", ".join(f"{move} ({share:.1%})" for move, share in decision.moves.items())
+        lines += [f"{decision_name(decision.seat, decision.line)}: {moves}"] * bool(decision.reach)
+    solved = f"Solved {counted(result.solved, 'board')} in {result.seconds:.1f} seconds"
+    return "\n".join([*lines, f"{solved}. Wrote {result.csv} and {result.page}"])
+
+
+def decision_name(seat: int, line: str) -> str:
+    return ("oop", "ip")[seat] + f" after {line}" * bool(line)
 
 
 def spot_lines(ev: Sequence[float], equity: Sequence[float], unit: str = "chips") -> Lines:

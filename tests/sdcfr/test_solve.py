@@ -10,7 +10,7 @@ import pytest
 import sdcfr
 from cfr.poker.solver.by_ranges import RangeSolver
 from cfr.policies import policy_file
-from sdcfr.poker import solving as range_solving
+from sdcfr.poker import tree_size
 from sdcfr.poker.spot_file import read_spot
 from tests.support.files import STORED_RUNS
 from tests.support.spots import DECK, SPOTS, spot_file
@@ -110,7 +110,7 @@ def test_ctrl_c_writes_what_was_reached(run, monkeypatch):
     ],
 )
 def test_a_tree_that_cannot_fit_is_refused(tmp_path, monkeypatch, game, message):
-    monkeypatch.setattr(range_solving, "free_memory", lambda: 5e8)
+    monkeypatch.setattr(tree_size, "free_memory", lambda: 5e8)
     game = spot_file(tmp_path, "flop", **game) if isinstance(game, dict) else game
     with pytest.raises(sdcfr.UsageError, match=message):
         sdcfr.solve(game, out=tmp_path / "solved")

@@ -80,5 +80,6 @@ def answer_at_table(policy: Policy, situation: Situation) -> tuple[RangeAnswer, 
     else:
         legal, by_key, reach = _by_keys(player.network, question)
         played = with_calls(by_key.T.astype(np.float32), just_calls)
-        played = with_sure_calls(played, real, board, holdings, game.deck)
+        if not player.is_locked(real):
+            played = with_sure_calls(played, real, board, holdings, game.deck)
     return by_hands(question, legal, played.T.astype(np.float64), reach), notes

@@ -8,7 +8,7 @@ from functools import partial
 from cfr.poker.values.networks import ValueNetworks, deck_sizes
 from cfr.poker.values.stakes import MOST_RAKE
 from games.game import Indices
-from games.poker.engine.betting import CALL, FIRST_RAISE, FOLDS, Hand, Rules
+from games.poker.engine.betting import CALL, FIRST_RAISE, FOLDS, RAISES, Hand, Rules
 from games.poker.parameters import MAX_SIZES
 from games.poker.public.tree import MAX_NODES, PublicTree, legal_within
 from games.poker.real.hand import RealHand
@@ -88,7 +88,7 @@ def _capped(real: RealHand, cap: int) -> int:
 
 def _add_size(rules: Rules, size: float) -> None:
     """As the first, which no menu offers. A full list loses its last."""
-    rules["size"] = [size, *rules["size"][:-1]]
+    rules["size"], rules["unit"] = [size, *rules["size"][:-1]], [0, *rules["unit"][:-1]]
     rules["sizes"] = min(rules["sizes"] + 1, MAX_SIZES)
     rules["fractions"] = min(rules["fractions"] + 1, MAX_SIZES)
     rules["offered"] <<= 1
@@ -123,4 +123,4 @@ def _thin_out(rules: Rules, turn: int) -> None:
     for round_, raising in ((turn, True), (turn + 1, False), (turn + 1, True)):
         keep_one_size(rules, round_, raising)
     if rules["all_in"] and not rules["pot_limit"]:
-        rules["offered"][turn + 1, :, 1] = 0
+        rules["offered"][turn + 1, :, RAISES] = 0

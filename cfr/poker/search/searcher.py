@@ -133,11 +133,19 @@ class Searcher(RangePolicy, RealPlayer):
         return self._settings.round != "translate"
 
     def strategy(self, real: RealHand, board: Board) -> Floats:
+        if self.is_locked(real):
+            return self.translator.as_stored(real, board)
         if not self.searches(real):
             return self.translator.strategy(real, board)
         played = self._decision(real, board, real.seat).strategy(real, self.game.actions)
         holdings = self.game.ranges[real.seat].holdings
         return with_sure_calls(played, real, board, holdings, self.game.deck)
+
+    def is_locked(self, real: RealHand) -> bool:
+        """Whether a lock is at that decision. It holds even if it folds what cannot lose."""
+        locked = [lock.actions for lock in self.game.locks]
+        is_stored = bool(locked) and not self.searches(real)
+        return is_stored and actions_on_menu(self.game.rules, real) in locked
 
     def reach(self, real: RealHand, seat: int, board: Board) -> Floats:
         if not self.searches(real) or seat not in real.live:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence, Sized
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from cfr.solvers.iterations import RANGE_VARIANTS, Limits, Variant, iterate_with
 from games.common.compiling import kernel
 from games.common.lanes import LANES, if_greater, load, splat, store
 from games.game import Floats, Indices, Report, unreported
+from games.poker.public.tree import PublicTree
 from games.poker.spot.game import SpotGame
 from games.poker.table import PokerTable
 
@@ -47,19 +49,25 @@ def solve_subgame(
     variant: Variant = RANGE_VARIANTS["discounted"],
     report: Report = unreported,
     stops: Callable[[], Sized] = tuple,
+    threads: int | None = None,
 ) -> "RangeSolver":
-    """From the subgame's root and ranges, or else the game's, down to any leaves.
+    """From the subgame's root and ranges, or else the game's, down to any leaves, with its locks.
 
     The result has the strategy, and finds both seats' values when asked. `stops` is called after
     the first iteration, which may compile, and the solve ends once what it gave has an entry.
     """
-    solver = RangeSolver(game, variant, subgame, leaves)
-    with kernel_threads() as spread:
+    solver = RangeSolver(game, variant, subgame, leaves, threads)
+    with spread_over(threads) as spread:
         solver.prepare(report, spread)
         iterate = partial(solver.iterate, spread)
         iterate()
         iterate_within(limits, iterate, report, stops(), solver.percent_of_pot)
     return solver
+
+
+def spread_over(threads: int | None) -> AbstractContextManager[Spread]:
+    """All cores, unless it is to be one thread."""
+    return nullcontext(map) if threads == 1 else kernel_threads()
 
 
 class RangeSolver:
@@ -73,7 +81,7 @@ class RangeSolver:
         leaves: Leaves | None = None,
         threads: int | None = None,
     ) -> None:
-        self.iteration, self.game, self._variant = 0, game, variant
+        self.iteration, self.game, self._variant, self._threads = 0, game, variant, threads
         self._walk = RangeWalk(game, _HANDS_A_BATCH, subgame, leaves, threads or usable_cores())
         self._tables: dict[Boards, _BatchTables] = {}
         self._values: list[RootValues] | None = None
@@ -102,6 +110,10 @@ class RangeSolver:
             + sum(held.starts[-1] * BYTES_A_HAND for held in own.hands)
             for own in self._tables.values()
         )
+
+    @property
+    def tree(self) -> PublicTree:
+        return self._walk.tree
 
     def prepare(self, report: Report = unreported, spread: Spread = map) -> None:
         self._walk.prepare(report)
@@ -135,7 +147,7 @@ class RangeSolver:
     def values(self) -> list[RootValues]:
         """By seat, of the average strategy."""
         if self._values is None:
-            with kernel_threads() as spread:
+            with spread_over(self._threads) as spread:
                 self._values = self._walk.root_values(self._average, spread)
         return self._values
 
@@ -181,7 +193,7 @@ class RangeSolver:
         """The average strategy, for a `RangeTable`. Then only the values are left to ask for."""
         self.values()
         batches = list(self._tables)
-        with kernel_threads() as spread:
+        with spread_over(self._threads) as spread:
             by_batch = spread(lambda one: self._as_shares(one, self._tables[one].plans), batches)
             shares = list(zip(*by_batch, strict=True))
         # The regrets are let go first, which makes room for the table.
@@ -207,6 +219,7 @@ class RangeSolver:
         for seat, held in enumerate(hands):
             own = part.first + np.flatnonzero(tree.flat.kind[part.first : part.last] == seat)
             _to_shares(plans[seat], regrets[seat], held.starts, tree.flat.children[own])
+            self._walk.locks.build_in(boards, seat, held, plans[seat], WHOLE)
         return plans
 
     def _seat_table(
@@ -238,10 +251,10 @@ class RangeSolver:
         )
 
 
-def equity(game: SpotGame) -> list[float]:
+def equity(game: SpotGame, threads: int | None = None) -> list[float]:
     """By seat, its share of the pot if nobody bets."""
-    checks = RangeSolver(SpotGame(game.spot.without_bets()))
-    with kernel_threads() as spread:
+    checks = RangeSolver(SpotGame(game.spot.without_bets()), threads=threads)
+    with spread_over(threads) as spread:
         checks.prepare(spread=spread)
     return [0.5 + value / game.starting_pot for value in checks.responses().played]
 

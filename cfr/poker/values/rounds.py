@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from cfr.networks.spec import Weights
-from cfr.parallel import Spread, kernel_threads
-from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
+from cfr.parallel import Spread
+from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame, spread_over
 from cfr.poker.values.inference import Forecast, ValueNetwork
 from cfr.poker.values.kinds import mean_by_kind
 from cfr.poker.values.leaves import ValueLeaves
@@ -39,12 +39,13 @@ def solve_round(
     variant: Variant = RANGE_VARIANTS["discounted"],
     report: Report = unreported,
     stops: Callable[[], Sized] = tuple,
+    threads: int | None = None,
 ) -> RangeSolver:
     """As `solve_subgame`, down to the network for the subgame's board.
 
     An accuracy in the `limits` takes the network's values as true, so progress does not tell it.
     """
-    with kernel_threads() as spread:
+    with spread_over(threads) as spread:
         leaves = leaves_of(game, subgame, weights, spread, mixing=MIXING)
     return solve_subgame(
         game,
@@ -54,6 +55,7 @@ def solve_round(
         variant=variant,
         report=lambda _task, done: report("solving", done),
         stops=stops,
+        threads=threads,
     )
 
 

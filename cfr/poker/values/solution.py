@@ -10,9 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from cfr.parallel import kernel_threads
 from cfr.poker.range_policy import RangePolicy, by_ranges, with_doubt
-from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame
+from cfr.poker.solver.by_ranges import RangeSolver, solve_subgame, spread_over
 from cfr.poker.solver.range_table import RangeTable, Tensors
 from cfr.poker.values.leaves import RARE, ValueLeaves
 from cfr.poker.values.networks import Stage, ValueNetworks, deck_sizes
@@ -53,8 +52,10 @@ def why_not_fast(rules: Rules, deck: Indices, networks: ValueNetworks) -> str | 
     is_holdem = later and later == [1] * (5 - int(rules["first_board"]).bit_count())
     if not is_holdem or rules["hole_cards"] != 2:
         return "the networks are for a flop or a turn of hold'em"
-    if rules["entrants"] or not rules["size"][: rules["sizes"]].all():
-        return "the networks are for no-limit cash games"
+    if rules["entrants"]:
+        return "the networks value chips, and know nothing of a tournament's payouts"
+    if not rules["size"][: rules["sizes"]].all():
+        return "the networks are for no-limit games"
     if rules["rake"] > MOST_RAKE:
         return f"the networks know a rake of up to {MOST_RAKE:.0%}"
     return None
@@ -71,11 +72,16 @@ def first_round(game: PokerTable, most_bytes: float) -> Subgame:
             raise UsageError(
                 f"the tree is too large on the {street}: {error.reason}. {cut}"
             ) from None
-    subgame, hands = one_round(game), sum(len(own.holdings) for own in game.ranges)
-    if (needed := len(subgame.tree.decisions) * hands * _BYTES) > most_bytes:
+    subgame = one_round(game)
+    if (needed := bytes_of(game, subgame.tree)) > most_bytes:
         spare = f"{most_bytes / 1e9:.1f} GB can be spared"
         raise UsageError(f"the first round needs {needed / 1e9:.1f} GB, and {spare}. {cut}")
     return subgame
+
+
+def bytes_of(game: PokerTable, tree: PublicTree) -> int:
+    """That a solve of one round takes."""
+    return len(tree.decisions) * sum(len(own.holdings) for own in game.ranges) * _BYTES
 
 
 def fast_tensors(solved: RangeSolver, networks: ValueNetworks) -> Tensors:
@@ -116,11 +122,11 @@ class FastSolution(RangePolicy):
         """For a subgame of one round, before the last."""
         return leaves_of(self.game, subgame, self.networks.weights)
 
-    def estimated_values(self) -> Sequence[float]:
+    def estimated_values(self, threads: int | None = None) -> Sequence[float]:
         """By seat, in chips a hand."""
         subgame = one_round(self.game)
         walk = PolicyWalk(self.game, subgame, math.inf, self.leaves(subgame))
-        with kernel_threads() as spread:
+        with spread_over(threads) as spread:
             return walk.per_hand(walk.root_values(walk.strategies(self), spread)).played
 
     def _solve(self, actions: Actions, board: Board) -> tuple[RangePolicy, Sequence[Doubles]]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from cfr.poker.walks.boards import SeatHands, hands_on
 from cfr.poker.walks.ends import value_ends
-from cfr.poker.walks.passes import StrategyTable, ascend, descend
+from cfr.poker.walks.passes import LockedShares, StrategyTable, ascend, descend
 from games.common.compiling import kernel
 from games.common.lanes import aligned, padded
 from games.game import Doubles, Floats, Indices
@@ -25,6 +25,8 @@ class BettingRound(NamedTuple):
     other: SeatHands
     own_strategy: StrategyTable  # its tables hold one board after another
     other_strategy: StrategyTable
+    own_locks: LockedShares
+    other_locks: LockedShares
 
 
 class NodeRows(NamedTuple):
@@ -56,7 +58,7 @@ def make_rows(round_: BettingRound) -> NodeRows:
 @kernel
 def enter(round_: BettingRound, board: int, arriving: Floats, rows: NodeRows) -> None:
     """Bring the other seat's reach down from the roots, and value the ends."""
-    flat, part, seat, own, other, _, _ = round_
+    flat, part, seat, own, other = round_[:5]
     bring_down(round_, board, arriving, rows)
     hands = hands_on(own, board), hands_on(other, board)
     value_ends(flat, part, seat, *hands, rows.reach, rows.values)
@@ -64,7 +66,7 @@ def enter(round_: BettingRound, board: int, arriving: Floats, rows: NodeRows) ->
 
 @kernel
 def bring_down(round_: BettingRound, board: int, arriving: Floats, rows: NodeRows) -> None:
-    flat, part, seat, _, other, _, strategy = round_
+    flat, part, seat, _, other, _, strategy, _, locks = round_
     start, count = other.starts[board], other.counts[board]
     places, width = other.places[start : start + count], padded(count)
     for index, root in enumerate(part.roots):
@@ -73,7 +75,7 @@ def bring_down(round_: BettingRound, board: int, arriving: Floats, rows: NodeRow
             target[hand] = source[np.uint16(places[hand])]
         for hand in range(count, width):
             target[hand] = 0
-    descend(flat, part, 1 - seat, strategy, start * part.rows[1 - seat], width, rows.reach)
+    descend(flat, part, 1 - seat, strategy, start * part.rows[1 - seat], width, rows.reach, locks)
 
 
 @kernel
@@ -81,10 +83,10 @@ def leave(
     round_: BettingRound, board: int, goal: int, chance: float, rows: NodeRows, sums: Floats
 ) -> None:
     """Bring the values up to the roots, and add them to `sums`."""
-    flat, part, seat, own, _, strategy, _ = round_
+    flat, part, seat, own, _, strategy, _, locks, _ = round_
     start, count = own.starts[board], own.counts[board]
     places, width = own.places[start : start + count], padded(count)
-    ascend(flat, part, seat, goal, strategy, start * part.rows[seat], width, rows.values)
+    ascend(flat, part, seat, goal, strategy, start * part.rows[seat], width, rows.values, locks)
     for index, root in enumerate(part.roots):
         source, target = rows.values[(root - part.first) * width :], sums[index]
         for hand in range(count):
@@ -94,7 +96,7 @@ def leave(
 @kernel
 def reach_at_deals(round_: BettingRound, rows: NodeRows) -> Floats:
     """What arrives at the next round, from a batch of one board."""
-    flat, part, seat, _, other, _, _ = round_
+    flat, part, seat, _, other = round_[:5]
     reach = np.zeros((len(part.deals), len(other.holdings)), np.float32)
     for index, deal in enumerate(part.deals):
         start = (flat.source[1 - seat, deal] - part.first) * other.starts[1]

@@ -13,6 +13,7 @@ from cfr.poker.walks import board_walk
 from cfr.poker.walks.all_in import AllIns
 from cfr.poker.walks.board_walk import BettingRound
 from cfr.poker.walks.boards import Batching, Boards, SeatHands, usual_hands
+from cfr.poker.walks.locks import TreeLocks
 from cfr.poker.walks.passes import BEST, LEARNED, PLAYED, StrategyTable
 from games.game import Doubles, Floats, Indices, Keys, Report
 from games.poker.public.tree import PublicTree
@@ -84,7 +85,7 @@ class RangeWalk:
         self.game = game
         self.tree, board, self._weights = subgame or Subgame.of(game, game.tree)
         self._leaves = leaves or AllIns.if_all(game, self.tree)
-        first_round = int(self.tree.round[0])
+        self.locks, first_round = TreeLocks(game.locks, self.tree), int(self.tree.round[0])
         self.last_round = first_round if self._leaves else len(self.tree.rounds) - 1
         a_batch = hands_a_batch / max(self.decisions_a_board(self.last_round), 2000)
         batching = Batching(max(1, int(a_batch)), threads)
@@ -192,7 +193,8 @@ class RangeWalk:
     def _round(self, boards: Boards, by_seat: SeatStrategies, seat: int) -> BettingRound:
         (hands, tables), part = by_seat, self.tree.rounds[boards.round]
         own_first = hands[seat], hands[1 - seat], tables[seat], tables[1 - seat]
-        return BettingRound(self.tree.flat, part, seat, *own_first)
+        locks = (self.locks.on(boards, one, hands[one]) for one in (seat, 1 - seat))
+        return BettingRound(self.tree.flat, part, seat, *own_first, *locks)
 
     def _after_deals(
         self,

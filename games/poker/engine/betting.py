@@ -26,6 +26,9 @@ from games.poker.parameters import (
 
 FOLD, CALL, FIRST_RAISE = range(3)
 FOLDS = -1  # in place of the total to which a move brings the player
+BETS, RAISES, DONKS = range(3)  # a seat's menus in a round
+TIMES_THE_BET, GEOMETRIC, AMOUNT = range(3)  # what a size is, if no fraction of the pot
+UNIT_NAMES = ("x", "e", "chips")
 ACTIONS_A_WORD = 16
 
 # Records of fixed size, so that each kernel compiles once for all games.
@@ -49,10 +52,15 @@ RULES = np.dtype(
         ("limp", "i8"),
         ("pot_limit", "i8"),
         ("sizes", "i8"),  # how many raises have a size; all-in follows them
-        ("fractions", "i8"),  # so many of them are of the pot, and the rest multiples of the bet
+        ("fractions", "i8"),  # so many of them are of the pot, and the rest have a unit
         ("size", "f8", MAX_SIZES),
-        ("offered", "i8", (MAX_ROUNDS, MAX_PLAYERS, 2)),  # a bit for each size: to bet, to raise
-        ("all_in", "i8"),
+        ("unit", "i1", MAX_SIZES),
+        ("scale", "i4"),  # the chips in an AMOUNT of one
+        ("offered", "i8", (MAX_ROUNDS, MAX_PLAYERS, 3)),  # a bit for each size, by menu
+        ("shoves", "i1", (MAX_ROUNDS, MAX_PLAYERS, 3)),  # the menus that have all-in
+        ("all_in", "i8"),  # whether all but the DONKS have
+        ("all_in_from", "i8"),  # a total from which a size becomes all-in; `shoves` need one
+        ("donks", "i8"),  # whether the opener bets from its DONKS after it has called
         ("rake", "f8"),
         ("rake_cap", "f8"),
         ("no_flop_no_drop", "i8"),
@@ -67,7 +75,8 @@ HAND = np.dtype(
         ("hole", "i8", MAX_PLAYERS),
         ("board", "i8", MAX_ROUNDS),  # all of it, by the round that shows it
         ("history", "i8", MAX_ACTIONS_IN_A_HAND // ACTIONS_A_WORD),  # each action plus one
-        ("floor", "i8"),  # what each had committed when the round began
+        ("floor", "i4"),  # what each had committed when the round began
+        ("opener_called", "i4"),  # and so ended the round before
         ("committed", "i4", MAX_PLAYERS),
         ("level", "i4"),  # the most that anyone has committed
         ("largest_raise", "i4"),  # in this round
@@ -121,11 +130,12 @@ def with_stacks(rules: Rules, stacks: Sequence[int]) -> Rules:
 
 
 def action_names(rules: Rules) -> tuple[str, ...]:
-    raises = [
-        f"raise_{size:g}{'x' * (place >= int(rules['fractions']))}" if size else "raise"
-        for place, size in enumerate(rules["size"][: rules["sizes"]].tolist())
-    ]
-    return "fold", "call", *raises, *["all_in"] * int(rules["all_in"])
+    raises = []
+    for place, size in enumerate(rules["size"][: rules["sizes"]].tolist()):
+        unit = UNIT_NAMES[rules["unit"][place]] if place >= rules["fractions"] else ""
+        digits = 12 if unit == UNIT_NAMES[AMOUNT] else 6
+        raises.append(f"raise_{size:.{digits}g}{unit}" if size else "raise")
+    return "fold", "call", *raises, *["all_in"] * bool(rules["all_in"] or rules["all_in_from"])
 
 
 def first_decision(rules: Rules) -> Hand:
@@ -153,7 +163,7 @@ def post_blinds(hand: Hand, rules: Rules) -> None:
         hand.history[word] = 0
     hand.level, hand.floor, hand.largest_raise = rules.posted[1], rules.ante, 0
     hand.bets = hand.level > hand.floor
-    hand.length = hand.round = 0
+    hand.length = hand.round = hand.opener_called = 0
     hand.live = hand.pending = (1 << rules.players) - 1
     hand.seat = 2 % rules.players
 
@@ -190,6 +200,7 @@ def move(hand: Hand, rules: Rules, total: int) -> None:
 
     if not hand.pending and hand.round + 1 < rules.rounds and count(_with_chips(hand, rules)) > 1:
         hand.round += 1
+        hand.opener_called = seat == rules.opener and hand.bets > 0
         hand.bets = hand.largest_raise = 0
         hand.floor = hand.level
         hand.pending = _with_chips(hand, rules)
@@ -207,12 +218,19 @@ def legal_actions(hand: Hand, rules: Rules) -> int:
     owed = hand.level - hand.committed[hand.seat]
     raises = 0
     if may_raise(hand, rules):
-        stack, most = rules.stacks[hand.seat], 0
-        offered = rules.offered[hand.round, hand.seat, min(hand.bets, 1)]
-        all_in = rules.all_in and (not rules.pot_limit or stack <= _pot_raise(hand, rules, 1.0))
+        stack, most, menu = rules.stacks[hand.seat], 0, menu_at(hand, rules)
+        offered = rules.offered[hand.round, hand.seat, menu]
+        fits = not rules.pot_limit or stack <= _pot_raise(hand, rules, 1.0)
+        all_in = rules.all_in > 0 and menu != DONKS and fits
+        all_in |= rules.shoves[hand.round, hand.seat, menu] > 0
         for size in range(rules.sizes):
             if offered >> size & 1:
                 amount = raise_to(hand, rules, FIRST_RAISE + size)
+                if rules.unit[size] == AMOUNT and amount > _wanted(hand, rules, size):
+                    continue  # it is below the least raise
+                if 0 < rules.all_in_from <= amount:
+                    all_in = True
+                    continue
                 is_new = amount > most or not _is_among(hand, rules, raises, amount)
                 if is_new and not (all_in and amount == stack):
                     raises |= 1 << FIRST_RAISE + size
@@ -225,16 +243,30 @@ def legal_actions(hand: Hand, rules: Rules) -> int:
 
 
 @kernel
+def menu_at(hand: Hand, rules: Rules) -> int:
+    if hand.bets:
+        return RAISES
+    return DONKS if rules.donks and hand.opener_called and hand.seat == rules.opener else BETS
+
+
+@kernel
 def raise_to(hand: Hand, rules: Rules, action: int) -> int:
     stack, size = rules.stacks[hand.seat], action - FIRST_RAISE
     if size == rules.sizes:
         return stack
     least = hand.level + max(hand.largest_raise, rules.least_bet[hand.round])
-    if size < rules.fractions:
-        wanted = _pot_raise(hand, rules, rules.size[size])
-    else:
-        wanted = hand.floor + int(rules.size[size] * (hand.level - hand.floor) + 0.5)
-    return min(stack, max(least, wanted))
+    return min(stack, max(least, _wanted(hand, rules, size)))
+
+
+@kernel
+def geometric_raise(hand: Hand, rules: Rules, steps: float) -> int:
+    """The share of the pot that is all-in once it has been bet and called so many times.
+
+    Each raise that the round has seen was one of those steps.
+    """
+    left = max(1.0, steps - max(0, int64(hand.bets) - 1))
+    growth = 1 + 2 * (rules.stacks[hand.seat] - hand.level) / pot_after_call(hand, rules)
+    return _pot_raise(hand, rules, (growth ** (1 / left) - 1) / 2)
 
 
 @kernel
@@ -265,6 +297,17 @@ def count_histories(hands: Hand, rules: Rules, most: int) -> int:
             hands[waiting].legal = legal_actions(hands[waiting], rules)
             found, waiting, actions = found + 1, waiting + 1, actions & actions - 1
     return found
+
+
+@kernel
+def _wanted(hand: Hand, rules: Rules, size: int) -> int:
+    number = rules.size[size]
+    if size < rules.fractions:
+        return _pot_raise(hand, rules, number)
+    if rules.unit[size] == GEOMETRIC:
+        return geometric_raise(hand, rules, number)
+    each = rules.scale if rules.unit[size] == AMOUNT else hand.level - hand.floor
+    return hand.floor + int(number * each + 0.5)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Suits that play alike. A symmetry is a row of four suits, as `in_order` takes them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -17,6 +17,11 @@ from games.poker.engine.infosets import unpack_cards
 class Range(NamedTuple):
     holdings: Indices  # sorted
     weights: Doubles
+
+    @classmethod
+    def of(cls, weights: Mapping[int, float]) -> "Range":
+        """By holding, in their order."""
+        return cls(np.array(list(weights), np.int64), np.array(list(weights.values()), float))
 
     def only(self, chosen: Indices | Mask) -> "Range":
         return Range(self.holdings[chosen], self.weights[chosen])

@@ -5,6 +5,7 @@ The betting is the same on every board, so a deal has one child, which stands fo
 
 import math
 import sys
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -30,7 +31,7 @@ from games.poker.engine.betting import (
     pot_after_call,
 )
 from games.poker.engine.cards import count, highest, lowest
-from games.poker.engine.infosets import public_word
+from games.poker.engine.infosets import history_of, public_word
 from games.poker.engine.showdown import heads_up_stakes
 from games.poker.parameters import MAX_ACTIONS_IN_A_HAND, MAX_ROUNDS
 from games.tree import CannotEnumerateError
@@ -128,6 +129,20 @@ class PublicTree:
         children = slice(flat.child[decision], flat.child[decision] + flat.children[decision])
         totals = self._kept["committed"][children, flat.kind[decision]]
         return np.where(self.action[children] == FOLD, FOLDS, totals).tolist()
+
+    def decision_after(self, actions: Sequence[int]) -> int | None:
+        """The actions count from the start of the hand. None if it is not in this tree."""
+        flat, node = self.flat, 0
+        before = history_of(np.array([0, *self._root["history"][0]]))
+        if tuple(actions[: len(before)]) != before:
+            return None
+        for action in actions[len(before) :]:
+            children = self.action[flat.child[node] :][: flat.children[node]].tolist()
+            if flat.kind[node] >= DEAL or action not in children:
+                return None
+            node = int(flat.child[node]) + children.index(action)
+            node = int(flat.child[node]) if flat.kind[node] == DEAL else node
+        return node if flat.kind[node] < DEAL else None
 
     def decisions_of(self, seat: int, round_: int | None = None) -> Indices:
         """Round by round, and depth first within a round."""

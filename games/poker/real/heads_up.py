@@ -1,8 +1,10 @@
 """The rest of a real hand as a game of two, once the others have folded."""
 
+from itertools import product
+
 import numpy as np
 
-from games.poker.engine.betting import Hand, Rules
+from games.poker.engine.betting import BETS, DONKS, RAISES, Hand, Rules, menu_at
 from games.poker.real.hand import RealHand
 
 
@@ -31,8 +33,12 @@ def heads_up(real: RealHand, seats: list[int]) -> tuple[Rules, Hand]:
 def from_here(real: RealHand, seats: list[int], board: int) -> Rules:
     """Of a game that begins with this round, on the `board` so far."""
     rules, root = heads_up(real, seats)
-    for field in ("board_cards", "least_bet", "offered"):
+    for field in ("board_cards", "least_bet", "offered", "shoves"):
         rules[field] = np.roll(rules[field], -real.round, axis=0)
+    if menu_at(root, rules) == DONKS:
+        _open_with_donks(rules)
+    if rules["all_in_from"]:
+        rules["all_in_from"] = max(1, rules["all_in_from"] - real.level)
     rules["rounds"] -= real.round
     rules["board_cards"][0] = rules["board_cards"][rules["rounds"] :] = 0
     rules["first_board"], rules["dead_pot"], rules["limp"] = board, real.pot, True
@@ -44,15 +50,23 @@ def from_here(real: RealHand, seats: list[int], board: int) -> Rules:
 
 def keep_one_size(rules: Rules, round_: int, raising: bool) -> None:
     """Of each seat's sizes to bet or to raise, the one that is nearest the pot."""
-    for offered in rules["offered"][round_]:
-        sizes = np.flatnonzero(offered[int(raising)] >> np.arange(rules["sizes"]) & 1)
+    for offered, menu in product(rules["offered"][round_], [RAISES] if raising else [BETS, DONKS]):
+        sizes = np.flatnonzero(offered[menu] >> np.arange(rules["sizes"]) & 1)
         nearest = sorted(sizes, key=lambda size: abs(rules["size"][size] - 1))[:1]
-        offered[int(raising)] = sum(1 << size for size in nearest)
+        offered[menu] = sum(1 << size for size in nearest)
 
 
 def first_to_act(real: RealHand) -> int:
     """In a round after the first."""
     return min(real.live, key=lambda seat: (seat - int(real.rules["opener"])) % len(real.stacks))
+
+
+def _open_with_donks(rules: Rules) -> None:
+    """A game's first round follows no call, so its opener's bets must be what the donks were."""
+    if rules["all_in"] and not rules["shoves"][0, rules["opener"], DONKS]:
+        rules["shoves"][..., [BETS, RAISES]], rules["all_in"] = True, False
+    for menus in (rules["offered"][0, rules["opener"]], rules["shoves"][0, rules["opener"]]):
+        menus[BETS] = menus[DONKS]
 
 
 def _reseat(rules: Rules, real: RealHand, seats: list[int]) -> None:
@@ -63,4 +77,5 @@ def _reseat(rules: Rules, real: RealHand, seats: list[int]) -> None:
     order = seats + folded
     for field in ("chips", "equity", "paid"):
         rules[field][: len(order)] = rules[field][order]
-    rules["offered"][:, : len(order)] = rules["offered"][:, order]
+    for field in ("offered", "shoves"):
+        rules[field][:, : len(order)] = rules[field][:, order]

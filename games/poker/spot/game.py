@@ -1,6 +1,7 @@
 """A spot as a `Game`. Seat 0 is out of position, and payoffs are winnings beyond half the pot."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,12 +9,22 @@ import numpy as np
 from games.common.errors import UsageError
 from games.game import Doubles, Floats, Indices, Keys, States, Transition, Unit
 from games.poker.engine.batches import as_rows, deal_boards_to
-from games.poker.engine.betting import ACTIONS_A_WORD, RULES, Rules
+from games.poker.engine.betting import (
+    ACTIONS_A_WORD,
+    RULES,
+    UNIT_NAMES,
+    Rules,
+    first_decision,
+    with_stacks,
+)
 from games.poker.engine.cards import card_names, deck_of
+from games.poker.engine.showdown import forfeit
 from games.poker.parameters import MAX_ACTIONS_IN_A_HAND
 from games.poker.public.symmetry import Range
 from games.poker.spelling import amount_text, as_amount
-from games.poker.spot.parameters import Spot
+from games.poker.spot.locks import read_locks
+from games.poker.spot.parameters import MENUS, Spot
+from games.poker.spot.sizes import SHOVE, parts_of
 from games.poker.table import PokerTable
 from games.tree import CannotEnumerateError
 
@@ -62,10 +73,17 @@ class FromBoard(PokerTable):
 
 class SpotGame(FromBoard):
     def __init__(self, spot: Spot) -> None:
-        by_seat = [spot.range_of(seat) for seat in (0, 1)]
-        ranges = [Range(np.array(list(own)), np.array(list(own.values()))) for own in by_seat]
+        ranges = [Range.of(spot.range_of(seat)) for seat in (0, 1)]
         super().__init__(_rules_of(spot), np.array(deck_of(13, 4)), ranges)
         self.spot, self.scale = spot, spot.scale
+        self.locks = read_locks(spot, self)
+
+    def as_ev(self, value: Sequence[float]) -> list[float]:
+        """From each seat's payoff, what it has more than if it gave the pot up at the start."""
+        start = first_decision(self.rules)[0]
+        return [
+            one - forfeit(start, self.rules, seat) / self.scale for seat, one in enumerate(value)
+        ]
 
     def step(self, states: States, actions: Indices, draws: Doubles) -> Transition:
         after, chips, done = super().step(states, actions, draws)
@@ -74,18 +92,42 @@ class SpotGame(FromBoard):
 
 def _rules_of(spot: Spot) -> Rules:
     rules: Rules = np.zeros(1, RULES)[0]
-    rounds, sizes, scale = spot.rounds, spot.sizes, spot.scale
+    rounds, scale = spot.rounds, spot.scale
     pot, stack = round(spot.pot * scale), round(spot.stack * scale)
     rules["players"], rules["hole_cards"], rules["rounds"] = 2, 2, len(rounds)
     rules["board_cards"][1 : len(rounds)] = rules["least_bet"] = rules["limp"] = 1
     rules["first_board"], rules["dead_pot"], rules["stacks"] = spot.board_mask, pot, stack
     rules["paid"][:2] = pot / 2
-    rules["cap"], rules["all_in"] = MAX_ACTIONS_IN_A_HAND + 1, spot.all_in
     rules["rake"] = spot.rake
     rules["rake_cap"] = math.inf if spot.rake_cap is None else spot.rake_cap * scale
-    rules["sizes"], rules["fractions"] = len(sizes), sum(not size.endswith("x") for size in sizes)
-    rules["size"][: len(sizes)] = [float(size.rstrip("x")) for size in sizes]
-    for round_, seat, raising in np.ndindex(len(rounds), 2, 2):
-        menu = (spot.raises if raising else spot.bets).offered(seat, rounds[round_])
-        rules["offered"][round_, seat, raising] = sum(1 << sizes.index(one) for one in set(menu))
-    return rules
+    _write_menus(spot, rules)
+    return _in_tournament(spot, rules) if spot.payouts else rules
+
+
+def _write_menus(spot: Spot, rules: Rules) -> None:
+    sizes, most_raises = spot.sizes, spot.max_raises
+    rules["cap"] = 1 + (MAX_ACTIONS_IN_A_HAND if most_raises is None else most_raises)
+    rules["all_in"], rules["donks"], rules["scale"] = spot.all_in, spot.has_donks, spot.scale
+    rules["sizes"], rules["fractions"] = len(sizes), sum(not size.unit for size in sizes)
+    for place, (number, unit) in enumerate(sizes):
+        rules["size"][place], rules["unit"][place] = number, UNIT_NAMES.index(unit) if unit else 0
+    for round_, seat, menu in np.ndindex(len(spot.rounds), 2, len(MENUS)):
+        words = set(spot.menu(MENUS[menu], seat, spot.rounds[round_]))
+        places = (sizes.index(parts_of(word)) for word in words - {SHOVE})
+        rules["offered"][round_, seat, menu] = sum(1 << place for place in places)
+        rules["shoves"][round_, seat, menu] = SHOVE in words
+    # In other spots, a size that reaches the stack keeps its own action, as stored ones have it.
+    if spot.all_in_threshold or rules["donks"] or rules["shoves"].any() or rules["unit"].any():
+        chips = round((spot.all_in_threshold or 1) * int(rules["stacks"][0]), 6)
+        rules["all_in_from"] = max(1, math.ceil(chips))
+
+
+def _in_tournament(spot: Spot, rules: Rules) -> Rules:
+    """Each seat has paid half of the pot, so a payoff is what it gains over a split."""
+    behind = np.multiply(spot.stacks or [spot.stack] * 2, spot.scale)
+    rules["entrants"] = entrants = len(spot.prizes)
+    rules["payouts"][:entrants] = spot.prizes
+    rules["chips"][2:entrants] = np.multiply(spot.other_stacks, spot.scale)
+    whole = with_stacks(rules, (behind + rules["paid"][:2]).tolist())
+    whole["stacks"] = rules["stacks"]  # no more than the shorter one can be bet
+    return whole

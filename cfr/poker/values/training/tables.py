@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cfr.poker.values.stakes import LEAST_SIZE, MOST_BETS, MOST_DEPTH, MOST_RAKE, MOST_SIZE
-from games.poker.engine.betting import RULES, Rules
+from games.poker.engine.betting import DONKS, RULES, Rules
 from games.poker.parameters import MAX_ROUNDS
 
 POT = 1000
@@ -51,7 +51,7 @@ def draw_rules(board: int, depth: float, rng: Generator) -> Rules:
     menus = None
     for round_ in range(MAX_ROUNDS - first):
         menus = menus if menus and rng.random() < 0.4 else _menus(rng)
-        rules["offered"][round_, :2] = menus
+        rules["offered"][round_, :2, :DONKS] = menus
     if not board:  # every bet is then a raise
         rules["offered"][0, :2, 1] = [1 << _BETS + place for place in rng.integers(_RAISES, size=2)]
     return rules

@@ -1,0 +1,81 @@
+"""The boards that `--boards` names, as masks with their weights."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from games.common.errors import UsageError
+from games.common.files import decoded
+from games.poker.engine.cards import card_names, mask_of
+from games.poker.notation.range_text import read_board
+from games.poker.spelling import CARD, plain
+from sdcfr.poker.boards.subsets import FLOPS, weighted_flops
+
+Boards = str | os.PathLike[str] | int | Sequence[str]
+_MOST_BYTES = 1_000_000  # all 22,100 flops fit, with weights
+_LINE = re.compile(rf"(?P<board>(?:{CARD}[\s,;|/-]*)+)[:=]?\s*(?P<weight>.*?)[\s,;]*")
+_HEADER = re.compile(r"(boards?|flops?)\b[^0-9]*")
+
+
+class BoardList(NamedTuple):
+    weights: dict[int, float]
+    stand_for_all_suits: bool
+
+
+def list_boards(boards: Boards) -> BoardList:
+    if not isinstance(boards, str | os.PathLike | int | float):
+        return BoardList(_read(map(str, boards), "boards"), False)
+    text = os.fspath(boards) if isinstance(boards, os.PathLike) else str(boards).strip()
+    if text.lower() == "all":
+        return BoardList(weighted_flops(FLOPS), True)
+    if re.fullmatch(r"[-+]?[0-9][0-9.,]*(e[0-9]+)?", text):
+        if not (text.isdecimal() and len(text) < 5 and 1 <= int(text) <= FLOPS):
+            raise UsageError(f"a subset has from 1 to {FLOPS} flops, not {text[:40]}")
+        return BoardList(weighted_flops(int(text)), True)
+    try:
+        with Path(text).expanduser().open("rb") as file:
+            content = file.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise UsageError(
+            f"cannot read {text}: {error.strerror}. --boards takes a file, all, or a number"
+        ) from None
+    if len(content) > _MOST_BYTES:
+        raise UsageError(f"{text} is not a list of boards: it has over {_MOST_BYTES:,} bytes")
+    return BoardList(_read(decoded(content).splitlines(), text), False)
+
+
+def _read(lines: Iterable[str], name: str) -> dict[int, float]:
+    weights = dict[int, float]()
+    for number, written in enumerate(lines, 1):
+        line = re.sub(r"[\"'\[\]\x1a]", "", plain(written).partition("#")[0]).strip()
+        if not line.strip(",; \t") or (not weights and _HEADER.fullmatch(line)):
+            continue
+        try:
+            board, weight = _entry(line)
+            if board in weights:
+                raise UsageError(f"{card_names(board)} is listed twice")
+            if (cards := next(iter(weights), board).bit_count()) != board.bit_count():
+                raise UsageError(f"{card_names(board)} must have {cards} cards, as the first has")
+        except UsageError as error:
+            raise UsageError(f"{name}, line {number}: {error}") from None
+        weights[board] = weight
+    if not weights:
+        raise UsageError(f"{name} lists no board. Write one on each line, such as Ks9h4d")
+    return weights
+
+
+def _entry(line: str) -> tuple[int, float]:
+    if not (found := _LINE.fullmatch(line[:200])) or len(re.findall(CARD, line)) > 5:
+        raise UsageError(f"expected one board and any weight, as in Ks9h4d 2.5, not {line[:40]!r}")
+    board, text = mask_of(read_board(found["board"])), found["weight"] or "1"
+    try:
+        weight = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        weight = 0
+    if not 0 < weight <= 1e12:
+        raise UsageError(
+            f"a weight is a number above 0 with no comma, as in 2.5, not {text[:40]!r}"
+        )
+    return board, weight

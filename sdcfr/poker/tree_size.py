@@ -1,0 +1,167 @@
+"""What is said of a tree before it is solved: its size, its lines, and any doubts about it."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+
+from cfr.poker.solver.by_ranges import RangeSolver, SolverSize
+from cfr.poker.values.solution import bytes_of, first_round
+from cfr.poker.values.stakes import LEAST_SIZE, MOST_SIZE, has_unknown_bets
+from cfr.solvers.iterations import Limits
+from games.common.cgroups import free_memory
+from games.common.errors import UsageError
+from games.game import Report
+from games.poker.notation.moves import move_text
+from games.poker.public.locks import Lock
+from games.poker.real.hand import RealHand
+from games.poker.spot.game import SpotGame
+from games.poker.spot.parameters import SEATS
+from games.poker.table import PokerTable
+from games.tree import CannotEnumerateError
+from sdcfr.poker.spot_method import SpotMethod
+from sdcfr.results import DryRunResult
+
+_MEMORY_SHARE = 0.9  # of what is free, which leaves room for the walks and for writing the file
+_FEW_HANDS = 20
+_MOST_LINES = 5000
+
+
+def require_room(game: PokerTable, title: str, method: SpotMethod, report: Report) -> int:
+    """State the tree's size, and any notes. Returns the bytes that it needs."""
+    free = free_memory()
+    if method.networks:
+        assert isinstance(game, SpotGame)
+        tree = first_round(game, _MEMORY_SHARE * free).tree
+        first = f"The {game.spot.rounds[0]} has {len(tree.decisions):,} betting decisions"
+        report(f"{first}, and {_ranges_text(game)}.", 0)
+        needed = bytes_of(game, tree)
+    else:
+        try:
+            size = RangeSolver(game).size(free)
+        except CannotEnumerateError as error:
+            raise UsageError(f"{title} is too large: {error.reason}. {remedy(game)}") from None
+        if (needed := sum(size.bytes)) > _MEMORY_SHARE * free:
+            stated = f"{title} has {_size_text(game, size)}"
+            raise UsageError(f"{stated}, but {in_units(free)} is free. {remedy(game)}")
+        report(f"The tree has {_size_text(game, size)}.", 0)
+    for note in _notes(game, method) if isinstance(game, SpotGame) else ():
+        report(note, 0)
+    return needed
+
+
+def dry_run(game: SpotGame, fast: bool, values: str | os.PathLike[str] | None) -> DryRunResult:
+    method, free, spot = SpotMethod("", Limits()), free_memory(), game.spot
+    method = method.made_fast(game, False, values) if fast else method
+    decisions, needed = None, None
+    if method.networks:
+        tree = first_round(game, float("inf")).tree
+        decisions, needed = len(tree.decisions), bytes_of(game, tree)
+        stated = f"The {spot.rounds[0]} has {decisions:,} betting decisions, and needs about"
+        stated += f" {in_units(needed)} of memory."
+    else:
+        try:
+            size = RangeSolver(game).size(float("inf"))
+            decisions, needed = size.decisions, sum(size.bytes)
+            stated = f"The tree has {_size_text(game, size)}."
+        except CannotEnumerateError as error:
+            stated = f"The tree is too large: {error.reason}."
+    fits = needed is not None and needed <= _MEMORY_SHARE * free
+    verdict = f"It {'fits' if fits else 'does not fit'} into the {in_units(free)} that are free."
+    rounds, lines = _first_lines(game, 1 if method.networks else len(spot.rounds))
+    notes = [stated, verdict, *[f"{remedy(game)}."] * (not fits and not method.networks)]
+    notes += [f"Only the first {_MOST_LINES:,} lines are listed."] * (len(lines) > _MOST_LINES)
+    notes += _notes(game, method)
+    return DryRunResult(
+        lines[:_MOST_LINES], [*spot.rounds[:rounds]], decisions, needed, fits, notes
+    )
+
+
+def felt_locks(game: PokerTable, method: SpotMethod) -> list[Lock]:
+    """Those that the first round's strategy reckons with."""
+    start = RealHand.start(game.rules)
+    return [
+        lock
+        for lock in game.locks
+        if not method.networks or start.after_actions(lock.actions).round == 0
+    ]
+
+
+def remedy(game: PokerTable) -> str:
+    if not isinstance(game, SpotGame):
+        return "Use `sdcfr train`, or a game with fewer ranks, rounds or bet sizes"
+    cuts = "sizes from bets and raises, the small ones and the river's first"
+    if len(game.spot.rounds) == 1 or game.spot.payouts:
+        return f"Cut {cuts}. Or narrow the ranges, or lower the stack"
+    return (
+        "Add --fast, which solves one round at a time, down to value networks. For an exact solve,"
+        f" cut {cuts}. Or narrow the ranges, lower the stack, or start a round later"
+    )
+
+
+def in_units(size: float) -> str:
+    return (
+        f"{size / 1e9:,.{int(size < 1e11)}f} GB" if size >= 1e9 else f"{max(1, size / 1e6):.0f} MB"
+    )
+
+
+def _first_lines(game: SpotGame, most_rounds: int) -> tuple[int, list[str]]:
+    """Through as many rounds as leave them few enough, and at least through one."""
+    start = RealHand.start(game.rules)
+    for rounds in range(most_rounds, 0, -1):
+        lines = list(islice(_lines(start, rounds, game.scale), _MOST_LINES + 1))
+        if len(lines) <= _MOST_LINES:
+            break
+    return rounds, lines
+
+
+def _lines(real: RealHand, rounds: int, scale: int, so_far: str = "") -> Iterator[str]:
+    if real.is_over or real.round == rounds:
+        yield so_far
+        return
+    so_far += " / " if real.opens_round else ", " * bool(so_far)
+    for total in real.offers.values():
+        yield from _lines(real.after(total), rounds, scale, so_far + move_text(real, total, scale))
+
+
+def _size_text(game: PokerTable, size: SolverSize) -> str:
+    boards = f"{sum(size.boards):,} boards" if sum(size.boards) > 1 else "one board"
+    over, needed = ("", "about") if size.is_listed else ("over ", "over")
+    return (
+        f"{size.decisions:,} betting decisions, {over}{boards} and {_ranges_text(game)}, and needs"
+        f" {needed} {in_units(sum(size.bytes))} of memory"
+    )
+
+
+def _ranges_text(game: PokerTable) -> str:
+    return f"ranges of {' and '.join(f'{len(own.holdings):,}' for own in game.ranges)} hands"
+
+
+def _notes(game: SpotGame, method: SpotMethod) -> Iterator[str]:
+    spot, first = game.spot, game.spot.rounds[0]
+    silent = [  # a round that was left out of `bets` is more often a slip than a wish
+        f"{name} on the {round_}"
+        for round_ in spot.rounds
+        for seat, name in enumerate(SEATS)
+        if not spot.bets.offered(seat, round_) and not spot.all_in
+    ]
+    if silent:
+        yield f"There is no bet size for {', '.join(silent)}."
+    if getattr(spot.donks, first, None) is not None:
+        yield f"The spot starts on the {first}, so oop leads there with bets, and not donks."
+    if spot.payouts:
+        money = sum(spot.prizes) * spot.scale / game.rules["chips"].sum()
+        yield f"EVs are ICM equity, counted in chips. A chip is {money:.4g} of prize money."
+    if not method.networks:
+        return
+    if min(len(own.holdings) for own in game.ranges) < _FEW_HANDS:
+        yield "The networks are weakest on ranges of so few hands. Try without --fast."
+    if has_unknown_bets(game.rules):
+        yield (
+            f"The networks know later bets of {LEAST_SIZE:.0%} to {MOST_SIZE:.0%} of the pot, and"
+            " are much weaker on others."
+        )
+    if len(felt_locks(game, method)) < len(game.locks):
+        yield (
+            f"A lock after the {first} holds when its round is solved, but the networks cannot"
+            " foresee it. Earlier rounds and their EVs ignore it. The exact solver does not."
+        )
