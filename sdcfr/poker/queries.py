@@ -14,9 +14,10 @@ from cfr.poker.study.analyst import Analyst, Effort
 from cfr.poker.study.ranges import Appraisal, DealValues, TableRanges
 from cfr.poker.study.small_poker import ListedDeals
 from cfr.policies.policy import Policy
+from games.capabilities import Narrated
 from games.common.errors import UsageError
 from games.game import Indices, Report
-from games.poker.notation.moves import total_of
+from games.poker.notation.moves import move_label, total_of
 from games.poker.notation.range_text import write_range
 from games.poker.notation.spot_words import read_words
 from games.poker.notation.spots import Situation
@@ -26,11 +27,11 @@ from games.poker.table import PokerTable
 from sdcfr.inputs.players import require_no_model
 from sdcfr.poker.api import Stacks, chips_by_seat
 from sdcfr.poker.results import (
+    ComparedMove,
     MoveResult,
     PokerQueryResult,
     RangeQueryResult,
     ValuedHand,
-    ValuedMove,
 )
 from sdcfr.results import HandResult, QueryResult, with_fields
 
@@ -68,9 +69,9 @@ class PokerQuery(ABC):
 
     policy: Policy
     question: Question
-    result: QueryResult
+    result: RangeQueryResult
 
-    def with_values(self, result: QueryResult) -> QueryResult:
+    def with_values(self, result: RangeQueryResult) -> QueryResult:
         appraisal, equity, groups = self._appraise()
         whole = np.zeros_like(groups)
         by_hand = np.transpose([one.mean for one in appraisal.by_move(groups)])
@@ -85,13 +86,19 @@ class PokerQuery(ABC):
             )
             for hand, evs, ci95, share in zip(result.hands, by_hand, widths, shares, strict=True)
         ]
-        evs, ci95s = np.transpose(appraisal.by_move(whole))[0]
+        figures = np.hstack([appraisal.by_move(whole), appraisal.by_move_for_all(whole)])[:, :, 0]
         moves = [
-            ValuedMove(**vars(move), ev=number(ev), ci95=number(ci95))
-            for move, ev, ci95 in zip(self._moves(), evs, ci95s, strict=True)
+            ComparedMove(
+                **vars(move),
+                ev=number(ev),
+                ci95=number(ci95),
+                ev_for_all=number(for_all),
+                ci95_for_all=number(width),
+            )
+            for move, (ev, ci95, for_all, width) in zip(self._moves(), figures, strict=True)
         ]
         fields = {
-            "ev": number(evs @ result.probabilities),
+            "ev": number(figures[:, 0] @ result.probabilities),
             "ci95": number(appraisal.overall(whole).ci95[0]),
             "equity": number(appraisal.of_equity(equity, whole)[0]),
             "exact": appraisal.samples.is_exact,
@@ -105,20 +112,24 @@ class PokerQuery(ABC):
         """The hands that get here and make a move. `raise` is any size, and `any` any move."""
         if len(self.question.hands) == 1:
             raise UsageError("a range needs a spot without hole cards")
-        name, actions = move.strip().lower(), self.result.actions
+        name, actions, labels = move.strip().lower(), self.result.actions, self.result.labels
         kinds = [one.kind.replace("bet", "raise") for one in self._moves()]
         wanted = {"bet": "raise", "r": "raise", "f": "fold", "c": "call", "x": "check"}.get(name)
         chosen = [
             place
-            for place, names in enumerate(zip(actions, kinds, strict=True))
+            for place, names in enumerate(zip(actions, kinds, labels, strict=True))
             if name == "any" or (wanted or name) in names
         ]
         if not (chosen := chosen or self._named(move)):
             raise UsageError(
                 f"{move[:40]!r} is none of the player's moves here. Choose from"
-                f" {', '.join(actions)}, or write any for the whole range"
+                f" {', '.join(labels)}, or write any for the whole range"
             )
         return self._text(chosen)
+
+    @property
+    @abstractmethod
+    def pot(self) -> float: ...
 
     @abstractmethod
     def _appraise(self) -> tuple[Appraisal, DealValues, Indices]:
@@ -135,7 +146,9 @@ class PokerQuery(ABC):
         """A move with its size, as a spot has it."""
         return []
 
-    def _result(self, answered: RangeAnswer, notes: list[str]) -> QueryResult:
+    def _result(
+        self, answered: RangeAnswer, notes: list[str], labels: list[str]
+    ) -> RangeQueryResult:
         (legal, overall, by_hand, reach), policy, asked = answered, self.policy, self.question
         names = [name for name, one in zip(policy.game.action_names, legal, strict=True) if one]
         rows = zip(asked.hands, by_hand[:, legal].tolist(), reach.tolist(), strict=True)
@@ -143,7 +156,7 @@ class PokerQuery(ABC):
         notes += policy.notes
         facts = policy.name, policy.iteration, asked.spot, asked.seat, names
         hands = [HandResult(*row) for row in rows]
-        return RangeQueryResult(*facts, overall[legal].tolist(), hands, notes)
+        return RangeQueryResult(*facts, overall[legal].tolist(), hands, notes, labels)
 
 
 class TableQuery(PokerQuery):
@@ -159,7 +172,8 @@ class TableQuery(PokerQuery):
             room = self._table.room_for(real.seat)[np.searchsorted(own, holdings)]
             weights = weights * (room + _HARDLY)
         weighted = situation._replace(question=self.question._replace(weights=weights))
-        result = self._result(*answer_at_table(policy, weighted))
+        labels = [move_label(real, total, analyst.game.scale) for total in real.offers.values()]
+        result = self._result(*answer_at_table(policy, weighted), labels)
         amount = partial(as_amount, scale=analyst.game.scale)
         moves = [
             MoveResult(
@@ -177,6 +191,10 @@ class TableQuery(PokerQuery):
             stacks=list(map(amount, real.behind)),
             moves=moves,
         )
+
+    @property
+    def pot(self) -> float:
+        return self.result.pot
 
     @cached_property
     def _table(self) -> TableRanges:
@@ -214,7 +232,13 @@ class SmallQuery(PokerQuery):
             question = question._replace(weights=self._deals.weights + _HARDLY)
         self._answered = answer(policy, question)
         self._actions = np.flatnonzero(self._answered.legal)
-        self.result = self._result(self._answered, question.notes)
+        assert isinstance(policy.game, Narrated)
+        labels = list(policy.game.scene(question.keys[:1]).options.values())
+        self.result = self._result(self._answered, question.notes, labels)
+
+    @property
+    def pot(self) -> float:
+        return self._deals.pot
 
     @cached_property
     def _deals(self) -> ListedDeals:

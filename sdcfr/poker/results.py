@@ -35,6 +35,8 @@ class SpotResult(RangeSolveResult):
 
 @dataclass(frozen=True)
 class RangeQueryResult(QueryResult):
+    labels: list[str]  # the `actions` as a player says them, such as "check" or "bet 150"
+
     shown_by: ClassVar[str] = "sdcfr.poker.charts.terminal:RangeText"
 
 
@@ -63,6 +65,14 @@ class ValuedMove(MoveResult):
 
     ev: float | None  # for a range, over the hands that make the move
     ci95: float | None  # 0 if it is exact
+
+
+@dataclass(frozen=True)
+class ComparedMove(ValuedMove):
+    """If every hand of the range made the move. For one hand, these are `ev` and `ci95`."""
+
+    ev_for_all: float | None
+    ci95_for_all: float | None
 
 
 @dataclass(frozen=True)

@@ -151,7 +151,8 @@ def _strategies(
             missing = "naming its code with --game or --network"
             yield f"<p>{escape(name)} is a run of {escape(game)}: {missing} would let it play.</p>"
             continue
-        heading = f"<h3>{escape(name)} ({escape(policy_text(policy.name, policy.iteration))})</h3>"
+        which = f" ({policy_text(policy.name, policy.iteration)})" * (policy.iteration is not None)
+        heading = f"<h3>{escape(name + which)}</h3>"
         heading += "".join(f"<p>{escape(note)}</p>" for note in policy.notes)
         if charts := for_family(_CHARTS_BY_FAMILY, policy.game):
             words = ["./" * name.startswith("-") + name, *options]
@@ -197,4 +198,5 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
-    return f"<table>{line('th', head)}{''.join(line('td', row) for row in rows)}</table>"
+    body = "".join(line("td", row) for row in rows)
+    return f'<table class="scores">{line("th", head)}{body}</table>'

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import sdcfr
-from cfr.poker.search.searcher import at_table
+from cfr.poker.range_policy import RangePolicy
+from cfr.poker.search.searcher import Searcher, at_table
+from cfr.poker.search.settings import SearchSettings
 from cfr.poker.study.analyst import Effort
 from games.poker.engine.cards import card_names
 from games.poker.engine.showdown import settle
@@ -103,6 +105,60 @@ def test_the_intervals_of_a_ranges_hands_cover_the_truth(sampled):
     assert (exact.exact, found.exact) == (True, False)
     assert 0.15 < np.mean(errors) < 0.7  # it is 0.41 for a normal error
     assert found.ev == pytest.approx(exact.ev, abs=2 * found.ci95)
+
+
+_TRANSLATE = SearchSettings(round="translate")
+
+
+class QuickWhimsical(Whimsical, RangePolicy):
+    is_quick = True  # so that a range's hands are sampled on the same boards
+
+
+@pytest.mark.parametrize(
+    ("conditions", "spot"),
+    [
+        ("board=[1,1],stack=6", ""),
+        ("board=[1,1],stack=[5,7],rake=0.1", "r1"),
+        ("board=[2,1,1],stack=[4,5],payouts=[5,3],other_stacks=[2]", "AsKh c c r0.5"),
+        ("board=[3],stack=6", "AsKsQh c c"),
+    ],
+)
+def test_hands_that_share_their_boards_have_the_exact_values(conditions, spot, sampled):
+    whimsical = QuickWhimsical(f"holdem(ranks=5,suits=3,{conditions},encoder=cards)")
+    policy = Searcher(whimsical, _TRANSLATE)
+    exact = sdcfr.query(policy, spot, ev=True)
+    sampled()
+    found = sdcfr.query(policy, spot, ev=True)
+    assert (exact.exact, found.exact) == (True, False)
+    pairs = zip(found.hands, exact.hands, strict=True)
+    errors = [abs(one.ev - true.ev) / one.ci95 for one, true in pairs]
+    assert np.mean(errors) < 0.7  # it is 0.41 for a normal error
+    for move, true in zip(found.moves, exact.moves, strict=True):
+        assert move.ev_for_all == pytest.approx(true.ev_for_all, abs=2 * move.ci95_for_all + 1e-3)
+
+
+def test_sharing_boards_cuts_the_intervals_of_a_grid(sampled):
+    sampled()
+    widths = []
+    for kind in (QuickWhimsical, Whimsical):
+        policy = Searcher(kind("holdem(ranks=9,board=[3],stack=6,encoder=cards)"), _TRANSLATE)
+        widths.append(np.mean([hand.ci95 for hand in sdcfr.query(policy, ev=True).hands]))
+    assert widths[0] < widths[1] / 2
+
+
+def test_a_ranges_moves_are_compared_over_the_same_hands(run, tmp_path):
+    """Jacks and kings bet, so a bet's own hands are the better ones."""
+    solved = sdcfr.solve("kuhn", out=tmp_path / "kuhn", iterations=300, quiet=True)
+    result = sdcfr.query(solved, "check", ev=True)
+    # A card is dealt as often as the first seat checks the other two.
+    checks = [sdcfr.query(solved, card).probabilities[0] for card in "JQK"]
+    dealt = sum(checks) - np.array(checks)
+    for_all = np.average([hand.evs for hand in result.hands], axis=0, weights=dealt)
+    assert [move.ev_for_all for move in result.moves] == pytest.approx(for_all)
+    assert np.diff(evs(result)) > 0.5 > abs(np.diff(for_all))
+    printed = run("query", solved.file, "check", "--ev")[1]
+    assert all(f"EV {value:+.2f}" in printed for value in for_all)
+    assert "as if each of them made it" in printed
 
 
 @pytest.mark.parametrize(
@@ -257,12 +313,15 @@ def test_kinds_of_hand(hand, board, made, drawn):
     assert (made_hand(*cards), draw(*cards)) == (made, drawn)
 
 
-def test_intervals_of_sampled_values_cover_or_are_missing():
-    truth, few, some = (
-        sdcfr.query("uniform", game="holdem", ev=True, deals=deals).hands
-        for deals in (200_000, 500, 8000)
+@pytest.mark.parametrize(("stacks", "many", "some"), [(None, 40_000, 500), (9, 200_000, 8000)])
+def test_intervals_of_sampled_values_cover_or_are_missing(stacks, many, some):
+    """With other stacks than the game's, each hand has deals of its own."""
+    game = "holdem(stack=10,encoder=cards)"
+    truth, few, found = (
+        sdcfr.query("uniform", game=game, stacks=stacks, ev=True, deals=deals).hands
+        for deals in (many, 500, some)
     )
-    assert all(hand.ci95 is None for hand in few)  # three deals a hand
-    pairs = [(hand, true) for hand, true in zip(some, truth, strict=True) if hand.ci95 is not None]
+    assert {hand.ci95 is None for hand in few} == {bool(stacks)}  # of three deals, or 60 boards
+    pairs = [(hand, true) for hand, true in zip(found, truth, strict=True) if hand.ci95 is not None]
     assert len(pairs) > 80
     assert np.mean([abs(hand.ev - true.ev) < hand.ci95 for hand, true in pairs]) > 0.9

@@ -1,9 +1,4 @@
 import re
-import threading
-from contextlib import contextmanager
-from http.client import HTTPConnection
-from json import loads
-from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -13,37 +8,8 @@ import sdcfr
 from games.poker.notation.range_text import read_range
 from sdcfr.poker.explore.server import serving
 from tests.support.browser import needs_chromium, opened_page
+from tests.support.exploring import explored, request, solved
 from tests.support.spots import spot_file
-
-expect.set_options(timeout=60_000)
-
-
-@contextmanager
-def explored(player, game=None):
-    with serving(str(player), game, 0) as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        try:
-            yield server.port
-        finally:
-            server.shutdown()
-            thread.join()
-
-
-def request(port, path, method="GET", headers=(), **address):
-    connection = HTTPConnection("127.0.0.1", port)
-    connection.request(method, f"{path}?{urlencode(address)}", headers=dict(headers))
-    response = connection.getresponse()
-    content, is_json = response.read(), "json" in response.getheader("Content-Type")
-    connection.close()
-    return response.status, loads(content) if is_json else content
-
-
-def solved(port, **address):
-    assert request(port, "/api/solve", "POST", **address)[0] == 200
-    while (status := request(port, "/api/solve")[1])["state"] == "running":
-        threading.Event().wait(0.05)
-    return status
 
 
 @pytest.fixture(scope="module")
@@ -120,10 +86,11 @@ def test_solve_from_here_stops_at_the_networks_on_the_flop():
         )
         page.get_by_label("EV", exact=True).check()
         expect(page.locator(".acting")).to_contain_text(
-            "estimated. Darker is higher. The values of"
+            "estimated. Darker is higher, and orange is a loss. The values of"
         )
 
 
+@needs_chromium
 def test_a_phone_and_a_keyboard_are_enough_and_a_solve_can_be_cancelled():
     game = "holdem(players=3,stack=20,encoder=cards)"
     with explored("uniform", game) as port, opened_page(375, 700) as page:
@@ -146,8 +113,8 @@ def test_a_phone_and_a_keyboard_are_enough_and_a_solve_can_be_cancelled():
         page.get_by_text("Solve from here").click()
         expect(page.locator("progress")).to_be_visible()
         page.get_by_text("Cancel").click()
-        expect(page.get_by_text("Solve from here")).to_be_visible()
-        assert request(port, "/api/solve")[1] == {"state": "cancelled"}
+        expect(page.locator("progress")).to_be_hidden()
+        assert request(port, "/api/solve")[1]["state"] == "cancelled"
 
         page.goto(f"http://127.0.0.1:{port}/?moves=<b>oops</b>")
         expect(page.get_by_role("alert")).to_contain_text("'<b>oops</b>' is neither a card")
@@ -164,13 +131,13 @@ def test_a_solution_is_an_equilibrium_between_the_right_seats(game, moves):
     address = {"moves": moves, "board": "AsKsTh Td Qc", "solved": 1}
     with explored("always-call", game) as port:
         before = request(port, "/api/point", **address)[1]
-        assert solved(port, **address) == {"state": "solved"}
+        assert solved(port, **address) == "solved"
         after = request(port, "/api/point", **address)[1]
         assert (after["acting"], after["solution"]["round"]) == (before["acting"], 3)
         assert [seat for seat, _ in after["ranges"]] == before["live"]
         values = request(port, "/api/values", seat=after["acting"], **address)[1]
         assert values["exact"]
-        losses = [max(by_move) - ev for _, (ev, _, *by_move) in values["holdings"]]
+        losses = [max(by_move[::2]) - ev for _, (ev, _, *by_move) in values["holdings"]]
         assert 0 <= np.mean(losses) < 0.02 * after["pot"]
         address["moves"] += " all-in"
         facing = request(port, "/api/point", **address)[1]
@@ -214,3 +181,26 @@ def test_it_listens_on_loopback_and_names_what_it_cannot_do(run):
         )
     assert (status, "Choose another --port" in error) == (2, True)
     assert "`sdcfr report` charts Kuhn" in run("explore", "uniform", "--game", "kuhn")[2]
+
+
+def test_a_player_without_iterations_is_named_once():
+    with explored("uniform+river", "nl_leduc") as port:
+        point = request(port, "/api/point")[1]
+    assert (point["title"], point["policy"]) == ("uniform+river", "")
+
+
+def test_a_new_solution_replaces_those_that_follow_it_and_no_others():
+    turn = {"moves": "c c c c", "board": "AsKsTh Td Qc", "solved": 1}
+    river, elsewhere = turn | {"moves": "c c c c c c"}, turn | {"moves": "r1 c c c c c"}
+
+    def source(address):
+        solution = request(port, "/api/point", **address)[1]["solution"]
+        return solution["round"], solution["rangesFrom"]
+
+    with explored("uniform", "holdem(ranks=5,stack=5,encoder=cards)") as port:
+        assert [solved(port, **one) for one in (river, elsewhere, turn)] == ["solved"] * 3
+        assert [source(one) for one in (river, elsewhere)] == [(2, None), (3, None)]
+        solved(port, **river)
+        assert source(river) == (3, 2)
+        solved(port, **turn)
+        assert source(river) == (2, None)

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import sdcfr
-from tests.support.browser import needs_chromium, opened_page
+from tests.support.browser import is_in_view, needs_chromium, opened_page
 from tests.support.files import TOY_GAMES
 from tests.support.runs import train_inline
 
@@ -41,7 +41,29 @@ def test_the_charts_hold_every_spot_as_a_query_answers_it(run, leduc_run):
     for spot in tree["spots"][::9]:
         for hand in sdcfr.query(leduc_run, spot["spot"]).hands:
             shown = [share / 1000 for share in spot["hands"][hand.hand]]
+            shown[0] *= spot["peak"]
             assert shown == pytest.approx([hand.reach, *hand.probabilities], abs=6e-4)
+
+
+@pytest.mark.parametrize(
+    ("game", "line", "pot", "labels"),
+    [
+        ("leduc", ["Bet", "Call, board K"], "6", ["Check", "Bet"]),
+        ("nl_leduc(stack=3)", ["Call 50"], "200", ["Check", "Raise to 200", "All-in 300"]),
+        ("nl_leduc(stack=3)", ["Call 50", "Check"], "200", ["Check", "Bet 100", "All-in 200"]),
+    ],
+)
+def test_every_chart_has_a_full_cell_its_pot_and_a_players_words(game, line, pot, labels, run):
+    run("report", "uniform", "--game", game)
+    (tree,) = trees(Path("report.html").read_text())
+    assert {max(row[0] for row in spot["hands"].values()) for spot in tree["spots"]} == {1000}
+    spot = tree["spots"][0]
+    for label in line:
+        spot = tree["spots"][dict(spot["later"])[label]]
+    assert (spot["pot"], spot["actions"]) == (pot, labels)
+    printed = run("query", "uniform", spot["spot"], "--game", game)[1]
+    assert re.findall(r"^(\w.*?) +[\d.]+%$", printed, re.M) == [one.lower() for one in labels]
+    assert run("query", "uniform", spot["spot"], "--game", game, "--range", labels[-1])[0] == 0
 
 
 def test_the_board_is_the_users_and_outlaw_has_its_rotation(run):
@@ -81,15 +103,19 @@ def test_the_lines_that_are_played_are_charted_to_their_end(run, monkeypatch):
 def test_a_browser_follows_the_tree_and_is_told_where_the_rest_is(run, tmp_path, monkeypatch):
     monkeypatch.setattr("sdcfr.poker.charts.tree._MOST_SPOTS", 1)
     run("report", "always-raise", "--game", "fhp(cap=2)")
-    with opened_page() as page:
+    with opened_page(320, 568, touch=True) as page:
         page.goto((tmp_path / "report.html").as_uri())
-        page.locator(".onward").get_by_text("raise").click()
+        assert is_in_view(page.locator(".scores tr").nth(1))
+        expect(page.locator("h3")).to_have_text("always-raise")
+        page.locator(".onward").get_by_text("Raise to 200").tap()
         expect(page.locator(".cell.held")).to_have_count(169)
-        expect(page.locator(".overall b")).to_have_text("Seat 1 to act: r")
-        page.locator(".cell").first.hover()
-        expect(page.locator(".detail")).to_contain_text("AA, which gets here 100.0% of the time")
-        page.get_by_text("start").click()
-        page.locator(".onward").get_by_text("call").click()
+        expect(page.locator(".facts")).to_have_text("Big blind to act. Pot 300.")
+        page.locator(".cell").first.tap()
+        expect(page.locator(".detail")).to_contain_text("AA, which gets here 100% of the time")
+        assert is_in_view(page.locator(".detail"))
+        page.locator(".detail").tap()
+        page.get_by_text("Start").tap()
+        page.locator(".onward").get_by_text("Call 50").tap()
         query, explore = page.locator(".beyond code").all_inner_texts()
     assert explore == "sdcfr explore always-raise --game 'fhp(cap=2)'"
     assert "c: seat 1 to act" in run(*shlex.split(query)[1:])[1]

@@ -11,7 +11,7 @@ _OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-pr
 
 
 @contextmanager
-def opened_page(width=1366, height=768):
+def opened_page(width=1366, height=768, touch=False):
     """It fails if the page had an error of its own."""
     errors = []
     with sync_playwright() as playwright:
@@ -20,6 +20,8 @@ def opened_page(width=1366, height=768):
         )
         page = browser.new_page(
             viewport={"width": width, "height": height},
+            has_touch=touch,
+            is_mobile=touch,
             permissions=["clipboard-read", "clipboard-write"],
         )
         page.on("pageerror", lambda error: errors.append(error))
@@ -28,3 +30,12 @@ def opened_page(width=1366, height=768):
         yield page
         browser.close()
     assert not errors
+
+
+def is_in_view(locator):
+    """Whether all of it is within the window, and the page is no wider than that."""
+    box, size = locator.bounding_box(), locator.page.viewport_size
+    across, down = box["x"] + box["width"], box["y"] + box["height"]
+    widest = locator.page.evaluate("document.documentElement.scrollWidth")
+    is_within = max(across, widest) <= size["width"] and down <= size["height"]
+    return is_within and min(box["x"], box["y"]) >= 0

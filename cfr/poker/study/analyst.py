@@ -8,6 +8,7 @@ import numpy as np
 
 from cfr.parallel import Threads
 from cfr.poker.search.searcher import at_table
+from cfr.poker.study.range_rollouts import RangeRollouts
 from cfr.poker.study.ranges import Appraisal, DealValues, TableRanges, table_at
 from cfr.poker.study.rollouts import Rollouts
 from cfr.poker.study.walking import ExactValues
@@ -20,6 +21,7 @@ from games.tree import CannotEnumerateError
 
 _FEW_NETWORKS = 16  # with more, there are fewer deals in proportion
 _LEAST_DEALS = 200
+_FEW_HOLDINGS = 16  # as in AK: they gain too little from sharing their boards
 
 _FORECAST = "The values of later rounds come from value networks, and have their error."
 _UNSEARCHED = "The values are for play that goes on by the network, without a search."
@@ -106,6 +108,12 @@ class Analyst:
                 walked = exact.values(player.translator, moves, self._effort.work)
                 return _only(walked, places), unsearched + [_FORECAST] * walked.is_forecast
         deals = self._deals(places, self._network.passes)
+        is_range = len(places) > _FEW_HOLDINGS and moves in (None, [*real.offers.values()])
+        with suppress(CannotEnumerateError):
+            if is_range and self.game.players == 2 and self._network.is_quick:
+                shared = RangeRollouts(self._network, table, seat, places)
+                equity = self.equity(table, seat, places).values[0]
+                return shared.values(bool(moves), equity, deals, self._threads), unsearched
         rollouts = Rollouts(self.game, table, seat, places, deals)
         return rollouts.values(self._network, moves), unsearched
 

@@ -64,13 +64,23 @@ class DealValues(NamedTuple):
     values: Doubles  # [M, N] by move
     boards: Indices | None = None  # [N] if sampled: deals with one board share its luck
     is_forecast: bool = False  # by value networks, whose error has no interval
+    twins: Indices | None = None  # [H] the holding whose deals stand for each, if suits are merged
 
     @property
     def is_exact(self) -> bool:
         return self.boards is None and not self.is_forecast
 
     def means(self, values: Doubles, own: Doubles, groups: Indices) -> Means:
-        """Of [N] values, for groups of holdings. `own` weights and `groups` are [H]."""
+        """Of [N] values, for groups of holdings. `own` weights and `groups` are [H].
+
+        Twins must share a group, or each have one to itself.
+        """
+        found, sources = self._means(values, own, groups), np.arange(groups.max() + 1)
+        if self.twins is not None:
+            sources[groups] = groups[self.twins]
+        return Means(found.mean[sources], found.ci95[sources])
+
+    def _means(self, values: Doubles, own: Doubles, groups: Indices) -> Means:
         group, count = groups[self.holdings], groups.max() + 1
         weights = self.weights * own[self.holdings]
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -110,6 +120,11 @@ class Appraisal(NamedTuple):
             self.samples.means(values, (self.weights + _HARDLY) * (played + _HARDLY), groups)
             for values, played in zip(self.samples.values, self.strategy, strict=True)
         ]
+
+    def by_move_for_all(self, groups: Indices) -> list[Means]:
+        """If every holding made the move. These are over the same hands, and so comparable."""
+        samples = self.samples
+        return [samples.means(one, self.weights + _HARDLY, groups) for one in samples.values]
 
     def overall(self, groups: Indices) -> Means:
         samples = self.samples

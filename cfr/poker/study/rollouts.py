@@ -1,5 +1,6 @@
 """Sampled values: cards are dealt from the ranges, and all moves are played out on them."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -34,7 +35,7 @@ class Rollouts:
         holdings, weights = table.ranges[seat].only(places)
         chances = weights / (weights.mean() or 1) + _OUT_OF_RANGE
         known = int(np.bitwise_and.reduce(holdings))
-        boards = self._boards(known, min(deals, _MOST_BOARDS))
+        boards = completed_boards(game, table, known, min(deals, _MOST_BOARDS), self._rng)
         ranges = [(own, weights * (own & known == 0)) for own, weights in table.ranges]
         ranges[seat] = holdings, chances
         drawn, board = self._deal(ranges, boards.sum(axis=1), deals)
@@ -69,7 +70,9 @@ class Rollouts:
 
     def _play(self, policy: Policy, hands: Hand, shadows: Hand) -> None:
         game, rules, deals = self._game, self._table.real.rules, len(self._holes)
-        both, rows = (hands, rules, shadows, game.rules), np.arange(len(hands))
+        both = hands, rules, shadows, game.rules
+        # A policy answers in parts, and an encoder works on each board of each part.
+        rows = hands["board"].sum(axis=1).argsort(kind="stable")
         while True:
             if not rules["entrants"]:
                 rows = rows[hands["live"][rows] >> self._seat & 1 == 1]
@@ -90,18 +93,6 @@ class Rollouts:
                 return nodes[_pick(np.array([line.chance for line in lines]), draws)]
         return np.zeros(len(draws), real.hands.dtype)
 
-    def _boards(self, known: int, count: int) -> Indices:
-        """[count, 4] completed without the `known` cards."""
-        rules, table = self._game.rules, self._table
-        shown = by_round(table.board, int(rules["first_board"]))
-        left = self._game.deck[(known | shown.sum()) >> self._game.deck & 1 == 0]
-        shuffled = 1 << self._rng.permuted(np.tile(left, (count, 1)), axis=1)
-        boards, dealt = np.tile(shown, (count, 1)), 0
-        for round_ in range(table.real.round + 1, rules["rounds"]):
-            size = rules["board_cards"][round_]
-            boards[:, round_], dealt = shuffled[:, dealt : dealt + size].sum(axis=1), dealt + size
-        return boards
-
     def _deal(
         self, ranges: Sequence[tuple[Indices, Doubles]], boards: Indices, deals: int
     ) -> tuple[Indices, Indices]:
@@ -119,6 +110,24 @@ class Rollouts:
         if found.shape[1] < 2:
             raise UsageError("the ranges here hold each other's cards, so no values can be found")
         return found[1:], found[0]
+
+
+def completed_boards(
+    game: PokerTable, table: TableRanges, known: int, count: int, rng: np.random.Generator
+) -> Indices:
+    """[count, 4] without the `known` cards. Each deck is dealt out, so that cards come evenly."""
+    rules, rounds = game.rules, range(table.real.round + 1, game.rules["rounds"])
+    shown = by_round(table.board, int(rules["first_board"]))
+    left = game.deck[(known | shown.sum()) >> game.deck & 1 == 0]
+    needed = max(1, int(rules["board_cards"][rounds].sum()))
+    a_deck = len(left) // needed
+    decks = rng.permuted(np.tile(left, (math.ceil(count / a_deck), 1)), axis=1)
+    cards = 1 << decks[:, : a_deck * needed].reshape(-1, needed)[:count]
+    boards, dealt = np.tile(shown, (count, 1)), 0
+    for round_ in rounds:
+        size = rules["board_cards"][round_]
+        boards[:, round_], dealt = cards[:, dealt : dealt + size].sum(axis=1), dealt + size
+    return boards
 
 
 def _pick(weights: Doubles, draws: Doubles) -> Indices:

@@ -35,6 +35,10 @@ class ListedDeals:
         # By information set of the question.
         self.weights = np.bincount(self._holdings, self._weights, len(question.keys)).astype(float)
 
+    @property
+    def pot(self) -> int:
+        return int(self._states[0, kernels.CARDS + self._game.players :].sum())
+
     def moves(self, actions: Indices) -> list[tuple[str, int | None]]:
         """Each action's kind, and the round's total after a bet or raise."""
         state, rules = self._states[0], self._game.rules

@@ -32,6 +32,15 @@ def move_text(real: RealHand, total: int, scale: int = 1) -> str:
     return f"{kind} to {amount_text(as_amount(chips, scale), thousands='')}"
 
 
+def move_label(real: RealHand, total: int, scale: int) -> str:
+    """As a player says it: check, call 50, bet 100, raise to 300 or all-in 9,700."""
+    kind, chips = real.kind_of(total), real.round_total(total)
+    if chips is None:
+        return f"call {chips_text(real.to_call, scale)}" if kind == "call" else kind
+    words = "all-in" if total == real.stacks[real.seat] else "bet" if kind == "bet" else "raise to"
+    return f"{words} {chips_text(chips, scale)}"
+
+
 def moves_text(real: RealHand, scale: int = 1) -> list[str]:
     return [move_text(before, total, scale) for before, total in real.played]
 

@@ -9,6 +9,9 @@ function element(tag, properties, ...children) {
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
+const SUITS = { s: "♠", h: "♥", d: "♦", c: "♣" };
+const card = (name) => element("span", { className: `card ${name[1]}` }, name[0], SUITS[name[1]]);
+
 function swatch(colour) {
   const made = element("span", { className: "swatch" });
   made.style.background = colour;
@@ -22,7 +25,7 @@ function stripes(colours, shares) {
   return `linear-gradient(to right, ${stops})`;
 }
 
-// A look has the `height` and `background` of a cell's fill, and may have a `figure` to print.
+// A look has the `height` and `background` of a cell's fill, and may have `figures` to print.
 function cell(hand, look) {
   const made = element("div", { className: "cell", role: "gridcell", tabIndex: -1 });
   made.dataset.hand = hand;
@@ -33,36 +36,69 @@ function cell(hand, look) {
     made.append(fill);
     made.classList.add(look.isLight ? "light" : look.height > 0.62 ? "held" : "rare");
   }
-  made.append(element("b", {}, hand, look?.figure && element("small", {}, look.figure)));
+  made.append(element("b", {}, hand, ...(look?.figures ?? []).map((text) => element("small", {}, text))));
   return made;
 }
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
-// One stop for the Tab key, within which the arrow keys move.
-function rangeGrid(grid, title, lookOf, showHand) {
-  const rows = grid.map((hands) => hands.map((hand) => cell(hand, lookOf(hand))));
-  rows.forEach((cells, down) =>
-    cells.forEach((one, across) => {
-      one.onmouseenter = () => showHand(one.dataset.hand);
-      one.onfocus = () => {
-        for (const other of rows.flat()) other.tabIndex = other === one ? 0 : -1;
-        showHand(one.dataset.hand);
-      };
+// The rows' elements become one stop for the Tab key, within which the arrow keys move.
+function moveByArrows(rows) {
+  function stopAt(chosen) {
+    for (const one of rows.flat()) one.tabIndex = one === chosen ? 0 : -1;
+  }
+  rows.forEach((elements, down) =>
+    elements.forEach((one, across) => {
+      one.addEventListener("focus", () => stopAt(one));
       one.onkeydown = (event) => {
         const step = !event.altKey && !event.metaKey && ARROWS[event.key];
         if (!step) return;
         event.preventDefault();
-        rows[down + step[0]]?.[across + step[1]]?.focus();
+        const after = (steps) => rows[down + steps * step[0]]?.[across + steps * step[1]];
+        let steps = 1;
+        while (after(steps)?.disabled) steps++;
+        after(steps)?.focus();
       };
     }),
   );
-  rows[0][0].tabIndex = 0;
+  stopAt(rows.flat().find((one) => !one.disabled));
+}
+
+// Below the cell if it fits, or else where there is more room, and always within the window.
+function placeBeside(detail, cell) {
+  Object.assign(detail.style, { left: 0, top: 0, maxHeight: "" }); // first, or a phone's page widens to fit it
+  const box = cell.getBoundingClientRect();
+  const [above, below] = [box.top - 8, innerHeight - box.bottom - 8];
+  const isBelow = detail.offsetHeight < below || above < below;
+  detail.style.maxHeight = `${isBelow ? below : above}px`;
+  const left = Math.min(box.right + 4, document.documentElement.clientWidth - detail.offsetWidth - 4);
+  detail.style.left = `${scrollX + Math.max(0, left)}px`;
+  detail.style.top = `${scrollY + (isBelow ? box.bottom + 4 : box.top - detail.offsetHeight - 4)}px`;
+}
+
+// The chart, and the box that shows `detailOf` the hand that is pointed at, tapped or reached by keys.
+function rangeGrid(grid, title, lookOf, detailOf) {
+  const rows = grid.map((hands) => hands.map((hand) => cell(hand, lookOf(hand))));
+  const close = () => detail.replaceChildren();
+  const detail = element("div", { className: "detail", onclick: close, onmousedown: (event) => event.preventDefault() });
+  for (const one of rows.flat()) {
+    one.onmouseenter = one.onfocus = one.onclick = () => {
+      detail.replaceChildren(...detailOf(one.dataset.hand));
+      placeBeside(detail, one);
+    };
+  }
+  moveByArrows(rows);
   const lines = rows.map((cells) => element("div", { role: "row" }, ...cells));
   const chart = element("div", { className: "chart", role: "grid", ariaLabel: title }, ...lines);
+  // If a finger on the box closed it this early, its tap would press what lies beneath.
+  chart.onmouseleave = ({ relatedTarget }) => detail.contains(relatedTarget) || close();
+  chart.addEventListener("focusout", close);
   chart.style.gridTemplateColumns = `repeat(${grid[0].length}, minmax(0, 4.5em))`;
-  return chart;
+  return [chart, detail];
 }
+
+const smallPercent = (share) => `${(100 * share).toLocaleString("en", { maximumSignificantDigits: 2 })}%`;
+const heightsText = (peak) => `Height is how much of a hand gets here${peak < 0.995 ? `, and a full cell is ${smallPercent(peak)}` : ""}.`;
 
 function strategyLook(labels, colours, reach, shares) {
   const said = shares.map((share, at) => `${labels[at]} ${percent(share)}`).join(", ");

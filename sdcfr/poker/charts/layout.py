@@ -1,7 +1,10 @@
-"""Where each hand goes on a chart, and each action's colour."""
+"""Where each hand goes on a chart, each action's colour, and the names of seats and cards."""
 
 from collections.abc import Sequence
 from pathlib import Path
+
+from games.poker.engine.cards import card_name, cards_in
+from games.poker.table import PokerTable
 
 GRID_FILES = {kind: Path(__file__).with_name(f"grid{kind}") for kind in (".css", ".js")}
 _RANKS = "AKQJT98765432"
@@ -22,6 +25,16 @@ def grid(hands: Sequence[str]) -> list[list[str]]:
         ]
         for down, row in enumerate(ranks)
     ]
+
+
+def seat_names(game: PokerTable) -> list[str]:
+    if game.players == 2:
+        return ["OOP", "IP"] if game.rules["first_board"] else ["Button", "Big blind"]
+    return ["Small blind", "Big blind", *["UTG", "Hijack", "Cutoff", "Button"][6 - game.players :]]
+
+
+def by_rank(cards: int) -> list[str]:
+    return [card_name(card) for card in sorted(cards_in(cards), key=lambda card: -(card & 15))]
 
 
 def colours(actions: Sequence[str]) -> list[str]:

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from games.poker.spelling import amount_text
 from sdcfr.poker.charts.layout import colours, grid
-from sdcfr.poker.results import MoveResult, PokerQueryResult, ValuedMove
-from sdcfr.results import HandResult, QueryResult
+from sdcfr.poker.results import ComparedMove, PokerQueryResult, RangeQueryResult
+from sdcfr.results import HandResult
 from sdcfr.terminal.query_text import QueryText
 from sdcfr.terminal.result_text import value_text
 
@@ -19,33 +19,32 @@ _ABSENT = 0.005  # a hand that gets here less often is left out of the grid
 
 
 class RangeText(QueryText):
+    result: RangeQueryResult
+
     def show(self) -> None:
         result, added, say = self.result, vars(self.result), self.console.print
         if "range" in added and "ev" not in added:  # alone on stdout, for a file or another program
             print(*result.notes, sep="\n", end="\n" * bool(result.notes), file=sys.stderr)
             print(added["range"])
             return
-        self.palette, labels = colours(result.actions), result.actions
+        self.palette, labels = colours(result.actions), result.labels
         whole_range = len(result.hands) > 1
         self.show_spot(", with its whole range" * whole_range)
         if isinstance(result, PokerQueryResult):
             stacks = " and ".join(map(amount_text, result.stacks))
             pot, to_call = amount_text(result.pot), amount_text(result.to_call)
             say(f"pot {pot}, to call {to_call}, stacks {stacks}")
-            labels = [
-                _label(*one, result.to_call) for one in zip(labels, result.moves, strict=True)
-            ]
         if whole_range:
             say(_grid(result, self.palette if self.coloured else None))
-        values = (
-            _ev_column(added["moves"], pot=added.get("pot", 1))
-            if "ev" in added
-            else [""] * len(labels)
-        )
+        values = [""] * len(labels)
+        if "ev" in added:
+            values = _ev_column(added["moves"], pot=added.get("pot", 1))
         self.show_actions(labels, values, least_bar=whole_range)
+        if "ev" in added and (whole_range or any(map(_is_of_some_hands, added["moves"]))):
+            say("A move's EV is for all of these hands, as if each of them made it.")
         if whole_range and not self.coloured:
-            letters = ", ".join(f"{_letter(one, result.actions)} {one}" for one in result.actions)
-            say(f"A cell has the likeliest action ({letters}) and its percentage.")
+            letters = "; ".join(map(" ".join, zip(_letters(labels), labels, strict=True)))
+            say(f"A cell has the likeliest move ({letters}) and its percentage.")
             if len(result.hands[0].hand) > 1:
                 say("Suited hands are above the diagonal.")
         if whole_range and any(hand.reach < _ABSENT for hand in result.hands):
@@ -67,19 +66,17 @@ def _ev_text(value: float | None, ci95: float | None, pot: float) -> str:
     return value_text(value, ci95)
 
 
-def _ev_column(moves: Sequence[ValuedMove], pot: float) -> list[str]:
-    texts = [_ev_text(move.ev, move.ci95, pot) for move in moves]
+def _is_of_some_hands(move: ComparedMove) -> bool:
+    """As where a hand's suits are played differently."""
+    return not math.isclose(move.ev or 0, move.ev_for_all or 0, rel_tol=1e-4)
+
+
+def _ev_column(moves: Sequence[ComparedMove], pot: float) -> list[str]:
+    texts = [_ev_text(move.ev_for_all, move.ci95_for_all, pot) for move in moves]
     return [f"EV {text:>{max(map(len, texts))}}  " for text in texts]
 
 
-def _label(action: str, move: MoveResult, to_call: float) -> str:
-    if move.to is None:
-        return f"call {amount_text(to_call)}" if move.kind == "call" else move.kind
-    chips = f"{'bet' if move.kind == 'bet' else 'raise to'} {amount_text(move.to)}"
-    return chips if action == "raise" else f"{chips} ({action})"
-
-
-def _grid(result: QueryResult, palette: Sequence[str] | None) -> Text:
+def _grid(result: RangeQueryResult, palette: Sequence[str] | None) -> Text:
     hands = {hand.hand: hand for hand in result.hands}
     rows, text = grid(list(hands)), Text("\n")
     if not palette:
@@ -94,7 +91,7 @@ def _grid(result: QueryResult, palette: Sequence[str] | None) -> Text:
             elif palette:
                 text.append(_coloured_cell(hand, palette))
             else:
-                text.append(_plain_cell(hand, result.actions))
+                text.append(_plain_cell(hand, _letters(result.labels)))
             text.append(" ")
         text.rstrip()
         text.append("\n")
@@ -109,11 +106,15 @@ def _coloured_cell(hand: HandResult, palette: Sequence[str]) -> Text:
     return cell
 
 
-def _plain_cell(hand: HandResult, actions: Sequence[str]) -> str:
-    chance, best = max(zip(hand.probabilities, actions, strict=True))
-    return f"{f'{_letter(best, actions)}{100 * chance:.0f}':^{_CELL}}"
+def _plain_cell(hand: HandResult, letters: Sequence[str]) -> str:
+    chance, best = max(zip(hand.probabilities, letters, strict=True))
+    return f"{f'{best}{100 * chance:.0f}':^{_CELL}}"
 
 
-def _letter(action: str, actions: Sequence[str]) -> str:
-    raises = [name for name in actions if name.startswith("raise")]
-    return "rRsStTuUvVwW"[raises.index(action)] if action in raises else action[0]
+def _letters(labels: Sequence[str]) -> list[str]:
+    """Each move's first one. Further sizes take the capital, and then other letters."""
+    firsts = [label[0] for label in labels]
+    return [
+        f"{first}{first.upper()}sStTuUvVwWxXyYzZ"[firsts[:place].count(first)]
+        for place, first in enumerate(firsts)
+    ]

@@ -12,11 +12,14 @@ from cfr.poker.study.analyst import Analyst, Effort
 from cfr.policies.policy import Policy
 from games.game import Report
 from games.poker.questions import Ranged
+from games.poker.spelling import amount_text
 from games.poker.table import PokerTable
-from sdcfr.poker.charts.layout import GRID_FILES, colours, grid
-from sdcfr.poker.queries import SmallQuery, TableQuery
+from sdcfr.poker.charts.layout import GRID_FILES, by_rank, colours, grid, seat_names
+from sdcfr.poker.queries import PokerQuery, SmallQuery, TableQuery
+from sdcfr.poker.results import RangeQueryResult
 from sdcfr.results import QueryResult
 
+Json = dict[str, Any]
 _MOST_SPOTS = 500
 _LEAST_SPOTS = 12
 _MOST_ROWS = 3e7  # that the networks answer for, over all spots
@@ -38,7 +41,7 @@ def as_html(policy: Policy, board: str | None, player: str, report: Report) -> s
 
 def _range_tree(
     policy: Policy, game: Ranged, board: str | None, player: str, report: Report
-) -> dict[str, Any]:
+) -> Json:
     """The most played lines, as many as can be had in seconds. `player` is in a shell's words.
 
     A chart's likeliest move, folds aside, always has a chart too, until the hand ends.
@@ -46,31 +49,49 @@ def _range_tree(
     first = game.ask("")
     most = min(_MOST_SPOTS, max(_LEAST_SPOTS, _MOST_ROWS / policy.passes / len(first.keys)))
     analyst = Analyst(policy, Effort(), Threads()) if isinstance(game, PokerTable) else None
-    waiting, results, later = [(-1.0, "")], dict[str, QueryResult](), dict[str, dict[str, str]]()
-    while waiting and len(results) < most:
+    waiting, charts, later = [(-1.0, "")], dict[str, Json](), dict[str, dict[str, str]]()
+    while waiting and len(charts) < most:
         line: tuple[float, str] | None = heapq.heappop(waiting)
         while line:
             chance, spot = line
-            results[spot] = result = _ask(policy, game, analyst, spot)
-            later[spot] = game.continuations(spot, board)
-            line, others = _onward(chance, result, later[spot])
+            asked, facts = _ask(policy, game, analyst, spot)
+            onward = game.continuations(spot, board)
+            charts[spot], later[spot] = _chart(asked) | facts, _relabelled(asked.result, onward)
+            line, others = _onward(chance, asked.result, onward)
             for other in others:
                 heapq.heappush(waiting, other)
-        report("charting ranges", min(1, len(results) / most))
-    places = {spot: place for place, spot in enumerate(results)}
+        report("charting ranges", min(1, len(charts) / most))
+    places = {spot: place for place, spot in enumerate(charts)}
     spots = [
-        _chart(result)
+        chart
         | {"later": [(label, places.get(to, shlex.quote(to))) for label, to in later[spot].items()]}
-        for spot, result in results.items()
+        for spot, chart in charts.items()
     ]
     commands = {"query": f"sdcfr query {player}", "explore": analyst and f"sdcfr explore {player}"}
     return {"grid": grid(first.hands), "spots": spots, **commands}
 
 
-def _ask(policy: Policy, game: Ranged, analyst: Analyst | None, spot: str) -> QueryResult:
-    if analyst:
-        return TableQuery(policy, analyst, analyst.game.spots.situation(spot)).result
-    return SmallQuery(policy, game.ask(spot)).result
+def _ask(
+    policy: Policy, game: Ranged, analyst: Analyst | None, spot: str
+) -> tuple[PokerQuery, Json]:
+    """With the name of the seat to act, and the board."""
+    if not analyst:
+        asked = SmallQuery(policy, game.ask(spot))
+        return asked, {"seat": f"Seat {asked.result.seat}", "board": []}
+    situation = analyst.game.spots.situation(spot)
+    deals = int(analyst.game.rules["first_board"]), *situation.board
+    return TableQuery(policy, analyst, situation), {
+        "seat": seat_names(analyst.game)[situation.real.seat],
+        "board": [card for cards in deals for card in by_rank(cards)],
+    }
+
+
+def _relabelled(result: RangeQueryResult, later: dict[str, str]) -> dict[str, str]:
+    """From an action's name, which a board may follow, to the move's label."""
+    labels = dict(zip(result.actions, map(str.capitalize, result.labels), strict=True))
+    parts = (name.partition(",") for name in later)
+    names = (labels[action] + comma + board for action, comma, board in parts)
+    return dict(zip(names, later.values(), strict=True))
 
 
 def _onward(
@@ -88,14 +109,21 @@ def _onward(
     return lines.pop(actions.index(likeliest)) if likeliest in actions else None, lines
 
 
-def _chart(result: QueryResult) -> dict[str, Any]:
+def _chart(asked: PokerQuery) -> Json:
+    """A hand's reach is a share of the `peak`. Where none gets here, all are shown in full."""
+    result = asked.result
+    peak = max(one.reach for one in result.hands)
     return {
         "spot": result.spot,
-        "seat": result.seat,
-        "actions": result.actions,
+        "pot": amount_text(asked.pot),
+        "actions": [label.capitalize() for label in result.labels],
         "colours": colours(result.actions),
         "overall": _permille(result.probabilities),
-        "hands": {one.hand: _permille([one.reach, *one.probabilities]) for one in result.hands},
+        "peak": float(f"{peak:.4g}"),
+        "hands": {
+            one.hand: _permille([one.reach / peak if peak else 1, *one.probabilities])
+            for one in result.hands
+        },
     }
 
 

@@ -1,48 +1,49 @@
 """What the page asks for, as JSON. Each question names a point by the parts of its address."""
 
-import threading
 from collections.abc import Mapping
 from functools import lru_cache
 
-from cfr.parallel import Threads, usable_cores
-from cfr.poker.search.searcher import Solving, at_table
-from cfr.poker.study.analyst import Analyst, Effort
-from cfr.poker.study.resolving import resolve
 from cfr.policies.policy import Policy
-from games.common.cgroups import free_memory
 from games.common.errors import UsageError
-from games.poker.engine.cards import card_name, cards_in
-from games.poker.notation.moves import short_names
-from games.poker.notation.narration import chips_text
+from games.poker.engine.cards import card_name
+from games.poker.notation.moves import move_label, short_names
 from games.poker.notation.spots import hand_class
 from games.poker.real.hand import RealHand
 from games.poker.spelling import RANK_NAMES, as_amount
-from sdcfr.poker.charts.layout import colours, grid
-from sdcfr.poker.explore.positions import Point, Position, Solved, position_at, read_point
+from sdcfr.poker.charts.layout import by_rank, colours, grid, seat_names
+from sdcfr.poker.explore.positions import (
+    Point,
+    Position,
+    Solved,
+    analyst_of,
+    position_at,
+    read_point,
+)
+from sdcfr.poker.explore.solving import BackgroundSolver
 from sdcfr.poker.explore.tables import Json, RangeTables
 from sdcfr.terminal.result_text import policy_text
 
 Address = Mapping[str, str]
 _STREETS = {3: "flop", 4: "turn", 5: "river"}
 _VALUES_KEPT = 64
-_SOLUTIONS_KEPT = 3
-_MEMORY_SHARE = 0.6  # of what is free
 
 
 class Explorer:
     def __init__(self, policy: Policy, title: str) -> None:
-        self._player, self.solver = _analyst(policy), BackgroundSolver()
+        self._player, self.solver = analyst_of(policy), BackgroundSolver()
         self._game = game = self._player.game
         self._values = lru_cache(_VALUES_KEPT)(self._find_values)
         ranks = [RANK_NAMES[rank] for rank in set((game.deck & 15).tolist())]
         width = len(hand_class(int(game.ranges[0].holdings[0]))[:2])
+        # A bot or `search` has no iteration, and no name but its title.
+        which = [policy_text(policy.name, policy.iteration)] * (policy.iteration is not None)
         self._about = {
             "title": title,
-            "policy": ". ".join([policy_text(policy.name, policy.iteration), *policy.notes]),
-            "seats": _seat_names(game.players, bool(game.rules["first_board"])),
+            "policy": ". ".join([*which, *policy.notes]),
+            "seats": seat_names(game),
             "grid": grid([rank * width for rank in ranks]),
             "deck": [card_name(card) for card in game.deck[::-1] if game.spots.can_come(card)],
-            "firstBoard": _by_rank(int(game.rules["first_board"])),
+            "firstBoard": by_rank(int(game.rules["first_board"])),
             "streets": self._streets(),
             "scale": game.scale,
         }
@@ -55,7 +56,7 @@ class Explorer:
             {
                 "seat": then.seat,
                 "round": then.round,
-                "label": _label(then, total, scale),
+                "label": move_label(then, total, scale).capitalize(),
                 "word": word,
             }
             for then, total, word in zip(real.earlier, real.moves, words, strict=True)
@@ -92,13 +93,18 @@ class Explorer:
         return {"text": tables.text(int(move) if move.isdecimal() and len(move) < 3 else None)}
 
     def solve(self, address: Address) -> Json:
-        point = self._read(address)[0]
+        point, words, cards = self._read(address)
         if point.real.is_over or not point.has_board or not _can_solve(point):
             raise UsageError("Solving needs a board, and a round that two players began.")
         start = point.at(point.real.round)
         self._values.cache_clear()  # it would keep old solutions in memory
         earlier = {at: one for at, one in self._solutions(address, start).items() if at != start}
-        self.solver.start(start, position_at(self._player, earlier, start))
+        place = {
+            "round": start.real.round,
+            "moves": words[: len(start.real.moves)],
+            "cards": list(map(card_name, cards[: sum(start.board).bit_count()])),
+        }
+        self.solver.start(start, position_at(self._player, earlier, start), place)
         return self.solver.status
 
     def _read(self, address: Address) -> tuple[Point, list[str], list[int]]:
@@ -135,20 +141,6 @@ class Explorer:
         return streets
 
 
-def _analyst(policy: Policy) -> Analyst:
-    return Analyst(policy, Effort(), Threads(usable_cores()))
-
-
-def _seat_names(players: int, is_spot: bool) -> list[str]:
-    if players == 2:
-        return ["OOP", "IP"] if is_spot else ["Button", "Big blind"]
-    return ["Small blind", "Big blind", *["UTG", "Hijack", "Cutoff", "Button"][6 - players :]]
-
-
-def _by_rank(board: int) -> list[str]:
-    return [card_name(card) for card in sorted(cards_in(board), key=lambda card: -(card & 15))]
-
-
 def _rounds(real: RealHand) -> range:
     return range(real.round + 1)
 
@@ -159,22 +151,16 @@ def _can_solve(point: Point) -> bool:
     return has_cards and len(real.start_of(real.round).live) == 2
 
 
-def _label(real: RealHand, total: int, scale: int) -> str:
-    kind, chips = real.kind_of(total).capitalize(), real.round_total(total)
-    if chips is None:
-        return f"Call {chips_text(real.to_call, scale)}" if kind == "Call" else kind
-    amount = chips_text(chips, scale)
-    if total == real.stacks[real.seat]:
-        return f"All-in {amount}"
-    return f"Bet {amount}" if kind == "Bet" else f"Raise to {amount}"
-
-
 def _moves(position: Position, scale: int) -> list[Json]:
     real, game = position.table.real, position.analyst.game
     palette = colours([game.action_names[one] for one in real.offers])
     words = short_names(game.rules)
     return [
-        {"label": _label(real, total, scale), "word": words[action], "colour": colour}
+        {
+            "label": move_label(real, total, scale).capitalize(),
+            "word": words[action],
+            "colour": colour,
+        }
         for (action, total), colour in zip(real.offers.items(), palette, strict=True)
     ]
 
@@ -183,48 +169,9 @@ def _solution(position: Position) -> Json | None:
     if not position.solved:
         return None
     found = position.solved.resolved
-    return {"round": position.first_round, "percent": found.percent_of_pot, "menu": found.menu}
-
-
-class BackgroundSolver:
-    """The page's "Solve from here": one solve at a time, and its latest results."""
-
-    def __init__(self) -> None:
-        self.solutions: dict[Point, Solved] = {}
-        self.status: Json = {"state": "idle"}
-        self._stops, self._busy = list[bool](), threading.Lock()
-
-    def start(self, point: Point, position: Position) -> None:
-        if not self._busy.acquire(blocking=False):
-            raise UsageError("Another solve is running. Wait for it, or cancel it.")
-        self._stops, self.status = [], {"state": "running", "task": "preparing", "done": 0}
-        threading.Thread(target=self._run, args=(point, position)).start()
-
-    def cancel(self) -> None:
-        self._stops.append(True)
-
-    def _run(self, point: Point, position: Position) -> None:
-        status = {"state": "failed", "error": "The solver failed. The terminal has the cause."}
-        try:
-            status = {"state": "solved" if self._solve(point, position) else "cancelled"}
-        except UsageError as error:
-            status["error"] = str(error)
-        except MemoryError:
-            status["error"] = "The memory ran out. Start a round later, or in a larger pot."
-        finally:
-            self.status = status
-            self._busy.release()
-
-    def _solve(self, point: Point, position: Position) -> bool:
-        def report(task: str, done: float) -> None:
-            self.status = {"state": "running", "task": task, "done": done}
-
-        analyst, spare = position.analyst, _MEMORY_SHARE * free_memory()
-        task = analyst.game, position.table, analyst.value_networks
-        resolved = resolve(*task, spare, report, self._stops)
-        if resolved:
-            seats = [position.seats[seat] for seat in resolved.seats]
-            player = at_table(resolved.policy).solving(Solving.OFF_MENU)  # as the page says
-            solved = Solved(_analyst(player), resolved, seats)
-            self.solutions = dict([*self.solutions.items(), (point, solved)][-_SOLUTIONS_KEPT:])
-        return bool(resolved)
+    return {
+        "round": position.first_round,
+        "percent": found.percent_of_pot,
+        "menu": found.menu,
+        "rangesFrom": position.solved.ranges_from,
+    }

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cfr.poker.study.analyst import Analyst
+from cfr.parallel import Threads, usable_cores
+from cfr.poker.study.analyst import Analyst, Effort
 from cfr.poker.study.ranges import TableRanges
 from cfr.poker.study.resolving import Resolved
+from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.poker.engine.betting import FOLDS
 from games.poker.engine.cards import card_name, mask_of
@@ -31,12 +33,17 @@ class Point(NamedTuple):
     def at(self, round_: int) -> "Point":
         return Point(self.real.start_of(round_), self.board[:round_])
 
+    def comes_after(self, start: "Point") -> bool:
+        """Whether the way here leads through that start of a round."""
+        return self.real.round >= start.real.round and self.at(start.real.round) == start
+
 
 @dataclass(frozen=True, eq=False)
 class Solved:
     analyst: Analyst
     resolved: Resolved
     seats: list[int]  # in the player's own game
+    ranges_from: int | None  # the round of the solution that gave its ranges, if the player did not
 
 
 class Position(NamedTuple):
@@ -47,6 +54,10 @@ class Position(NamedTuple):
     seats: list[int]  # in the player's own game, for each seat of that one
     solved: Solved | None = None
     first_round: int = 0  # of the solution
+
+
+def analyst_of(policy: Policy) -> Analyst:
+    return Analyst(policy, Effort(), Threads(usable_cores()))
 
 
 def read_point(game: PokerTable, moves: str, board: str) -> tuple[Point, list[str], list[int]]:

@@ -23,10 +23,12 @@ from sdcfr.terminal.task_display import show_tasks
 
 _HOST = "127.0.0.1"
 _PAGE = Path(__file__).with_name("page.html")
+# They are served as one, and the last starts the page.
+_SCRIPTS = ".parts.js", ".address.js", ".hand.js", ".range.js", ".solving.js", ".js"
 _FILES = {
     "/": ("text/html", [_PAGE]),
     "/page.css": ("text/css", [GRID_FILES[".css"], _PAGE.with_suffix(".css")]),
-    "/page.js": ("text/javascript", [GRID_FILES[".js"], _PAGE.with_suffix(".js")]),
+    "/page.js": ("text/javascript", [GRID_FILES[".js"], *map(_PAGE.with_suffix, _SCRIPTS)]),
 }
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",

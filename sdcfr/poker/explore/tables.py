@@ -63,13 +63,13 @@ class RangeTables:
         return self._rows(columns) | {"members": members, "possible": possible, "peak": peak}
 
     def ev(self, scale: int) -> Json:
-        """A row has its EV, that one's interval, and then each move's EV."""
+        """A row has its EV, that one's interval, and then both for each move, if all made it."""
         appraisal = self._analyst.appraise(self._table, self._seat, self._places, self._moves)
         appraisal, places = appraisal.at_scale(scale), _PLACES + round(math.log10(scale))
 
         def columns(by: _Grouping) -> list[Doubles]:
-            moves = appraisal.by_move(by.groups) if self._moves else []
-            return [*appraisal.overall(by.groups), *(one.mean for one in moves)]
+            moves = appraisal.by_move_for_all(by.groups) if self._moves else []
+            return [*appraisal.overall(by.groups), *(column for one in moves for column in one)]
 
         rows = self._rows(columns, places)
         return rows | {"exact": appraisal.samples.is_exact, "notes": appraisal.notes}

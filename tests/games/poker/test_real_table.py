@@ -211,7 +211,7 @@ def test_the_command_answers_in_chips(run):
     assert {"kind": "raise", "to": 500, "probability": pytest.approx(1), "total": 500} in printed[
         "moves"
     ]
-    assert "raise to 500 (raise_0.5)" in run(*command)[1]
+    assert "\nraise to 500 " in run(*command)[1]
 
 
 @pytest.mark.parametrize("moves", ["r250 c b330", "r1 c x r0.5", "r250 r900 c b1000 r2500"])
