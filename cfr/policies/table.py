@@ -5,9 +5,11 @@ from games.capabilities import Markov
 from games.common.errors import UsageError
 from games.game import Doubles, Game, InfosetTree, Keys
 from games.keys import KeyIndex
+from games.registry import for_family
 from games.tree import CannotEnumerateError, build_graph, build_tree
 
 _TABULATED_NODES = 2_000_000
+_OFF_THE_TABLE = {"poker": "cfr.poker.solver.push_fold.table:off_the_table"}  # or else None
 
 
 class TablePolicy(Policy):
@@ -20,9 +22,13 @@ class TablePolicy(Policy):
 
     def at_keys(self, keys: Keys) -> Doubles:
         rows = self._index.rows(keys[:, : self.keys.shape[1]])
-        if (rows < 0).any():
-            raise UsageError("this table lacks an information set: it was made for other rules")
-        return self.strategy[rows]
+        strategy = self.strategy[rows]
+        if (lacking := rows < 0).any():
+            answer = for_family(_OFF_THE_TABLE, self.game)
+            if (answers := answer and answer(self, keys[lacking])) is None:
+                raise UsageError("this table lacks an information set: it was made for other rules")
+            strategy[lacking] = answers
+        return strategy
 
 
 def tabulated(policy: Policy) -> Policy:

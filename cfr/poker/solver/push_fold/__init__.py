@@ -1,0 +1,1 @@
+"""All-in or fold among several seats, solved on sampled deals."""
