@@ -18,7 +18,8 @@ from sdcfr.api.querying import SampleOptions
 from sdcfr.inputs.own_code import Networks
 from sdcfr.inputs.players import AnyPlayer, Named, report_notes, require_no_model, rules_of
 from sdcfr.inputs.validation import checked_options
-from sdcfr.poker.results import AcpcResult, ReviewResult
+from sdcfr.poker.histories.results import ReviewResult
+from sdcfr.poker.results import AcpcResult
 from sdcfr.terminal.task_display import show_tasks
 
 Stacks = Sequence[float] | float | str | None  # as `--stacks 37,112` gives them
@@ -91,7 +92,7 @@ def review(
     network: Networks = None,
     quiet: bool = False,
 ) -> ReviewResult:
-    """Each of the hero's decisions in PHH or PokerStars files, and the EV that it lost.
+    """Each of the hero's decisions in PHH files or poker rooms' histories, and the EV that it lost.
 
     Without a `hero`, it is whoever has their cards shown at the deal.
     """
@@ -102,7 +103,7 @@ def review(
     paths = history_files([files] if isinstance(files, str | os.PathLike) else files)
     rules, load = rules_of(player, game, network)
     if not isinstance(rules, Poker) or len(rules.holdings) != 52 * 51 // 2:
-        raise UsageError("review needs a player of hold'em with 52 cards, such as holdem_6max")
+        raise UsageError("review needs a player of hold'em with 52 cards, such as search")
     with show_tasks(quiet) as report:
         reviewed = HandReview(require_no_model(load(report), "a review"), hero, options.deals)
         reviewed.add(paths, report)

@@ -62,7 +62,7 @@ def acpc(
 def review(
     player: PlayerArgument,
     files: Annotated[
-        list[str], argument("FILE...", "PHH or PokerStars histories, or folders of them.")
+        list[str], argument("FILE...", "PHH files, poker rooms' histories, or folders of them.")
     ],
     hero: Annotated[
         str | None, option("NAME", "Whose moves. Default: whoever's cards the deal shows.")

@@ -13,8 +13,8 @@ from games.poker.real.hand import Board, RealHand
 # Of the pot, for one hand: about three times the value networks' mean error, and a solve's own.
 _FORECAST_ERROR, _SOLVE_ERROR = 0.06, 0.02
 _GUESS_ERROR = 1 / 3  # where the opponent's range is a guess
-_INTERVALS = 1.7  # of 95%, so that luck shows a loss in about one decision of 2,000
-_OWN_MOVE, _RARE_MOVE = 0.1, 0.01
+INTERVALS = 1.7  # of 95%, so that luck shows a loss in about one decision of 2,000
+OWN_MOVE, RARE_MOVE = 0.1, 0.01
 _GUESS = "The solve hardly makes the opponent's move, so the range behind it is a guess."
 _KEPT = 4096  # many hands share their first decisions
 
@@ -52,9 +52,9 @@ class Critic:
             np.ravel(samples.means(gain, np.ones(1), alone)).tolist()
             for gain in (strategy @ gains, *gains)
         )
-        is_own = strategy >= min(_OWN_MOVE, strategy.max())
+        is_own = strategy >= min(OWN_MOVE, strategy.max())
         lost, ci95 = max(map(tuple, np.array(by_move)[is_own]))
-        margin, is_solved = _INTERVALS * noise, analyst.player.searches(real)
+        margin, is_solved = INTERVALS * noise, analyst.player.searches(real)
         if samples.is_forecast:
             margin = ci95 = _FORECAST_ERROR * real.pot_after_call
         elif is_solved and samples.is_exact:
@@ -78,6 +78,6 @@ class Critic:
             float(lost) if is_loss else 0,
             float(np.nan_to_num(ci95)) if is_loss else 0,
             bool(is_fine or is_loss),
-            bool(share < _RARE_MOVE),
+            bool(share < RARE_MOVE),
             appraisal.notes + [_GUESS] * is_guess,
         )

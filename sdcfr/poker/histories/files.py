@@ -1,10 +1,10 @@
-"""Files of PHH and PokerStars hands. Each hand is read alone, so that damage loses no other."""
+"""Files of PHH and rooms' hands. Each hand is read alone, so that damage loses no other."""
 
 import os
 import re
 import warnings
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +12,16 @@ from pokerkit import HandHistory
 
 from games.common.errors import UsageError
 from games.common.files import decoded
-from sdcfr.poker.histories.pokerstars import DEAL, HEADER, read_pokerstars
+from sdcfr.poker.histories.rooms.ipoker import IPoker
+from sdcfr.poker.histories.rooms.others import Absolute, FullTilt, Ongame, PartyPoker
+from sdcfr.poker.histories.rooms.pokerstars import PokerStars
+from sdcfr.poker.histories.rooms.room import Room, split_at
 
 _MAX_BYTES = 200_000_000
 _MAX_LETTERS = 100_000  # in one hand
-_SUFFIXES = (".phh", ".phhs", ".txt")
-_STARTS = re.compile(rb"^(?=PokerStars |\[)", re.MULTILINE)
+_SUFFIXES = (".phh", ".phhs", ".txt", ".xml")
+_ROOMS: tuple[type[Room], ...] = PokerStars, FullTilt, PartyPoker, IPoker, Ongame, Absolute
+_STARTS = re.compile(rb"^(?=PokerStars |Poker Hand |Full Tilt |Stage #|\*{5} |\[)", re.MULTILINE)
 # A line in brackets starts a hand, unless it is in a long string, is a row of an array or is a
 # table of the user's own.
 _PHH_HEADER = re.compile(
@@ -70,17 +74,20 @@ def written_hands(file: Path) -> list[WrittenHand]:
         content = file.read_bytes()
     except OSError as error:
         raise UsageError(f"it cannot be read: {error.strerror}") from None
-    text = "".join(map(decoded, _STARTS.split(content)))  # so a bad byte spoils one hand alone
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        text = content.decode("utf-16", "replace")
+    else:
+        text = "".join(map(decoded, _STARTS.split(content)))  # so a bad byte spoils one hand alone
     # Files that were joined have a BOM each.
-    text = re.sub(r"\r+\n?", "\n", text).translate({0xFEFF: "", 0x1A: "", 0xA0: " "})
-    if HEADER.search(text):
-        parts = _split(text, HEADER)
-        hands = [WrittenHand(head["number"], one, read_pokerstars) for head, one in parts]
-        lost = text.count(DEAL) - sum(DEAL in one for _, one in parts)
+    text = re.sub(r"\r+\n?", "\n", text).translate({0xFEFF: "", 0: "", 0x1A: "", 0xA0: " "})
+    if rooms := [room for room in _ROOMS if room.HEADER.search(text)]:
+        hands = [WrittenHand(*hand, room.read) for room in rooms for hand in room.hands(text)]
+        deals = {room.DEAL for room in rooms}
+        lost = sum(text.count(deal) - sum(deal in one.text for one in hands) for deal in deals)
         return hands + [WrittenHand("", "", _without_a_header)] * lost
     if not _PHH_FIELD.search(text):
-        raise UsageError("it is neither PHH nor a PokerStars history in English")
-    parts = _split(text, _PHH_HEADER)
+        raise UsageError("it is neither PHH nor a known room's history in English")
+    parts = split_at(text, _PHH_HEADER)
     tables = [(head["number"], one[len(head[0]) :]) for head, one in parts]
     if _PHH_FIELD.search(first := text[: parts[0][0].start()] if parts else text):
         tables.insert(0, ("1", first))
@@ -92,9 +99,3 @@ def written_hands(file: Path) -> list[WrittenHand]:
 
 def _without_a_header(_text: str) -> HandHistory:
     raise UsageError("it is damaged: its first line is missing")
-
-
-def _split(text: str, header: re.Pattern[str]) -> list[tuple[re.Match[str], str]]:
-    heads = [head for head in header.finditer(text) if head["number"] is not None]
-    edges = pairwise([*(head.start() for head in heads), len(text)])
-    return [(head, text[start:stop]) for head, (start, stop) in zip(heads, edges, strict=True)]

@@ -8,24 +8,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cfr.parallel import Threads, usable_cores
-from cfr.poker.search.searcher import Solving, at_table
-from cfr.poker.solver.range_table import RangeTable
-from cfr.poker.study.analyst import Analyst, Effort
-from cfr.poker.study.critic import Critic
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.game import Report
 from games.poker.engine.cards import card_names
 from games.poker.game import Poker
 from games.poker.notation.moves import moves_text
-from games.poker.notation.notes import stack_notes
 from sdcfr.poker.histories.files import written_hands
-from sdcfr.poker.histories.recorded_hand import Course, RecordedHand
+from sdcfr.poker.histories.judges import Judgement, Judges, Views
+from sdcfr.poker.histories.recorded_hand import Course
+from sdcfr.poker.histories.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand
 from sdcfr.poker.queries import number
-from sdcfr.poker.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
+from sdcfr.poker.results import ValuedMove
 
-_EFFORT = Effort(work=2e7, deals_a_hand=400)
-_OTHER_DEPTH = 4  # times as deep as the player's game, or as short
 _NAMES_LISTED = 12
 _HANDS_AT_ONCE = 200
 
@@ -33,7 +28,7 @@ _HANDS_AT_ONCE = 200
 class _Waiting(NamedTuple):
     """A hand that is still to be judged."""
 
-    hand: RecordedHand
+    views: Views
     judged: dict[int, int]  # for each hero's seat, how many of its moves an earlier record had
     is_new: bool
     file: str
@@ -44,10 +39,7 @@ class HandReview:
     def __init__(self, policy: Policy, hero: str | None, deals: int | None) -> None:
         assert isinstance(policy.game, Poker)
         self._policy, self._game, self._hero = policy, policy.game, hero
-        self._notes = list(policy.notes)
-        is_exact = isinstance(policy, RangeTable)
-        self._player = at_table(policy).solving(Solving.OFF_MENU if is_exact else Solving.ALL)
-        self._critic = Critic(Analyst(self._player, _EFFORT._replace(deals=deals), Threads()))
+        self._judges = Judges(policy, deals)
         self._decisions: list[ReviewedDecision] = []
         self._skipped: list[SkippedHand] = []
         self._hands, self._found = 0, 0
@@ -61,7 +53,7 @@ class HandReview:
             if isinstance(one := job[0], SkippedHand):
                 return one
             try:
-                return list(self._judge(one))
+                return self._judge(one)
             except UsageError as error:
                 return SkippedHand(one.file, one.name, str(error))
 
@@ -74,7 +66,7 @@ class HandReview:
                     self._decisions += found
                     self._hands += one.is_new
                     new = (seat for seat, moves in one.judged.items() if moves < 0)
-                    self._hands_of.update(one.hand.names[seat] for seat in new)
+                    self._hands_of.update(one.views.main.names[seat] for seat in new)
                 report("reviewing", done)
 
     def _read(self, files: Sequence[Path]) -> Iterator[tuple[_Waiting | SkippedHand, float]]:
@@ -90,11 +82,11 @@ class HandReview:
             for count, hand in enumerate(hands, 1):
                 done = (place + count / len(hands)) / len(files)
                 try:
-                    recorded = RecordedHand(self._game, history := hand.read())
+                    views = self._judges.views(history := hand.read(), self._hero)
                     # Without a number, hands in one file may be alike by chance.
                     alike[fields := sha256(repr(history).encode()).digest()] += 1
-                    identity = recorded.number or (fields, alike[fields])
-                    yield self._admit(recorded, identity, str(file), hand.number), done
+                    identity = views.main.number or (fields, alike[fields])
+                    yield self._admit(views, identity, str(file), hand.number), done
                 except UsageError as error:
                     yield SkippedHand(str(file), hand.number, str(error)), done
 
@@ -106,7 +98,8 @@ class HandReview:
             names = ", ".join(repr(name) for name, _ in self._seen.most_common(_NAMES_LISTED))
             raise UsageError(f"no hand has {self._hero!r}. The most frequent players are {names}")
         decisions = sorted(
-            self._decisions, key=lambda one: (-one.blinds_lost, one.judged, not one.rare)
+            self._decisions,
+            key=lambda one: (-one.blinds_lost, not one.method, one.judged, not one.rare),
         )
         by_hero = defaultdict(list)
         for decision in decisions:
@@ -115,7 +108,8 @@ class HandReview:
         facts = self._policy.name, self._policy.iteration, self._game.parameters.big_blind
         return ReviewResult(*facts, self._hands, totals, decisions, self._skipped)
 
-    def _admit(self, hand: RecordedHand, identity: Hashable, file: str, name: str) -> _Waiting:
+    def _admit(self, views: Views, identity: Hashable, file: str, name: str) -> _Waiting:
+        hand = views.main
         self._seen.update(hand.names.values())
         seats = hand.dealt if self._hero is None else self._seats(hand.names)
         if self._hero is not None and not seats:
@@ -131,9 +125,9 @@ class HandReview:
         }
         if min(judged.values()) >= len(hand.course.moves):
             raise UsageError("it was already reviewed")
-        self._require_depth(hand, seats)
+        views = self._judges.for_heroes(views, [hand.places[seat] for seat in seats])
         records.append((hand.course, seats))
-        return _Waiting(hand, judged, not same, file, name)
+        return _Waiting(views, judged, not same, file, name)
 
     def _seats(self, names: dict[int, str]) -> list[int]:
         """The hero's. Letter case counts only between two who have the name."""
@@ -141,55 +135,44 @@ class HandReview:
         alike = [seat for seat, name in names.items() if name.casefold() == hero.casefold()]
         return [seat for seat in alike if names[seat] == hero][:1] or alike[:1]
 
-    def _judge(self, waiting: _Waiting) -> Iterator[ReviewedDecision]:
-        (hand, judged, _, file, name), table, player = waiting, self._game.parameters, self._player
-        for place, (real, made) in enumerate(hand.real.played):
-            if real.seat not in judged or place < judged[real.seat]:
-                continue
-            board, hole = hand.board(real.round), hand.holes[real.seat]
-            verdict = self._critic.verdict(real, board, hole, made)
-            chances = verdict.strategy.tolist()
-            moves = [
-                ValuedMove(
-                    real.kind_of(to),
-                    real.round_total(to),
-                    chance,
-                    *map(number, value),
-                    total=real.round_total(to) and to,
-                )
-                for to, chance, value in zip(verdict.moves, chances, verdict.values, strict=True)
-            ]
-            yield ReviewedDecision(
-                file=file,
-                hand=name,
-                hero=hand.names[real.seat],
-                spot=" ".join([*map(card_names, (hole, *board)), *moves_text(real)]),
-                stacks=hand.stacks,
-                moves=moves,
-                played=verdict.moves.index(made),
-                blinds_lost=verdict.lost / table.big_blind,
-                ci95=verdict.ci95 / table.big_blind,
-                money_lost=verdict.lost / table.big_blind * hand.big_blind,
-                currency=hand.currency,
-                notes=stack_notes(self._game.rules, real) * (not player.searches(real.start_of(0)))
-                + verdict.notes
-                + self._notes,
-                judged=verdict.is_judged,
-                rare=verdict.is_rare,
-            )
+    def _judge(self, waiting: _Waiting) -> list[ReviewedDecision]:
+        places = waiting.views.main.places
+        return [
+            self._decision(waiting, judgement)
+            for seat, first_move in waiting.judged.items()
+            for judgement in self._judges.judgements(waiting.views, places[seat], first_move)
+        ]
 
-    def _require_depth(self, hand: RecordedHand, seats: list[int]) -> None:
-        """Stacks hardly matter in limit poker, nor where the hand is solved from its start."""
-        if self._player.searches((*hand.real.earlier, hand.real)[0]):
-            return
-        table = self._game.parameters
-        trained = sorted(table.stacks)[-2] / table.big_blind
-        for seat in seats if table.betting != "limit" else []:
-            others = (hand.stacks[other] for other in hand.names if other != seat)
-            depth = min(hand.stacks[seat], max(others)) / trained
-            if not 1 / _OTHER_DEPTH <= depth <= _OTHER_DEPTH:
-                how = "over four times" if depth > 1 else "under a quarter of"
-                raise UsageError(f"its effective stack is {how} the player's {trained:g}bb")
+    def _decision(self, waiting: _Waiting, judgement: Judgement) -> ReviewedDecision:
+        (hand, real, made, verdict, method), blind = judgement, self._game.parameters.big_blind
+        cards, chances = (hand.holes[real.seat], *hand.board(real.round)), verdict.strategy.tolist()
+        moves = [
+            ValuedMove(
+                real.kind_of(to),
+                real.round_total(to),
+                chance,
+                *map(number, value),
+                total=real.round_total(to) and to,
+            )
+            for to, chance, value in zip(verdict.moves, chances, verdict.values, strict=True)
+        ]
+        return ReviewedDecision(
+            file=waiting.file,
+            hand=waiting.name,
+            hero=hand.names[real.seat],
+            spot=" ".join([*map(card_names, cards), *moves_text(real)]),
+            stacks=hand.stacks,
+            moves=moves,
+            played=verdict.moves.index(made),
+            blinds_lost=verdict.lost / blind,
+            ci95=verdict.ci95 / blind,
+            money_lost=verdict.lost / blind * hand.big_blind,
+            currency=hand.currency,
+            notes=verdict.notes,
+            judged=verdict.is_judged,
+            rare=verdict.is_rare,
+            method=method,
+        )
 
 
 def _totals(hero: str, hands: int, decisions: Sequence[ReviewedDecision]) -> HeroTotals:

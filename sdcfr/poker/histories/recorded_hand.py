@@ -14,18 +14,19 @@ from games.common.errors import UsageError
 from games.poker.engine.betting import FOLDS
 from games.poker.engine.cards import mask_of
 from games.poker.game import Poker
-from games.poker.parameters import MAX_CHIPS, MAX_ROUNDS
+from games.poker.parameters import MAX_CHIPS, MAX_PLAYERS, MAX_ROUNDS
 from games.poker.real.hand import Board, RealHand
 from games.poker.spelling import read_cards
-from sdcfr.poker.histories.pokerstars import VENUE
+from sdcfr.poker.histories.rooms.room import STRADDLE, VENUE
 from sdcfr.poker.histories.stakes import in_chips, start
 
 _BETTING = {"NT": "no_limit", "FT": "limit", "PT": "pot_limit"}
+ODD_BLINDS = "it has no small blind, or a blind out of turn, which the player does not know"
 _DIGITS = 9  # of the largest stack, so that every amount fits in 32 bits
 _ROUNDING = 2  # in the last of those, by which an amount such as a third may miss a raise's limits
 _ACTION = re.compile(
     r"d db (?P<board>\S+)"
-    r"|(d dh )?p(?P<player>\d)( (?P<verb>f|cc|cbr|sm))?( (?P<what>\S+))?"
+    r"|(d dh )?p(?P<player>\d\d?)( (?P<verb>f|cc|cbr|sm))?( (?P<what>\S+))?"
     r"|"
 )
 _Amounts = list[Annotated[float, Field(allow_inf_nan=False)]]
@@ -72,10 +73,11 @@ class Course(NamedTuple):
 class RecordedHand:
     """Seats are the game's. At a shorter table, those who would act first fold at once.
 
-    The rules are checked in the history's own amounts, and only then are those rounded to chips.
+    At a longer one, the first who only folded are left out, and their antes stay in the pot. The
+    rules are checked in the history's own amounts, and only then are those rounded to chips.
     """
 
-    def __init__(self, game: Poker, history: HandHistory) -> None:
+    def __init__(self, game: Poker, history: HandHistory, hero: str | None = None) -> None:
         self._game, table = game, game.parameters
         if not (betting := _BETTING.get(str(history.variant))):
             variant = str(history.variant)[:20]
@@ -83,21 +85,34 @@ class RecordedHand:
         if betting != table.betting:
             raise UsageError(f"it is {betting} hold'em, and the player's game is {table.betting}")
         fields = _checked(history)
-        self._seats = _seats_of(len(fields.starting_stacks), game.players)
-        names = fields.players or [f"p{place + 1}" for place in range(len(self._seats))]
-        self.number = None if history.hand is None else str(history.hand)
-        self.names = dict(zip(self._seats, names, strict=True))
-        self.currency = fields.currency or fields.currency_symbol or ""
-        if table.payouts and len(names) < game.players:
-            raise UsageError(f"it has {len(names)} players, and the prizes are for {game.players}")
+        names = fields.players or [f"p{place + 1}" for place in range(players_in(history))]
+        self.left_out = _only_folded(fields, names, hero)[: max(0, len(names) - game.players)]
+        kept = [place for place in range(len(names)) if place not in self.left_out]
         small, self.big_blind, *others = fields.blinds_or_straddles
-        if any(others) or not 0 <= small <= self.big_blind > 0:
-            raise UsageError("it has a straddle, or blinds out of turn")
+        self._lacks_small_blind = len(names) > 2 and not self.big_blind
+        if self._lacks_small_blind:  # the button takes its seat, and so acts last but one
+            small, self.big_blind, kept = 0, small, [kept[-1], *kept[:-1]]
+        # PHH has a negative blind for a newcomer who pays one out of turn.
+        posters = [place for place, blind in enumerate(others, 2) if blind]
+        if set(others) - {0, -self.big_blind} or not 0 <= small <= self.big_blind > 0:
+            raise UsageError(STRADDLE)
+        self.has_usual_blinds = not posters and not self._lacks_small_blind
+        if not self.has_usual_blinds and len(names) != game.players:
+            raise UsageError(ODD_BLINDS)
+        self._seats = _seats_of(len(kept), game.players, len(names))
+        self._seat_at = dict(zip(kept, self._seats, strict=True))
+        self.places = {seat: place for place, seat in self._seat_at.items()}  # in the history
+        self.names = {seat: names[place] for seat, place in self.places.items()}
+        self.number = None if history.hand is None else str(history.hand)
+        self.currency = fields.currency or fields.currency_symbol or ""
+        if table.payouts and len(names) != game.players:
+            raise UsageError(f"it has {len(names)} players, and the prizes are for {game.players}")
         self.holes: dict[int, int] = {}  # by seat, of those that are known
         self.dealt: list[int] = []  # seats whose cards were known from the start
         self._cards: list[int] = []
         self._has_lost_the_board = False
-        self._exact = self._start(fields, small)
+        dead = sum(min(fields.antes[at], fields.starting_stacks[at]) for at in self.left_out)
+        self._exact = self._start(_for_places(fields, kept, dead), small, posters)
         for number, action in enumerate(fields.actions, 1):
             self._follow(" ".join(action.partition("#")[0].split()), number)
         exact = self._exact
@@ -105,12 +120,22 @@ class RecordedHand:
         if fields.venue == VENUE and not exact.is_over and not _has_no_choice(exact):
             raise UsageError("it is damaged: it stops before the hand is over")
         self.real = in_chips(exact, game.rules, table.big_blind / self._units(self.big_blind))
-        chips = self.real.rules["chips"][: game.players]
+        chips = self.real.rules["chips"][: game.players].copy()
+        chips[1] -= round(dead / self.big_blind * table.big_blind)
         self.stacks: list[float] = (chips / table.big_blind).tolist()
         self.course = Course(exact.moves, self._cards, self.holes)
         cards = [*self.holes.values(), *(1 << card for card in self._cards)]
         if sum(cards).bit_count() != sum(map(int.bit_count, cards)):
             raise UsageError("it is damaged: a card appears twice")
+
+    def turns(self, place: int) -> list[tuple[RealHand, int]]:
+        """The moves of the player at that place in the history, each with the hand before it."""
+        return [turn for turn in self.real.played if turn[0].seat == self._seat_at[place]]
+
+    def has_turn(self, place: int, turn: int) -> bool:
+        """Not if it came after the game's last round, or before the fold of one who is left out."""
+        is_early = not turn and any(2 <= place < other for other in self.left_out)
+        return not is_early and turn < len(self.turns(place))
 
     def board(self, round_: int) -> Board:
         cards, sizes = iter(self._cards), self._game.parameters.board[:round_]
@@ -145,7 +170,7 @@ class RecordedHand:
             raise UsageError("its antes are neither the same for all, nor the big blind's alone")
         return ante, max(antes)
 
-    def _start(self, fields: _PhhFields, small: float) -> RealHand:
+    def _start(self, fields: _PhhFields, small: float, posters: list[int]) -> RealHand:
         rules, table = self._game.rules.copy(), self._game.parameters
         stacks = self._stacks(fields)
         antes = self._antes(fields.antes, [stacks[seat] for seat in sorted(self._seats)])
@@ -155,6 +180,8 @@ class RecordedHand:
         rules["ante"], rules["posted"], rules["paid"][1] = ante, 0, big_ante - ante
         rules["posted"][self._seats] = ante
         rules["posted"][:2] += self._units(small), blind
+        rules["posted"][[self._seat_at[place] for place in posters]] += blind
+        rules["opener"] |= self._lacks_small_blind
         rules["least_bet"] = (rules["least_bet"] * blind / table.big_blind).round()
         units = [max(1, self._units(stack)) for stack in stacks]
         exact = start(rules, units, calls_full_blind=fields.venue == VENUE)
@@ -165,16 +192,19 @@ class RecordedHand:
     def _follow(self, action: str, number: int) -> None:
         named = f"action {number}, {action[:40]!r},"
         found = _ACTION.fullmatch(action)
-        if not found or (found["player"] and not 0 < int(found["player"]) <= len(self._seats)):
+        place = int(found["player"]) - 1 if found and found["player"] else None
+        if not found or place not in (None, *self._seat_at, *self.left_out):
             raise UsageError(f"it is damaged: {named} cannot be read")
         self._has_lost_the_board |= "?" in (found["board"] or "")
         if found["board"] and not self._has_lost_the_board:
             self._cards += _cards(found["board"], named)
-        if not found["player"]:
+        if place is None or place in self.left_out:
             return
-        seat, verb, what = self._seats[int(found["player"]) - 1], found["verb"], found["what"]
+        seat, verb, what = self._seat_at[place], found["verb"], found["what"]
         if verb in ("f", "cc", "cbr"):
             self._move(seat, verb, what, named)
+        elif not verb and what and "?" not in what and len(_cards(what, named)) > 2:
+            raise UsageError("it is not Texas hold'em: a player has more than two cards")
         elif what and what != "-" and "?" not in what and len(cards := _cards(what, named)) == 2:
             self.holes.setdefault(seat, mask_of(cards))
             self.dealt += [seat] * (not verb)
@@ -220,12 +250,44 @@ def _checked(history: HandHistory) -> _PhhFields:
         raise UsageError(f"it is damaged: {where}{error['msg'].lower()}") from None
 
 
-def _seats_of(players: int, seats: int) -> list[int]:
+def players_in(history: HandHistory) -> int:
+    stacks = history.starting_stacks
+    players = len(stacks) if isinstance(stacks, list) else 2  # a replay names the damage
+    if not 2 <= players <= MAX_PLAYERS:
+        raise UsageError(f"it has {players} players, and a table has 2 to {MAX_PLAYERS}")
+    return players
+
+
+def _only_folded(fields: _PhhFields, names: list[str], hero: str | None) -> list[int]:
+    """Their places, but for the blinds' and the hero's."""
+    staying, folded = {0, 1}, set()
+    for action in fields.actions:
+        found = _ACTION.fullmatch(" ".join(action.partition("#")[0].split()))
+        if found and found["player"]:
+            place, is_dealt = int(found["player"]) - 1, not found["verb"] and "?" not in action
+            staying |= (
+                {place} if found["verb"] in ("cc", "cbr") or (is_dealt and not hero) else set()
+            )
+            folded |= {place} if found["verb"] == "f" else set()
+    staying |= {at for at, name in enumerate(names) if name.casefold() == (hero or "").casefold()}
+    return sorted(folded.intersection(range(len(names))) - staying)
+
+
+def _for_places(fields: _PhhFields, kept: list[int], dead: float) -> _PhhFields:
+    """The big blind pays the `dead` antes of the others, out of as many more chips."""
+    antes, stacks = ([one[at] for at in kept] for one in (fields.antes, fields.starting_stacks))
+    if dead and stacks[1] < antes[1] + fields.blinds_or_straddles[1]:
+        raise UsageError("it has more players than the player's game, and a short big blind")
+    antes[1], stacks[1] = antes[1] + dead, stacks[1] + dead
+    return fields.model_copy(update={"antes": antes, "starting_stacks": stacks})
+
+
+def _seats_of(players: int, seats: int, dealt: int) -> list[int]:
     """By a history's order of the players. Heads-up, positions differ from any other table's."""
-    if players == seats == 2:
+    if dealt == seats == 2:
         return [1, 0]
     if not 2 < players <= seats:
-        raise UsageError(f"it has {players} players, and the player's game has {seats}")
+        raise UsageError(f"it has {dealt} players, and the player's game has {seats}")
     return [0, 1, *range(2 + seats - players, seats)]
 
 

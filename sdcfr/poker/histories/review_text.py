@@ -1,15 +1,17 @@
 """A review in the terminal. Whatever comes from a file goes through `printable`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from pydantic import Field
 
 from games.common.settings import Settings, Whole
-from sdcfr.poker.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand, ValuedMove
+from sdcfr.poker.histories.results import HeroTotals, ReviewedDecision, ReviewResult, SkippedHand
+from sdcfr.poker.results import ValuedMove
 from sdcfr.terminal.result_text import counted, policy_text, printable, value_text
 
 _MOST_REASONS = 10
+_METHODS = {"player": "the player", "search": "search", "push_or_fold": "push or fold"}
 
 
 class ReviewOptions(Settings):
@@ -23,6 +25,7 @@ def review_text(result: ReviewResult, shown: int) -> str:
     reviewed = counted(result.hands, "hand")
     lines.append(f"Reviewed {reviewed} by {policy_text(result.policy, result.iteration)}.")
     lines += map(_totals, result.totals)
+    lines += _methods(result.decisions)
     if result.skipped:
         lines += _skipped(result.skipped)
     return "\n".join(map(printable, lines))
@@ -34,12 +37,15 @@ def _decision(decision: ReviewedDecision, big_blind: int) -> Iterator[str]:
     cost = cost if decision.blinds_lost else "No loss" if decision.judged else "Not judged"
     yield f"{cost}: {decision.hero} in hand {decision.hand} of {decision.file}"
     yield f"  {decision.spot}"
-    for place, move in enumerate(decision.moves):
+    if not decision.method:
+        yield f"    {_label(decision.moves[0])}  <- played"
+    for place, move in enumerate(decision.moves if decision.method else []):
         ev, ci95 = (None if one is None else one / big_blind for one in (move.ev, move.ci95))
         mark = "  <- played" * (place == decision.played)
         yield f"    {_label(move):<16}{move.probability:>7.1%}   EV {value_text(ev, ci95)} bb{mark}"
     if decision.rare:
-        yield "  The player almost never makes this move."
+        who = "solve" if decision.method == "push_or_fold" else "player"
+        yield f"  The {who} almost never makes this move."
     yield from (f"  {note}" for note in decision.notes)
     yield ""
 
@@ -55,6 +61,14 @@ def _totals(totals: HeroTotals) -> str:
         f" {counted(totals.decisions, 'decision')}, or"
         f" {100 * totals.blinds_lost / totals.hands:,.1f} bb in 100 hands."
     ) + f" Not judged: {totals.not_judged:,}." * bool(totals.not_judged)
+
+
+def _methods(decisions: list[ReviewedDecision]) -> Iterator[str]:
+    methods = Counter(one.method for one in decisions if one.method)
+    if counts := [f"{n:,} by {_METHODS[method]}" for method, n in methods.most_common()]:
+        yield f"Decisions valued: {', '.join(counts)}."
+    for reason, n in Counter(one.notes[0] for one in decisions if not one.method).most_common():
+        yield f"No values for {counted(n, 'decision')}: {reason}"
 
 
 def _money(amount: float, currency: str) -> str:

@@ -18,7 +18,7 @@ def in_chips(exact: RealHand, game: Rules, per_unit: float) -> RealHand:
     """The same players act in the same order, and the same ones are all-in."""
     first, rules = exact.start_of(0), game.copy()
     chips = _rounded(exact, game, per_unit)
-    rules["ante"] = chips[first.floor]
+    rules["ante"], rules["opener"] = chips[first.floor], exact.rules["opener"]
     rules["posted"] = [chips[amount] for amount in exact.rules["posted"].tolist()]
     rules["paid"] = (exact.rules["paid"] * per_unit).round()
     stacks = [chips[stack] + int(rules["paid"][seat]) for seat, stack in enumerate(exact.stacks)]

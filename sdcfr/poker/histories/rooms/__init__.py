@@ -1,0 +1,1 @@
+"""The poker rooms whose histories are read, each through PokerKit's parser for it."""
