@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from cfr.evaluators.best_response import Exploitability
-from cfr.poker.values.solution import FastSolution, fast_tensors
+from cfr.poker.values.solution import estimated_values, fast_tensors
 from cfr.policies.policy_file import Accuracy, encode_policy
 from cfr.solvers.iterations import Limits
 from chief.signals import signals_held
@@ -111,8 +111,7 @@ def _fast(
         path = write_solution(path, content, is_finished)
         if signals():
             report(f"{path} has the strategy of iteration {solved.iteration:,}.", 0)
-    chips = FastSolution(game, name, solved.iteration, tensors).estimated_values()
-    value = [one / game.scale for one in chips]
+    value = estimated_values(game, tensors, method.networks)
     facts = name, solved.iteration, game.unit.name, str(path), spent, value
     return FastSolveResult(*facts, ev=game.as_ev(value), equity=method.equity(game))
 

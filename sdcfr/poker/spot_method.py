@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from cfr.poker.solver.by_ranges import RangeSolver, equity, solve_subgame
 from cfr.poker.values.networks import ValueNetworks
 from cfr.poker.values.rounds import one_round, solve_round
-from cfr.poker.values.solution import USUAL_LIMITS, FastSolution, fast_tensors, why_not_fast
+from cfr.poker.values.solution import USUAL_LIMITS, estimated_values, why_not_fast
 from cfr.solvers.iterations import RANGE_VARIANTS, Limits
 from games.common.errors import UsageError
 from games.game import Report, unreported
@@ -51,8 +51,7 @@ class SpotMethod(NamedTuple):
     def value(self, solved: RangeSolver) -> list[float]:
         """By seat, in the user's chips. The solver's strategy may be gone after it."""
         if self.networks:
-            fast = FastSolution(solved.game, "", 0, fast_tensors(solved, self.networks))
-            return [one / solved.game.scale for one in fast.estimated_values(self.threads)]
+            return estimated_values(solved.game, solved.finish(), self.networks, self.threads)
         return [one / solved.game.scale for one in solved.responses().played]
 
     def equity(self, game: SpotGame) -> list[float]:

@@ -27,7 +27,7 @@ SPOT = {
     "bets": [0.5],
     "raises": ["a"],
 }
-RIVERS = ["AsAh7d3c2s 2", "Ks9h8d7c2s", "Qs9h4d3c2s"]
+RIVERS = ["AsAh7d3c2s 2", "Ks9h8d7c2s 1", "Qs9h4d3c2s 1"]
 TWO_FLOPS = {"Ks9h4d": 2.5, "Ts8s8h": 1}
 
 
@@ -56,7 +56,7 @@ def test_a_row_has_what_a_solve_of_its_board_gives(tmp_path, board, fast):
 
 def test_the_mean_counts_a_board_by_its_weight_and_by_the_hands_that_it_leaves(tmp_path):
     spot = SPOT | {"oop": "AA", "ip": "KK"}
-    result = solved(tmp_path, [*RIVERS, "AsAhAd3c2s"], spot)
+    result = solved(tmp_path, [*RIVERS, "AsAhAd3c2s 1"], spot)
     pairs = np.array([2 * 1 * 6, 6 * 3, 6 * 6])
     assert [one.weight for one in result.boards] == pytest.approx(pairs / pairs.sum())
     assert result.mean.equity[0] == pytest.approx(1 - pairs[1] / pairs.sum())
@@ -93,7 +93,7 @@ def test_it_goes_on_after_a_stop_and_mixes_no_other_spot_in(run, tmp_path, monke
 @pytest.mark.parametrize(
     "text",
     [
-        "Ks9h4d 2.5\nTs8s8h",
+        "Ks9h4d;2,5\nTs8s8h 1",
         "\ufeffBoard,Weight\r\nKS9H4D,2.5\r\n,\r\n10s8h8s,1\r\n",
         '# mine\n"4d 9h Ks";"250%"\n\nTs,8s,8h: 1e0  # paired',
         "K♠9♥4♦\t2.5\t\nTs8s8h:1",
@@ -110,7 +110,8 @@ def test_a_list_as_people_save_it_has_the_same_flops(tmp_path, text):
         (["Ks9h4d", "4d9hKs"], {}, "line 2: Ks9h4d is listed twice"),
         (["Ks9h4d", "Ks9h4d2c"], {}, "must have 3 cards"),
         (["Ks9h4d,Qs8h2c"], {}, "one board"),
-        (["Ks9h4d;2,5"], {}, "no comma"),
+        (["Ks9h4d;1,500"], {}, "no comma"),
+        (["Ks9h4d,2", "Qs8h2c,#N/A"], {}, "line 2: give every board a weight"),
         (["K94"], {}, "one board"),
         ([], {}, "lists no board"),
         (1756, {}, "from 1 to 1755"),

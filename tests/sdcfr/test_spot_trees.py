@@ -118,6 +118,13 @@ def test_the_value_networks_are_told_each_size_as_a_share_of_the_pot(river, same
     assert found == pytest.approx(expected, abs=1e-3)
 
 
+def test_the_value_networks_see_all_in_on_every_menu_as_they_see_that_key():
+    ways = {"bets": [0.5, "e"], "raises": ["e"]}, {"bets": [0.5], "all_in": True}
+    rules = (sdcfr.make_game(TURN | keys).rules for keys in ways)
+    first, second = (describe_stakes(one, 1, np.array([200.0]), np.array([900.0])) for one in rules)
+    assert np.array_equal(first, second)
+
+
 def test_the_value_networks_are_told_of_donks_only_where_oop_has_called():
     def stakes(**keys):
         rules = sdcfr.make_game(TURN | {"bets": [0.5]} | keys).rules

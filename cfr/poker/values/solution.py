@@ -93,6 +93,17 @@ def fast_tensors(solved: RangeSolver, networks: ValueNetworks) -> Tensors:
     return {**solved.finish(), VALUES: np.frombuffer(needed.encode(), np.uint8)}
 
 
+def estimated_values(
+    game: PokerTable, tensors: Tensors, networks: ValueNetworks, threads: int | None = None
+) -> list[float]:
+    """Of a solved first round. By seat, in the user's chips a hand."""
+    subgame, policy = one_round(game), RangeTable(game, "", 0, tensors)
+    walk = PolicyWalk(game, subgame, math.inf, leaves_of(game, subgame, networks.weights))
+    with spread_over(threads) as spread:
+        chips = walk.per_hand(walk.root_values(walk.strategies(policy), spread)).played
+    return [one / game.scale for one in chips]
+
+
 class FastSolution(RangePolicy):
     search_round, usual_hands = 1, 200
     batch_limit = 32  # so that a hand's solution is still kept at its next decision
@@ -121,13 +132,6 @@ class FastSolution(RangePolicy):
     def leaves(self, subgame: Subgame) -> ValueLeaves:
         """For a subgame of one round, before the last."""
         return leaves_of(self.game, subgame, self.networks.weights)
-
-    def estimated_values(self, threads: int | None = None) -> Sequence[float]:
-        """By seat, in chips a hand."""
-        subgame = one_round(self.game)
-        walk = PolicyWalk(self.game, subgame, math.inf, self.leaves(subgame))
-        with spread_over(threads) as spread:
-            return walk.per_hand(walk.root_values(walk.strategies(self), spread)).played
 
     def _solve(self, actions: Actions, board: Board) -> tuple[RangePolicy, Sequence[Doubles]]:
         """The round that starts there, and the ranges that reach it."""

@@ -49,6 +49,9 @@ def describe_stakes(
 
     In those with `donks`, that is the opener's menu.
     """
+    if rules["shoves"][round_ : rules["rounds"], :2, [BETS, RAISES]].all():
+        rules = rules.copy()
+        rules["all_in"] = True  # as the networks have seen that; else it counts as one more size
     menus = list(_later_menus(rules, round_, pots, stacks, donks))
     all_in = bool(rules["all_in"] and not rules["pot_limit"])
     raises = min(int(rules["cap"]), MOST_BETS) - 1

@@ -28,6 +28,8 @@ class BoardsFolder:
     def opened(self, settings: Mapping[str, Any], overwrite: bool) -> Iterator[None]:
         """Summaries that came from other `settings` are refused, or with `overwrite` deleted."""
         require_lasting(self.path)
+        if self.path.is_file():
+            raise UsageError(f"{self.path} is a file: with --boards, --out names a folder")
         with ExitStack() as stack:
             try:
                 is_used = any(not one.name.startswith(("lock", ".")) for one in self.path.glob("*"))
@@ -40,7 +42,11 @@ class BoardsFolder:
                 raise UsageError(f"another command is solving into {self.path}") from None
             except OSError as error:
                 raise UsageError(f"cannot write to {self.path}: {error.strerror}") from None
-            yield
+            try:
+                yield
+            except BaseException as stop:
+                stop.add_note(f"{self.path} keeps the boards so far. The same command goes on.")
+                raise
 
     def read(self, board: str) -> BoardSummary | None:
         """None if it has yet to be solved, or must be again."""

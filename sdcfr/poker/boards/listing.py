@@ -47,7 +47,7 @@ def list_boards(boards: Boards) -> BoardList:
 
 
 def _read(lines: Iterable[str], name: str) -> dict[int, float]:
-    weights = dict[int, float]()
+    weights = dict[int, float | None]()
     for number, written in enumerate(lines, 1):
         line = re.sub(r"[\"'\[\]\x1a]", "", plain(written).partition("#")[0]).strip()
         if not line.strip(",; \t") or (not weights and _HEADER.fullmatch(line)):
@@ -58,18 +58,24 @@ def _read(lines: Iterable[str], name: str) -> dict[int, float]:
                 raise UsageError(f"{card_names(board)} is listed twice")
             if (cards := next(iter(weights), board).bit_count()) != board.bit_count():
                 raise UsageError(f"{card_names(board)} must have {cards} cards, as the first has")
+            if (next(iter(weights.values()), weight) is None) != (weight is None):
+                raise UsageError("give every board a weight, or none")
         except UsageError as error:
             raise UsageError(f"{name}, line {number}: {error}") from None
         weights[board] = weight
     if not weights:
         raise UsageError(f"{name} lists no board. Write one on each line, such as Ks9h4d")
-    return weights
+    return {board: weight or 1.0 for board, weight in weights.items()}
 
 
-def _entry(line: str) -> tuple[int, float]:
+def _entry(line: str) -> tuple[int, float | None]:
     if not (found := _LINE.fullmatch(line[:200])) or len(re.findall(CARD, line)) > 5:
         raise UsageError(f"expected one board and any weight, as in Ks9h4d 2.5, not {line[:40]!r}")
-    board, text = mask_of(read_board(found["board"])), found["weight"] or "1"
+    board, text = mask_of(read_board(found["board"])), found["weight"]
+    if not text:
+        return board, None
+    if "," not in found["board"] and re.fullmatch("[0-9]+,[0-9]{1,2}|0,[0-9]+", text):
+        text = text.replace(",", ".")  # it can only be a decimal comma
     try:
         weight = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
