@@ -16,7 +16,7 @@ CARD = f"{RANK}[{SUIT_NAMES}]"
 NUMBER = r"\d{1,3}(?:,\d{3})+\b|(?:\d+(?:\.\d*)?|\.\d+)(?:e-?\d+)?"
 SIZE = (
     rf"(?P<number>{NUMBER})(/(?P<parts>[1-9])(\b|(?=x$)))?"
-    r"\s*(?P<unit>bbs?|%(\s*pot)?|(x\s*)?pots?|chips|x\b)?"
+    r"\s*(?P<unit>bbs?|%(\s*pot)?|(x\s*)?pots?|chips|[xe]\b)?"
 )
 NAMED_SIZE = "half[-_ ]?pot|pot"
 ALL_IN = "all[-_ ]?in"
@@ -25,7 +25,7 @@ _SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧", SUIT_NAMES * 2, "\ufe0f")
 
 class BetSize(NamedTuple):
     number: float
-    unit: str  # pot, bb, chips, x (times the bet), or none for a bare number
+    unit: str  # pot, bb, chips, x (times the bet), e (geometric), or none for a bare number
 
 
 def plain(text: str) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from games.common.errors import UsageError
-from games.poker.engine.betting import FOLDS, Rules, action_names
+from games.poker.engine.betting import FOLDS, Rules, action_names, geometric_raise
 from games.poker.notation.narration import chips_text
 from games.poker.notation.spot_words import Move
 from games.poker.real.hand import RealHand
@@ -129,6 +129,9 @@ def _raised_to(real: RealHand, size: float, unit: str, named: str, scale: int) -
         unit = "chips"
     if unit in ("", "pot"):
         return min(most, max(real.full_raise, level + int(size * real.pot_after_call + 0.5)))
+    if unit == "e":
+        steps = float(size or rules["rounds"] - real.round)
+        return min(most, max(real.full_raise, geometric_raise(real.hand, rules, steps)))
     if unit == "bb" and not blind:
         raise UsageError(f"{named}, but this spot has no blinds: give chips, or % of the pot")
     if unit == "x" and size in sizes[fractions:] and level > floor:

@@ -29,7 +29,8 @@ _MOVE = re.compile(
     rf"|(?P<call>\b(calls?|limps?)\b{_AMOUNT}|c(?!-?bet))|(?P<slash>/)"
     r"|(?P<raise>(\b(raises?|([3-9c]-?)?bets?|opens?)(?![a-z])|r|\bb(?![a-z]))"
     rf"((_|\s*(?P<to>to)\s*|\s+{_NO_CARD}(?![3-9]-?bet)|)(?P<size>{SIZE})"
-    rf"|[\s_-]*(?P<named>{NAMED_SIZE}))?|\b(?P<bare>{NAMED_SIZE})\b)"
+    rf"|[\s_-]*(?P<named>{NAMED_SIZE})|\s+(?P<geometric>e)\b)?"
+    rf"|\b(?P<bare>{NAMED_SIZE})\b)"
 )
 # Slumbot's betting, as in b200c/kb100. Alone, kk is a pair of kings, and kc is always a card.
 _SLUMBOT = re.compile(
@@ -100,6 +101,8 @@ def _skip(text: str, place: int) -> int:
 
 def _move(found: re.Match[str]) -> Move:
     move = Move(found[0].strip(), next(kind for kind in _KINDS if found[kind]))
+    if found["geometric"]:
+        return move._replace(size=0, unit="e")  # as many bets as there are rounds left
     if not (size := spelling.read_size(found["size"] or found["named"] or found["bare"] or "")):
         return move
     return move._replace(size=size.number, unit=size.unit or ("chips" if found["to"] else ""))

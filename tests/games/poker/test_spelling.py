@@ -1,5 +1,6 @@
 import pytest
 
+import sdcfr
 from games.poker.notation.spot_words import read_words
 from games.poker.parameters import Holdem
 from games.poker.spelling import read_cards, read_size
@@ -44,6 +45,15 @@ def test_amounts_have_their_units(text, size):
 def test_a_spot_file_refuses_what_is_no_share_of_the_pot(text):
     with pytest.raises(ValueError, match="is not a size"):
         ByRound(flop=text)
+
+
+def test_a_geometric_size_is_read_by_its_name():
+    keys = {"board": "Ks9h4d", "pot": 100, "stack": 1300, "oop": "AA", "ip": "QQ"}
+    game = sdcfr.make_game(keys | {"bets": ["e"], "raises": ["2e"]})
+    for line in ("2c3c r3e c r2e c all-in", "2c3c bet e call bet 2e call bet e"):
+        assert game.spots.situation(line).real.moves == (100, 100, 400, 400, 1300)
+    key = game.parse(["AsAh bet e raise 2e"])
+    assert (game.parse(game.describe(key)) == key).all()
 
 
 def test_a_rake_may_be_in_percent():
