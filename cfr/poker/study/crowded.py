@@ -46,7 +46,7 @@ class CrowdedCritic:
         loose = next(verdicts) if tight.is_judged else tight
         is_rare = tight.is_rare and loose.is_rare and tight.is_judged
         if not loose.is_judged or bool(tight.lost) != bool(loose.lost):
-            notes = [*tight.notes, _DEPENDS]
+            notes = [*tight.notes, _DEPENDS if tight.is_judged else _ASSUMED]
             return tight._replace(lost=0, ci95=0, is_judged=False, is_rare=is_rare, notes=notes)
         milder = min(tight, loose, key=lambda verdict: verdict.lost)
         return milder._replace(is_rare=is_rare, notes=[*milder.notes, _HOLDS])
