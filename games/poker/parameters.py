@@ -9,13 +9,13 @@ from pydantic import BeforeValidator, Field, model_validator
 from games.common.settings import AnyCase, GameParameters, Real, Whole, listed
 from games.poker.spelling import read_size
 
-MAX_PLAYERS = 6
+MAX_PLAYERS = 10  # that the engine seats, as a hand history may
 MAX_ENTRANTS = 10  # who are left in a tournament: the time for ICM doubles with each
 MAX_ROUNDS = 4
 MAX_FRACTIONS = 8
 MAX_SIZES = 12  # with fold, call and all-in, an action then fits in four bits
 MAX_ACTIONS_IN_A_HAND = 128
-MAX_CHIPS = 2_000_000  # in a stack: six of them are still exact in a float32
+MAX_CHIPS = 2_000_000  # in a stack: the eight that one can win are still exact in a float32
 
 
 def _by_round(value: Any) -> Any:
@@ -37,7 +37,7 @@ Menus = Annotated[
     tuple[tuple[Annotated[Real, Field(ge=0.01, le=100)], ...], ...], BeforeValidator(_by_round)
 ]
 Betting = Annotated[Literal["limit", "pot_limit", "no_limit"], AnyCase]
-Players = Annotated[Whole, Field(ge=2, le=MAX_PLAYERS)]
+Players = Annotated[Whole, Field(ge=2, le=6)]
 Ranks = Annotated[Whole, Field(ge=2, le=13)]
 Suits = Annotated[Whole, Field(ge=1, le=4)]
 HoleCards = Annotated[Whole, Field(ge=1, le=2)]
@@ -283,6 +283,7 @@ class NoLimitLeduc(Holdem):
 
 
 class PushFold(Holdem):
+    players: Annotated[Whole, Field(ge=2, le=9)] = 2
     stack: Amounts = (10.0,)
     board: Board = (5,)
     pot_fractions: Menus = ((),)

@@ -109,7 +109,7 @@ class PokerTable(Ranged, Narrated, AveragesLuck):
         return infosets.without_cards(self.keys(decision_after(self.rules, actions)))
 
     def seats(self, keys: Keys) -> Indices:
-        return signed(keys)[:, 0] >> infosets.SEAT_SHIFT & 7
+        return infosets.seats_of(signed(keys))
 
     def legal(self, keys: Keys) -> Mask:
         return infosets.legal_of(signed(keys), self.actions)

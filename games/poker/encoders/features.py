@@ -21,7 +21,7 @@ from games.poker.engine.betting import (
 )
 from games.poker.engine.cards import card_pair, count, lowest, ranks_in, ranks_of
 from games.poker.engine.hand_rank import CATEGORY_SHIFT, hand_rank
-from games.poker.engine.infosets import SEAT_SHIFT, action_at, unpack_cards
+from games.poker.engine.infosets import action_at, seat_of, unpack_cards
 
 _BINS = 16
 # Where each part of the `strength` encoding starts.
@@ -133,7 +133,7 @@ def betting_features(keys: Indices, rules: Rules, most_raises: Indices) -> Float
     features = np.zeros((len(keys), decision + _FOR_THE_DECISION), np.float32)
     hand = np.empty(1, HAND)[0]
     for row in range(len(keys)):
-        own = keys[row, 0] >> SEAT_SHIFT & 7
+        own = seat_of(keys[row, 0])
         post_blinds(hand, rules)
         while action_at(keys, row, hand.length) >= 0:
             action = action_at(keys, row, hand.length)

@@ -85,8 +85,9 @@ HAND = np.dtype(
         ("seat", "u1"),
         ("round", "u1"),
         ("bets", "u1"),  # in this round, the big blind included
-        ("live", "u1"),  # a bit for each seat that has not folded
-        ("pending", "u1"),  # and for each that has yet to act at this level
+        ("live", "u2"),  # a bit for each seat that has not folded
+        ("pending", "u2"),  # and for each that has yet to act at this level
+        ("spare", "u2", 3),  # so that a hand fills whole words
     ]
 )
 

@@ -1,7 +1,8 @@
 """An information set as a key.
 
 Word 0 holds the known cards in canonical suits, six bits each with 0 for none, and above them the
-seat, the round and the legal actions. The other words hold the history, four bits an action.
+seat, the round, the legal actions and the seat's fourth bit. The other words hold the history,
+four bits an action.
 A hand that starts on a board leaves that board out of its keys, and keeps its own suits.
 """
 
@@ -24,6 +25,7 @@ from games.poker.engine.betting import (
 from games.poker.engine.cards import in_order, lowest, suit_order
 
 SEAT_SHIFT, ROUND_SHIFT, LEGAL_SHIFT = 42, 45, 47
+_EIGHTS_SHIFT = 62
 CARD_BITS = (1 << SEAT_SHIFT) - 1
 
 Cards = tuple[int, int, int, int]  # the hole cards, then each later round's board cards
@@ -43,7 +45,17 @@ def history_of(key: Indices) -> tuple[int, ...]:
 @kernel
 def public_word(seat: int, round_: int, legal: int) -> int:
     """The part of a key's first word that is above the cards."""
-    return int64(seat) << SEAT_SHIFT | int64(round_) << ROUND_SHIFT | int64(legal) << LEGAL_SHIFT
+    seat_bits = (int64(seat) & 7) << SEAT_SHIFT | int64(seat) >> 3 << _EIGHTS_SHIFT
+    return seat_bits | int64(round_) << ROUND_SHIFT | int64(legal) << LEGAL_SHIFT
+
+
+@kernel
+def seat_of(word: int) -> int:
+    return word >> SEAT_SHIFT & 7 | word >> _EIGHTS_SHIFT << 3
+
+
+def seats_of(keys: Indices) -> Indices:
+    return keys[:, 0] >> SEAT_SHIFT & 7 | keys[:, 0] >> _EIGHTS_SHIFT << 3
 
 
 @kernel
@@ -106,7 +118,7 @@ def previous_of(keys: Indices, rules: Rules) -> tuple[Indices, Indices]:
         post_blinds(hand, rules)
         while action_at(keys, row, hand.length) >= 0:
             action = action_at(keys, row, hand.length)
-            if hand.seat == keys[row, 0] >> SEAT_SHIFT & 7:
+            if hand.seat == seat_of(keys[row, 0]):
                 hands[1], taken[row] = hand, action
             act(hand, rules, action)
         if taken[row] >= 0:

@@ -6,7 +6,7 @@ from games.capabilities import Scene
 from games.game import Indices
 from games.poker.engine.betting import CALL, FOLD, Rules
 from games.poker.engine.cards import card_names
-from games.poker.engine.infosets import SEAT_SHIFT, history_of, unpack_cards
+from games.poker.engine.infosets import history_of, seats_of, unpack_cards
 from games.poker.parameters import Holdem
 from games.poker.real.hand import RealHand
 from games.poker.spelling import amount_text, as_amount
@@ -60,7 +60,7 @@ def _label(real: RealHand, name: str, action: int, scale: int) -> str:
 
 
 def scene(rules: Rules, names: Sequence[str], key: Indices, scale: int) -> Scene:
-    real, own = RealHand.start(rules), key[0, 0] >> SEAT_SHIFT & 7
+    real, own = RealHand.start(rules), seats_of(key)[0]
     hole, *board = map(card_names, unpack_cards(key[0, 0], rules))
     lines = [f"You are player {own + 1}, and your cards are {hole}."]
     for action in history_of(key[0]):

@@ -149,7 +149,7 @@ def test_an_all_in_can_be_paid_by_equity():
 
 def test_every_card_is_as_likely_in_every_place():
     hands = as_hands(sdcfr.make_game("holdem_6max").start(np.random.default_rng(0).random(50_000)))
-    groups = np.hstack([hands["hole"], hands["board"][:, 1:]])
+    groups = np.hstack([hands["hole"][:, :6], hands["board"][:, 1:]])
     assert (np.bitwise_count(np.bitwise_or.reduce(groups, axis=1)) == 17).all()
     counts = (groups[:, :, None] >> np.array(deck_of(13, 4)) & 1).sum(axis=0)
     expected = counts.mean(axis=1, keepdims=True)
