@@ -44,7 +44,7 @@ _OTHER_NAMES = {
     "discountedcfr": "discounted",
 }
 Solvable = str | os.PathLike[str] | Mapping[str, Any]
-Boards = str | os.PathLike[str] | int | Sequence[str]
+Boards = str | os.PathLike[str] | int | Sequence[str] | Mapping[str, float]
 
 
 def _usual_name(given: Any) -> str:

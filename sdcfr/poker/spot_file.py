@@ -28,6 +28,7 @@ _SPACED_WEIGHT = re.compile(
     rf"(?<!bet )(?<!raise )(?<!to )(?<!\.)\b({HAND_PATTERN}\+?) ?: +(?=[\d.]+(?![\w.]))",
     re.IGNORECASE,
 )
+_THOUSANDS_OR_TWO = re.compile(r"\s*other.stacks\s*:[^#]*?\b(\d{1,3},\d{3})\b", re.IGNORECASE)
 _STARTS_WITH_A_HAND = re.compile(rf"^(?={HAND_PATTERN}\b|\[[\d.]+\]\w)", re.IGNORECASE)
 
 
@@ -48,7 +49,7 @@ def read_spot(source: str | Keys, overrides: Keys | None = None, model: type[Spo
         name, given = "the spot", list(read_mapping(source))
     else:
         name = os.path.expanduser(source)
-        given = read_yaml(Path(name), _with_a_pasted_range)
+        given = read_yaml(Path(name), _for_yaml)
     settings = dict[str, Setting]()
     for setting in _checked(given):
         if earlier := settings.get(setting.key):
@@ -80,8 +81,13 @@ def _require_clear(setting: Setting) -> None:
             raise UsageError(f"{setting.origin}{error}") from None
 
 
-def _with_a_pasted_range(line: str) -> str:
-    """YAML would take `AA: 0.5` for a key, `[50]` for a list, and a new line for a new key."""
+def _for_yaml(line: str) -> str:
+    """In a range, it would take `AA: 0.5` for a key, `[50]` for a list, and a line for a key."""
+    if found := _THOUSANDS_OR_TWO.match(line):
+        raise UsageError(
+            f"in other_stacks, {found[1]} could be one stack or two. Write"
+            f" {found[1].replace(',', '')}, or put a space after the comma"
+        )
     line = _SPACED_WEIGHT.sub(r"\1:", _STARTS_WITH_A_HAND.sub("  ", line))
     return without_groups(line)
 

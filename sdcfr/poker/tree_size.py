@@ -150,7 +150,8 @@ def _notes(game: SpotGame, method: SpotMethod) -> Iterator[str]:
         yield f"The spot starts on the {first}, so oop leads there with bets, and not donks."
     if spot.payouts:
         money = sum(spot.prizes) * spot.scale / game.rules["chips"].sum()
-        yield f"EVs are ICM equity, counted in chips. A chip is {money:.4g} of prize money."
+        equity = f"ICM equity among {len(spot.prizes)} players"
+        yield f"EVs are {equity}, counted in chips. A chip is {money:.4g} of prize money."
     if not method.networks:
         return
     if min(len(own.holdings) for own in game.ranges) < _FEW_HANDS:

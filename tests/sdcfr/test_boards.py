@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -90,12 +91,27 @@ def test_it_goes_on_after_a_stop_and_mixes_no_other_spot_in(run, tmp_path, monke
     assert "other files" in run(*command[:-1], ".")[2]
 
 
+@pytest.mark.parametrize("name", ["boards.json", "boards.csv", "boards.html"])
+def test_no_file_is_replaced_without_the_spot_that_it_came_from(tmp_path, name):
+    folder = Path(solved(tmp_path, RIVERS[:1], iterations=1).csv).parent
+    shutil.rmtree(folder / "solved")
+    (folder / name).write_text("{}")
+    with pytest.raises(sdcfr.UsageError, match="--overwrite"):
+        solved(tmp_path, RIVERS[:1], iterations=2)
+    assert (folder / name).read_text() == "{}"
+
+
+def test_a_dict_of_boards_keeps_its_weights():
+    assert {card_names(one): w for one, w in list_boards(TWO_FLOPS).weights.items()} == TWO_FLOPS
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "Ks9h4d;2,5\nTs8s8h 1",
         "\ufeffBoard,Weight\r\nKS9H4D,2.5\r\n,\r\n10s8h8s,1\r\n",
         '# mine\n"4d 9h Ks";"250%"\n\nTs,8s,8h: 1e0  # paired',
+        "sep=;\nKs-9h-4d;2,500000\nTs8s8h - 100,0%",
         "K♠9♥4♦\t2.5\t\nTs8s8h:1",
     ],
 )
@@ -111,6 +127,11 @@ def test_a_list_as_people_save_it_has_the_same_flops(tmp_path, text):
         (["Ks9h4d", "Ks9h4d2c"], {}, "must have 3 cards"),
         (["Ks9h4d,Qs8h2c"], {}, "one board"),
         (["Ks9h4d;1,500"], {}, "no comma"),
+        (["Ks9h4d,2,5"], {}, "no comma"),
+        (["Ks9h4d;2,5", "Qs8h2c;1.200"], {}, "line 2: some weights have a point"),
+        (["Ks9h4d,-2.5"], {}, "above 0"),
+        ({"Ks9h4d": -2}, {}, "above 0"),
+        (np.int64(0), {}, "from 1 to 1755"),
         (["Ks9h4d,2", "Qs8h2c,#N/A"], {}, "line 2: give every board a weight"),
         (["K94"], {}, "one board"),
         ([], {}, "lists no board"),

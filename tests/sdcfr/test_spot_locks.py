@@ -69,6 +69,23 @@ def test_a_lock_may_name_suits_and_cards_that_would_play_alike(tmp_path):
     assert -0.01 <= gain <= result.nash_conv + 0.01
 
 
+def test_a_river_card_is_not_taken_for_the_turn():
+    def lock(line):
+        spot = TURN | {"board": "Ks9s4h", "locks": [{"at": line, "check": "AA"}]}
+        return sdcfr.make_game(spot).locks[0][:3]
+
+    assert lock("x x / 10c x x") == lock("Tc x x x x") == lock("Ks 9s 4h x x Tc x x /")
+    for line in ("x x / x x / 10c", "Ks9s4h x x bet 150 chips call river T♣"):
+        with pytest.raises(sdcfr.UsageError, match="Tc stands for the river"):
+            lock(line)
+
+
+def test_rounded_weights_may_add_up_to_a_little_more():
+    moves = {"fold": "TT:34%", "call": "TT:34%", "all-in": "TT:33%"}
+    (lock,) = sdcfr.make_game(TURN | {"locks": [{"at": "bet 75%", **moves}]}).locks
+    assert lock.shares.max(axis=1) == pytest.approx(np.array([34, 34, 33]) / 101)
+
+
 def test_a_fast_solution_keeps_its_locks_in_later_rounds(tmp_path, capsys):
     locks = (
         {"at": "bet 75%", "fold": "all"},

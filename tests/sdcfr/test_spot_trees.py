@@ -13,6 +13,7 @@ from cfr.poker.values.stakes import describe_stakes, stakes_at
 from games.poker.public.tree import PublicTree
 from games.poker.real.hand import RealHand
 from games.poker.real.heads_up import from_here
+from sdcfr.inputs.game_spec import game_section, parse_game, stored_game
 from tests.support.spots import SPOTS
 
 TURN = {"board": "Ks9h4d2c", "pot": 200, "stack": 900, "oop": "AA,QQ,65s", "ip": "KQs,JJ"}
@@ -175,6 +176,24 @@ def test_icm_has_its_hand_worked_value(run, tmp_path):
         sdcfr.solve(spot | {"board": "Ks9h4d"}, out=tmp_path / "fast", fast=True)
 
 
+@pytest.mark.parametrize("amount", [12.375, "12.3750", "1,250", "1e3"])
+def test_every_amount_is_read_back_as_it_was_stored(amount):
+    keys = dict.fromkeys(["stacks", "other_stacks"], (12.125, amount))
+    keys |= {"pot": 2.125, "stack": "12.1250", "bets": [f"{amount} chips"] * (amount == "12.3750")}
+    env = parse_game(TURN | keys | {"payouts": [3, 2, 1], "all_in_threshold": "2/3"})
+    assert stored_game(json.loads(json.dumps(game_section(env)))).build() == env.build()
+
+
+def test_a_comma_in_a_stack_is_not_taken_for_two_stacks(tmp_path):
+    keys = TURN | {"bets": 1, "payouts": [2, 1]}
+    text = "".join(f"{key}: {value}\n" for key, value in keys.items())
+    (file := tmp_path / "spot.yaml").write_text(text + "other_stacks: [900, 4,500]")
+    with pytest.raises(sdcfr.UsageError, match="4,500 could be one stack or two"):
+        sdcfr.solve(file, dry_run=True)
+    file.write_text(text + "other_stacks: [900,4500, 300]  # not 4,500")
+    assert "among 5 players" in sdcfr.solve(file, dry_run=True).notes[-1]
+
+
 def test_a_dry_run_takes_overrides_and_writes_nothing(run, tmp_path):
     command = "solve", SPOTS / "turn.yaml", "bets.river=[]", "bets.turn.ip=all in", "raises=null"
     status, out, _ = run(*command, "Stack=1e3", "bets.turn.oop=[]", "--dry-run", "--json")
@@ -198,6 +217,8 @@ def test_a_dry_run_takes_overrides_and_writes_nothing(run, tmp_path):
         (["bets=[0e]"], "is not a size"),
         (["bets=[150]"], "150 chips for an amount"),
         (["bets=[1.500 chips]"], "ambiguous"),
+        (["bets=[1,500 chips]"], "one size or two"),
+        (["donks=2,5 chips"], "one size or two"),
         (["bets=[5.5 chips]", "decimals=0"], "5.5 has more"),
         (["all_in_threshold=67"], "such as 67%"),
         (["max_raises=-1"], "at least 0"),

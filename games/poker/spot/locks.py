@@ -1,5 +1,6 @@
 """From the locks that a spot file writes out to those of its game."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -13,11 +14,12 @@ from games.poker.notation.spot_words import read_words
 from games.poker.public.locks import Lock
 from games.poker.real.hand import RealHand
 from games.poker.real.translation import actions_on_menu
+from games.poker.spelling import CARD, plain
 from games.poker.spot.parameters import SEATS, Spot, WrittenLock
 from games.poker.table import PokerTable
 
 _ALL, _REST = "all", "rest"  # in place of a range
-_ROUNDING = 1e-6
+_ROUNDING = 0.015  # what a hand's moves may exceed 1 by, as other tools round their percentages
 _MOST_LETTERS = 2000
 
 
@@ -54,10 +56,18 @@ def _read(written: WrittenLock, spot: Spot, game: PokerTable) -> Lock:
     for place, card in enumerate(cards):
         if not game.spots.can_come(card) or card in cards[:place]:
             raise UsageError(f"{card_name(card)} cannot be dealt there")
+    if 0 < len(cards) < real.round and _ends_on_a_river_card(written.at, real):
+        raise UsageError(f"{card_name(cards[0])} stands for the river, so name the turn card too")
     actions = actions_on_menu(game.rules, real)
     assert actions is not None
     shares = _shares(written, real, spot, game)
     return Lock(real.seat, actions, tuple(1 << card for card in cards), shares)
+
+
+def _ends_on_a_river_card(line: str, real: RealHand) -> bool:
+    """Whether its last card comes after a move of the turn. Cards are dealt in their order."""
+    before = read_words(" ".join(re.split(rf"\b{CARD}\b", plain(line))[:-1])).moves
+    return sum(move.kind != "slash" for move in before) > len(real.start_of(1).moves)
 
 
 def _shares(written: WrittenLock, real: RealHand, spot: Spot, game: PokerTable) -> Doubles:
@@ -79,7 +89,7 @@ def _shares(written: WrittenLock, real: RealHand, spot: Spot, game: PokerTable) 
         hand = card_names(holdings[locked.argmax()])
         raise UsageError(f"the moves of {hand} add up to {locked.max():.4g}, and may to 1 at most")
     shares[rest] = (1 - locked).clip(0)
-    return shares
+    return shares / locked.clip(1)
 
 
 def _row(text: str, real: RealHand, scale: int) -> int:

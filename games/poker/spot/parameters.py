@@ -55,7 +55,7 @@ def _threshold(value: Any) -> float | None:
 
 
 def _stacks(value: Any, info: ValidationInfo) -> tuple[float, ...]:
-    sizes = [read_size(require_clear_amount(str(one))) for one in listed(value)]
+    sizes = [read_size(str(require_clear_amount(one))) for one in listed(value)]
     stacks = tuple(one.number for one in sizes if one and not one.unit and 0 < one.number <= 1e12)
     if len(stacks) < len(sizes):
         raise ValueError(f"{info.field_name} must be a list of amounts, such as [900, 2500]")

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any
 
 from games.common.errors import UsageError
@@ -20,7 +21,14 @@ def read_sizes(value: Any) -> list[str]:
 
 def require_clear_sizes(value: Any, raising: bool) -> None:
     """For what a person wrote. In a stored spot, a bare number is always of the pot."""
-    for word in _words(value):
+    words = _words(value)
+    for first, second in pairwise(words):
+        if re.fullmatch("[1-9]|10", first) and re.fullmatch("[0-9.]+ ?chips", second):
+            raise UsageError(
+                f"{first},{second} could be one size or two. Write an amount with no comma or"
+                f" space in it, and a share of the pot as {first}00%"
+            )
+    for word in words:
         if word.endswith("chips"):
             require_clear_amount(word.removesuffix("chips").strip())
         if not (size := read_size(word)) or size.unit:

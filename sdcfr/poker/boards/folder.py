@@ -59,12 +59,12 @@ class BoardsFolder:
         write_output(self._solved / f"{summary.board}.json", to_json(asdict(summary)).encode())
 
     def _begin(self, settings: dict[str, Any], overwrite: bool) -> None:
-        if solved := list(self._solved.glob("*.json")):
-            if overwrite:
-                for file in (*solved, self.table, self.page):
-                    file.unlink(missing_ok=True)
-            else:
-                self._require_same(settings)
+        results = [*self._solved.glob("*.json"), *filter(Path.exists, (self.table, self.page))]
+        if overwrite:
+            for file in results:
+                file.unlink()
+        elif results or (self._marker.exists() and not self._solved.exists()):
+            self._require_same(settings)
         write_output(self._marker, to_json(settings).encode())
         self._solved.mkdir(exist_ok=True)
 
@@ -73,7 +73,9 @@ class BoardsFolder:
         try:
             before = dict(json.loads(self._marker.read_bytes()))
         except (ValueError, TypeError):
-            raise UsageError(f"{self._marker} is damaged. {remedy}") from None
+            before = {}
+        if "format" not in before:
+            raise UsageError(f"{self._marker} is damaged, or is not from --boards. {remedy}")
         if changed := [key for key in before | settings if before.get(key) != settings.get(key)]:
             raise UsageError(
                 f"{self.path} has boards that were solved with another {', '.join(changed)}."

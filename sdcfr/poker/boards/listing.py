@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +13,12 @@ from games.poker.notation.range_text import read_board
 from games.poker.spelling import CARD, plain
 from sdcfr.poker.boards.subsets import FLOPS, weighted_flops
 
-Boards = str | os.PathLike[str] | int | Sequence[str]
+Boards = str | os.PathLike[str] | int | Sequence[str] | Mapping[str, float]
 _MOST_BYTES = 1_000_000  # all 22,100 flops fit, with weights
-_LINE = re.compile(rf"(?P<board>(?:{CARD}[\s,;|/-]*)+)[:=]?\s*(?P<weight>.*?)[\s,;]*")
-_HEADER = re.compile(r"(boards?|flops?)\b[^0-9]*")
+_GAP = r"(?:[\s,;|/]|-(?![0-9.]+[%\s,;]*$))*"  # but not a weight's minus sign
+_LINE = re.compile(rf"(?P<board>(?:{CARD}{_GAP})+)[:=]?\s*(?P<weight>.*?)[\s,;]*")
+_HEADER = re.compile(r"(boards?|flops?|sep)\b[^0-9]*")
+_DECIMAL_COMMA = re.compile(r"(0,[0-9]+|[0-9]+,(?![0-9]{3}\b)[0-9]+)(e[-+]?[0-9]+)? ?%?")
 
 
 class BoardList(NamedTuple):
@@ -25,7 +27,9 @@ class BoardList(NamedTuple):
 
 
 def list_boards(boards: Boards) -> BoardList:
-    if not isinstance(boards, str | os.PathLike | int | float):
+    if isinstance(boards, Mapping):
+        boards = [f"{board}:{weight}" for board, weight in boards.items()]
+    if isinstance(boards, Iterable) and not isinstance(boards, str):
         return BoardList(_read(map(str, boards), "boards"), False)
     text = os.fspath(boards) if isinstance(boards, os.PathLike) else str(boards).strip()
     if text.lower() == "all":
@@ -47,13 +51,17 @@ def list_boards(boards: Boards) -> BoardList:
 
 
 def _read(lines: Iterable[str], name: str) -> dict[int, float]:
-    weights = dict[int, float | None]()
+    weights, marks = dict[int, float | None](), set[str]()
     for number, written in enumerate(lines, 1):
         line = re.sub(r"[\"'\[\]\x1a]", "", plain(written).partition("#")[0]).strip()
         if not line.strip(",; \t") or (not weights and _HEADER.fullmatch(line)):
             continue
         try:
-            board, weight = _entry(line)
+            board, text = _entry(line)
+            weight = _weight(text) if text else None
+            marks |= set(text) & set(".,")
+            if len(marks) > 1:
+                raise UsageError("some weights have a point and some a comma. Use only points")
             if board in weights:
                 raise UsageError(f"{card_names(board)} is listed twice")
             if (cards := next(iter(weights), board).bit_count()) != board.bit_count():
@@ -68,20 +76,22 @@ def _read(lines: Iterable[str], name: str) -> dict[int, float]:
     return {board: weight or 1.0 for board, weight in weights.items()}
 
 
-def _entry(line: str) -> tuple[int, float | None]:
+def _entry(line: str) -> tuple[int, str]:
     if not (found := _LINE.fullmatch(line[:200])) or len(re.findall(CARD, line)) > 5:
         raise UsageError(f"expected one board and any weight, as in Ks9h4d 2.5, not {line[:40]!r}")
-    board, text = mask_of(read_board(found["board"])), found["weight"]
-    if not text:
-        return board, None
-    if "," not in found["board"] and re.fullmatch("[0-9]+,[0-9]{1,2}|0,[0-9]+", text):
-        text = text.replace(",", ".")  # it can only be a decimal comma
+    if "," in (text := found["weight"]) and "," in found["board"]:
+        raise UsageError(f"expected one weight with no comma, as in 2.5, not {text[:40]!r}")
+    return mask_of(read_board(found["board"])), text
+
+
+def _weight(text: str) -> float:
+    number = text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
     try:
-        weight = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        weight = float(number.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         weight = 0
     if not 0 < weight <= 1e12:
         raise UsageError(
             f"a weight is a number above 0 with no comma, as in 2.5, not {text[:40]!r}"
         )
-    return board, weight
+    return weight

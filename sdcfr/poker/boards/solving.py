@@ -80,18 +80,16 @@ def solve_boards(
 
     folder = BoardsFolder(Path(out).expanduser())
     with folder.opened(_settings(spot, method), overwrite):
-        left = [board for board in weights if not folder.read(card_names(board))]
+        known = {one.board: one for one in map(folder.read, map(card_names, weights)) if one}
+        left = [board for board in weights if card_names(board) not in known]
         report(f"{counted(len(weights), 'board')}, with {len(left):,} left to solve.", 0)
         work, notice = partial(_summary, spot, method), lambda text: report(text, 0)
         with closing(spread_jobs(run, work, left, needed, notice)) as ending:
             for done, summary in enumerate(ending, 1):
                 folder.add(summary)
+                known[summary.board] = summary
                 report("solving the boards", done / len(left))
-        summaries = [
-            replace(stored, weight=weight)
-            for board, weight in weights.items()
-            if (stored := folder.read(card_names(board)))
-        ]
+        summaries = [replace(known[card_names(one)], weight=weights[one]) for one in weights]
         mean = mean_of(summaries)
         write_output(folder.table, as_csv([mean, *summaries]))
         write_output(folder.page, as_page([mean, *summaries], spot))
