@@ -26,6 +26,7 @@ from cfr.networks.building import choose_spec, make_row_network, saved_like
 from cfr.networks.network import RowNetwork, network_inputs
 from cfr.networks.spec import NetworkSpec, SavedNetwork
 from cfr.policies.network_policies import strategy_of_rows
+from cfr.policies.outside import checked_answer
 from cfr.policies.policy import Profile, TrainingMatch
 from cfr.samplers.episodes import Moves, play_moves
 from cfr.samplers.sampler import Stepper
@@ -235,14 +236,8 @@ class Algorithm(BaseAlgorithm):
 
 
 def _checked(game: Game, strategy: Profile, keys: Keys) -> Floats:
-    given, legal = np.asarray(strategy(keys), np.float32), game.legal(keys)
-    is_mixed = given.shape == legal.shape and (given >= 0).all() and not given[~legal].any()
-    if not (is_mixed and np.allclose(given.sum(axis=1), 1, atol=1e-4)):
-        raise UsageError(
-            f"play needs a strategy that turns {len(keys)} keys into probabilities of shape"
-            f" {list(legal.shape)}, which are 0 for illegal actions and sum to 1 in each row"
-        )
-    return given
+    answer = checked_answer(strategy(keys), game, keys, "play's strategy", f"{len(keys)} keys")
+    return answer.astype(np.float32)
 
 
 def log_softmax(logits: Tensor, legal: Tensor) -> Tensor:

@@ -20,8 +20,6 @@ from games.keys import group_keys
 TOLERANCE = 1e-4  # float32's rounding, over many actions
 IN_TURN = threading.RLock()  # evaluators ask from several threads, which users' code may not expect
 _ROWS_A_CALL = 65_536
-
-
 _MOST_STATES = 5_000_000
 
 
@@ -91,20 +89,23 @@ class FunctionPolicy(Policy):
         given = f"a batch of features {list(features.shape)} and legal {list(legal.shape)}"
         with IN_TURN, blaming(f"{self.name}, given {given},"):
             answer = self._function(features.copy(), legal.copy())
-            strategy = np.asarray(
-                answer.detach().cpu() if hasattr(answer, "detach") else answer, float
-            )
-        if strategy.shape != legal.shape:
-            raise UsageError(
-                f"{self.name} must turn {given} into probabilities {list(legal.shape)}, and it gave"
-                f" {'None' if answer is None else list(strategy.shape)}"
-            )
+            return checked_answer(answer, game, keys, self.name, given)
 
-        def place(row: int) -> str:
-            spot = game.describe(keys[[row]])[0] if isinstance(game, Textual) else None
-            return f"in row {row} of {len(keys)}" + (f", the spot {spot!r}" if spot else "")
 
-        return checked(strategy, legal, self.name, place)
+def checked_answer(answer: Any, game: Game, keys: Keys, name: str, given: str) -> Doubles:
+    """[N, A] from what a user's function made of `given`, which stands for these keys."""
+    strategy = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer, float)
+    if strategy.shape != (legal := game.legal(keys)).shape:
+        raise UsageError(
+            f"{name} must turn {given} into probabilities {list(legal.shape)}, and it gave"
+            f" {'None' if answer is None else list(strategy.shape)}"
+        )
+
+    def place(row: int) -> str:
+        spot = game.describe(keys[[row]])[0] if isinstance(game, Textual) else None
+        return f"in row {row} of {len(keys)}" + (f", the spot {spot!r}" if spot else "")
+
+    return checked(strategy, legal, name, place)
 
 
 def checked(strategy: Doubles, legal: Mask, name: str, place: Callable[[int], str]) -> Doubles:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from cfr.draws import pick_action
-from cfr.samplers.sampler import Sampler, Sink, Stepper, Walk
+from cfr.samplers.sampler import Sampler, Sink, Stepper, Walk, in_parts
 from cfr.samplers.settings import ExternalSettings
 from cfr.samplers.tallied import TalliedTraversal
 from cfr.samples import Samples
@@ -79,10 +79,9 @@ class _Traversal:
         `weights` has a column for the traverser's advantages. Under focus, a second one is for the
         opponent's strategies.
         """
-        limit = self.settings.frontier
-        if len(states) > limit:
-            parts = [slice(start, start + limit) for start in range(0, len(states), limit)]
-            return np.concatenate([self.values(states[p], weights[p], depth) for p in parts])
+        if len(states) > self.settings.frontier:
+            parts = in_parts(self.settings.frontier, states, weights)
+            return np.concatenate([self.values(some, theirs, depth) for some, theirs in parts])
         self.walk.decisions += len(states)
         infosets = group_keys(self.game.keys(states))
         own = self.game.seats(infosets.keys) == self.walk.traverser

@@ -61,6 +61,12 @@ class Stepper(NamedTuple):
         return np.arange(len(infosets.of_row)), infosets.of_row
 
 
+def in_parts(limit: int, *columns: NDArray[Any]) -> Iterator[list[NDArray[Any]]]:
+    """A level's columns, so many rows at a time."""
+    for start in range(0, len(columns[0]), limit):
+        yield [column[start : start + limit] for column in columns]
+
+
 def uniform(legal: Mask) -> Floats:
     return (legal / legal.sum(axis=1, keepdims=True)).astype(np.float32)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cfr.draws import spread_draws
-from cfr.samplers.sampler import Sink, Walk
+from cfr.samplers.sampler import Sink, Walk, in_parts
 from cfr.samples import Samples
 from games.capabilities import Tallied
 from games.common.compiling import kernel
@@ -33,8 +33,8 @@ class TalliedTraversal:
         """[N] the traverser's mean value over each state's traversals."""
         game, walk = self.game, self.walk
         if len(states) > self.frontier:
-            parts = [slice(at, at + self.frontier) for at in range(0, len(states), self.frontier)]
-            return np.concatenate([self.values(states[part], counts[part]) for part in parts])
+            parts = in_parts(self.frontier, states, counts)
+            return np.concatenate([self.values(*part) for part in parts])
         walk.decisions += len(states)
         infosets = group_keys(game.keys(states))
         own = game.seats(infosets.keys) == walk.traverser

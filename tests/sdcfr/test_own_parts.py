@@ -334,8 +334,12 @@ def test_escher_can_be_written_as_an_own_algorithm_and_learns_kuhn(tmp_path):
 @pytest.mark.parametrize(
     ("call", "rule"),
     [
-        ("self.play(player, lambda keys: self.game.legal(keys) * 1.0)", "sum to 1 in each row"),
+        (
+            "self.play(player, lambda keys: self.game.legal(keys) * 1.0)",
+            "sum to 1 at each decision",
+        ),
         ("self.play(player, lambda keys: [[1, 0, 0]] * len(keys))", "0 for illegal actions"),
+        ("self.play(player, lambda keys: None)", "into probabilities .* gave None"),
         ("self.new_networks(inputs=0)", "whole numbers above 0"),
     ],
 )
