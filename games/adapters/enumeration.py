@@ -148,5 +148,4 @@ def _answers(rules: Rules) -> Iterator[object]:
 
 
 def _is_fresh(stored: TableSet) -> bool:
-    is_whole = "files" in stored and ("refused" in stored or stored.keys() > set(Tables._fields))
-    return is_whole and sources.are_unchanged(json.loads(stored["files"].tobytes()))
+    return sources.are_unchanged(json.loads(stored["files"].tobytes()))

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ConfigDict, model_validator
@@ -44,10 +45,29 @@ class FreeParameters(GameParameters):
         if not any(one.kind is one.VAR_KEYWORD for one in accepted.values()):
             require_known(taker, given, known)
         for name in given.keys() & accepted.keys():
-            if type(accepted[name].default) is int or accepted[name].annotation in (int, "int"):
+            for twin in (one for one in accepted if one != name and one.lower() == name.lower()):
+                raise UsageError(
+                    f"{taker} has the parameters {twin} and {name}, and keys ignore letter case."
+                    " Rename one of them"
+                )
+            if _takes(accepted[name], int):
                 require_no_thousands(str(given[name]))
-        texts = {name for name, one in accepted.items() if isinstance(one.default, str)}
-        return {name: value if name in texts else typed(value) for name, value in given.items()}
+        return {name: _argument(value, accepted.get(name)) for name, value in given.items()}
+
+
+def _argument(text: Any, parameter: inspect.Parameter | None) -> Any:
+    if parameter and isinstance(parameter.default, str):
+        return text
+    if parameter and isinstance(value := typed(text), str):
+        for kind in (int, float):  # such as `1_000` and `inf`, which elsewhere may be names
+            if _takes(parameter, kind):
+                with suppress(ValueError):
+                    return kind(value)
+    return typed(text)
+
+
+def _takes(parameter: inspect.Parameter, kind: type) -> bool:
+    return type(parameter.default) is kind or parameter.annotation in (kind, kind.__name__)
 
 
 def require_known(game: str, given: Mapping[str, Any], known: Iterable[str]) -> None:

@@ -5,6 +5,7 @@ An agent sees its observation and counts its own moves. The moves of all would t
 
 import inspect
 import pkgutil
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from importlib import import_module
@@ -40,7 +41,10 @@ _MAKERS = ("parallel_env", "env", "raw_env")  # the first can show nobody a move
 def make_pettingzoo(name: str, parameters: FreeParameters) -> Game:
     with blaming_the_game():
         maker = _from_registry(name) if own_environment(name) else _from_module(name)
-        options, limit = options_and_limit(parameters, inspect.signature(maker).parameters)
+        # `env` and `parallel_env` usually pass all on to `raw_env`, which has their spelling.
+        inner = getattr(sys.modules.get(name.partition(":")[0]), "raw_env", maker)
+        keywords = [*inspect.signature(inner).parameters, *inspect.signature(maker).parameters]
+        options, limit = options_and_limit(parameters, keywords)
     try:
         first = maker(**options)
     except Exception as error:

@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
+from importlib.util import source_from_cache
 from types import FrameType
 from typing import Any
 
@@ -12,7 +14,7 @@ Stamps = Mapping[str, str]  # by path, which may be relative
 _USERS_FILE = "sdcfr_game_"  # how `CodeFile` names a module, whose text is known anyway
 _CALLS_USERS_CODE = "games.adapters.plain"
 _NOT_RULES = {"games", "cfr", "arena", "workers", "chief", "sdcfr", "__main__", "__mp_main__"}
-_CODE = (".py", ".pyc", ".nbi", ".nbc")
+_COMPILED = (".nbi", ".nbc")  # by numba
 _NO_FILES = ("/proc/", "/sys/", "/dev/")
 
 _AS_READ: dict[str, str] = {}  # when this process read them
@@ -50,8 +52,11 @@ def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "open" or isinstance(arguments[0], int):
         return
     path, flags = os.fsdecode(arguments[0]), arguments[2]
-    if flags & (os.O_WRONLY | os.O_CREAT) or path.endswith(_CODE) or path.startswith(_NO_FILES):
+    if flags & (os.O_WRONLY | os.O_CREAT) or path.endswith(_COMPILED) or path.startswith(_NO_FILES):
         return
+    if path.endswith(".pyc"):  # a module that is loaded by its path is not among `sys.modules`
+        with suppress(ValueError):
+            path = source_from_cache(path)
     frame: FrameType | None = sys._getframe()
     while frame:
         if str(frame.f_globals.get("__name__")).startswith((_USERS_FILE, _CALLS_USERS_CODE)):

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cache
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
@@ -21,6 +22,7 @@ from games.common.files import cache_folder, locked, write_atomically
 
 _SPEC = re.compile(r"(?P<path>.+\.py):(?P<name>\w+)", re.IGNORECASE | re.DOTALL)
 _LARGEST = 10**7
+_ADDED_FOLDERS: set[str] = set()  # to `sys.path`
 
 
 def names_a_file(spec: str) -> bool:
@@ -88,10 +90,23 @@ def _execute(path: str, source: bytes) -> ModuleType:
     digest = hashlib.sha256(source).hexdigest()[:16]
     module = sys.modules[f"sdcfr_game_{digest}"] = ModuleType(f"sdcfr_game_{digest}")
     module.__file__ = _on_this_machine(Path(path), source, digest)
-    if (folder := os.path.dirname(path)) not in sys.path:
-        sys.path.append(folder)  # for modules beside it. Last, so that they hide none of ours
+    _import_from(os.path.dirname(path))
     exec(compile(source, module.__file__, "exec", dont_inherit=True), module.__dict__)
     return module
+
+
+def _import_from(folder: str) -> None:
+    """Its modules hide none of ours, but do hide those of one name beside an earlier file."""
+    if folder not in sys.path:
+        _ADDED_FOLDERS.add(folder)
+        sys.path.append(folder)
+    others = [one for one in sys.path if one in _ADDED_FOLDERS and one != folder]
+    sys.path[:] = [one for one in sys.path if one not in others] + others
+    for name, module in list(sys.modules.items()) if others else ():
+        package, file = name.partition(".")[0], str(getattr(module, "__dict__", {}).get("__file__"))
+        places = tuple(os.path.join(other, package) for other in others)
+        if file.startswith(places) and PathFinder.find_spec(package, [folder]):
+            del sys.modules[name]  # the earlier file keeps the one that it imported
 
 
 def _on_this_machine(path: Path, source: bytes, digest: str) -> str:

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ TableSet = dict[str, Table]
 
 MOST_BYTES = 4 * 2**30  # of all sets
 _LEAST_BYTES = 2**20  # that a set counts for, which bounds their number too
+_CHECKSUM = "checksum"
 
 
 def cached_table(name: str, build: Callable[[], Table]) -> Table:
@@ -44,10 +47,10 @@ def cached_tables(
 ) -> TableSet:
     """As `cached_table`, for sets of which there may be any number. The least recently used go.
 
-    A set that is damaged lacks tables, which `is_fresh` must notice.
+    A set is built again if it is damaged, or if it is whole but not `is_fresh`.
     """
     folder, tables = cache_folder() / "enumerated" / name, None
-    if is_fresh(stored := _read_set(folder)):
+    if (stored := _read_set(folder)) and is_fresh(stored):
         with suppress(OSError):
             os.utime(folder)
         return stored
@@ -55,32 +58,43 @@ def cached_tables(
     with suppress(OSError):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with locked(folder.with_suffix(".lock"), wait=True):
-            if is_fresh(stored := _read_set(folder)):
+            if (stored := _read_set(folder)) and is_fresh(stored):
                 return stored
             shutil.rmtree(folder, ignore_errors=True)
             tables = build()
             _make_room(folder.parent, sum(table.nbytes for table in tables.values()))
             _write_set(folder, tables)
-            if (stored := _read_set(folder)).keys() == tables.keys():
+            if stored := _read_set(folder):
                 return stored  # which processes share
     return build() if tables is None else tables
 
 
 def _read_set(folder: Path) -> TableSet:
-    """Empty if another process replaced it meanwhile, as it might then be a mix of two."""
+    """Empty if it is damaged, or a mix of two because another process replaced it meanwhile."""
     with suppress(OSError):
-        before = folder.stat().st_ino, sorted(folder.iterdir())
-        tables = {path.stem: table for path in before[1] if (table := _read(path)) is not None}
-        if before == (folder.stat().st_ino, sorted(folder.iterdir())):
+        paths = folder.glob("*.npy")
+        tables = {path.stem: table for path in paths if (table := _read(path)) is not None}
+        stored = tables.pop(_CHECKSUM, None)
+        if stored is not None and stored.tobytes() == _checksum(tables).tobytes():
             return tables
     return {}
+
+
+def _checksum(tables: TableSet) -> Table:
+    """Kernels index by the tables unchecked, so one wrong byte could crash them or mislead."""
+    total = 0
+    for name, table in sorted(tables.items()):
+        total = zlib.crc32(f"{name} {table.dtype.str} {table.shape}".encode(), total)
+        total = zlib.crc32(table.ravel().data, total)
+    return np.array([total])
 
 
 def _write_set(folder: Path, tables: TableSet) -> None:
     partial = folder.with_suffix(".partial")
     try:
-        partial.mkdir(exist_ok=True)
-        for name, table in tables.items():
+        shutil.rmtree(partial, ignore_errors=True)  # of a process that was killed
+        partial.mkdir()
+        for name, table in (tables | {_CHECKSUM: _checksum(tables)}).items():
             _write(partial / f"{name}.npy", table)
         partial.rename(folder)
     finally:
@@ -102,7 +116,7 @@ def _read(path: Path) -> Table | None:
     try:
         # Copy on write: numba would compile each kernel again for a read-only array.
         return np.asarray(np.load(path, mmap_mode="c"))
-    except (OSError, ValueError, EOFError):
+    except (OSError, ValueError, EOFError, TypeError, SyntaxError, TokenError):  # of its header
         return None
 
 

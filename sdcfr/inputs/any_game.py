@@ -17,6 +17,8 @@ _TINY = 190  # information sets a player, which the last hidden layer of `tiny` 
 # The decisions of one traversal up to which branching pays, in arrays and state by state.
 _CHEAP_TRAVERSAL, _CHEAP_STEPWISE = 10_000, 100
 _DECISIONS_AN_UPDATE = 500_000  # at first, in an enumerated game that has more
+# In a game whose players forget, each exact score of `single` runs all networks at every decision.
+_EXACT_DECISIONS = 50_000
 # If another regret rule takes the place of `large`'s, its average network is fitted.
 _FITTED_AVERAGE = {"average": {"loss": "cross_entropy", "sync": 10, "memory": 200_000}}
 
@@ -52,11 +54,14 @@ def _kind(game: Game) -> tuple[str, dict[str, Any]]:
 
 
 def _evaluation(game: Game) -> dict[str, Any]:
-    """Where nothing exact can be had, a learned response or a lone player's return is the curve."""
+    """Without a quick exact score, a learned response or a lone player's return is the curve."""
     from games.adapters.flat import Flat
     from games.capabilities import Enumerable
 
-    if isinstance(game, Enumerable) and not (isinstance(game, Flat) and not game.recalls):
+    is_slow = (
+        isinstance(game, Flat) and not game.recalls and len(game.tables.infoset) > _EXACT_DECISIONS
+    )
+    if isinstance(game, Enumerable) and not is_slow:
         return {}
     if game.players == 1:
         return {"eval": {"method": "match", "hands": game.batch_limit or 20_000}}

@@ -70,7 +70,7 @@ def job_for_run(arguments: Sequence[str], out: str | None, asked: Allocation) ->
         RunFolder.require_free(Path(run))
         # A resumed run opens no file unless it is told to.
         if plan.env.is_users_code and "game" not in keys:
-            added.append(f"game={plan.env}")
+            added.append(f"game={plan.env.name}")  # its parameters are given already
         parts = plan.own_code().items()
         named = as_layer(given)
         added += [as_override(key, file) for key, file in parts if key not in named]

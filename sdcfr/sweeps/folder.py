@@ -13,10 +13,12 @@ from filelock import Timeout
 
 import configs
 from cfr.algorithms.settings import AlgorithmSettings
+from chief.plan_check import require_same_parts
 from chief.run_folder import RunFolder
 from chief.settings import Plan
 from games.common.errors import UsageError
 from games.common.files import locked
+from games.fingerprint import require_unchanged
 from sdcfr.api.runs import is_complete
 from sdcfr.inputs.brackets import with_brackets
 from sdcfr.inputs.config import flat_settings, stored_plan
@@ -102,8 +104,20 @@ class SweepFolder:
                     " that run"
                 )
             stored[trial.name] = now
+        self._require_same_behaviour([one for one in trials if not task or one.case == task.case])
         content = {"format": _FORMAT, "presets": presets, "runs": stored}
         write_output(self._marker, json.dumps(content).encode())
+
+    def _require_same_behaviour(self, trials: Sequence[Trial]) -> None:
+        """Own code may change through a module or data, while its file stays the same."""
+        runs = ((trial, RunFolder(self.run(trial))) for trial in trials)
+        begun = {trial.case: (trial.plan, run) for trial, run in runs if run.marker.exists()}
+        for env, run in {plan.env: run for plan, run in begun.values()}.items():
+            if fingerprint := run.fingerprint:
+                require_unchanged(env.build(), fingerprint, str(run.path))
+        for plan, run in begun.values():
+            if plan.algorithm.own_code():
+                require_same_parts(plan, run, lambda *_: None)
 
     def _past_its_limit(self, trial: Trial) -> str | None:
         """A run may end a little after its own minutes, so only lowered ones count."""
@@ -182,4 +196,6 @@ def _identity(plan: Plan) -> dict[str, Any]:
     files = plan.own_code() | ({"game.name": plan.env.file} if plan.env.file else {})
     for key, file in files.items():
         kept |= {key: with_brackets(file.name, file.parameters), key + _CODE: file.digest()}
+    if (env := plan.env).parameters.is_from_outside:  # whose parameters have keys only when set
+        kept["game"] = with_brackets(env.label, env.parameters.model_dump().items())
     return kept

@@ -9,7 +9,10 @@ import pytest
 
 import sdcfr
 from sdcfr.cli import main
+from sdcfr.inputs.config import load_plan
 from sdcfr.inputs.game_spec import parse_game
+from sdcfr.inputs.yaml_source import read_arguments
+from tests.games.test_fingerprint import COINS
 from tests.support.files import TOY_GAMES
 from tests.support.runs import train_inline
 
@@ -76,3 +79,13 @@ def test_its_text_travels_with_it_even_with_a_bom_crlf_and_a_cached_kernel(mine)
 def test_a_wrong_class_is_explained(mine, name, message):
     with pytest.raises(sdcfr.UsageError, match=message):
         sdcfr.make_game(f"{mine}:{name}")
+
+
+@pytest.mark.parametrize("arguments", [["g.py:Coins", "game.seen=[]"], ["my.yaml", "game.seen=[]"]])
+def test_a_slurm_jobs_own_arguments_give_the_game_that_was_asked_for(arguments, mine):
+    Path("g.py").write_text(COINS)
+    Path("my.yaml").write_text("game: g.py:Coins(moves=[])")
+    command = shlex.split(sdcfr.slurm(*arguments, out="run").script.splitlines()[-1])
+    config, given = read_arguments(command[command.index("--") + 2 :])
+    assert load_plan(config, given).env == load_plan(*read_arguments(arguments)).env
+    assert any(setting.key == "game" for setting in given)  # which a requeued job must name

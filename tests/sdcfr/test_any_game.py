@@ -10,6 +10,7 @@ from sdcfr.inputs.yaml_source import read_mapping
 from tests.support.runs import metric, train_inline
 
 LARGE = PRESETS["kuhn"].parent / "any_game/large.yaml"
+FORGETFUL = "openspiel:goofspiel(num_cards=4,points_order=descending)"
 SHORT_POKER = (
     "openspiel:universal_poker(betting=limit,numRounds=1,numBoardCards=0,numHoleCards=3,"
     "numRanks=13,numSuits=4,firstPlayer=1,raiseSize=100,maxRaises=2)"
@@ -20,6 +21,7 @@ SHORT_POKER = (
     ("game", "sampler", "regret", "curve"),
     [
         ("openspiel:leduc_poker", "external", "discounted", "exact"),
+        (FORGETFUL, "external", "discounted", "exact"),
         (SHORT_POKER, "external", "discounted", "learned"),
         ("openspiel:phantom_ttt", "outcome", "hedge", "learned"),
         ("gym:FrozenLake-v1", "outcome", "discounted", "match"),
@@ -48,6 +50,12 @@ def test_a_large_games_curve_is_what_a_response_gains(tmp_path):
     few = {"sampler.traversals": 20, "eval.iterations": 2, "eval.hands": 1000}
     run = train_inline(tmp_path, "openspiel:phantom_ttt", iterations=1, **few)
     assert metric(run, "lower_bound/average")[1] > 0.15
+
+
+def test_the_exact_curve_of_a_game_that_forgets_is_what_a_later_evaluation_finds(tmp_path):
+    run = train_inline(tmp_path, FORGETFUL, iterations=3, **{"average.steps": 1})
+    later = sdcfr.evaluate(run).exploitability
+    assert metric(run, "exploitability/single")[3] == pytest.approx(later)
 
 
 def test_the_papers_regret_rule_learns_with_the_defaults(tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import sdcfr
+from cfr.own_parameters import keywords_for
 from sdcfr.inputs.config import dump_plan, load_plan
 from sdcfr.inputs.yaml_source import read_overrides
 from tests.support.runs import QUICK, as_arguments, metric, train_inline
@@ -32,6 +33,12 @@ class Rule:
 
 class Clashing(Rule):
     def __init__(self, rehearsal=0): ...
+
+class Twins(Rule):
+    def __init__(self, t=1, T=2): ...
+
+class Kinds(Rule):
+    def __init__(self, clip=1.0, rows=1, note="", cap: float = None, any=None): ...
 
 class Halving:
     def accumulate(self, regrets, new, t):
@@ -107,6 +114,7 @@ def test_an_algorithms_parameter_may_change_as_those_of_the_built_in_ones_may():
         ("regret=idea.py:Rule(m=1", "cannot read"),
         ("regret=idea.py:Rule(0.5)", "as name=value"),
         ("regret=idea.py:Rule(m=1) regret.m=2", "regret.m is set twice"),
+        ("regret=idea.py:Twins(t=5)", "parameters t and T, and keys ignore letter case"),
         ("regret.m=1", "unknown key regret.m"),
         ("regret=idea.py:Clashing(rehearsal=1)", "regret.rehearsal is a built-in key"),
         ("regret=idea.py:Clashing regret.rehearsal=1", "regret.rehearsal is a built-in key"),
@@ -117,6 +125,23 @@ def test_a_mistake_in_the_parameters_is_named(arguments, message, run):
     status, _, error = run(*TRAIN, *arguments.split())
     assert status == 2
     assert message in " ".join(error.split())
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("clip=inf", float("inf")),
+        ("cap=-inf", -float("inf")),
+        ("clip=1e-100", 1e-100),
+        ("rows=1_000", 1000),
+        ("clip=auto", "auto"),
+        ("note=1e3", "1e3"),
+        ("any=inf", "inf"),
+    ],
+)
+def test_a_value_is_read_as_its_parameter_suggests(written, value):
+    plan = load_plan("kuhn", read_overrides([f"regret=idea.py:Kinds({written})"]))
+    assert list(keywords_for(plan.algorithm.regret.name).values()) == [value]
 
 
 def test_another_class_drops_the_parameters_and_a_stored_config_reads_back():

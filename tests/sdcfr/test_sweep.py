@@ -18,6 +18,8 @@ from sdcfr.inputs.sweep_file import read_sweep
 from sdcfr.report.page import CurvePoint
 from sdcfr.sweeps import running
 from sdcfr.sweeps.figures import Series, mean_curve, plots_page
+from sdcfr.sweeps.folder import SweepFolder
+from tests.games.test_fingerprint import COINS
 from tests.support.files import ROOT, manual_blocks
 from tests.support.runs import train_inline
 
@@ -85,6 +87,37 @@ def test_a_failed_run_spares_the_others_and_the_same_command_finishes_it(run):
         status, _, error = run("sweep", "sweep.yaml", "--out", "out")
         assert (status, "was trained for longer than" in error) == (2, True)
     assert "is not a sweep" in run("sweep", "sweep.yaml", "--out", "alone")[2]
+
+
+@pytest.mark.parametrize(("before", "after"), [("", "(players=3)"), ("(players=3)", "")])
+def test_a_games_parameter_cannot_come_or_go_once_a_run_has_begun(before, after, tmp_path):
+    folder = SweepFolder(tmp_path / "out")
+    first = trials(tmp_path, f"seeds: 1\nconfig: openspiel:kuhn_poker{before}")
+    with folder.opened(first):
+        folder.run(first[0]).mkdir(parents=True)
+        (folder.run(first[0]) / "run.json").touch()
+    second = trials(tmp_path, f"seeds: 2\nconfig: openspiel:kuhn_poker{after}")
+    with pytest.raises(sdcfr.UsageError, match="with game=kuhn_poker"), folder.opened(second):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("BET", "in its payoffs"), ("KEPT", "other regrets")]
+)
+def test_own_code_cannot_change_through_what_it_reads(name, message, tmp_path, monkeypatch):
+    rule = RULES.replace("+ new", "* int(os.environ['KEPT']) + new")
+    (tmp_path / "own.py").write_text(rule + COINS.replace("* 2 **", "* int(os.environ['BET']) **"))
+    text = "seeds: 1\nconfig: own.py:Coins\nregret: own.py:Rule"
+    monkeypatch.setenv("BET", "2")
+    monkeypatch.setenv("KEPT", "1")
+    folder, (trial,) = SweepFolder(tmp_path / "out"), trials(tmp_path, text)
+    with folder.opened([trial]):
+        own = tmp_path / "own.py"
+        train_inline(folder.run(trial), f"{own}:Coins", iterations=1, regret=f"{own}:Rule")
+    with folder.opened([trial]):
+        monkeypatch.setenv(name, "3")
+    with pytest.raises(sdcfr.UsageError, match=message), folder.opened([trial]):
+        pass
 
 
 @pytest.mark.slow

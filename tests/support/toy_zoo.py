@@ -54,7 +54,13 @@ class Heist(ParallelEnv):
         }
 
 
-parallel_env = Heist
+class raw_env(Heist):
+    def __init__(self, rounds=3, N=None):
+        super().__init__(N or rounds)
+
+
+def parallel_env(**options):
+    return raw_env(**options)
 
 
 def env(**options):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import py_compile
 import sys
 from pathlib import Path
 
@@ -74,6 +75,56 @@ def test_stored_tables_are_the_game_and_damaged_ones_are_made_again(walks, monke
     os.truncate(next(Path("cache").rglob("rewards.npy")), 200)
     sdcfr.check_game(LEDUC, episodes=20)
     assert len(walks) == 2
+
+
+def test_no_wrong_byte_in_a_stored_set_is_believed(walks):
+    tables = {"numbers": np.arange(3, dtype=np.int32), "flags": np.ones((2, 1), bool)}
+
+    def stored():
+        found = table_cache.cached_tables("set", lambda: tables, lambda _: True, lambda: None)
+        return {name: (one.dtype, one.tolist()) for name, one in found.items()}
+
+    Path("cache/enumerated/set.partial").mkdir(parents=True)  # as a killed process leaves it
+    np.save("cache/enumerated/set.partial/refused.npy", np.ones(1))
+    whole = stored()
+    assert stored() == whole == {name: (one.dtype, one.tolist()) for name, one in tables.items()}
+    for file in sorted(Path("cache").rglob("*.npy")):
+        for place in (*range(10, 70, 7), -1):
+            content = bytearray(file.read_bytes())
+            content[place] ^= 1
+            file.write_bytes(content)
+            assert stored() == whole
+
+
+@pytest.mark.parametrize(
+    "loading",
+    [
+        "import runpy, types; bonus = types.SimpleNamespace(**runpy.run_path('bonus.py'))",
+        "import importlib.util as u; spec = u.spec_from_file_location('other', 'bonus.py');"
+        " spec.loader.exec_module(bonus := u.module_from_spec(spec))",
+    ],
+)
+def test_code_that_is_loaded_by_its_path_counts(loading, walks, monkeypatch):
+    monkeypatch.setattr(enumeration, "_COMPARED", 0)
+    Path("coins.py").write_text(COINS)
+    Path("prizes.py").write_text(PRIZES.replace("import bonus", loading))
+    Path("prize.txt").write_text("0")
+    for bonus in (8, 80):
+        Path("bonus.py").write_text(f"BONUS = {bonus}")
+        py_compile.compile("bonus.py")
+        as_new_process()
+        assert sdcfr.evaluate("uniform", game="prizes.py:Prizes").value[0] == bonus * 9 / 8
+
+
+def test_copies_of_a_folder_each_import_their_own_modules(walks):
+    Path("prize.txt").write_text("0")
+    as_new_process()
+    for bonus, name in ((8, "prizes"), (80, "prizes"), (8, "again")):
+        (folder := Path(f"copy{bonus}")).mkdir(exist_ok=True)
+        for module, text in {"coins": COINS, name: PRIZES, "bonus": f"BONUS = {bonus}"}.items():
+            (folder / f"{module}.py").write_text(text)
+        game = f"{folder}/{name}.py:Prizes"
+        assert sdcfr.evaluate("uniform", game=game).value[0] == bonus * 9 / 8
 
 
 def test_a_changed_module_or_data_file_is_walked_again(walks, monkeypatch):

@@ -20,6 +20,7 @@ TWINS = {
     TICTACTOE: lambda: pettingzoo.make("aec", "classic/tictactoe_v3"),
     RPS: lambda: pettingzoo.make("aec", "classic/rps_v2", max_cycles=3),
     HEIST: toy_zoo.env,
+    f"{HEIST}(N=1)": lambda: toy_zoo.env(rounds=1),
     f"{HEIST}:env": toy_zoo.env,
     f"{toy_zoo.__file__}:Heist(rounds=2)": lambda: toy_zoo.env(rounds=2),
 }
