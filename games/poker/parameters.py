@@ -121,6 +121,10 @@ class Holdem(GameParameters):
         return self.all_in and self.betting != "limit"
 
     @property
+    def is_all_in_or_fold(self) -> bool:
+        return not (self.fractions or self.limp or self.cap) and self.hole_cards == 2
+
+    @property
     def most_raises(self) -> list[int]:
         """By round, a bound on the bets and raises after the blinds."""
         limit = self._most_raises_in_a_hand()
@@ -186,7 +190,15 @@ class Holdem(GameParameters):
     def _chips_make_sense(self) -> Self:
         if self.small_blind > self.big_blind:
             raise ValueError("game.small_blind must not exceed game.big_blind")
-        if min(self.stacks_to_bet) <= self.ante + self.big_blind:
+        if self.is_all_in_or_fold and self.players > 2:
+            blinds = self.small_blind, self.big_blind, *[0] * (self.players - 2)
+            for seat, (stack, blind) in enumerate(zip(self.stacks_to_bet, blinds, strict=True)):
+                if stack <= self.ante + blind:
+                    raise ValueError(
+                        f"game.stack counts big blinds, and seat {seat} must have more than it"
+                        " posts in antes and blinds"
+                    )
+        elif min(self.stacks_to_bet) <= self.ante + self.big_blind:
             raise ValueError("game.stack counts big blinds, and must exceed one and the ante")
         if max(self.stacks) > MAX_CHIPS:
             raise ValueError(f"game.stack times game.big_blind must be at most {MAX_CHIPS:,}")

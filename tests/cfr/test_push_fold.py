@@ -12,7 +12,7 @@ from experiments.push_fold import engine_gains
 from games.poker.real.hand import RealHand
 
 # No seat can call and keep chips against a deeper one, so the whole game is all-in or fold.
-SMALL = "push_fold(players=3,stack=[6,4,9],ranks=5,suits=2,{})"
+SMALL = "push_fold(players=3,stack={},ranks=5,suits=2,{})"
 
 
 def solved(game, iterations, tries, spread=map):
@@ -23,11 +23,15 @@ def solved(game, iterations, tries, spread=map):
 
 
 @pytest.mark.parametrize(
-    "conditions",
-    ["board=3,ante=7,payouts=[50,30,20],other_stacks=[3]", "board=1,big_blind_ante=100,rake=0.05"],
+    ("stacks", "conditions"),
+    [
+        ([6, 4, 9], "board=3,ante=7,payouts=[50,30,20],other_stacks=[3]"),
+        ([6, 4, 9], "board=1,big_blind_ante=100,rake=0.05"),
+        ([3, 9, 0.6], "board=1,ante=20"),
+    ],
 )
-def test_values_and_gains_are_those_of_the_whole_tree(conditions):
-    game = sdcfr.make_game(SMALL.format(conditions))
+def test_values_and_gains_are_those_of_the_whole_tree(stacks, conditions):
+    game = sdcfr.make_game(SMALL.format(stacks, conditions))
 
     def exact(solver):
         table = as_table(game, solver.tree, solver.strategy)
@@ -46,6 +50,44 @@ def test_two_seats_get_the_known_value_and_ranges():
     grade = solver.grade(60_000)
     assert grade.value[1] == pytest.approx(4.5371, abs=2 * grade.value_ci95[1])
     assert (solver.strategy @ solver.tree.shares)[[1, 3]] == pytest.approx([0.583, 0.374], abs=0.02)
+
+
+def test_after_a_fold_that_the_solve_never_makes_the_blinds_still_play_right():
+    """The button is all but all-in for its ante. Once it has folded, the blinds are heads-up."""
+    solver = solved(sdcfr.make_game("push_fold(players=3,stack=[10,10,0.11],ante=10)"), 100, 12)
+    alone = solved(sdcfr.make_game("push_fold(ante=10)"), 100, 12)
+    shares = solver.strategy @ solver.tree.shares
+    assert shares[1] > 0.999
+    # Its ante stays in the pot, so both blinds play a few more hands.
+    assert shares[[2, 5]] - (alone.strategy @ alone.tree.shares)[[1, 3]] == pytest.approx(
+        [0.025, 0.025], abs=0.025
+    )
+    assert loss_at(solver, 2) < 1
+
+
+@pytest.mark.parametrize("node", [3, 6, 7])
+def test_after_an_all_in_that_died_out_the_charts_agree_with_their_own_values(node, satellite):
+    assert satellite.strategy[1] @ satellite.tree.shares < 0.001
+    assert loss_at(satellite, node) < 2
+
+
+@pytest.fixture(scope="module")
+def satellite():
+    return solved(
+        sdcfr.make_game("push_fold(players=3,stack=[6,6,40],ante=10,payouts=[1,1])"), 200, 6
+    )
+
+
+def loss_at(solver, node):
+    """In chips, against the best chart for that decision."""
+    gains, _ = solver.gains_at(node, 16_000)
+    return (gains.clip(0) - gains * solver.strategy[node]) @ solver.tree.shares
+
+
+@pytest.mark.parametrize(("stacks", "seat"), [([0.6, 9, 9], 0), ([9, 1.1, 9], 1), ([9, 9, 0.1], 2)])
+def test_a_stack_must_exceed_what_it_posts(stacks, seat):
+    with pytest.raises(sdcfr.UsageError, match=f"seat {seat} must have more"):
+        sdcfr.make_game(f"push_fold(players=3,stack={stacks},ante=10)")
 
 
 def test_a_strategy_that_fits_its_own_few_deals_is_found_out():

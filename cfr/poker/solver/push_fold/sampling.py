@@ -7,14 +7,14 @@ holding that is left for the seat to act.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from cfr.parallel import Spread
 from games.common.compiling import kernel
-from games.game import Doubles, Floats, Indices
+from games.game import Doubles, Floats, Indices, Mask
 from games.poker.engine.betting import FOLDS, Hand, Rules
 from games.poker.engine.cards import add_cards, card_pair, count, ranks_in, subsets
 from games.poker.engine.hand_rank import hand_rank
@@ -23,7 +23,8 @@ from games.poker.real.hand import RealHand
 
 KINDS = 13 * 13  # of holdings, as on a chart
 _EACH_SUIT = 0x0001_0001_0001_0001
-_HARDLY = 1e-9  # so that a range is never empty
+_HARDLY = 1e-20  # so that a range is never empty
+_SELDOM = 0.25  # of all hands: chance would seldom deal one that makes a rarer fold
 _JOBS = 8  # whatever the cores, so that their number changes no result
 
 
@@ -43,6 +44,12 @@ class _Table(NamedTuple):
     holdings: Indices  # [KINDS, 12]
     sizes: Indices  # [KINDS]
     payoffs: Floats  # [outcomes, players], and NaN until a deal has ended so
+
+
+class _Lines(NamedTuple):
+    goes_in: Doubles  # [N, KINDS]
+    moves: Doubles  # [N, KINDS] how often each makes the move that leads to the decision
+    is_drawn: Mask  # [N] whether the hand for that move is drawn from its range
 
 
 def choices(real: RealHand) -> tuple[int, int]:
@@ -84,24 +91,20 @@ class PushFoldTree:
             node = 2 * node + (earlier in entered and self.has_move(node))
         return node
 
-    def line_chances(self, strategy: Doubles, folds: bool = True) -> Doubles:
-        """[N] if cards did not block each other. Without `folds`, only the all-ins count."""
-        goes_in, chances = (strategy * self.shares).sum(axis=1), np.zeros(self.size)
-        chances[1] = 1
-        for first in (1 << depth for depth in range(len(self.seats) - 1)):
-            above = slice(first, 2 * first)
-            chances[2 * first : 4 * first : 2] = chances[above] * (1 - folds * goes_in[above])
-            chances[2 * first + 1 : 4 * first : 2] = chances[above] * goes_in[above]
-        return chances.clip(0)
+    def line_chances(self, strategy: Doubles, least: tuple[float, float]) -> Doubles:
+        """[N] if cards did not block each other, and the `least` shares folded and went in."""
+        shares = _last_moves(strategy) @ self.shares
+        return _along_lines(np.multiply, shares.clip(np.resize(least, self.size)))
 
     def sample(self, strategy: Doubles, tries: Indices, rng: Generator, spread: Spread) -> Sums:
         """So many tries at each decision, of which those count whose cards fit its line."""
         sums, streams = np.zeros((self.size, 3, KINDS)), rng.spawn(_JOBS)
         nodes = np.argsort(-tries, kind="stable")[: np.count_nonzero(tries)]
+        lines = _Lines(strategy, moves := _last_moves(strategy), self._are_drawn(moves))
 
         def work(job: int) -> None:
             own = nodes[job::_JOBS].copy()
-            _sample(self._table, self._rules, strategy, own, tries, streams[job], sums)
+            _sample(self._table, self._rules, lines, own, tries, streams[job], sums)
 
         list(spread(work, range(min(_JOBS, len(nodes)))))
         return Sums(*sums.swapaxes(0, 1))
@@ -111,10 +114,31 @@ class PushFoldTree:
         cards, seats = len(self._table.deck), len(self.seats)
         fitting = [math.comb(cards - 2 * dealt, 2) / math.comb(cards, 2) for dealt in range(seats)]
         apart = np.cumprod([1, *fitting])  # the chance that so many holdings share no card
-        entered = np.bitwise_count(np.arange(self.size).clip(1)) - 1
+        is_drawn = self._are_drawn(moves := _last_moves(strategy))
+        chances = _along_lines(np.multiply, np.where(is_drawn, moves @ self.shares, 1))
+        drawn = _along_lines(np.add, is_drawn.astype(np.int64))
         left = math.comb(cards - 2 * (seats - 1) - int(self._rules["board_cards"].sum()), 2)
-        drawn = self.line_chances(strategy, folds=False) / apart[entered]
-        return (drawn / left / tries.clip(1))[:, None]
+        return (chances / apart[drawn] / left / tries.clip(1))[:, None]
+
+    def _are_drawn(self, moves: Doubles) -> Mask:
+        nodes = np.arange(self.size)
+        return (nodes > 1) & ((nodes % 2 == 1) | (moves @ self.shares < _SELDOM))
+
+
+def _last_moves(strategy: Doubles) -> Doubles:
+    """[N, KINDS] how often each kind makes the move that leads to the decision."""
+    moves = strategy[: len(strategy) // 2].repeat(2, axis=0)
+    moves[::2], moves[:2] = 1 - moves[::2], 1
+    return moves.clip(0)
+
+
+def _along_lines(combine: np.ufunc, by_move: Doubles | Indices) -> Any:
+    """[N] the sum or product over all moves that lead to each decision."""
+    totals = by_move.copy()
+    for first in (1 << depth for depth in range(1, len(totals).bit_length() - 1)):
+        own = totals[first : 2 * first]
+        combine(own, totals[first // 2 : first].repeat(2), out=own)
+    return totals
 
 
 @kernel
@@ -129,25 +153,25 @@ def kind_of(holding: int) -> int:
 def _sample(
     table: _Table,
     rules: Rules,
-    strategy: Doubles,
+    lines: _Lines,
     nodes: Indices,
     tries: Indices,
     rng: Generator,
     sums: Doubles,
 ) -> None:
-    seats, deck, size = table.seats, table.deck, len(strategy)
+    seats, deck, strategy, size = table.seats, table.deck, lines.goes_in, len(lines.goes_in)
     holes, ranks = np.zeros(rules.players, np.int64), np.zeros(rules.players, np.int64)
     edges, worth = np.empty((len(seats), KINDS)), np.empty(2 * len(seats))
     all_cards, seed = (1 << deck).sum(), int(rng.random() * 2.0**53)
     for node in nodes:
         depth = int(math.log2(node + 0.5))
         for turn in range(depth):
-            total = 0.0
+            total, move = 0.0, lines.moves[node >> depth - turn - 1]
             for kind in range(KINDS):
-                total += table.sizes[kind] * (strategy[node >> depth - turn, kind] + _HARDLY)
+                total += table.sizes[kind] * (move[kind] + _HARDLY)
                 edges[turn, kind] = total
         for _ in range(tries[node]):
-            used, seed = _deal_to_line(table, strategy, node, depth, edges, rng, seed, holes)
+            used, seed = _deal_to_line(table, lines, node, depth, edges, rng, seed, holes)
             if used < 0:
                 continue
             out, within = 2 * node, 2 * node + 1
@@ -166,7 +190,7 @@ def _sample(
 @kernel
 def _deal_to_line(
     table: _Table,
-    strategy: Doubles,
+    lines: _Lines,
     node: int,
     depth: int,
     edges: Doubles,
@@ -176,11 +200,11 @@ def _deal_to_line(
 ) -> tuple[int, int]:
     """The earlier seats' cards, or -1 for a try that fails, and the next seed.
 
-    Those who went in draw from their ranges, as chance would seldom give them such hands.
+    Who went in, or made a rare fold, draws from that range. The rest are dealt hands by chance.
     """
     used = 0
     for turn in range(depth):
-        if node >> depth - turn - 1 & 1:
+        if lines.is_drawn[node >> depth - turn - 1]:
             kind, draw = 0, rng.random() * edges[turn, -1]
             for step in (128, 64, 32, 16, 8, 4, 2, 1):
                 kind += step * (edges[turn, min(kind + step, KINDS) - 1] <= draw)
@@ -189,9 +213,9 @@ def _deal_to_line(
                 return -1, seed
             holes[table.seats[turn]], used = holding, used | holding
     for turn in range(depth):
-        if not node >> depth - turn - 1 & 1:
+        if not lines.is_drawn[node >> depth - turn - 1]:
             holding, seed = add_cards(0, 2, table.deck, used, seed)
-            if rng.random() < strategy[node >> depth - turn, kind_of(holding)]:
+            if rng.random() < lines.goes_in[node >> depth - turn, kind_of(holding)]:
                 return -1, seed
             holes[table.seats[turn]], used = holding, used | holding
     return used, seed

@@ -12,6 +12,8 @@ from cfr.poker.solver.push_fold.sampling import KINDS, PushFoldTree
 from games.game import Doubles, Indices, Report, unreported
 
 _LEAST_SHARE = 0.005  # of the first decision's tries, so that rare lines have sound charts too
+_LEAST_MADE = 0.1, 0.005  # real players fold and go in so often, even where the solve never does
+_TREMBLE = 1e-6  # towards the average, whose range then stands for a move that has died out
 _GROWING = 400  # iterations, in which the tries grow in step
 _AVERAGE_POWER = 3  # iteration t weighs about t to this power
 _BATCHES = 16  # whose spread gives the intervals
@@ -41,8 +43,9 @@ class PushFoldSolver:
     def iterate(self) -> None:
         self.iteration = number = self.iteration + 1
         self.tries_so_far += (first := self._tries * min(number, _GROWING))
-        tries = self._shared_out(first, self._current)
-        gained = self.tree.sample(self._current, tries, self._learning, self._spread).gained
+        played = self._current + _TREMBLE * (self.strategy - self._current)
+        tries = self._shared_out(first, played)
+        gained = self.tree.sample(played, tries, self._learning, self._spread).gained
         # Without the line's chance, by which loose early play would drown a rare line's deals.
         gained = gained * (number / tries.clip(1))[:, None]
         self._regrets += -self._current * gained, (1 - self._current) * gained
@@ -82,7 +85,7 @@ class PushFoldSolver:
 
     def _shared_out(self, first: float, strategy: Doubles) -> Indices:
         """A decision's noise costs its chance over its tries, so these go by the chance's root."""
-        shares = np.sqrt(self.tree.line_chances(strategy)).clip(_LEAST_SHARE)
+        shares = np.sqrt(self.tree.line_chances(strategy, _LEAST_MADE)).clip(_LEAST_SHARE)
         return np.ceil(first * shares).astype(np.int64) * (np.arange(self.tree.size) > 0)
 
     def _by_seat(self, figures: Doubles) -> Doubles:

@@ -1,5 +1,7 @@
 """A solution as a table by the game's keys, and how it answers the calls that it never makes."""
 
+from typing import TypeGuard
+
 import numpy as np
 
 from cfr.poker.solver.push_fold.sampling import PushFoldTree, choices, kind_of
@@ -13,11 +15,8 @@ from games.poker.real.hand import RealHand
 from games.poker.table import signed
 
 
-def is_all_in_or_fold(game: Game) -> bool:
-    if not isinstance(game, Poker):
-        return False
-    table = game.parameters
-    return not (table.fractions or table.limp or table.cap) and table.hole_cards == 2
+def is_all_in_or_fold(game: Game) -> TypeGuard[Poker]:
+    return isinstance(game, Poker) and game.parameters.is_all_in_or_fold
 
 
 def as_table(game: Poker, tree: PushFoldTree, goes_in: Doubles) -> tuple[Keys, Doubles]:
@@ -36,7 +35,6 @@ def off_the_table(policy: TablePolicy, keys: Keys) -> Doubles | None:
     """After a call that left chips behind, which counts as all-in. Who is in then only calls."""
     if not is_all_in_or_fold(game := policy.game):
         return None
-    assert isinstance(game, Poker)
     start, strategy = RealHand.start(game.rules), np.zeros((len(keys), game.actions))
     lines = group_keys(without_cards(keys))
     for line, key in enumerate(signed(lines.keys)):
