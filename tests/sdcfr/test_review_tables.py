@@ -1,9 +1,12 @@
 """Reviews at tables that the player was not made for, and of the other rooms' histories."""
 
 import math
+import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from pokerkit import HandHistory
 
 import sdcfr
 from cfr.poker.study.crowded import usual_shares
@@ -13,6 +16,8 @@ from games.poker.notation.spot_words import read_words
 from games.poker.real.hand import RealHand
 from sdcfr.poker.histories.files import written_hands
 from sdcfr.poker.histories.recorded_hand import RecordedHand
+from sdcfr.poker.histories.results import HeroTotals, ReviewResult
+from sdcfr.poker.histories.review_text import review_text
 from tests.sdcfr.test_review import phh, reviewed, stars
 
 
@@ -48,7 +53,33 @@ def test_shoves_and_calls_are_judged_by_push_or_fold(run):
         None,
         None,
     )
-    assert "No values for 1 decision: Three or more" in run("review", "search", "small.phh")[1]
+    alone, beside = (run("review", "search", "small.phh", *more)[1] for more in ([], ["junk.phh"]))
+    assert "No values for 1 decision: Three or more" in alone
+    assert "No decision of p3 was judged" in alone
+    assert "lost 0" not in alone
+    assert "2 hands by search, and judged 1 of 2 decisions" in beside
+
+
+def test_a_heros_total_counts_only_the_judged_decisions():
+    totals = HeroTotals("Ann", 200, 300, 5, {"$": 10}, not_judged=290)
+    text = review_text(ReviewResult("search", None, 100, 200, [totals], [], []), 0)
+    assert "in 10 judged decisions" in text
+    assert "the other 290 is unknown" in text
+
+
+@pytest.mark.parametrize(
+    ("stacks", "is_read"),
+    [([200, 3, 200], False), ([3, 200], False), ([3, 4, 3], True), ([4, 3], True)],
+)
+def test_a_big_blind_ante_that_cuts_the_blind_short_is_not_replayed_wrongly(stacks, is_read):
+    antes, blinds = [0, 2, 0][: len(stacks)], [1, 2, 0][: len(stacks)]
+    history = HandHistory.loads(
+        phh([], antes=antes, blinds_or_straddles=blinds, starting_stacks=stacks)
+    )
+    with nullcontext() if is_read else pytest.raises(sdcfr.UsageError, match="too short"):
+        assert (
+            RecordedHand(sdcfr.make_game(f"holdem(players={len(stacks)})"), history).real.pot == 250
+        )
 
 
 def test_known_prizes_turn_a_call_into_a_fold(tmp_path):
@@ -99,6 +130,18 @@ def test_a_heads_up_pot_at_a_full_table_is_searched_with_the_dead_money(tmp_path
     assert [(one.method, one.judged) for one in others] == [(None, False)] * 3
     assert "Three or more saw the flop" in others[-1].notes[0]
     assert math.isnan(others[0].moves[0].probability)
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_fold_in_place_of_a_check_loses_what_the_hand_was_worth(players, tmp_path):
+    """Rooms allow it, and do it for one who is sitting out."""
+    hero, limp = ("p1", ["p2 cc"]) if players == 2 else ("p2", ["p3 f", "p1 cc"])
+    (tmp_path / "a.phh").write_text(table(players, [f"d dh {hero} AsAh", *limp, f"{hero} f"], 8))
+    (fold,) = sdcfr.review("search(iterations=8)", tmp_path, quiet=True).decisions
+    own = fold.moves[fold.played]
+    assert (own.kind, own.probability, own.ev, fold.rare) == ("fold", 0, 0, True)
+    # Aces win at least 85% of the two blinds, and at most the other's three more.
+    assert 1.7 < fold.blinds_lost < 5
 
 
 def test_an_earlier_seat_and_a_later_raise_stand_for_fewer_hands():
@@ -164,6 +207,12 @@ def test_without_a_small_blind_the_big_one_still_acts_first_after_the_flop(tmp_p
     hand = replayed(tmp_path, stars(*lines, *flop))
     assert " ".join(hand.names[one.seat] for one in hand.real.earlier) == "Cy Ann Bo Bo Cy Ann"
     assert hand.real.pot == 400
+
+
+def test_a_short_big_blind_without_a_small_one_is_not_taken_for_the_stakes(tmp_path):
+    lines = "Bo: posts big blind 100 and is all-in", "DEAL", "Cy: folds", "Ann: calls 400"
+    hand = replayed(tmp_path, stars(*lines, stacks=(4000, 100, 8000)))
+    assert sorted(hand.stacks) == [0.25, 10, 20]
 
 
 def test_a_newcomer_who_posts_may_check_and_no_trained_player_judges_that(tmp_path):
@@ -323,6 +372,15 @@ def test_each_rooms_history_gives_the_same_hand(room, tmp_path):
     assert (hand.board(1), hand.holes, hand.dealt) == (board, {2: hole}, [2])
     assert (hand.real.pot, hand.real.is_over, hand.currency) == (2780, True, "")
     assert "71" in hand.number
+
+
+@pytest.mark.parametrize("room", ROOMS)
+@pytest.mark.parametrize("name", ["Ca$h{}", "€5 {}", "{} (2)", "{}.calls"])
+def test_a_name_changes_nothing_else(room, name, tmp_path):
+    plain = replayed(tmp_path, ROOMS[room])
+    odd = replayed(tmp_path, re.sub("Ann|Bo|Cy", lambda own: name.format(own[0]), ROOMS[room]))
+    assert list(odd.names.values()) == [name.format(own) for own in plain.names.values()]
+    assert (odd.real, odd.holes, odd.currency) == (plain.real, plain.holes, "")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cfr.poker.study.analyst import Analyst
+from cfr.poker.study.ranges import Appraisal
 from games.game import Doubles
+from games.poker.engine.betting import FOLDS
 from games.poker.engine.cards import canonical
 from games.poker.real.hand import Board, RealHand
 
@@ -45,7 +47,10 @@ class Critic:
         analyst, moves = self._analyst, list(dict.fromkeys([*real.offers.values(), made]))
         table, alone = analyst.table(real, board, hole), np.zeros(1, np.int64)
         place = np.searchsorted(table.ranges[real.seat].holdings, [hole])
-        appraisal = analyst.appraise(table, real.seat, place, moves)
+        if made == FOLDS and not real.to_call:
+            appraisal = _with_a_fold(analyst.appraise(table, real.seat, place, moves[:-1]))
+        else:
+            appraisal = analyst.appraise(table, real.seat, place, moves)
         samples, strategy = appraisal.samples, appraisal.strategy[:, 0]
         gains = samples.values - samples.values[moves.index(made)]
         (usual, noise), *by_move = (
@@ -81,3 +86,10 @@ class Critic:
             bool(share < RARE_MOVE),
             appraisal.notes + [_GUESS] * is_guess,
         )
+
+
+def _with_a_fold(appraisal: Appraisal) -> Appraisal:
+    """No tree has a fold in place of a check, but rooms allow it. It wins nothing."""
+    samples, last_row = appraisal.samples, ((0, 1), (0, 0))
+    samples = samples._replace(values=np.pad(samples.values, last_row))
+    return appraisal._replace(samples=samples, strategy=np.pad(appraisal.strategy, last_row))

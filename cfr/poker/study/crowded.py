@@ -9,10 +9,8 @@ import numpy as np
 from cfr.parallel import Threads
 from cfr.poker.real_player import Translator
 from cfr.poker.search.searcher import Searcher, Solving
-from cfr.poker.search.settings import SearchSettings
 from cfr.poker.study.analyst import Analyst, Effort
 from cfr.poker.study.critic import Critic, Verdict
-from cfr.poker.values.networks import ValueNetworks
 from cfr.policies.bots import Uniform
 from games.game import Floats
 from games.poker.engine.betting import FOLDS
@@ -30,13 +28,10 @@ _DEPENDS = f"{_ASSUMED} Tight and loose ones give no common verdict."
 
 
 class CrowdedCritic:
-    def __init__(self, game: Poker, settings: SearchSettings, networks: ValueNetworks) -> None:
+    def __init__(self, player: Searcher, game: Poker) -> None:
         """The `game` has the menu, and at least as many seats as any hand."""
-        self._critics = []
-        for width in _WIDTHS:
-            searcher = Searcher(Uniform(game, "uniform"), settings, networks, Solving.ALL)
-            searcher.translator = UsualRanges(game, width)
-            self._critics.append(Critic(Analyst(searcher, Effort(), Threads())))
+        searchers = (_FromUsualRanges(player, game, width) for width in _WIDTHS)
+        self._critics = [Critic(Analyst(one, Effort(), Threads())) for one in searchers]
 
     def verdict(self, real: RealHand, board: Board, hole: int, made: int) -> Verdict:
         verdicts = (critic.verdict(real, board, hole, made) for critic in self._critics)
@@ -52,7 +47,16 @@ class CrowdedCritic:
         return milder._replace(is_rare=is_rare, notes=[*milder.notes, _HOLDS])
 
 
-class UsualRanges(Translator):
+class _FromUsualRanges(Searcher):
+    """It searches as long as the player does, and with the same value networks."""
+
+    def __init__(self, player: Searcher, game: Poker, width: float) -> None:
+        settings = player._settings.model_copy(update={"round": None})
+        super().__init__(Uniform(game, "uniform"), settings, player.value_networks, Solving.ALL)
+        self.translator = _UsualRanges(game, width)
+
+
+class _UsualRanges(Translator):
     def __init__(self, game: Poker, width: float) -> None:
         super().__init__(Uniform(game, "uniform"))
         scores = np.array(list(map(_chen_score, game.holdings.tolist())))

@@ -35,7 +35,7 @@ _IN_PRIZES = "The values are ICM equity, with the prizes of the player's game."
 _LEFT_OUT = "Players who only folded are left out, so that the hand fits the player's table."
 _CROWDED = (
     "Three or more are in the hand, it is no push or fold for up to"
-    f" {SHORT_STACK} blinds, and the player has no strategy for this table."
+    f" {SHORT_STACK} blinds, and the player has no strategy for this table, seat and stack."
 )
 _CROWDED_FLOP = "Three or more saw the flop, so the two ranges are not known."
 _NO_NETWORKS = "It is no push or fold, and the value networks do not fit the player's game."
@@ -149,10 +149,9 @@ class Judges:
     def _crowded(self) -> CrowdedCritic | None:
         if self._game.parameters.payouts:
             return None
-        game, networks = self._table(MAX_PLAYERS), self._player.value_networks
-        settings = self._player._settings.model_copy(update={"round": None})
-        suits = networks_suit(game.rules, game.deck, networks)
-        return CrowdedCritic(game, settings, networks) if suits else None
+        game = self._table(MAX_PLAYERS)
+        suits = networks_suit(game.rules, game.deck, self._player.value_networks)
+        return CrowdedCritic(self._player, game) if suits else None
 
     def _make_table(self, players: int) -> Poker:
         """The player's game for so many, with all four rounds, and a menu for search."""

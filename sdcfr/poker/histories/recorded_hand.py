@@ -168,6 +168,9 @@ class RecordedHand:
         )
         if not is_even or not 0 <= ante <= max(antes) < max(stacks):
             raise UsageError("its antes are neither the same for all, nor the big blind's alone")
+        # The engine would take the blind first, and this record took the ante.
+        if ante < antes[1] and stacks[1] < antes[1] + self.big_blind:
+            raise UsageError("its big blind is too short to post both the ante and the blind")
         return ante, max(antes)
 
     def _start(self, fields: _PhhFields, small: float, posters: list[int]) -> RealHand:

@@ -21,9 +21,13 @@ class ReviewOptions(Settings):
 def review_text(result: ReviewResult, shown: int) -> str:
     lines = [line for one in result.decisions[:shown] for line in _decision(one, result.big_blind)]
     if left := len(result.decisions[shown:]):
-        lines += [f"{counted(left, 'cheaper decision')} left out: raise --top, or use --json.", ""]
-    reviewed = counted(result.hands, "hand")
-    lines.append(f"Reviewed {reviewed} by {policy_text(result.policy, result.iteration)}.")
+        lines += [f"{counted(left, 'more decision')} left out: raise --top, or use --json.", ""]
+    hands, decisions = counted(result.hands, "hand"), counted(len(result.decisions), "decision")
+    judge, judged = (
+        policy_text(result.policy, result.iteration),
+        [one.judged for one in result.decisions],
+    )
+    lines.append(f"Reviewed {hands} by {judge}, and judged {sum(judged):,} of {decisions}.")
     lines += map(_totals, result.totals)
     lines += _methods(result.decisions)
     if result.skipped:
@@ -55,12 +59,15 @@ def _label(move: ValuedMove) -> str:
 
 
 def _totals(totals: HeroTotals) -> str:
+    if not (judged := totals.decisions - totals.not_judged):
+        return f"No decision of {totals.hero} was judged, so any loss is unknown."
     money = " and ".join(_money(lost, currency) for currency, lost in totals.money_lost.items())
+    unknown = f" What was lost in the other {totals.not_judged:,} is unknown."
     return (
-        f"{totals.hero} lost {totals.blinds_lost:,.2f} bb{f' ({money})' * bool(money)} in"
-        f" {counted(totals.decisions, 'decision')}, or"
+        f"{totals.hero} lost {totals.blinds_lost:,.2f} bb ({money}) in"
+        f" {counted(judged, 'judged decision')}, or"
         f" {100 * totals.blinds_lost / totals.hands:,.1f} bb in 100 hands."
-    ) + f" Not judged: {totals.not_judged:,}." * bool(totals.not_judged)
+    ) + unknown * bool(totals.not_judged)
 
 
 def _methods(decisions: list[ReviewedDecision]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from sdcfr.poker.histories.rooms.room import Room, amount_as, split_at
 _TAG = re.compile(r"<(player|action|cards)\b([^>]*)>([^<]*)")
 _ROUND = re.compile(r"<round\b")
 _SESSION = re.compile(r"<(gametype|nickname|tournamentname)>([^<]*)")
+_AMOUNT = re.compile(r' (chips|sum)="[^"]*"')
 _NOT_DIGITS = re.compile(r"[^\d.,$€£]|\.(?=\d{3})")  # a currency's letters, or a thousands' dot
 _ALL_IN, _ADDS_TO_ITS_BET = "7", "6"  # types of action
 
@@ -40,7 +41,8 @@ class IPoker(Room, IPokerNetworkParser):
     def _tidied(self, text: str) -> str:
         """A tag a line, with a round's cards first and then its moves by their numbers."""
         session, lines = dict(_SESSION.findall(text)), list[str]()
-        text = re.sub("[$€£]", "", text) if "tournamentname" in session else text
+        if "tournamentname" in session:  # its chips may be written as money
+            text = _AMOUNT.sub(lambda amount: re.sub("[$€£]", "", amount[0]), text)
         for part in _ROUND.split(text):
             tags = [
                 {"": tag, "text": inner.strip()} | dict(re.findall(r'(\w+)="([^"]*)"', fields))

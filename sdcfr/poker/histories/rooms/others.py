@@ -64,7 +64,7 @@ class PartyPoker(Room, PartyPokerParser):
     HEADER, DEAL = _header(r"\*{5} Hand History [Ff]or Game "), "** Dealing down cards **"
     SUMMARY, TITLE_LINES = "** Summary **", 2
     SEATS = STARTING_STACKS = re.compile(
-        rf"^[Ss]eat (?P<seat>\d+): (?P<player>.+?) \( ?{_STACK} *[A-Z]* ?\)"
+        rf"^[Ss]eat (?P<seat>\d+): (?P<player>.+) \( ?{_STACK} *[A-Z]* ?\)"
     )
     ANTE_POSTING = _move(rf"posts ante (of )?{_ANTE}")
     BLIND_OR_STRADDLE_POSTING = _move(rf"posts (small|big) blind [\[(] ?{_BLIND}")

@@ -75,27 +75,38 @@ class Room(REParser):
         if not _HOLDEM.search(title) or _OTHER_GAME.search(title):
             raise UsageError("it is not Texas hold'em")
         variant = next((own for own, words in _VARIANTS.items() if re.search(words, title)), "FT")
-        blinds = self._require_legible(text)
+        self._require_legible(text)
         history = self._parse(text, read_amount)
-        small, big, *others = history.blinds_or_straddles or []
-        place = int(bool(others))  # heads-up, the big blind is the first player
-        if big and big + history.antes[1] >= history.starting_stacks[place]:  # it may be short
-            stakes = _STAKES.search(text.partition(self.DEAL)[0])
-            # In limit, the stakes are the two bets.
-            big = max(big, read_amount(stakes[1 + (variant != "FT")]) if stakes else 2 * small)
-        head, currency = self.HEADER.search(written), re.search("[$€£¥₹]", blinds[-1])
+        head = self.HEADER.search(written)
         return replace(
             history,
             actions=self._actions,
             venue=VENUE,
             hand=head["number"] if head else None,
             variant=variant,
-            blinds_or_straddles=[small, big, *others],
-            currency=currency[0] if currency else "",
+            blinds_or_straddles=self._full_blinds(history, text, is_limit=variant == "FT"),
+            currency=self._currency(text),
         )
 
-    def _require_legible(self, text: str) -> list[str]:
-        """PokerKit passes over lines that it does not know. Returns those of the blinds."""
+    def _full_blinds(self, history: HandHistory, text: str, is_limit: bool) -> list[int]:
+        """A big blind who is all-in may have posted less than the table's."""
+        blinds = list(history.blinds_or_straddles or [])
+        small, at = (blinds[0], 1) if blinds[1] else (0, 0)  # a hand may have no small blind
+        stack = history.starting_stacks[at if len(blinds) > 2 else 0]  # heads-up, it comes first
+        if blinds[at] + history.antes[at] >= stack:
+            stakes = _STAKES.search(text.partition(self.DEAL)[0])  # in limit, the two bets
+            full = read_amount(stakes[1 if is_limit else 2]) if stakes else 2 * small
+            blinds[at] = max(blinds[at], full)
+        return blinds
+
+    def _currency(self, text: str) -> str:
+        """That of the first blind. A player's name may have such a sign too."""
+        blind = next(filter(None, map(self.BLIND_OR_STRADDLE_POSTING.search, text.splitlines())))
+        sign = re.search("[$€£¥₹]", blind.string[blind.end("player") :])
+        return sign[0] if sign else ""
+
+    def _require_legible(self, text: str) -> None:
+        """PokerKit passes over lines that it does not know."""
         before, _, after = text.partition(self.DEAL)
         if self.DEAL in after:
             raise UsageError("it is damaged: it runs into the next hand")
@@ -112,7 +123,6 @@ class Room(REParser):
         for line in after.splitlines():
             if _BETS.match(line) and not any(move.match(line) for move in moves):
                 raise UsageError(f"it is damaged: the line {line[:100]!r} cannot be read")
-        return blinds
 
     def _parse_final_seat(self, s: str) -> int:
         """Without a button, PokerKit goes by the blinds."""
