@@ -112,7 +112,7 @@ def test_on_a_phone_tables_open_in_view_and_cards_can_be_hit_or_reached_by_keys(
         expect(boxes).to_have_count(52)
         fits = "(all) => all.every((b) => b.scrollWidth <= b.clientWidth && b.offsetWidth > 36)"
         assert boxes.evaluate_all(fits)
-        page.get_by_text("Deal at random").focus()
+        page.get_by_text("Compare every turn").focus()
         for key, card in (("Tab", "As"), ("ArrowRight", "Js"), ("ArrowDown", "Jh")):
             page.keyboard.press(key)
             expect(page.get_by_label(card, exact=True)).to_be_focused()

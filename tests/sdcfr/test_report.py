@@ -9,6 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 import sdcfr
+from games.game import unreported
+from sdcfr.poker.charts.tree import as_html
 from tests.support.browser import is_in_view, needs_chromium, opened_page
 from tests.support.files import TOY_GAMES
 from tests.support.runs import train_inline
@@ -119,3 +121,14 @@ def test_a_browser_follows_the_tree_and_is_told_where_the_rest_is(run, tmp_path,
         query, explore = page.locator(".beyond code").all_inner_texts()
     assert explore == "sdcfr explore always-raise --game 'fhp(cap=2)'"
     assert "c: seat 1 to act" in run(*shlex.split(query)[1:])[1]
+
+
+def test_a_spots_charts_have_a_cell_for_both_seats_hands_and_tell_of_locks(tmp_path):
+    spot = {"board": "Ks9h4d2cJs", "pot": 200, "stack": 900, "oop": "99,87s", "ip": "AA,QTs"}
+    spot |= {"bets": ["150 chips", "e"], "locks": [{"at": "check", "check": "QTs"}]}
+    solved = sdcfr.solve(spot, out=tmp_path / "out", iterations=5, quiet=True)
+    html = as_html(sdcfr.load(solved.file), None, "out", unreported)
+    (tree,) = trees(html)
+    cells = {hand for row in tree["grid"] for hand in row}
+    assert {"99", "QTs"} <= {hand for chart in tree["spots"] for hand in chart["hands"]} <= cells
+    assert "moves are locked" in html

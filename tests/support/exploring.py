@@ -34,8 +34,9 @@ def request(port, path, method="GET", headers=(), **address):
     return response.status, loads(content) if is_json else content
 
 
-def solved(port, **address):
-    assert request(port, "/api/solve", "POST", **address)[0] == 200
+def solved(port, path="/api/solve", **address):
+    code, answer = request(port, path, "POST", **address)
+    assert code == 200, answer
     while (status := request(port, "/api/solve")[1])["state"] == "running":
         threading.Event().wait(0.05)
     return status["state"]

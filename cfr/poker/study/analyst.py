@@ -40,6 +40,9 @@ class Analyst:
         self._network, self.game = self.player.translator.policy, self.player.game
         self.value_networks = self.player.value_networks
 
+    def with_effort(self, effort: Effort) -> "Analyst":
+        return Analyst(self.player, effort, self._threads)
+
     def table(self, real: RealHand, board: Board, hole: int = 0) -> TableRanges:
         return table_at(self.game, self.player, real, board, hole)
 

@@ -39,19 +39,23 @@ def opening_decisions(
 ) -> list[DecisionSummary]:
     """A round's decisions up to the answer to its first bet, from the ranges at its start.
 
-    `played` gives [the offers, the seat's holdings].
+    Two seats are live. `played` gives [the offers, the seat's holdings].
     """
-    whole = pairs_of(ranges)
+
+    def pairs_in(by_seat: Sequence[Range]) -> float:
+        return pairs_of([by_seat[seat] for seat in start.live])
+
+    whole = pairs_in(ranges)
 
     def from_here(
         real: RealHand, arrived: list[Range], line: list[str]
     ) -> Iterator[DecisionSummary]:
         own, moves, later = arrived[real.seat], dict[str, float](), list[DecisionSummary]()
-        here = pairs_of(arrived)
+        here = pairs_in(arrived)
         for total, shares in zip(real.offers.values(), played(real), strict=True):
             move, child, after = move_text(real, total, scale), real.after(total), list(arrived)
             after[real.seat] = own._replace(weights=own.weights * shares)
-            moves[move] = pairs_of(after) / here if here else 0.0
+            moves[move] = pairs_in(after) / here if here else 0.0
             if not (child.is_over or child.opens_round or real.to_call):
                 later += from_here(child, after, [*line, move])
         yield DecisionSummary(", ".join(line), real.seat, here / whole, moves)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from games.poker.engine.cards import card_name, cards_in
+from games.poker.spelling import RANK_NAMES
 from games.poker.table import PokerTable
 
 GRID_FILES = {kind: Path(__file__).with_name(f"grid{kind}") for kind in (".css", ".js")}
@@ -27,10 +28,18 @@ def grid(hands: Sequence[str]) -> list[list[str]]:
     ]
 
 
+def whole_grid(game: PokerTable) -> list[list[str]]:
+    """Of every hand of the deck, whichever the ranges hold."""
+    ranks = {RANK_NAMES[card & 15] for card in game.deck.tolist()}
+    return grid([rank * int(game.rules["hole_cards"]) for rank in ranks])
+
+
 def seat_names(game: PokerTable) -> list[str]:
     if game.players == 2:
         return ["OOP", "IP"] if game.rules["first_board"] else ["Button", "Big blind"]
-    return ["Small blind", "Big blind", *["UTG", "Hijack", "Cutoff", "Button"][6 - game.players :]]
+    early = ["UTG", "UTG+1", "UTG+2"][: max(0, game.players - 6)]
+    late = ["Lojack" if early else "UTG", "Hijack", "Cutoff", "Button"]
+    return ["Small blind", "Big blind", *early, *late[max(0, 6 - game.players) :]]
 
 
 def by_rank(cards: int) -> list[str]:

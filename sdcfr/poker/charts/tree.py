@@ -14,7 +14,7 @@ from games.game import Report
 from games.poker.questions import Ranged
 from games.poker.spelling import amount_text
 from games.poker.table import PokerTable
-from sdcfr.poker.charts.layout import GRID_FILES, by_rank, colours, grid, seat_names
+from sdcfr.poker.charts.layout import GRID_FILES, by_rank, colours, grid, seat_names, whole_grid
 from sdcfr.poker.queries import PokerQuery, SmallQuery, TableQuery
 from sdcfr.poker.results import RangeQueryResult
 from sdcfr.results import QueryResult
@@ -24,6 +24,7 @@ _MOST_SPOTS = 500
 _LEAST_SPOTS = 12
 _MOST_ROWS = 3e7  # that the networks answer for, over all spots
 _UNPLAYED = 1e-6  # so that lines which nobody plays come last, the shortest first
+_LOCKED = "<p>Some of its moves are locked, and its accuracy is that of the free ones.</p>"
 FILES = (*GRID_FILES.values(), *(Path(__file__).with_suffix(kind) for kind in GRID_FILES))
 BOTS = ("always-call",)  # that the report measures a player against, besides uniform
 
@@ -36,7 +37,8 @@ def as_html(policy: Policy, board: str | None, player: str, report: Report) -> s
     assert isinstance(policy.game, Ranged)
     tree = _range_tree(policy, policy.game, board, player, report)
     data = json.dumps(tree, separators=(",", ":")).replace("<", "\\u003c")
-    return f'<div class="ranges"><script type="application/json">{data}</script></div>'
+    note = _LOCKED if isinstance(policy.game, PokerTable) and policy.game.locks else ""
+    return f'{note}<div class="ranges"><script type="application/json">{data}</script></div>'
 
 
 def _range_tree(
@@ -68,7 +70,8 @@ def _range_tree(
         for spot, chart in charts.items()
     ]
     commands = {"query": f"sdcfr query {player}", "explore": analyst and f"sdcfr explore {player}"}
-    return {"grid": grid(first.hands), "spots": spots, **commands}
+    cells = whole_grid(analyst.game) if analyst else grid(first.hands)
+    return {"grid": cells, "spots": spots, **commands}
 
 
 def _ask(

@@ -1,16 +1,19 @@
 """What the page asks for, as JSON. Each question names a point by the parts of its address."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
+from cfr.poker.solver.range_table import RangeTable
+from cfr.poker.study.locking import locks_from
+from cfr.poker.study.resolving import Rest
 from cfr.policies.policy import Policy
 from games.common.errors import UsageError
 from games.poker.engine.cards import card_name
-from games.poker.notation.moves import move_label, short_names
-from games.poker.notation.spots import hand_class
-from games.poker.real.hand import RealHand
-from games.poker.spelling import RANK_NAMES, as_amount
-from sdcfr.poker.charts.layout import by_rank, colours, grid, seat_names
+from games.poker.notation.moves import move_label
+from games.poker.spelling import as_amount
+from sdcfr.poker.charts.layout import by_rank, seat_names, whole_grid
+from sdcfr.poker.explore.locks import PageLocks, text_by_hand
+from sdcfr.poker.explore.next_cards import NextCards, awaits_one_card
 from sdcfr.poker.explore.positions import (
     Point,
     Position,
@@ -20,12 +23,12 @@ from sdcfr.poker.explore.positions import (
     read_point,
 )
 from sdcfr.poker.explore.solving import BackgroundSolver
-from sdcfr.poker.explore.tables import Json, RangeTables
+from sdcfr.poker.explore.tables import Json, RangeTables, moves_at
 from sdcfr.terminal.result_text import policy_text
 
 Address = Mapping[str, str]
 _STREETS = {3: "flop", 4: "turn", 5: "river"}
-_VALUES_KEPT = 64
+_VALUES_KEPT, _LOCKS_KEPT = 64, 4
 
 
 class Explorer:
@@ -33,19 +36,21 @@ class Explorer:
         self._player, self.solver = analyst_of(policy), BackgroundSolver()
         self._game = game = self._player.game
         self._values = lru_cache(_VALUES_KEPT)(self._find_values)
-        ranks = [RANK_NAMES[rank] for rank in set((game.deck & 15).tolist())]
-        width = len(hand_class(int(game.ranges[0].holdings[0]))[:2])
+        self._read_locks = lru_cache(_LOCKS_KEPT)(partial(PageLocks, game))
+        self._next_cards = lru_cache(_VALUES_KEPT)(partial(NextCards, self._player))
         # A bot or `search` has no iteration, and no name but its title.
         which = [policy_text(policy.name, policy.iteration)] * (policy.iteration is not None)
         self._about = {
             "title": title,
             "policy": ". ".join([*which, *policy.notes]),
             "seats": seat_names(game),
-            "grid": grid([rank * width for rank in ranks]),
-            "deck": [card_name(card) for card in game.deck[::-1] if game.spots.can_come(card)],
+            "grid": whole_grid(game),
+            "deck": [card_name(card) for card in game.deck[::-1]],
+            "cannotCome": [card_name(one) for one in game.deck if not game.spots.can_come(one)],
             "firstBoard": by_rank(int(game.rules["first_board"])),
             "streets": self._streets(),
             "scale": game.scale,
+            "isIcm": bool(game.rules["entrants"]),
         }
 
     def point(self, address: Address) -> Json:
@@ -64,6 +69,10 @@ class Explorer:
         found = self._about | {"line": line, "cards": list(map(card_name, cards))}
         found |= {"round": real.round, "pot": as_amount(real.pot, scale), "live": real.live}
         found |= {"behind": [as_amount(chips, scale) for chips in real.behind]}
+        starts = (
+            Point(real.start_of(at), point.board[: at - 1]) for at in range(1, real.round + 1)
+        )
+        found["comparable"] = [one.real.round for one in starts if awaits_one_card(one)]
         if real.is_over or not point.has_board:
             return found | {"over": real.is_over}
         position, others = self._position(address, point), set(real.live) - {real.seat}
@@ -71,15 +80,20 @@ class Explorer:
         asked = [seat for seat in others if str(seat) == address.get("other")]
         other = next(seat for seat in asked + recent if seat in others)
         ranges = {seat: RangeTables(position, seat).strategy() for seat in (real.seat, other)}
+        locks = self._locks(address)
+        latest = locks.latest_start(point)
         return found | {
             "acting": real.seat,
-            "moves": _moves(position, scale),
+            "moves": moves_at(position.table.real, scale),
             "ranges": sorted(ranges.items()),
             "strays": [position.seats[seat] for seat in position.table.strays],
-            "canSolve": _can_solve(point),
-            "hasSolution": any(point.at(one) in self.solver.solutions for one in _rounds(real)),
-            "solution": _solution(position),
+            "canSolve": point.can_be_solved,
+            "hasSolution": bool(self._solutions({**address, "solved": "1"}, point)),
+            "solution": _solution(position, scale),
             "searched": position.analyst.player.searches(position.table.real),
+            "locks": locks.listed(position.solved),
+            "locked": locks.at(point),
+            "lockStarts": [(at.real.round, at == latest) for at in locks.starts(point)],
         }
 
     def values(self, address: Address) -> Json:
@@ -92,20 +106,56 @@ class Explorer:
         tables = RangeTables(self._position(address, point), seat)
         return {"text": tables.text(int(move) if move.isdecimal() and len(move) < 3 else None)}
 
+    def hands(self, address: Address) -> Json:
+        """What a lock would name by that text."""
+        point, seat = self._seated(address)
+        return {"hands": text_by_hand(self._game, seat, point.board, address.get("text", ""))}
+
+    def locks_text(self, address: Address) -> Json:
+        return {"text": self._locks(address).as_in_a_spot_file(self._seated(address)[0])}
+
     def solve(self, address: Address) -> Json:
-        point, words, cards = self._read(address)
-        if point.real.is_over or not point.has_board or not _can_solve(point):
+        point, locks = self._read(address)[0], self._locks(address)
+        if point.real.is_over or not point.has_board or not point.can_be_solved:
             raise UsageError("Solving needs a board, and a round that two players began.")
         start = point.at(point.real.round)
-        self._values.cache_clear()  # it would keep old solutions in memory
-        earlier = {at: one for at, one in self._solutions(address, start).items() if at != start}
-        place = {
+        for cache in (self._values, self._next_cards):
+            cache.cache_clear()  # it would keep old solutions in memory
+        position = position_at(self._player, dict(self._earlier(address, start)), start)
+        analyst, is_exact = position.analyst, isinstance(self._player.player.network, RangeTable)
+        held = locks_from(*start, locks.with_the_players)
+        rest = Rest(analyst.game, position.table, analyst.value_networks, held, is_exact)
+        job = self.solver.solving(start, position, rest, locks.names_from(start))
+        self.solver.start(job, self._place(address, start))
+        return self.solver.status
+
+    def next_cards(self, address: Address) -> Json:
+        """As far as they are worked out."""
+        return self._cards_after(address).table()
+
+    def compare_cards(self, address: Address) -> Json:
+        place = self._place(address, self._read(address)[0]) | {"everyCard": True}
+        self.solver.start(self._cards_after(address).work_out, place)
+        return self.solver.status
+
+    def _cards_after(self, address: Address) -> NextCards:
+        point = self._read(address)[0]
+        if not awaits_one_card(point):
+            raise UsageError("Cards are compared where one is to come, and two players are left.")
+        return self._next_cards(point, self._earlier(address, point))
+
+    def _place(self, address: Address, start: Point) -> Json:
+        _, words, cards = self._read(address)
+        return {
             "round": start.real.round,
             "moves": words[: len(start.real.moves)],
             "cards": list(map(card_name, cards[: sum(start.board).bit_count()])),
+            "locks": address.get("locks", ""),
+            "solved": address.get("solved", ""),
         }
-        self.solver.start(start, position_at(self._player, earlier, start), place)
-        return self.solver.status
+
+    def _locks(self, address: Address) -> PageLocks:
+        return self._read_locks(address.get("locks", ""))
 
     def _read(self, address: Address) -> tuple[Point, list[str], list[int]]:
         return read_point(self._game, address.get("moves", ""), address.get("board", ""))
@@ -118,9 +168,13 @@ class Explorer:
         return point, seats[0]
 
     def _solutions(self, address: Address, point: Point) -> dict[Point, Solved]:
-        """Those on the way to the point, if the address asks for them."""
+        """Those on the way to the point, if the address asks for them and has their locks."""
         known = self.solver.solutions if address.get("solved") else {}
-        return {at: known[at] for at in map(point.at, _rounds(point.real)) if at in known}
+        locks, starts = self._locks(address).names, map(point.at, range(point.real.round + 1))
+        return {at: known[at] for at in starts if at in known and known[at].locks <= locks}
+
+    def _earlier(self, address: Address, start: Point) -> tuple[tuple[Point, Solved], ...]:
+        return tuple(one for one in self._solutions(address, start).items() if one[0] != start)
 
     def _position(self, address: Address, point: Point) -> Position:
         return position_at(self._player, self._solutions(address, point), point)
@@ -141,37 +195,16 @@ class Explorer:
         return streets
 
 
-def _rounds(real: RealHand) -> range:
-    return range(real.round + 1)
-
-
-def _can_solve(point: Point) -> bool:
-    real = point.real
-    has_cards = bool(real.round or real.rules["first_board"])
-    return has_cards and len(real.start_of(real.round).live) == 2
-
-
-def _moves(position: Position, scale: int) -> list[Json]:
-    real, game = position.table.real, position.analyst.game
-    palette = colours([game.action_names[one] for one in real.offers])
-    words = short_names(game.rules)
-    return [
-        {
-            "label": move_label(real, total, scale).capitalize(),
-            "word": words[action],
-            "colour": colour,
-        }
-        for (action, total), colour in zip(real.offers.items(), palette, strict=True)
-    ]
-
-
-def _solution(position: Position) -> Json | None:
+def _solution(position: Position, scale: int) -> Json | None:
     if not position.solved:
         return None
     found = position.solved.resolved
+    by_seat = zip(position.seats, found.ev or (), found.free_ev or (), strict=False)
     return {
         "round": position.first_round,
         "percent": found.percent_of_pot,
+        "isFast": found.is_fast,
         "menu": found.menu,
         "rangesFrom": position.solved.ranges_from,
+        "evs": [(seat, ev / scale, free / scale) for seat, ev, free in by_seat],
     }

@@ -6,6 +6,7 @@ function heading(title, hint) {
 }
 
 const movesUpTo = (count) => point.line.slice(0, count).map(({ word }) => word);
+const movesBefore = (round) => movesUpTo(point.line.filter((move) => move.round < round).length).join(" ");
 
 function line() {
   const parts = [button(() => go({ moves: "" }), {}, "Start ", ...point.firstBoard.map(card))];
@@ -34,7 +35,7 @@ function moves(view) {
 function pick(round) {
   const { name, start, size } = point.streets[round];
   const earlier = point.cards.slice(0, start);
-  const free = point.deck.filter((one) => !earlier.includes(one));
+  const free = point.deck.filter((one) => ![...point.cannotCome, ...earlier].includes(one));
   const chosen = new Set();
   function choose(one) {
     if (!chosen.delete(one)) chosen.add(one);
@@ -56,9 +57,11 @@ function pick(round) {
     });
   });
   moveByArrows(rows);
+  endCards();
   byId("turn").replaceChildren(
     heading(`Choose the ${name}`, size > 1 ? `Pick ${size} cards.` : "Pick a card."),
     button(random, {}, "Deal at random"),
+    ...(point.comparable.includes(round) ? [offerCards(round, choose)] : []),
     ...(point.ranges ? [button(show, {}, "Keep it")] : []),
     element("div", { className: "picker" }, ...rows.map((suit) => element("div", {}, ...suit))),
   );

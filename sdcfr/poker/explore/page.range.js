@@ -13,12 +13,14 @@ function range(seat, tables, view) {
   const fill = (values, status) => {
     const held = panel.querySelector(".cell:focus")?.dataset.hand;
     const notes = [status, point.strays.includes(seat) && "This strategy never leads here, so it keeps the last range that it had."];
+    if (acts && Object.values(point.locked.hands).some(Boolean)) notes.push("A padlock marks a locked hand, and is pale where part of it is free. A locked hand may avoid this line.");
     panel.replaceChildren(
       rangeHeading(seat, acts, tables, values),
       ...charts(seat, acts, tables, values),
       element("p", { className: "faint" }, notes.filter(Boolean).join(" ")),
       copying,
     );
+    markDraft();
     if (held) panel.querySelector(`[data-hand="${held}"]`).focus();
   };
   if (view === "strategy") {
@@ -30,7 +32,7 @@ function range(seat, tables, view) {
   panel.ariaBusy = true;
   ask("values", { seat }).then((found) => {
     const inexact = found.all[0][1][1] === null ? "estimated" : "sampled, with 95% intervals";
-    const how = `${view === "ev" ? "Chips from here on" : "The share of the pot at a showdown"}, ${found.exact ? "exact" : inexact}.`;
+    const how = `${view === "ev" ? `${evUnit()} from here on` : "The share of the pot at a showdown"}, ${found.exact ? "exact" : inexact}.`;
     const [[, all]] = found.all;
     const shades = `Darker is higher${view === "ev" ? ", and orange is a loss" : ""}.`;
     fill({ ...asMaps(found), all, name, ...MEASURES[view] }, [how, shades, ...found.notes].join(" "));
@@ -99,13 +101,14 @@ function charts(seat, acts, tables, values) {
 
   function detailOf(hand) {
     const byMove = acts && values?.name === "EV";
-    const heads = ["Weight", ...(values ? [values.name] : []), ...labels.map((label, at) => element("span", {}, swatch(colours[at]), label))];
+    const hasLocks = acts && point.locked.hands[hand] > 0;
+    const heads = ["Weight", ...(hasLocks ? ["Locked"] : []), ...(values ? [values.name] : []), ...labels.map((label, at) => element("span", {}, swatch(colours[at]), label))];
     const hasBoard = point.round > 0 || point.firstBoard.length > 0; // or else all suits are alike
     const body = (tables.members[hand] ?? []).slice(0, hasBoard ? undefined : 1).map((holding) => {
       const [weight, , ...shares] = rows.holdings.get(holding);
       const value = values?.holdings.get(holding);
       const played = shares.map((share, at) => element("span", {}, percent(share), byMove && faint(` (${withInterval(pairAt(value, at), chips)})`)));
-      return row(hasBoard ? holding.match(/../g).map(card) : [], [percent(tables.peak * weight), ...(values ? [withInterval(value, values.text)] : []), ...played]);
+      return row(hasBoard ? holding.match(/../g).map(card) : [], [percent(tables.peak * weight), ...(hasLocks ? [percent(point.locked.holdings[holding])] : []), ...(values ? [withInterval(value, values.text)] : []), ...played]);
     });
     const title = hand + (byMove ? ", with each move's EV in brackets" : "");
     return body.length ? [table(title, body, element("thead", {}, row([], heads)))] : [];
@@ -122,6 +125,13 @@ function charts(seat, acts, tables, values) {
     return body.length > 0 && table(`${title}: share${values ? `, ${values.name}` : acts ? ", moves" : ""}`, body);
   }
   const grid = rangeGrid(point.grid, `The range of ${point.seats[seat]}`, lookOf, detailOf);
+  for (const one of acts ? grid[0].querySelectorAll(".cell") : []) {
+    one.classList.toggle("dealt", one.dataset.hand in tables.members);
+    const share = point.locked.hands[one.dataset.hand];
+    if (!share) continue;
+    one.dataset.locked = share > 0.99 ? "all" : "part";
+    one.ariaLabel += `, ${percent(share)} locked`;
+  }
   return [...grid, element("div", { className: "side" }, totals("Hands", "kinds"), totals("Draws", "draws"))];
 }
 
@@ -132,10 +142,7 @@ function copier(seat, acts) {
   const box = element("textarea", { readOnly: true, hidden: true, rows: 3, ariaLabel: "The range as text" });
   const said = element("span", { className: "faint", role: "status" });
   async function copy(move) {
-    box.value = (await ask("range", { seat, move })).text;
-    box.hidden = false;
-    box.select();
-    await navigator.clipboard.writeText(box.value);
+    await copyText(box, (await ask("range", { seat, move })).text);
     said.textContent = box.value ? "Copied." : "No hand does that.";
   }
   const choices = [["Whole range"], ...(acts ? point.moves.map(({ label }, at) => [label, at]) : [])];

@@ -10,6 +10,7 @@ function drawSolving() {
   const parts = [];
   if (address().solved && canSolve && !hasSolution) parts.push(faint("No solution is in memory here."));
   if (hasSolution) parts.push(button(() => go({ solved: solution ? "" : 1 }), { id: "switch" }, solution ? "Show the player" : "Show the solution"));
+  if (canSolve && !draft) parts.push(button(startDraft, { id: "lock" }, "Lock hands"));
   if (solution?.round !== round) {
     if (!canSolve) parts.push(faint("Solving needs a board and two players."));
     const title = `From the start of the ${streets[round].name}, between the ranges that get there`;
@@ -38,6 +39,7 @@ async function watch(start) {
     while (status.state === "running") {
       drawProgress();
       await new Promise((resolve) => setTimeout(resolve, 150));
+      if (status.place.everyCard) await fetchCards();
       status = await ask("solve");
     }
     isWatching = false;
@@ -49,16 +51,16 @@ async function watch(start) {
   drawSolving();
 }
 
-function placeText({ round, cards }) {
+function placeText({ round, cards, everyCard }) {
   const name = point?.streets[round].name ?? "board";
-  return element("span", {}, `the ${name} `, ...[...(point?.firstBoard ?? []), ...cards].map(card));
+  return element("span", {}, everyCard ? `every ${name} after ` : `the ${name} `, ...[...(point?.firstBoard ?? []), ...cards].map(card));
 }
 
 function drawProgress() {
   const box = byId("notice");
   if (!box.querySelector("progress")) {
     const cancel = button(() => ask("solve", {}, "DELETE").catch(complain), {}, "Cancel");
-    box.replaceChildren(element("span", {}, "Solving ", placeText(status.place)), element("progress", {}), cancel);
+    box.replaceChildren(element("span", {}, status.place.everyCard ? "Working out " : "Solving ", placeText(status.place)), element("progress", {}), cancel);
   }
   Object.assign(box.querySelector("progress"), { value: status.done, title: status.task, ariaLabel: status.task });
 }
@@ -73,16 +75,18 @@ function leadsThrough({ moves, cards }) {
   return startsWith(movesUpTo(), moves) && startsWith(point.cards, cards);
 }
 
-// The page changes by itself only where the solution answers, and never under a card picker.
+// The page changes by itself only where the solution answers, and never under a card picker or a new lock.
 async function drawEnd({ state, place, error }) {
   byId("notice").replaceChildren();
+  if (place?.everyCard) await fetchCards();
   if (state === "failed") notify(["Could not solve ", placeText(place), ". ", error]);
   if (state !== "solved") return;
+  if (place.everyCard && compared?.found?.isWhole) return byId("cards").querySelector(".mean")?.scrollIntoView({ block: "nearest" });
   const isAtADecision = document.querySelector("main:not([hidden]) .move");
-  if (isAtADecision && leadsThrough(place)) return go({ solved: 1 });
+  if (isAtADecision && !draft && !place.everyCard && leadsThrough(place)) return go({ solved: 1 });
   function visit() {
     byId("notice").replaceChildren();
-    go({ moves: place.moves.join(" "), board: place.cards.join(""), solved: 1 });
+    go({ moves: place.moves.join(" "), board: place.cards.join(""), locks: place.locks, solved: place.everyCard ? place.solved : 1 });
   }
-  notify(["Solved ", placeText(place)], button(visit, {}, "Show it"));
+  notify([place.everyCard ? "Worked out " : "Solved ", placeText(place)], button(visit, {}, "Show it"));
 }

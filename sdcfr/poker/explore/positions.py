@@ -37,6 +37,11 @@ class Point(NamedTuple):
         """Whether the way here leads through that start of a round."""
         return self.real.round >= start.real.round and self.at(start.real.round) == start
 
+    @property
+    def can_be_solved(self) -> bool:
+        has_cards = bool(self.real.round or self.real.rules["first_board"])
+        return has_cards and len(self.real.start_of(self.real.round).live) == 2
+
 
 @dataclass(frozen=True, eq=False)
 class Solved:
@@ -44,6 +49,7 @@ class Solved:
     resolved: Resolved
     seats: list[int]  # in the player's own game
     ranges_from: int | None  # the round of the solution that gave its ranges, if the player did not
+    locks: frozenset[str]  # of the page, that it or its ranges rest on
 
 
 class Position(NamedTuple):

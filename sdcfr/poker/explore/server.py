@@ -24,7 +24,8 @@ from sdcfr.terminal.task_display import show_tasks
 _HOST = "127.0.0.1"
 _PAGE = Path(__file__).with_name("page.html")
 # They are served as one, and the last starts the page.
-_SCRIPTS = ".parts.js", ".address.js", ".hand.js", ".range.js", ".solving.js", ".js"
+_PARTS = "parts", "address", "hand", "range", "solving", "locks", "cards"
+_SCRIPTS = *(f".{part}.js" for part in _PARTS), ".js"
 _FILES = {
     "/": ("text/html", [_PAGE]),
     "/page.css": ("text/css", [GRID_FILES[".css"], _PAGE.with_suffix(".css")]),
@@ -107,6 +108,10 @@ def _app(explorer: Explorer) -> Flask:
     app.get("/api/point", endpoint="point")(lambda: explorer.point(request.args))
     app.get("/api/values", endpoint="values")(lambda: explorer.values(request.args))
     app.get("/api/range", endpoint="range")(lambda: explorer.range_text(request.args))
+    app.get("/api/hands", endpoint="hands")(lambda: explorer.hands(request.args))
+    app.get("/api/locks", endpoint="locks")(lambda: explorer.locks_text(request.args))
+    app.get("/api/cards", endpoint="cards")(lambda: explorer.next_cards(request.args))
+    app.post("/api/cards", endpoint="compare")(lambda: explorer.compare_cards(request.args))
     app.get("/api/solve", endpoint="status")(lambda: explorer.solver.status)
     app.post("/api/solve", endpoint="solve")(lambda: explorer.solve(request.args))
     app.delete("/api/solve")(cancel)

@@ -1,15 +1,18 @@
-"""The page's "Solve from here": one solve at a time, and its latest results."""
+"""The page's long work, one job at a time, and the latest results of "Solve from here"."""
 
 import threading
 import uuid
+from collections.abc import Callable, Sized
 
 from cfr.poker.search.searcher import Solving, at_table
-from cfr.poker.study.resolving import resolve
+from cfr.poker.study.resolving import Rest, resolve
 from games.common.cgroups import free_memory
 from games.common.errors import UsageError
+from games.game import Report
 from sdcfr.poker.explore.positions import Point, Position, Solved, analyst_of
 from sdcfr.poker.explore.tables import Json
 
+Job = Callable[[Report, Sized], bool]  # false if it ended because the second got an entry
 _SOLUTIONS_KEPT = 3
 _MEMORY_SHARE = 0.6  # of what is free
 
@@ -20,21 +23,40 @@ class BackgroundSolver:
         self.status: Json = {"state": "idle"}
         self._stops, self._busy = list[bool](), threading.Lock()
 
-    def start(self, point: Point, position: Position, place: Json) -> None:
-        """The status carries the `place`, so that any page can say where the solve is."""
+    def start(self, job: Job, place: Json) -> None:
+        """The status carries the `place`, so that any page can say where the job is."""
         if not self._busy.acquire(blocking=False):
             raise UsageError("Another solve is running. Wait for it, or cancel it.")
         self._stops, about = [], {"id": uuid.uuid4().hex, "place": place}
         self.status = about | {"state": "running", "task": "preparing", "done": 0}
-        threading.Thread(target=self._run, args=(point, position, about)).start()
+        threading.Thread(target=self._run, args=(job, about)).start()
 
     def cancel(self) -> None:
         self._stops.append(True)
 
-    def _run(self, point: Point, position: Position, about: Json) -> None:
+    def solving(self, point: Point, position: Position, rest: Rest, locks: frozenset[str]) -> Job:
+        def job(report: Report, stops: Sized) -> bool:
+            earlier = self.solutions[point].resolved if point in self.solutions else None
+            resolved = resolve(rest, earlier, _MEMORY_SHARE * free_memory(), report, stops)
+            if resolved:
+                seats = [position.seats[seat] for seat in resolved.seats]
+                player = at_table(resolved.policy).solving(Solving.OFF_MENU)  # as the page says
+                ranges_from = position.first_round if position.solved else None
+                rests_on = locks | position.solved.locks if position.solved else locks
+                self._keep(
+                    point, Solved(analyst_of(player), resolved, seats, ranges_from, rests_on)
+                )
+            return bool(resolved)
+
+        return job
+
+    def _run(self, job: Job, about: Json) -> None:
+        def report(task: str, done: float) -> None:
+            self.status = self.status | {"task": task, "done": done}
+
         status = {"state": "failed", "error": "The solver failed. The terminal has the cause."}
         try:
-            status = {"state": "solved" if self._solve(point, position) else "cancelled"}
+            status = {"state": "solved" if job(report, self._stops) else "cancelled"}
         except UsageError as error:
             status["error"] = str(error)
         except MemoryError:
@@ -42,20 +64,6 @@ class BackgroundSolver:
         finally:
             self.status = about | status
             self._busy.release()
-
-    def _solve(self, point: Point, position: Position) -> bool:
-        def report(task: str, done: float) -> None:
-            self.status = self.status | {"task": task, "done": done}
-
-        analyst, spare = position.analyst, _MEMORY_SHARE * free_memory()
-        task = analyst.game, position.table, analyst.value_networks
-        resolved = resolve(*task, spare, report, self._stops)
-        if resolved:
-            seats = [position.seats[seat] for seat in resolved.seats]
-            player = at_table(resolved.policy).solving(Solving.OFF_MENU)  # as the page says
-            ranges_from = position.first_round if position.solved else None
-            self._keep(point, Solved(analyst_of(player), resolved, seats, ranges_from))
-        return bool(resolved)
 
     def _keep(self, point: Point, solved: Solved) -> None:
         """Those of later rounds go, as other ranges now get to them."""

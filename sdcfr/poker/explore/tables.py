@@ -9,10 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from games.game import Doubles, Indices
+from games.poker.engine.betting import action_names
 from games.poker.engine.cards import subsets
 from games.poker.notation.hand_kinds import DRAWS, MADE_HANDS, draw, made_hand
+from games.poker.notation.moves import move_label, short_names
 from games.poker.notation.spots import hand_class, holding_names
+from games.poker.real.hand import RealHand
 from games.poker.table import PokerTable
+from sdcfr.poker.charts.layout import colours
 from sdcfr.poker.explore.positions import Position
 
 Json = dict[str, Any]
@@ -60,7 +64,8 @@ class RangeTables:
         for holding in table.ranges[self._seat].holdings[places][::-1].tolist():
             members[hand_class(holding)].append(holding_names(holding)[1])
         possible, peak = _combinations(self._analyst.game, self._board), table.peaks[self._seat]
-        return self._rows(columns) | {"members": members, "possible": possible, "peak": peak}
+        facts = {"members": members, "possible": possible, "peak": peak}
+        return self._rows(columns) | facts | {"byKind": self._by_kind() if self._moves else []}
 
     def ev(self, scale: int) -> Json:
         """A row has its EV, that one's interval, and then both for each move, if all made it."""
@@ -86,6 +91,16 @@ class RangeTables:
         chosen = None if move is None or not self._moves else self._moves[move : move + 1]
         return self._analyst.range_text(self._table, self._seat, chosen)
 
+    def _by_kind(self) -> list[tuple[str, str]]:
+        """The holdings of each kind of hand or draw, as a range."""
+        names = np.array(self._groupings["holdings"].labels)
+        kinds = (self._groupings[name] for name in ("kinds", "draws") if name in self._groupings)
+        return [
+            (label, ",".join(names[by.groups == place]))
+            for by in kinds
+            for place, label in enumerate(by.labels)
+        ]
+
     def _rows(self, columns: Callable[[_Grouping], list[Doubles]], places: int = _PLACES) -> Json:
         """Lists of pairs, which keep their order."""
         tables = {}
@@ -94,6 +109,19 @@ class RangeTables:
             cells = np.where(np.isfinite(rows), rows, np.array(None)).tolist()
             tables[name] = list(zip(grouping.labels, cells, strict=True))
         return tables
+
+
+def moves_at(real: RealHand, scale: int) -> list[Json]:
+    names, words = action_names(real.rules), short_names(real.rules)
+    palette = colours([names[one] for one in real.offers])
+    return [
+        {
+            "label": move_label(real, total, scale).capitalize(),
+            "word": words[action],
+            "colour": colour,
+        }
+        for (action, total), colour in zip(real.offers.items(), palette, strict=True)
+    ]
 
 
 @lru_cache(16)
