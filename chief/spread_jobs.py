@@ -10,12 +10,11 @@ from chief.backends.backend import Actor, Call, Notice, open_backend
 from chief.machine import PROCESS_BYTES
 from chief.placement import Layout, Placement, local_layout
 from chief.settings import RunSettings
-from games.common.cgroups import free_memory
+from games.common.cgroups import USABLE_SHARE, free_memory
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 _POLL_SECONDS = 0.02
-_MEMORY_SHARE = 0.9
 
 
 class JobWorker:
@@ -59,7 +58,7 @@ def _with_room(layout: Layout, bytes_each: int) -> list[Placement]:
     """At least one on each node."""
     places = []
     for node, count in layout.by_node.items():
-        room = int(_MEMORY_SHARE * (node.memory or free_memory()) / (bytes_each + PROCESS_BYTES))
+        room = int(USABLE_SHARE * (node.memory or free_memory()) / (bytes_each + PROCESS_BYTES))
         places += [Placement(node, 0)] * max(1, min(count, room))
     return places
 

@@ -15,20 +15,25 @@ regret:
   memory: 1e6
 
 advantage:
+  network: residual
   hidden: [64, 64, 64]
   steps: 750
   batch: 2048
   draw: uniform
   learning_rate: 1e-3
+  anneal: false
   clip: 10
   start: warm
 
 average:
+  network: residual
+  loss: cross_entropy
   hidden: [64, 64, 64]
   steps: 5000
   batch: 2048
   draw: uniform
   learning_rate: 1e-3
+  anneal: false
   clip: 10
   memory: 1e6
   every: 100

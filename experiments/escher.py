@@ -38,13 +38,15 @@ class Escher(sdcfr.Algorithm):
         advantages = values - (values * strategy).sum(axis=1, keepdims=True)
         for keys, targets in self.batches(f"regrets{player}", moves.keys, advantages, iteration):
             errors = (self.outputs(self.regrets[player], keys) - targets).square()
-            loss = (errors * self.tensor(self.game.legal(keys))).mean()
+            loss = (errors * self.tensor(self.game.legal(keys))).sum() / self.batch
             self.step(self.regrets[player], loss, 3e-3)
 
         # 3. While the others play uniformly, visits weigh as the player's own reach.
         keys = self.play(player, lambda keys: self.exploring(keys, player, is_others=True)).keys
         for drawn, played in self.batches(f"played{player}", keys, self.matched(keys), iteration):
-            loss = -(self.log_probabilities(self.policies[player], drawn) * played).mean()
+            loss = (
+                -(self.log_probabilities(self.policies[player], drawn) * played).sum() / self.batch
+            )
             self.step(self.policies[player], loss, 3e-3)
         return loss.item()
 
@@ -71,5 +73,5 @@ class Escher(sdcfr.Algorithm):
         most = min(self.memory, len(keys) * iteration // 4 + self.batch)
         kept = np.argsort(held["ranks"])[:most]
         self.state |= {f"{name}.{part}": rows[kept] for part, rows in held.items()}
-        draws = self.rng.choice(kept, (self.steps, self.batch))
+        draws = self.rng.choice(kept, (self.steps, self.batch if len(kept) else 0))
         return [(held["keys"][rows], self.tensor(held["targets"][rows])) for rows in draws]

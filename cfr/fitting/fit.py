@@ -18,6 +18,7 @@ from cfr.fitting.optimizers import Adam, FlatSoap, RotatedAdam
 from cfr.fitting.settings import FitSettings
 from cfr.networks.layered import LayeredNetwork
 from cfr.networks.network import RowNetwork
+from cfr.networks.residual import ResidualNetwork
 from cfr.samples import Samples
 from cfr.team import Solo, Team, share, to_fitters, totals
 from games.common.errors import TrainingError
@@ -90,6 +91,8 @@ class Fitter:
             return source.drawn(max(1, share(size, team.rank, team.size)), steps)
 
         network.to_unit_size(scale)
+        if isinstance(network, ResidualNetwork):
+            _revive(network, next(batches(settings.batch, 1)), team, rng)
         loss = self._descend(batches(settings.batch, settings.steps), settings, team, pace)
         if settings.ridge is not None:
             assert isinstance(network, LayeredNetwork)
@@ -139,6 +142,15 @@ def fit(
 ) -> float:
     """One fit by itself, as `Fitter.fit`."""
     return Fitter(network, settings, team).fit(game, rows, rng)
+
+
+@torch.no_grad()
+def _revive(network: ResidualNetwork, batch: Batch, team: Team, rng: Generator) -> None:
+    """Over hundreds of warm starts most of its last hidden layer dies, and the run stalls."""
+    activity = network.last_hidden(network.named, batch.inputs).sum(dim=0)
+    team.sum_(activity)
+    network.revive(activity == 0, rng)
+    team.broadcast_(network.flat)
 
 
 @torch.no_grad()

@@ -75,6 +75,10 @@ class LayeredNetwork(RowNetwork):
             parameter.detach().copy_(torch.from_numpy(values))
         return self
 
+    @cached_property
+    def _plain(self) -> Parameters:
+        return {name: parameter.detach() for name, parameter in self.named.items()}
+
 
 def dense_shapes(inputs: int, spec: NetworkSpec) -> Shapes:
     shapes: Shapes = {}
@@ -92,6 +96,15 @@ def affine(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     return torch.baddbmm(bias[:, None], inputs.expand(len(weight), -1, -1), weight.mT)
 
 
+def layer_gradient(slopes: Tensor, inputs: Tensor) -> list[Tensor]:
+    """A loss's gradient at a dense layer's flat weights and biases, from that at its outputs."""
+    return [(slopes.T @ inputs).view(-1), slopes.sum(dim=0)]
+
+
+def through_relu(slopes: Tensor, outputs: Tensor) -> Tensor:
+    return torch.ops.aten.threshold_backward.default(slopes, outputs, 0)
+
+
 class MlpNetwork(LayeredNetwork):
     def layer_inputs(self, parameters: Parameters, features: Tensor) -> Iterator[Tensor]:
         for weight, bias in self.dense_layers(parameters)[:-1]:
@@ -106,13 +119,9 @@ class MlpNetwork(LayeredNetwork):
         def gradient(slopes: Tensor) -> Tensor:
             parts = list[Tensor]()
             for (weight, _), read in zip(layers[::-1], inputs[::-1], strict=True):
-                parts[:0] = (slopes.T @ read).view(-1), slopes.sum(dim=0)
+                parts[:0] = layer_gradient(slopes, read)
                 if read is not inputs[0]:
-                    slopes = torch.ops.aten.threshold_backward(slopes @ weight, read, 0)
+                    slopes = through_relu(slopes @ weight, read)
             return torch.cat(parts)
 
         return affine(inputs[-1], *layers[-1]), gradient
-
-    @cached_property
-    def _plain(self) -> Parameters:
-        return {name: parameter.detach() for name, parameter in self.named.items()}

@@ -6,4 +6,5 @@ ARCHITECTURES = {
     "towers": "cfr.poker.blueprint.blocks.towers:TowersNetwork",
     "cards": "cfr.poker.blueprint.cards:CardsNetwork",
     "mlp": "cfr.networks.layered:MlpNetwork",
+    "residual": "cfr.networks.residual:ResidualNetwork",
 }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+USABLE_SHARE = 0.9  # of the free memory, for a solve: its walks and its file need the rest
 _MEMBERSHIP, _MOUNT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 

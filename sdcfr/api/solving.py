@@ -135,7 +135,7 @@ def solve(  # type: ignore[misc]
     own_solver = (solver_for := for_family(_OWN_SOLVER, rules)) and solver_for(rules)
     if options.accuracy and not (by_ranges or own_solver):
         raise UsageError(
-            "accuracy is for a spot file, or heads-up poker with blinds such as push_fold. For"
+            "accuracy is for a spot file, push or fold, or other heads-up poker with blinds. For"
             " other games, give iterations or minutes"
         )
     if (fast or dry_run) and env.name != SPOT:

@@ -8,7 +8,7 @@ from cfr.poker.solver.by_ranges import RangeSolver, SolverSize
 from cfr.poker.values.solution import bytes_of, first_round
 from cfr.poker.values.stakes import LEAST_SIZE, MOST_SIZE, has_unknown_bets
 from cfr.solvers.iterations import Limits
-from games.common.cgroups import free_memory
+from games.common.cgroups import USABLE_SHARE, free_memory
 from games.common.errors import UsageError
 from games.game import Report
 from games.poker.notation.moves import move_text
@@ -21,7 +21,6 @@ from games.tree import CannotEnumerateError
 from sdcfr.poker.spot_method import SpotMethod
 from sdcfr.results import DryRunResult
 
-_MEMORY_SHARE = 0.9  # of what is free, which leaves room for the walks and for writing the file
 _FEW_HANDS = 20
 _MOST_LINES = 5000
 
@@ -31,7 +30,7 @@ def require_room(game: PokerTable, title: str, method: SpotMethod, report: Repor
     free = free_memory()
     if method.networks:
         assert isinstance(game, SpotGame)
-        tree = first_round(game, _MEMORY_SHARE * free).tree
+        tree = first_round(game, USABLE_SHARE * free).tree
         first = f"The {game.spot.rounds[0]} has {len(tree.decisions):,} betting decisions"
         report(f"{first}, and {_ranges_text(game)}.", 0)
         needed = bytes_of(game, tree)
@@ -40,7 +39,7 @@ def require_room(game: PokerTable, title: str, method: SpotMethod, report: Repor
             size = RangeSolver(game).size(free)
         except CannotEnumerateError as error:
             raise UsageError(f"{title} is too large: {error.reason}. {remedy(game)}") from None
-        if (needed := sum(size.bytes)) > _MEMORY_SHARE * free:
+        if (needed := sum(size.bytes)) > USABLE_SHARE * free:
             stated = f"{title} has {_size_text(game, size)}"
             raise UsageError(f"{stated}, but {in_units(free)} is free. {remedy(game)}")
         report(f"The tree has {_size_text(game, size)}.", 0)
@@ -65,7 +64,7 @@ def dry_run(game: SpotGame, fast: bool, values: str | os.PathLike[str] | None) -
             stated = f"The tree has {_size_text(game, size)}."
         except CannotEnumerateError as error:
             stated = f"The tree is too large: {error.reason}."
-    fits = needed is not None and needed <= _MEMORY_SHARE * free
+    fits = needed is not None and needed <= USABLE_SHARE * free
     verdict = f"It {'fits' if fits else 'does not fit'} into the {in_units(free)} that are free."
     rounds, lines = _first_lines(game, 1 if method.networks else len(spot.rounds))
     notes = [stated, verdict, *[f"{remedy(game)}."] * (not fits and not method.networks)]

@@ -215,14 +215,14 @@ def counted(number: float, noun: str) -> str:
 def figure(value: float, sign: str = "") -> str:
     """A game's own payoffs may be of any size."""
     small = 1e-9 < abs(value) < 0.1
-    return f"{value:{sign}.3g}" if small else f"{value:{sign}.2f}"
+    return f"{value:{sign}.3g}" if small else f"{value:{sign}z.2f}"
 
 
 def interval(mean: float, ci95: float | None, sign: str = "+") -> str:
     if ci95 is None:
-        return f"{mean:{sign}.1f} ± ?"
+        return f"{mean:{sign}z.1f} ± ?"
     places = 1 + sum(0 < ci95 < 10.0**-power for power in range(5))
-    return f"{mean:{sign}.{places}f} ± {ci95:.{places}f}"
+    return f"{mean:{sign}z.{places}f} ± {ci95:.{places}f}"
 
 
 def value_text(value: float | None, ci95: float | None) -> str:

@@ -205,7 +205,7 @@ def test_a_run_of_an_unknown_architecture_says_so(tmp_path):
         (
             "kuhn",
             {"advantage.network": "cnn"},
-            "must be heads or towers or cards or mlp or toy or your own as FILE.py:Class, not cnn",
+            "or mlp or residual or toy or your own as FILE.py:Class, not cnn",
         ),
         (
             "fhp_heads",

@@ -10,6 +10,7 @@ import sdcfr
 from cfr.fitting.fit import Fitter, fit
 from cfr.fitting.losses import logit_errors, plain_errors, slack_errors
 from cfr.fitting.settings import AdvantageSettings, FitSettings
+from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.network import RowNetwork, network_inputs
 from cfr.policies.network_policies import NetworkPolicy
 from cfr.samples import Samples, concatenate, empty_samples
@@ -280,15 +281,29 @@ def test_passes_add_steps_and_batch_as_the_rows_grow(passes, growth):
     assert (networks[0].flat == networks[1].flat).all()
 
 
-@pytest.mark.parametrize("hidden", [(5,), (7, 3, 4)])
-def test_the_gradient_by_hand_is_autograds(hidden):
+@pytest.mark.parametrize("name", ["mlp", "residual"])
+@pytest.mark.parametrize("hidden", [(5,), (7, 3, 4), (6, 6, 6, 6), (LEDUC.feature_size, 4)])
+def test_the_gradient_by_hand_is_autograds(name, hidden):
     rng = np.random.default_rng(0)
-    network, inputs = blank_network(LEDUC, *hidden), network_inputs(LEDUC, noise(LEDUC, 30).keys)
+    network = make_row_network(LEDUC, choose_spec(LEDUC, name, hidden), "cpu")
+    inputs = network_inputs(LEDUC, noise(LEDUC, 30).keys)
     network.flat[:] = torch.from_numpy(rng.normal(size=len(network.flat)))
     slopes = torch.tensor(rng.normal(size=(30, 3)), dtype=torch.float32)
     (ours, by_hand), (theirs, by_torch) = network.traced(inputs), RowNetwork.traced(network, inputs)
     assert torch.equal(ours, theirs)
     assert by_hand(slopes).numpy() == pytest.approx(by_torch(slopes).numpy(), rel=1e-4, abs=1e-4)
+
+
+def test_a_fit_revives_dead_units_and_leaves_the_outputs_as_they_were():
+    rows, rng = noise(LEDUC, 30), np.random.default_rng(0)
+    network = make_row_network(LEDUC, choose_spec(LEDUC, "residual", (16, 16, 16)), "cpu")
+    network.flat[:] = torch.from_numpy(rng.normal(0, 0.3, len(network.flat)))
+    network.named["bias2"].detach()[:12] = -100
+    before = network.outputs_at(rows.keys)
+    fit(network, LEDUC, rows, FitSettings(steps=1, learning_rate=1e-9), Solo(), rng)
+    last = network.last_hidden(network.named, network_inputs(LEDUC, rows.keys))
+    assert last.any(dim=0)[:12].sum() >= 8
+    assert network.outputs_at(rows.keys) == pytest.approx(before, abs=1e-4)
 
 
 def test_logits_are_fitted_up_to_a_shift_of_each_row():

@@ -12,14 +12,13 @@ from cfr.poker.solver.by_ranges import RangeSolver
 from cfr.poker.solver.locked import locked_loss
 from cfr.policies.policy import Policy
 from cfr.solvers.iterations import Limits
-from games.common.cgroups import free_memory
+from games.common.cgroups import USABLE_SHARE, free_memory
 from games.common.errors import UsageError
 from games.game import Game
 from games.poker.table import PokerTable
 from games.tree import CannotEnumerateError
 
 _USUAL = Limits(iterations=2000, accuracy=0.1)
-_MEMORY_SHARE = 0.9  # of what is free
 
 
 class LockedRound(Evaluator):
@@ -38,7 +37,7 @@ class LockedRound(Evaluator):
             needed = sum(RangeSolver(game).size(free := free_memory()).bytes)
         except CannotEnumerateError as error:
             raise _too_large(error.reason) from None
-        if needed > _MEMORY_SHARE * free:
+        if needed > USABLE_SHARE * free:
             raise _too_large(f"it needs {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free")
 
     def evaluate(self, policy: Policy, threads: Threads) -> Measurement:

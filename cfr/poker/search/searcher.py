@@ -96,7 +96,7 @@ class Searcher(RangePolicy, RealPlayer):
         """From the first round on, it never asks the `network`."""
         own = "" if settings.round == "preflop" else network.name
         super().__init__(network.game, f"{own}{settings}", network.iteration)
-        self.network, self._settings, self.notes = network, settings, network.notes
+        self.network, self.settings, self.notes = network, settings, network.notes
         stored = network.networks if isinstance(network, FastSolution) else None
         self.value_networks = networks or stored or shipped_networks()
         self.first_searched = first_searched(self.game, settings, self.value_networks)
@@ -114,11 +114,11 @@ class Searcher(RangePolicy, RealPlayer):
 
     def __reduce__(self) -> tuple[object, ...]:
         """Its solves stay in this process."""
-        parts = self.network, self._settings, self.value_networks, self._solving
+        parts = self.network, self.settings, self.value_networks, self._solving
         return type(self), parts, {"env": self.env}
 
     def solving(self, solving: Solving) -> "Searcher":
-        return Searcher(self.network, self._settings, self.value_networks, solving)
+        return Searcher(self.network, self.settings, self.value_networks, solving)
 
     @cached_property
     def translator(self) -> Translator:
@@ -130,7 +130,7 @@ class Searcher(RangePolicy, RealPlayer):
 
     @property
     def may_solve(self) -> bool:
-        return self._settings.round != "translate"
+        return self.settings.round != "translate"
 
     def strategy(self, real: RealHand, board: Board) -> Floats:
         if self.is_locked(real):
@@ -297,4 +297,4 @@ class Searcher(RangePolicy, RealPlayer):
         if doubted is not None and extra is None:  # a later solve of the round inherits it
             reaches[doubted] = carried[doubted].widened(reaches[doubted], free[doubted], real.pot)
         arrival = Arrival(real, board, reaches, carried, extra)
-        return SolvedRound(self.game, arrival, horizon, self.value_networks.weights, self._settings)
+        return SolvedRound(self.game, arrival, horizon, self.value_networks.weights, self.settings)

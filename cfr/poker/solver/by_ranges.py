@@ -85,7 +85,7 @@ class RangeSolver:
         self._walk = RangeWalk(game, _HANDS_A_BATCH, subgame, leaves, threads or usable_cores())
         self._tables: dict[Boards, _BatchTables] = {}
         self._values: list[RootValues] | None = None
-        self._locked: dict[int, StrategyTable] = {}  # in the first round, by seat
+        self._fixed: dict[int, StrategyTable] = {}  # in the first round, by seat
 
     def size(self, most_bytes: float) -> SolverSize:
         """Boards that surely need more than `most_bytes` are not listed."""
@@ -128,13 +128,13 @@ class RangeSolver:
         for boards, own, at in zip(batches, hands, range(0, len(sizes), 2), strict=True):
             self._tables[boards] = _BatchTables(own, regrets[at : at + 2], plans[at : at + 2])
 
-    def lock(self, seat: int, policy: RangePolicy) -> None:
+    def fix_first_round(self, seat: int, policy: RangePolicy) -> None:
         """Once prepared. The seat then plays the first round as the policy does."""
         first, tree = self._walk.first, self._walk.tree
         if len(decisions := np.sort(tree.decisions_of(seat, first.round))):
             hands = first.card_words(self._tables[first].hands[seat])
             played = policy.at_legal(tree.keys(decisions, self.game.key_words), hands)
-            self._locked[seat] = StrategyTable(played.ravel().copy(), is_locked=True)
+            self._fixed[seat] = StrategyTable(played.ravel().copy(), is_fixed=True)
 
     def iterate(self, spread: Spread = map) -> None:
         self.iteration = number = self.iteration + 1
@@ -203,15 +203,15 @@ class RangeSolver:
     def _current(self, factors: tuple[float, float, float], boards: Boards) -> SeatStrategies:
         hands, regrets, plans = self._tables[boards]
         tables = [StrategyTable(regrets[seat], True, plans[seat], *factors) for seat in (0, 1)]
-        return hands, self._with_locks(boards, tables)
+        return hands, self._with_fixed(boards, tables)
 
     def _average(self, boards: Boards) -> SeatStrategies:
         hands, _, plans = self._tables[boards]
-        return hands, self._with_locks(boards, [StrategyTable(own, True) for own in plans])
+        return hands, self._with_fixed(boards, [StrategyTable(own, True) for own in plans])
 
-    def _with_locks(self, boards: Boards, tables: list[StrategyTable]) -> list[StrategyTable]:
-        locked = self._locked if boards is self._walk.first else {}
-        return [locked.get(seat, own) for seat, own in enumerate(tables)]
+    def _with_fixed(self, boards: Boards, tables: list[StrategyTable]) -> list[StrategyTable]:
+        fixed = self._fixed if boards is self._walk.first else {}
+        return [fixed.get(seat, own) for seat, own in enumerate(tables)]
 
     def _as_shares(self, boards: Boards, plans: list[Floats]) -> list[Floats]:
         (hands, regrets, _), tree = self._tables[boards], self._walk.tree

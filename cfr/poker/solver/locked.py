@@ -51,7 +51,7 @@ def _with_lock(
 
     solver = RangeSolver(game, threads=1 if spread is map else None)
     solver.prepare(report, spread)
-    solver.lock(seat, policy)
+    solver.fix_first_round(seat, policy)
     iterate = partial(solver.iterate, spread)
     iterate()
     iterate_within(limits, iterate, tell, (), solver.percent_of_pot)

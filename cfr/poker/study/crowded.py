@@ -51,7 +51,7 @@ class _FromUsualRanges(Searcher):
     """It searches as long as the player does, and with the same value networks."""
 
     def __init__(self, player: Searcher, game: Poker, width: float) -> None:
-        settings = player._settings.model_copy(update={"round": None})
+        settings = player.settings.model_copy(update={"round": None})
         super().__init__(Uniform(game, "uniform"), settings, player.value_networks, Solving.ALL)
         self.translator = _UsualRanges(game, width)
 

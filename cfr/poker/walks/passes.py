@@ -29,7 +29,7 @@ class StrategyTable(NamedTuple):
     keep: float = 1.0  # of those sums, before adding to them
     positive: float = 1.0  # factors for regrets by their sign, after adding to them
     negative: float = 1.0
-    is_locked: bool = False  # it is played, whatever the goal
+    is_fixed: bool = False  # it is played, whatever the goal
 
 
 class LockedShares(NamedTuple):
@@ -101,7 +101,7 @@ def ascend(
     """Fill the seat's `values` from those of the ends, and of the deals that leave the part."""
     table, zero, ahead = strategy.table, splat(0), _ROWS_AHEAD * width
     positive, negative = splat(strategy.positive), splat(strategy.negative)
-    goal = PLAYED if strategy.is_locked else goal
+    goal = PLAYED if strategy.is_fixed else goal
     is_free_part = strategy.matched or goal == BEST
     for node in range(part.last - 1, part.first - 1, -1):
         child, count = flat.child[node], flat.children[node]
