@@ -16,7 +16,7 @@ from cfr.algorithms.settings import Devices
 from cfr.algorithms.snapshot import Snapshot, as_arrays, overwrite
 from cfr.draws import Stream
 from cfr.fitting.fit import Fitter, require_finite
-from cfr.fitting.losses import Loss, logit_errors, plain_errors, slack_errors
+from cfr.fitting.losses import Loss, hinged, logit_errors, plain_errors, slack_errors
 from cfr.fitting.optimizers import RunningMean
 from cfr.memories.regret import DiscountedRegret, HedgeRegret, LinearRegret, RegretRule
 from cfr.networks.building import choose_spec, make_row_network, saved_like
@@ -159,8 +159,9 @@ class DeepCfr(BaseAlgorithm):
         return self._regrets[player].tensors()
 
     def _loss(self) -> Loss:
-        slack = self._settings.advantage.slack
-        return plain_errors if slack is None else partial(slack_errors, slack)
+        slack, regret = self._settings.advantage.slack, self._settings.regret
+        loss = plain_errors if slack is None else partial(slack_errors, slack)
+        return partial(hinged, loss) if regret.name == "discounted" and regret.margin else loss
 
     def _regret_rule(self, player: int) -> RegretRule:
         settings, rows, team = self._settings, self._sampler.rows, self._team

@@ -32,6 +32,12 @@ def slack_errors(
     return outputs - batch.targets, batch.weights / damping
 
 
+def hinged(loss: Loss, network: RowNetwork, outputs: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    """Below a target that is not positive, any output is right, as none of them is played."""
+    errors, weights = loss(network, outputs, batch)
+    return torch.where(batch.targets > 0, errors, errors.clamp_min(0)), weights
+
+
 def logit_errors(network: RowNetwork, outputs: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
     """The squared loss for logits, which mean the same if a whole row is shifted."""
     _, targets, weights = batch

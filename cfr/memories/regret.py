@@ -18,8 +18,10 @@ from games.capabilities import Tallied
 from games.game import Floats, Mask, Rows
 
 _UNVISITED = 1e-5  # the visits per traversal that a rehearsed row counts as
+_UNVISITED_HELD = 1e-8  # under a margin, which holds its bad actions down as well
 _MERGE_FROM = 1_000_000
 _LEAST_SIZE, _LOWEST_SHARE = 0.01, -0.3  # of the usual positive regret, and of a row's own
+_SMALLEST_ROW, _LARGEST_ROW = 0.1, 5  # times the usual size of a row, under a margin
 _LOWEST_LOGIT = -30  # under the best
 
 
@@ -122,7 +124,8 @@ class DiscountedRegret(RegretRule):
         self._fresh, self._fresh_rows = [], 0
         keys, advantages, visits = merge_across(self._team, everything)
 
-        weights = np.where(visits > 0, visits, np.float32(_UNVISITED)) ** settings.visit_exponent
+        unvisited = np.float32(_UNVISITED if settings.margin is None else _UNVISITED_HELD)
+        weights = np.where(visits > 0, visits, unvisited) ** settings.visit_exponent
 
         (rows,) = totals(self._team, len(keys))
         room = settings.rehearsal * len(keys) // max(1, int(rows))
@@ -132,7 +135,19 @@ class DiscountedRegret(RegretRule):
 
     def _regrets(self, network: Network, fresh: Samples, visits: Floats, iteration: int) -> Floats:
         old = network.outputs_at(fresh.keys) * self._game.legal(fresh.keys)
-        return discounted_target(old, fresh.values, visits, iteration, self._settings)
+        target = discounted_target(old, fresh.values, visits, iteration, self._settings)
+        if self._settings.margin is None:
+            return target
+        # Where nothing is new, a bad action would otherwise drift up until it is played.
+        target += np.minimum(old, 0) * (visits == 0)[:, None]
+        usual = self._usual_size(old, fresh.weights) or self._usual_size(target, fresh.weights)
+        return bounded_target(target, usual, self._settings.margin)
+
+    def _usual_size(self, regrets: Floats, weights: Floats) -> float:
+        """The root mean square of a row's positive regrets."""
+        squares = np.square(regrets.clip(min=0), dtype=np.float64).sum(axis=1)
+        total, weight = totals(self._team, float(weights @ squares), float(weights.sum()))
+        return float((total / (weight or 1)) ** 0.5)
 
     def save(self) -> SavedMemory:
         return SavedMemory(self._rehearsed_rows())
@@ -189,6 +204,14 @@ def discounted_target(
     discount = growth / (growth + settings.discount_offset) if iteration > 1 else 0.0
     target = np.maximum(old, 0) * discount + new_regrets(advantages, visits, settings.visit_prior)
     return target.astype(np.float32, copy=False)
+
+
+def bounded_target(target: Floats, usual: float, margin: float) -> Floats:
+    """[N, A] that regret matching plays the same, with no entry large enough to swamp a fit."""
+    positive = target.clip(min=0).sum(axis=1, keepdims=True)
+    kept = np.minimum(positive, _LARGEST_ROW * usual)
+    scaled = target * np.divide(kept, positive, out=np.ones_like(kept), where=positive > 0)
+    return np.maximum(scaled, -margin * (kept + _SMALLEST_ROW * usual))
 
 
 def new_regrets(advantages: Floats, visits: Floats, visit_prior: float) -> Floats:

@@ -21,6 +21,7 @@ class RegretSettings(Settings):
     # discounted
     discount_exponent: Real = Field(default=1.5, ge=0, le=10)
     discount_offset: Real = Field(default=1.0, ge=0)
+    margin: Real | None = Field(default=None, ge=1e-6, le=1e6)
     visit_prior: Real = Field(default=1e-3, ge=1e-12, le=1e6)
     rehearsal: Whole = Field(default=20_000, ge=0, le=10**9)
     visit_exponent: Real = Field(default=1.0, ge=0, le=2)
@@ -34,7 +35,7 @@ class RegretSettings(Settings):
         """The keys of the other rules. A user's own takes the place of the discount."""
         own = {
             "linear": "memory weight_exponent",
-            "discounted": "discount_exponent discount_offset",
+            "discounted": "discount_exponent discount_offset margin",
             "hedge": "step temperature cooling",
         }
         unread = [keys for rule, keys in own.items() if rule != self.name]

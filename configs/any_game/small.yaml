@@ -8,19 +8,19 @@ sampler:
 
 regret:
   visit_prior: 0.04
-  visit_exponent: 0.65
+  visit_exponent: 0.4
   # With less forgetting, old regrets dwarf the new ones, which then drown in the noise of a fit.
   # With more, one mistake in a game that was solved wipes out what the network knew.
   discount_exponent: 1.25
+  margin: 0.3
 
 advantage:
   hidden: [64, 64, 64]
-  steps: 24
-  batch: 256
+  steps: 16
+  batch: 1024
   optimizer: soap
   learning_rate: 6e-3
   cooling: 0.4
-  slack: 0.07
 
 average:
   steps: 1200

@@ -8,7 +8,7 @@ import torch
 
 import sdcfr
 from cfr.fitting.fit import Fitter, fit
-from cfr.fitting.losses import logit_errors, plain_errors, slack_errors
+from cfr.fitting.losses import hinged, logit_errors, plain_errors, slack_errors
 from cfr.fitting.settings import AdvantageSettings, FitSettings
 from cfr.networks.building import choose_spec, make_row_network
 from cfr.networks.network import RowNetwork, network_inputs
@@ -257,11 +257,12 @@ def test_a_team_with_turned_axes_ends_with_one_network(parts, optimizer):
     assert results[0][1] < 0.99
 
 
-def test_slack_spends_a_small_network_on_the_outputs_that_are_played():
+@pytest.mark.parametrize("lenient", [partial(slack_errors, 0.1), partial(hinged, plain_errors)])
+def test_a_lenient_loss_spends_a_small_network_on_the_outputs_that_are_played(lenient):
     rows = noise(LEDUC, 200)
     rows = rows._replace(values=np.where(rows.values < 0, 5 * rows.values, rows.values))
     errors = []
-    for loss in (plain_errors, partial(slack_errors, 0.1)):
+    for loss in (plain_errors, lenient):
         network = blank_network(LEDUC, 32).reset(np.random.default_rng(0))
         Fitter(network, FitSettings(steps=400), Solo(), loss).fit(
             LEDUC, rows, np.random.default_rng(0)

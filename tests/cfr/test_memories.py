@@ -1,11 +1,18 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import sdcfr
-from cfr.memories.regret import DiscountedRegret, LinearRegret, discounted_target, hedge_target
+from cfr.memories.regret import (
+    DiscountedRegret,
+    LinearRegret,
+    bounded_target,
+    discounted_target,
+    hedge_target,
+)
 from cfr.memories.reservoir import Reservoir, WeightedReservoir
 from cfr.memories.settings import RegretSettings
 from cfr.regret_matching import regret_matching, softmax
@@ -96,6 +103,27 @@ def test_the_discounted_target_by_hand():
     # At t = 5 the discount is 8 / (8 + 2), and 0.3 visits count for 0.3 / 0.4.
     target = discounted_target(old, advantages, np.array([0.3]), 5, settings)
     assert target == pytest.approx(np.array([[9.5, -3.0]]))
+
+
+@given(
+    arrays(np.float32, (20, 4), elements=st.integers(-1000, 1000)),
+    st.floats(0.01, 100),
+)
+def test_a_bounded_target_is_played_the_same_and_has_no_huge_entry(target, usual):
+    bounded, plays = bounded_target(target, usual, margin=0.3), (target > 0).any(axis=1)
+    legal = np.ones(target.shape, bool)
+    played = regret_matching(bounded, legal)[plays]
+    assert played == pytest.approx(regret_matching(target, legal)[plays], abs=1e-5)
+    assert (np.sign(bounded) == np.sign(target)).all()
+    assert abs(bounded).max() <= 5.001 * usual
+
+
+def test_under_a_margin_a_rehearsed_row_keeps_its_bad_actions_below_zero():
+    rule, network = DiscountedRegret(KUHN, RegretSettings(margin=1), Solo()), blank_network(KUHN, 4)
+    network.output_layer[1].detach()[1:] = torch.tensor([2, -1])
+    rule.add(rows(["K"], [[0, 1, -1]], [1]), 1, np.random.default_rng(0))
+    rule.targets(network, 1)
+    assert rule.targets(network, 10**6).values[0] == pytest.approx([0, 2, -1], abs=1e-4)
 
 
 def test_discounted_regret_keeps_keys_but_no_values():

@@ -36,7 +36,7 @@ FIXED = {
     **section("sampler", {"merge_rows": False, "explore": 0.3, "baseline.hidden": (7,)}),
     **section("regret", {"memory": 9, "weight_exponent": 3, "discount_exponent": 0.3}),
     **section("regret", {"discount_offset": 5, "visit_prior": 0.7, "rehearsal": 3}),
-    **section("regret", {"step": 3, "temperature": 7, "cooling": 2}),
+    **section("regret", {"step": 3, "temperature": 7, "cooling": 2, "margin": 0.007}),
     **{"sampler.baseline.history": True},
     **{"regret.visit_exponent": 0.3, "average.memory": 9, "average.weight_exponent": 0.3},
     **section("algorithm", {"hands": 9, "hidden": (7, 7), "range_hidden": (7,)}),
