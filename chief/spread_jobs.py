@@ -1,6 +1,7 @@
 """Long jobs that do not depend on each other, on Ray with one worker on each free core."""
 
 import copy
+import gc
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -22,6 +23,7 @@ class JobWorker:
         self._work, self._threads = copy.deepcopy(work), threads  # Ray's arrays are read-only
 
     def do(self, job: Any) -> Any:
+        gc.collect()  # Ray's workers seldom do, and the last job's cycles may hold large arrays
         return self._work(job, self._threads)
 
 

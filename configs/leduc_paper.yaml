@@ -23,6 +23,7 @@ advantage:
   learning_rate: 1e-3
   anneal: false
   clip: 10
+  ridge: null # a copy of this file would otherwise take that of leduc.yaml
   start: warm
 
 average:
@@ -35,5 +36,6 @@ average:
   learning_rate: 1e-3
   anneal: false
   clip: 10
+  ridge: null
   memory: 1e6
   every: 100

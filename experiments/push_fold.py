@@ -11,7 +11,9 @@ import numpy as np
 import sdcfr
 from cfr.draws import sample_actions
 from cfr.policies.policy import Policy
-from games.game import Doubles, Indices, States
+from cfr.policies.table import TablePolicy
+from games.capabilities import AveragesLuck
+from games.game import Floats, Indices, States
 from games.keys import group_keys
 
 NINE = "push_fold(players=9,stack=[8,12,5,20,10,15,7,25,9],ante=10,payouts=[50,30,20])"
@@ -25,19 +27,21 @@ def engine_gains(policy: Policy, deals: int, seed: int = 1) -> dict[str, list[fl
     `fitted` is the gain of the best response to all deals, which leans high. `crossed` is that
     of the response to each half of them on the other half, which leans low.
     """
+    assert isinstance(policy, TablePolicy)
+    assert isinstance(policy.game, AveragesLuck)
     game, rng = policy.game.with_runouts(_RUNOUTS), np.random.default_rng(seed)
     rows = {key.tobytes(): row for row, key in enumerate(policy.keys)}
     gained, value = np.zeros((2, len(rows))), np.zeros(game.players)
     batches = 2 * max(1, round(deals / 2 / _DEALS_AT_ONCE))
 
-    def play(states: States, actions: Indices, half: int | None) -> Doubles:
+    def play(states: States, actions: Indices, half: int | None) -> Floats:
         """Payoffs. With a `half`, each later decision's other move is tried too."""
         after, paid, done = game.step(states, actions, rng.random(len(states)))
         if not done.all():
             paid[~done] = decide(after[~done], half)
         return paid
 
-    def decide(states: States, half: int | None) -> Doubles:
+    def decide(states: States, half: int | None) -> Floats:
         keys = game.keys(states)
         strategy, everyone = policy.at_keys(keys).astype(np.float32), np.arange(len(keys))
         actions = sample_actions(strategy, everyone, rng.random(len(keys)))

@@ -80,7 +80,7 @@ def _subset_errors() -> dict[str, Any]:
     tallies = dict(zip(every, _tallies(list(every), pairs), strict=True))
 
     def equities(weights: dict[int, float]) -> Doubles:
-        met, won, lost = sum(weight * tallies[flop] for flop, weight in weights.items()).T
+        met, won, lost = np.sum([share * tallies[flop] for flop, share in weights.items()], 0).T
         return 50 + 50 * (won - lost) / met
 
     def sample(size: int) -> dict[int, float]:

@@ -1,5 +1,6 @@
 """What players do at a real table by default, and the player that needs no training."""
 
+import gc
 import json
 import pickle
 from functools import cache
@@ -17,6 +18,7 @@ from cfr.poker.study.analyst import Analyst, Effort
 from cfr.poker.study.critic import Critic
 from cfr.poker.sure_calls import with_sure_calls
 from games.poker.engine.cards import card_names
+from games.poker.public.tree import PublicTree
 from tests.games.poker.test_real_table import play_and_ask
 from tests.support.pokerkit_twin import Twin
 from tests.support.whimsical import Whimsical
@@ -86,6 +88,18 @@ def test_a_hand_that_blocks_all_that_bets_has_no_impossible_value(tmp_path):
     for line in ("x bet 400 chips", "x bet 9 chips", "bet 177 chips raise to 354 chips"):
         moves = sdcfr.query(player, line, ev=True).moves
         assert all(move.ev is None or abs(move.ev) <= 500.1 for move in moves), line
+
+
+def test_a_solved_flop_keeps_no_tree_of_the_later_rounds():
+    def nodes():
+        gc.collect()
+        return sum(len(one.round) for one in gc.get_objects() if type(one) is PublicTree)
+
+    player = sdcfr.load("search(iterations=2)")
+    sdcfr.query(player, "AsKd Ks9h4d b250c/")
+    before = nodes()
+    sdcfr.query(player, "AsKd Qs8h3d b250c/", ev=True)
+    assert 0 < nodes() - before < 5000
 
 
 def test_a_player_can_be_pickled_after_it_has_answered():

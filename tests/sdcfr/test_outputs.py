@@ -146,7 +146,7 @@ def test_only_a_close_name_is_suggested(word, advice):
 
 
 def test_a_spot_file_gets_advice_that_fits(run, tmp_path):
-    assert "Did you mean" not in run("solve", spot_file(tmp_path, donk=[1]), "--out", "s")[2]
+    assert "Did you mean" not in run("solve", spot_file(tmp_path, limp=[1]), "--out", "s")[2]
     for command in ("explore", "query", "eval"):
         status, _, error = run(command, RIVER)
         assert (status, "Solve it first" in error) == (2, True)

@@ -29,7 +29,7 @@ _USUAL_POT = 8  # big blinds
 _MENU = {"pot_fractions", "all_in", "limp", "encoder"}
 
 
-class _Table(NamedTuple):
+class _Seating(NamedTuple):
     views: list[RealHand]  # the hand with each seat's menu, or one for both
     reaches: list[Floats]
 
@@ -83,7 +83,7 @@ class RangeMatch(Schedule[Doubles]):
         everything = np.ones(len(game.holdings), np.float32)
         pairs, _, _ = meetings(*showdown, everything, everything)
 
-        def walk(tables: dict[int, _Table], chance: float) -> Doubles:
+        def walk(tables: dict[int, _Seating], chance: float) -> Doubles:
             """For the seatings that have this line. The walk came here with `chance`."""
             real = next(iter(tables.values())).views[0]
             stakes = [heads_up_stakes(real.hand, real.rules, seat) for seat in (0, 1)]
@@ -98,18 +98,20 @@ class RangeMatch(Schedule[Doubles]):
             path = [self.seed, deal, len(real.moves), *(move + 1 for move in real.moves)]
             if goes_on <= 0 or (goes_on < 1 and np.random.default_rng(path).random() >= goes_on):
                 return checked_down
-            by_move = defaultdict[int, dict[int, _Table]](dict)
+            by_move = defaultdict[int, dict[int, _Seating]](dict)
             for seating, (views, reaches) in tables.items():
                 own = views[real.seat % len(views)]
                 for total, played in self._moves(real.seat ^ seating, own, board[: real.round]):
                     onward = list(reaches)
                     onward[real.seat] = reaches[real.seat] * played
-                    by_move[total][seating] = _Table([view.after(total) for view in views], onward)
+                    by_move[total][seating] = _Seating(
+                        [view.after(total) for view in views], onward
+                    )
             value = sum(walk(one, chance * goes_on) for one in by_move.values())
             return checked_down + (value - checked_down) / goes_on
 
         views = self._starts[: 1 if self._has_one_menu else 2]
-        seatings = (_Table(seated, [everything] * 2) for seated in (views, views[::-1]))
+        seatings = (_Seating(seated, [everything] * 2) for seated in (views, views[::-1]))
         return walk(dict(enumerate(seatings)), 1.0)
 
     def _moves(self, place: int, real: RealHand, board: Board) -> Iterator[tuple[int, Floats]]:

@@ -80,7 +80,7 @@ class RangeRollouts:
         cards = boards.sum(axis=1, keepdims=True)
         (own, ways), (other, mass) = self._own(cards, rng), self._others(cards, rng)
         sides = _Side(own, _ranks(own, cards)), _Side(other, _ranks(other, cards))
-        walk = _Walk(self._policy, self._tree, seat, boards, *sides, rng)
+        walk = _SampledWalk(self._policy, self._tree, seat, boards, *sides, rng)
         everywhere, whole = np.arange(count), np.ones(other.shape, np.float32)
         paid = partial(_payoffs, *sides, everywhere, whole)
         met, net = paid(0.0, 1.0, 0.0), paid(1.0, 0.0, 0.0)
@@ -122,7 +122,7 @@ class _Arrival(NamedTuple):
     chance: Doubles  # [b] that the line was followed this far
 
 
-class _Walk:
+class _SampledWalk:
     """A line that matters little is followed on few boards, and counts for more on those.
 
     On the others it is taken as checked down, so only what its betting adds is left to chance.

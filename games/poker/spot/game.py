@@ -33,13 +33,7 @@ class FromBoard(PokerTable):
     """Heads-up poker that starts after the flop, between two ranges."""
 
     unit = Unit("chips")
-
-    @cached_property
-    def key_words(self) -> int:  # type: ignore[override]
-        try:
-            return 1 + math.ceil(self.tree.longest_hand / ACTIONS_A_WORD)
-        except CannotEnumerateError:  # it can still be solved a round at a time
-            return 1 + MAX_ACTIONS_IN_A_HAND // ACTIONS_A_WORD
+    key_words = 1 + MAX_ACTIONS_IN_A_HAND // ACTIONS_A_WORD  # to know fewer, it would need its tree
 
     def start(self, draws: Doubles) -> States:
         pairs, edges = self._deals
@@ -77,6 +71,13 @@ class SpotGame(FromBoard):
         super().__init__(_rules_of(spot), np.array(deck_of(13, 4)), ranges)
         self.spot, self.scale = spot, spot.scale
         self.locks = read_locks(spot, self)
+
+    @cached_property
+    def key_words(self) -> int:  # type: ignore[override]
+        try:
+            return 1 + math.ceil(self.tree.longest_hand / ACTIONS_A_WORD)
+        except CannotEnumerateError:  # it can still be solved a round at a time
+            return FromBoard.key_words
 
     def as_ev(self, value: Sequence[float]) -> list[float]:
         """From each seat's payoff, what it has more than if it gave the pot up at the start."""

@@ -47,7 +47,7 @@ def test_hidden_cards_never_show():
     states, others = game.start(rng.random(200)), as_hands(game.start(rng.random(200)))
     while len(states):
         changed = as_hands(altered := states.copy())
-        hidden = np.arange(6) != changed["seat"][:, None]
+        hidden = np.arange(changed["hole"].shape[1]) != changed["seat"][:, None]
         changed["hole"][hidden] = others["hole"][hidden]
         hidden = np.arange(4) > changed["round"][:, None]
         changed["board"][hidden] = others["board"][hidden]
