@@ -18,7 +18,7 @@ from games.capabilities import Tallied
 from games.game import Floats, Mask, Rows
 
 _UNVISITED = 1e-5  # the visits per traversal that a rehearsed row counts as
-_UNVISITED_HELD = 1e-8  # under a margin, which holds its bad actions down as well
+_MOST_REHEARSED = 0.5  # of the visited rows' weight, under a margin
 _MERGE_FROM = 1_000_000
 _LEAST_SIZE, _LOWEST_SHARE = 0.01, -0.3  # of the usual positive regret, and of a row's own
 _SMALLEST_ROW, _LARGEST_ROW = 0.1, 5  # times the usual size of a row, under a margin
@@ -124,8 +124,10 @@ class DiscountedRegret(RegretRule):
         self._fresh, self._fresh_rows = [], 0
         keys, advantages, visits = merge_across(self._team, everything)
 
-        unvisited = np.float32(_UNVISITED if settings.margin is None else _UNVISITED_HELD)
-        weights = np.where(visits > 0, visits, unvisited) ** settings.visit_exponent
+        weights = np.where(visits > 0, visits, np.float32(_UNVISITED)) ** settings.visit_exponent
+        if settings.margin is not None:  # very many such rows would leave no fit for the new ones
+            new, old = totals(self._team, *np.bincount(visits == 0, weights, 2))
+            weights[visits == 0] *= min(1, _MOST_REHEARSED * new / old) if new and old else 1
 
         (rows,) = totals(self._team, len(keys))
         room = settings.rehearsal * len(keys) // max(1, int(rows))
