@@ -161,7 +161,7 @@ class DeepCfr(BaseAlgorithm):
     def _loss(self) -> Loss:
         slack, regret = self._settings.advantage.slack, self._settings.regret
         loss = plain_errors if slack is None else partial(slack_errors, slack)
-        return partial(hinged, loss) if regret.name == "discounted" and regret.margin else loss
+        return partial(hinged, loss) if regret.has_margin else loss
 
     def _regret_rule(self, player: int) -> RegretRule:
         settings, rows, team = self._settings, self._sampler.rows, self._team

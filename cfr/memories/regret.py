@@ -125,7 +125,7 @@ class DiscountedRegret(RegretRule):
         keys, advantages, visits = merge_across(self._team, everything)
 
         weights = np.where(visits > 0, visits, np.float32(_UNVISITED)) ** settings.visit_exponent
-        if settings.margin is not None:  # very many such rows would leave no fit for the new ones
+        if settings.has_margin:  # very many such rows would leave no fit for the new ones
             new, old = totals(self._team, *np.bincount(visits == 0, weights, 2))
             weights[visits == 0] *= min(1, _MOST_REHEARSED * new / old) if new and old else 1
 

@@ -31,6 +31,10 @@ class RegretSettings(Settings):
     cooling: Real = Field(default=0.5, ge=0, le=2)
 
     @property
+    def has_margin(self) -> bool:
+        return self.name == "discounted" and self.margin is not None
+
+    @property
     def ignores(self) -> tuple[str, ...]:
         """The keys of the other rules. A user's own takes the place of the discount."""
         own = {
