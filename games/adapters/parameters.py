@@ -58,12 +58,13 @@ class FreeParameters(GameParameters):
 def _argument(text: Any, parameter: inspect.Parameter | None) -> Any:
     if parameter and isinstance(parameter.default, str):
         return text
-    if parameter and isinstance(value := typed(text), str):
+    value = typed(text)
+    if parameter and isinstance(value, str):
         for kind in (int, float):  # such as `1_000` and `inf`, which elsewhere may be names
             if _takes(parameter, kind):
                 with suppress(ValueError):
                     return kind(value)
-    return typed(text)
+    return value
 
 
 def _takes(parameter: inspect.Parameter, kind: type) -> bool:

@@ -35,8 +35,8 @@ class CrowdedCritic:
 
     def verdict(self, real: RealHand, board: Board, hole: int, made: int) -> Verdict:
         verdicts = (critic.verdict(real, board, hole, made) for critic in self._critics)
-        tight = next(verdicts)
-        if not any(usual_shares(real)[seat] < 1 for seat in real.live):
+        tight, shares = next(verdicts), usual_shares(real)
+        if not any(shares[seat] < 1 for seat in real.live):
             return tight
         loose = next(verdicts) if tight.is_judged else tight
         is_rare = tight.is_rare and loose.is_rare and tight.is_judged
