@@ -29,6 +29,7 @@ Rows = dict[str, float]  # by config key
 _RAY = 3 * PROCESS_BYTES  # the Chief, the EvalMaster and Ray's own processes
 _TINY_TREE = 20_000  # nodes
 _COPIES = 5  # of one player's rows, while they are merged and exchanged for a fit
+_SOAP_COPIES = 9  # of a network's size, for its moments, axes and buffers
 _FORECAST_SHARE, _FORECAST_SECONDS = 0.05, 30  # of a run that pass first, whichever is less
 _LOG_BYTES = 2000  # an iteration
 _VALUE_NETWORKS, _BYTES_A_HAND = 5, 150  # in a training spot, for both seats
@@ -128,8 +129,9 @@ def estimate_memory(plan: Plan, sampler: BaseSampler[Any], learners: int) -> Cou
         architecture = architecture_named(spec.architecture)
         numbers = 2 * view.feature_size + architecture.activations(spec) + 4 * view.actions
         parts[f"{name}.batch"] = min(fit.batch, fresh and fresh * iterations) * 4 * numbers
-        copies = learners * (game.players + 5)  # gradients, Adam's moments, messages
-        parts[f"{name}.hidden"] = 4 * _parameters_of(spec) * copies
+        copies = game.players + 5  # gradients, Adam's moments, messages
+        copies += _SOAP_COPIES * game.players * (fit.optimizer == "soap")
+        parts[f"{name}.hidden"] = 4 * _parameters_of(spec) * copies * learners
     return Counter({key: int(part) for key, part in parts.items()})
 
 

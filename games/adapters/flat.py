@@ -75,6 +75,13 @@ class Flat(Ruled, Enumerable, Tallied, PerfectRecall, Textual):
     def recalls(self) -> bool:
         return bool(self.tables.recalls[0])
 
+    @property
+    def hides_nothing(self) -> bool:
+        """Whether the states of an information set, however reached, all go on in the same way."""
+        tables = self.tables
+        moves = tables.infoset, tables.first_action, tables.first_outcome
+        return _go_on_alike(*moves, tables.target, tables.probability, tables.rewards)
+
     def previous(self, keys: Keys) -> tuple[Keys, Indices]:
         rows, actions = np.divmod(self.tables.previous.take(self._rows(keys)), self.actions)
         return self.tables.keys[rows], np.where(rows < 0, -1, actions)
@@ -160,3 +167,36 @@ def _share_out(
             source[size], outcomes[size], arrived[size] = row, outcome, until - given
             size, outcome, given = size + 1, outcome + 1, until
     return source[:size], outcomes[:size], arrived[:size]
+
+
+@njit(cache=True, nogil=True)
+def _go_on_alike(
+    infoset: Places,
+    first_action: Places,
+    first_outcome: Places,
+    target: Places,
+    probability: Doubles,
+    rewards: Floats,
+) -> bool:
+    first_state = np.full(infoset.max() + 1, -1)
+    for state in range(len(infoset)):
+        twin = first_state[infoset[state]]
+        if twin < 0:
+            first_state[infoset[state]] = state
+            continue
+        own, other = first_action[state], first_action[twin]
+        actions = first_action[twin + 1] - other
+        shift = first_outcome[own] - first_outcome[other]
+        for action in range(1, actions + 1):
+            if first_outcome[own + action] - first_outcome[other + action] != shift:
+                return False
+        for one in range(first_outcome[other], first_outcome[other + actions]):
+            here, there = target[one + shift], target[one]
+            if here != there and (min(here, there) < 0 or infoset[here] != infoset[there]):
+                return False
+            if probability[one + shift] != probability[one]:
+                return False
+            for seat in range(rewards.shape[1]):
+                if rewards[one + shift, seat] != rewards[one, seat]:
+                    return False
+    return True

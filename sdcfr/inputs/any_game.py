@@ -21,12 +21,11 @@ _DECISIONS_AN_UPDATE = 500_000  # at first, in an enumerated game that has more
 _EXACT_DECISIONS = 50_000
 # If another regret rule takes the place of `large`'s, its average network is fitted.
 _FITTED_AVERAGE = {"average": {"loss": "cross_entropy", "sync": 10, "memory": 200_000}}
-_PREDICTED = {"regret.prediction": 1.5}  # if `linear` takes the place of `small`'s rule
 
 
 def preset_for_any_game(game: Game) -> Layer:
     kind, sizes = _kind(game)
-    on_top = read_mapping(sizes | _evaluation(game) | (_PREDICTED if kind == "small" else {}))
+    on_top = read_mapping(sizes | _evaluation(game) | (_regret(game) if kind == "small" else {}))
     return as_layer(read_yaml(_FOLDER / f"{kind}.yaml")) | as_layer(on_top)
 
 
@@ -52,6 +51,14 @@ def _kind(game: Game) -> tuple[str, dict[str, Any]]:
     return (
         ("small", {"sampler.traversals": traversals}) if decisions <= _CHEAP_TRAVERSAL else sampled
     )
+
+
+def _regret(game: Game) -> dict[str, Any]:
+    """For `small`. Its own rule forgets how bad a move is, so one slip undoes a solved game."""
+    from games.adapters.flat import Flat
+
+    is_open = game.players > 1 and isinstance(game, Flat) and game.hides_nothing
+    return {"regret.prediction": 1.5} | ({"regret": "linear"} if is_open else {})
 
 
 def _evaluation(game: Game) -> dict[str, Any]:

@@ -14,6 +14,7 @@ FORGETFUL = "openspiel:goofspiel(num_cards=4,points_order=descending)"
 BATTLESHIP = (
     "openspiel:battleship(board_width=2,board_height=2,ship_sizes=[2],ship_values=[2],num_shots=3)"
 )
+CONNECT_THREE = "openspiel:connect_four(rows=3,columns=3,x_in_row=3)"
 SHORT_POKER = (
     "openspiel:universal_poker(betting=limit,numRounds=1,numBoardCards=0,numHoleCards=3,"
     "numRanks=13,numSuits=4,firstPlayer=1,raiseSize=100,maxRaises=2)"
@@ -25,6 +26,7 @@ SHORT_POKER = (
     [
         ("openspiel:leduc_poker", "external", "discounted", "exact"),
         (FORGETFUL, "external", "discounted", "exact"),
+        (CONNECT_THREE, "external", "linear", "exact"),
         (SHORT_POKER, "external", "discounted", "learned"),
         ("openspiel:phantom_ttt", "outcome", "hedge", "learned"),
         ("gym:FrozenLake-v1", "outcome", "discounted", "match"),
@@ -72,3 +74,9 @@ def test_the_linear_rule_does_not_circle_and_its_average_network_keeps_up(tmp_pa
     run = train_inline(tmp_path, BATTLESHIP, **few)
     for policy in ("single", "average"):  # with no prediction, it is still above 0.5
         assert sdcfr.evaluate(f"{run.run}:{policy}").nash_conv < 0.25
+
+
+def test_a_game_that_hides_nothing_stays_solved(tmp_path):
+    game = "openspiel:dots_and_boxes(num_rows=1,num_cols=2)"
+    run = train_inline(tmp_path, game, iterations=50, **{"average.steps": 1, "eval.share": 0})
+    assert sdcfr.evaluate(run).nash_conv < 1e-3  # `discounted` has 0.05
