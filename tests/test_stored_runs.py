@@ -9,7 +9,7 @@ import pytest
 import sdcfr
 from cfr.algorithms.snapshot import Snapshot
 from chief.run_folder import RunFolder
-from sdcfr.api.runs import gather_pool
+from sdcfr.api.runs import gather_pool, start_run
 from sdcfr.inputs.config import resumed_plan
 from sdcfr.inputs.presets import PRESETS
 from sdcfr.inputs.sweep_file import read_sweep
@@ -225,10 +225,31 @@ def test_a_stored_sweep_keeps_its_presets_settings_when_they_change(tmp_path, mo
     folder = SweepFolder(out)
     assert {trial.plan.algorithm.advantage.steps for trial in read_sweep(file)} == {3}
     for _ in range(2):
-        with folder.opened(trials := folder.continued(read_sweep(file))):
+        with folder.opened(trials := folder.trials_of(file)):
             assert [trial.plan.algorithm.advantage.steps for trial in trials] == [2] * 4
             assert list(map(folder.is_done, trials)) == [True, True, False, False]
 
     file.write_text(text + "advantage.steps: 3\n")
     with pytest.raises(sdcfr.UsageError, match="was trained with"):
         sdcfr.sweep(file, out=out)
+
+
+@pytest.mark.parametrize(
+    ("choice", "key"),
+    [("regret: linear", "regret.memory"), ("sampler: outcome", "sampler.epsilon")],
+)
+def test_a_stored_sweep_keeps_a_key_that_todays_default_does_not_read(choice, key, tmp_path):
+    text = f"config: kuhn\niterations: 1\neval.share: 0\ngrid: {{{key}: [1]}}\n"
+    (file := tmp_path / "sweep.yaml").write_text(f"{text}{choice}")
+    (trial,) = (folder := SweepFolder(tmp_path / "out")).trials_of(file)
+    with folder.opened([trial]):
+        start_run(trial.plan, folder.run(trial), quiet=True)
+    marker = folder.path / "sweep.json"
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"presets": "earlier"}))
+
+    file.write_text(f"{text}seeds: 2")  # as if the choice had been the default
+    with folder.opened(trials := folder.trials_of(file)):
+        assert [one.plan.algorithm for one in trials] == [trial.plan.algorithm] * 2
+        assert list(map(folder.is_done, trials)) == [True, False]
+    with pytest.raises(sdcfr.UsageError, match="is not read by"):
+        SweepFolder(tmp_path / "fresh").trials_of(file)

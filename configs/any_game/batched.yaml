@@ -3,6 +3,7 @@ minutes: 5
 learners: auto
 
 regret:
+  name: discounted
   visit_prior: 3e-3
   visit_exponent: 0.4
   discount_exponent: 1.25

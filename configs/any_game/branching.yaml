@@ -8,6 +8,7 @@ sampler:
   schedule: [[20, 1], [200, 3], [2000, 10]]
 
 regret:
+  name: discounted
   visit_prior: 0.04
   visit_exponent: 0.4
   discount_exponent: 1.25

@@ -7,6 +7,7 @@ sampler:
   schedule: [[20, 1], [2000, 10]]
 
 regret:
+  name: discounted
   visit_prior: 0.04
   visit_exponent: 0.4
   # With less forgetting, old regrets dwarf the new ones, which then drown in the noise of a fit.

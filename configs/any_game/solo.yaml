@@ -16,6 +16,7 @@ sampler:
     learning_rate: 3e-3
 
 regret:
+  name: discounted
   visit_prior: 1e-12
   rehearsal: 0
 

@@ -7,6 +7,7 @@ sampler:
   schedule: [[20, 1], [100, 3], [400, 4], [2000, 60]]
 
 regret:
+  name: discounted
   visit_prior: 0.1
   visit_exponent: 0
 

@@ -4,7 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-from sdcfr.inputs.sweep_file import read_sweep
 from sdcfr.outputs import require_lasting
 from sdcfr.results import SweepResult, SweepRun
 from sdcfr.terminal.result_text import case_name, printable
@@ -21,7 +20,6 @@ def sweep(
 
     With `plots` as "pdf" or "svg", each plot also gets a file of its own.
     """
-    trials = read_sweep(path := Path(file).expanduser())
     from sdcfr.sweeps.figures import write_figures
     from sdcfr.sweeps.folder import SweepFolder
     from sdcfr.sweeps.plot_files import checked_format
@@ -34,8 +32,9 @@ def sweep(
             print(printable(message), file=sys.stderr, flush=True)
 
     folder, errors = SweepFolder(Path(out).expanduser()), {}
+    trials = folder.trials_of(path := Path(file).expanduser())
     require_lasting(folder.path)
-    with folder.opened(trials := folder.continued(trials)):
+    with folder.opened(trials):
         left = [trial for trial in trials if not folder.is_done(trial)]
         notice(f"The sweep has {len(trials):,} runs, and {len(trials) - len(left):,} are done.")
         for case, plan in {case_name(trial.labels): trial.plan for trial in trials}.items():

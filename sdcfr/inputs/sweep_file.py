@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -64,8 +64,11 @@ def names_a_sweep(text: str) -> bool:
     return False
 
 
-def read_sweep(path: Path) -> list[Trial]:
-    """Seed by seed, so that a sweep that stops early has some of every case."""
+def read_sweep(path: Path, begun: Mapping[str, Layer] | None = None) -> list[Trial]:
+    """Seed by seed, so that a sweep that stops early has some of every case.
+
+    By a run's name, `begun` has the choices that its case takes where the file makes none.
+    """
     fixed, axes, seeds = list[Setting](), dict[str, list[_GridValue]](), None
     for setting in read_yaml(path):
         section, _, key = setting.key.partition(".")
@@ -94,10 +97,12 @@ def read_sweep(path: Path) -> list[Trial]:
     if seeds is not None and (one := next((one for one in fixed if one.key == "seed"), None)):
         raise UsageError(f"{one.origin}leave out seed, as the sweep has seeds")
     points = [dict(zip(axes, choices, strict=True)) for choices in product(*axes.values())]
-    plans = [_plan(fixed, point, path) for point in points]
+    by_case = {name.rpartition("seed")[0]: layer for name, layer in (begun or {}).items()}
+    kept = [by_case.get(_case_name(point), {}) for point in points]
+    plans = [_plan(fixed, point, own, path) for point, own in zip(points, kept, strict=True)]
     # A key for all runs need only be read by some of them.
     if unread := frozenset.intersection(*(plan.unread for plan in plans)):
-        _plan(fixed, points[0], path, unread)
+        _plan(fixed, points[0], kept[0], path, unread.intersection(as_layer(fixed)))
     return [
         _trial(fixed, point, plan, seed)
         for seed in seeds or [plans[0].run.seed]
@@ -160,13 +165,14 @@ def _varied(point: dict[str, _GridValue]) -> Layer:
 def _plan(
     fixed: Sequence[Setting],
     point: dict[str, _GridValue],
+    kept: Layer,
     path: Path,
     must_read: Collection[str] = (),
 ) -> Plan:
     varied = _varied(point)
     # No case's sampler discards the traversals that are set for all of them.
     traversals = as_layer(one for one in fixed if one.key == "sampler.traversals")
-    given = traversals | stack([as_layer(fixed), varied])
+    given = kept | traversals | stack([as_layer(fixed), varied])
     config = given.pop("config", Setting("config", None, ""))
     if not isinstance(config.value, str | None):
         raise UsageError(f"{config.origin}{_SHAPES['config']}")
@@ -196,12 +202,18 @@ def _located(value: Any, sweep: Path) -> Any:
     return beside if any(map(os.path.isfile, (beside, beside.rpartition(":")[0]))) else value
 
 
+def _case_name(point: dict[str, _GridValue]) -> str:
+    """What the names of its runs' folders begin with."""
+    labels = sorted((column, choice.label) for column, choice in point.items())
+    # The hash keeps apart the labels that read the same once they are safe in a folder's name.
+    joined = "-".join(label for _, label in labels)
+    words = re.sub(r"[^A-Za-z0-9_.]+", "-", joined)[:60].strip("-.")
+    digest = hashlib.sha256(repr(labels).encode()).hexdigest()[:6]
+    return f"{words or 'run'}-{digest}-" if labels else ""
+
+
 def _trial(fixed: Sequence[Setting], point: dict[str, _GridValue], plan: Plan, seed: int) -> Trial:
     labels = {column: choice.label for column, choice in point.items()}
-    # The hash keeps apart the labels that read the same once they are safe in a folder's name.
-    joined = "-".join(labels[key] for key in sorted(labels))
-    words = re.sub(r"[^A-Za-z0-9_.]+", "-", joined)[:60].strip("-.")
-    digest = hashlib.sha256(repr(sorted(labels.items())).encode()).hexdigest()[:6]
-    name = f"{words or 'run'}-{digest}-seed{seed}" if labels else f"seed{seed}"
     seeded = replace(plan, run=plan.run.with_values({"seed": seed}))
-    return Trial(name, labels, seeded, frozenset(as_layer(fixed) | _varied(point)))
+    given = frozenset(as_layer(fixed) | _varied(point))
+    return Trial(f"{_case_name(point)}seed{seed}", labels, seeded, given)

@@ -14,7 +14,7 @@ from games.common.errors import UsageError
 from sdcfr.inputs.config import load_plan, resumed_plan
 from sdcfr.inputs.layers import as_layer
 from sdcfr.inputs.own_code import as_override
-from sdcfr.inputs.sweep_file import Trial, read_sweep
+from sdcfr.inputs.sweep_file import Trial
 from sdcfr.inputs.yaml_source import Setting, read_arguments
 from sdcfr.jobs.allocation import Allocation
 from sdcfr.outputs import new_run_path
@@ -92,9 +92,10 @@ def job_for_sweep(arguments: Sequence[str], out: str | None, asked: Allocation) 
         raise UsageError(f"{file} is a sweep, which takes no overrides: put {arguments[1]} in it")
     if out is None:
         raise UsageError(f"{file} is a sweep, so it needs --out FOLDER")
-    trials, folder = read_sweep(Path(file)), SweepFolder(Path(out).expanduser().absolute())
+    folder = SweepFolder(Path(out).expanduser().absolute())
+    trials = folder.trials_of(Path(file))
     directives = asked.directives(_cpus_for(trials, asked))
-    with folder.opened(trials := folder.continued(trials)):
+    with folder.opened(trials):
         left = [task for task, trial in enumerate(trials) if not folder.is_done(trial)]
     if not left:
         raise UsageError(f"all runs in {out} are done. `sdcfr sweep` writes their figures again")

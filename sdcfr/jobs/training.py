@@ -14,7 +14,6 @@ from chief.signals import handling
 from games.common.errors import TrainingError, UsageError
 from sdcfr.api.runs import Outcome, resume_run, start_run
 from sdcfr.inputs.config import load_plan
-from sdcfr.inputs.sweep_file import read_sweep
 from sdcfr.inputs.yaml_source import read_arguments, read_mapping
 from sdcfr.sweeps.folder import SweepFolder
 from sdcfr.sweeps.running import train_one
@@ -40,7 +39,7 @@ def run_job(run: str, arguments: Sequence[str]) -> Outcome | None:
 
 def run_sweep_task(file: Path, out: Path, name: str) -> None:
     folder = SweepFolder(out)
-    trials = folder.continued(read_sweep(file))
+    trials = folder.trials_of(file)
     if (trial := next((one for one in trials if one.name == name), None)) is None:
         raise UsageError(f"{file} no longer has the run {name}. Write the script again")
     with sweep_task(file.name, trials, trial, folder, _notice):

@@ -13,6 +13,8 @@ from filelock import Timeout
 
 import configs
 from cfr.algorithms.settings import AlgorithmSettings
+from cfr.memories.settings import REGRET_RULES
+from cfr.samplers.registry import SAMPLERS
 from chief.plan_check import require_same_parts
 from chief.run_folder import RunFolder
 from chief.settings import Plan
@@ -20,10 +22,13 @@ from games.common.errors import UsageError
 from games.common.files import locked
 from games.fingerprint import require_unchanged
 from sdcfr.api.runs import is_complete
+from sdcfr.inputs import any_game
 from sdcfr.inputs.brackets import with_brackets
 from sdcfr.inputs.config import flat_settings, stored_plan
+from sdcfr.inputs.layers import Layer, as_layer
 from sdcfr.inputs.own_parameters import parameters_by_key
-from sdcfr.inputs.sweep_file import Trial
+from sdcfr.inputs.sweep_file import Trial, read_sweep
+from sdcfr.inputs.yaml_source import Setting
 from sdcfr.outputs import write_output
 
 _FORMAT = 1
@@ -66,11 +71,13 @@ class SweepFolder:
                 raise UsageError(f"cannot write to {self.path}: {error.strerror}") from None
             yield
 
-    def continued(self, trials: Sequence[Trial]) -> list[Trial]:
+    def trials_of(self, file: Path) -> list[Trial]:
         """If the presets have changed since it began, a case keeps those that its runs had."""
         runs, presets = self._stored()
         if presets == _presets_digest():
-            return list(trials)
+            return read_sweep(file)
+        begun = (name for name in runs if RunFolder(self.path / "runs" / name).marker.exists())
+        trials = read_sweep(file, {name: _choices_in(runs[name]) for name in begun})
         earlier: dict[tuple[str, ...], Plan] = {}
         for trial in trials:
             run, before = RunFolder(self.run(trial)), runs.get(trial.name, {})
@@ -154,8 +161,16 @@ def may_change(key: str) -> bool:
 
 
 def _presets_digest() -> str:
-    files = sorted(Path(configs.__file__).parent.rglob("*.yaml"))
+    files = [*sorted(Path(configs.__file__).parent.rglob("*.yaml")), Path(any_game.__file__)]
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
+
+
+def _choices_in(identity: dict[str, Any]) -> Layer:
+    """They decide which keys are read, so today's could have a sweep's file refused."""
+    built_in = {"sampler.name": SAMPLERS, "regret.name": REGRET_RULES}
+    return as_layer(
+        Setting(key, identity[key], "") for key in built_in if identity.get(key) in built_in[key]
+    )
 
 
 def _may_be_a_presets(key: str) -> bool:

@@ -39,9 +39,9 @@ def test_a_game_branches_where_it_can_and_has_a_curve(game, sampler, regret, cur
 
 
 @pytest.mark.parametrize("file", sorted(LARGE.parent.glob("*.yaml")), ids=lambda file: file.stem)
-def test_each_file_of_defaults_can_be_given_as_the_config(file):
-    plan = load_plan(file, read_mapping({"game": "openspiel:leduc_poker"}))
-    assert not plan.unread
+@pytest.mark.parametrize("game", ["openspiel:leduc_poker", CONNECT_THREE])
+def test_each_file_of_defaults_can_be_given_as_the_config(file, game):
+    assert not load_plan(file, read_mapping({"game": game})).unread
 
 
 def test_a_limit_on_the_response_lifts_the_presets_other():
