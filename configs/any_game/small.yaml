@@ -21,7 +21,7 @@ advantage:
   batch: 1024
   optimizer: soap
   learning_rate: 6e-3
-  cooling: 0.4
+  cooling: 0.6
 
 average:
   loss: cross_entropy
