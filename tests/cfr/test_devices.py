@@ -1,4 +1,4 @@
-"""The GPU's code path, on a pretended device and, where there is one, on CUDA."""
+"""The GPU's code path, on a pretended device. test_cuda.py has what needs a real one."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +28,6 @@ from tests.support.runs import train_inline
 from workers.learner import Learner
 from workers.settings import TeamShape
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 FIT = {"hidden": [8], "steps": 3, "batch": 10**5, "learning_rate": 1e-3}
 DRAWN = FIT | {"steps": 32, "batch": 16, "optimizer": "sgd", "learning_rate": 0.02}
 CROSS_ENTROPY = {"loss": "cross_entropy"}
@@ -307,13 +306,3 @@ def test_a_run_from_a_gpu_loads_and_resumes_anywhere(tmp_path):
     assert "cuda" in config.read_text()
     assert sdcfr.load(tmp_path).iteration == 4
     assert sdcfr.resume(tmp_path, iterations=5, device="cpu", quiet=True).iterations == 5
-
-
-@needs_gpu
-@pytest.mark.parametrize("learners", [1, 2])
-def test_training_on_cuda_converges(tmp_path, learners):
-    """With two GPUs, two Learners use NCCL."""
-    settings = {"device": "cuda", "learners": learners, "advantage.batch": 256}
-    run = sdcfr.train("big_leduc", out=tmp_path, iterations=20, quiet=True, **settings)
-    uniform = sdcfr.evaluate("uniform", game="big_leduc")
-    assert sdcfr.evaluate(run).exploitability < uniform.exploitability / 4
