@@ -79,4 +79,4 @@ def test_the_linear_rule_does_not_circle_and_its_average_network_keeps_up(tmp_pa
 def test_a_game_that_hides_nothing_stays_solved(tmp_path):
     game = "openspiel:dots_and_boxes(num_rows=1,num_cols=2)"
     run = train_inline(tmp_path, game, iterations=50, **{"average.steps": 1, "eval.share": 0})
-    assert sdcfr.evaluate(run).nash_conv < 1e-3  # `discounted` has 0.05
+    assert sdcfr.evaluate(run).nash_conv < 1e-3  # `discounted` has 0.008
