@@ -99,3 +99,12 @@ def test_nccl_starts_and_sums():
     team.sum_(numbers := torch.arange(4.0, device="cuda"))
     team.broadcast_(numbers)
     assert numbers.tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("learners", [1, 2])
+def test_drawn_batches_converge_in_a_larger_game(tmp_path, learners):
+    """With two GPUs, two Learners use NCCL."""
+    settings = {"device": "cuda", "learners": learners, "advantage.batch": 256}
+    run = sdcfr.train("big_leduc", out=tmp_path, iterations=20, quiet=True, **settings)
+    uniform = sdcfr.evaluate("uniform", game="big_leduc")
+    assert sdcfr.evaluate(run).exploitability < uniform.exploitability / 4

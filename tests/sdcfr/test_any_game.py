@@ -80,3 +80,9 @@ def test_a_game_that_hides_nothing_stays_solved(tmp_path):
     game = "openspiel:dots_and_boxes(num_rows=1,num_cols=2)"
     run = train_inline(tmp_path, game, iterations=50, **{"average.steps": 1, "eval.share": 0})
     assert sdcfr.evaluate(run).nash_conv < 1e-3  # `discounted` has 0.008
+
+
+def test_the_papers_regret_rule_learns_with_the_defaults(tmp_path):
+    few = {"regret": "linear", "iterations": 100, "average.steps": 1, "eval.share": 0}
+    run = train_inline(tmp_path, "openspiel:leduc_poker", learners=2, **few)
+    assert sdcfr.evaluate(run).nash_conv < 0.5  # uniform play has 4.75

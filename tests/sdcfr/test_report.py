@@ -123,7 +123,7 @@ def test_a_browser_follows_the_tree_and_is_told_where_the_rest_is(run, tmp_path,
     assert "c: seat 1 to act" in run(*shlex.split(query)[1:])[1]
 
 
-def test_a_spots_charts_have_a_cell_for_both_seats_hands_and_its_notes_tell_of_locks(tmp_path):
+def test_a_spots_charts_have_a_cell_for_both_seats_hands_and_its_notes_tell_of_locks(run, tmp_path):
     spot = {"board": "Ks9h4d2cJs", "pot": 200, "stack": 900, "oop": "99,87s", "ip": "AA,QTs"}
     spot |= {"bets": ["150 chips", "e"], "locks": [{"at": "check", "check": "QTs"}]}
     solved = sdcfr.solve(spot, out=tmp_path / "out", iterations=5, quiet=True)
@@ -132,3 +132,5 @@ def test_a_spots_charts_have_a_cell_for_both_seats_hands_and_its_notes_tell_of_l
     cells = {hand for row in tree["grid"] for hand in row}
     assert {"99", "QTs"} <= {hand for chart in tree["spots"] for hand in chart["hands"]} <= cells
     assert "moves are locked" in sdcfr.load(solved.file).notes[-1]
+    assert run("report", solved.file, "--out", "page.html")[0] == 0
+    assert "moves are locked" in (tmp_path / "page.html").read_text()
